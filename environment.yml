@@ -1,0 +1,23 @@
+# Everything that scripts/run, scripts/test and scripts/lint need.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - libtorch=2.13.0=cpu_generic*
+  - cli11=2.7.2
+  - fmt=12.1.0
+  - nlohmann_json=3.12.0
+  - flatbuffers=25.12.19
+  - gtest=1.17.0
+  - benchmark=1.9.5
+  - clangxx=22.1.0
+  - compiler-rt=22.1.0
+  - clang-tools=22.1.0
+  - llvm-tools=22.1.0
+  - lld=22.1.0
+  - cmake=4.2.3
+  - ninja=1.13.2
+  - ccache=4.13.6
+  - actionlint=1.7.12
+  - python=3.12
+  - pip
