@@ -1,0 +1,41 @@
+add_library(layoutcheck_model INTERFACE)
+target_include_directories(layoutcheck_model INTERFACE
+  "$<BUILD_INTERFACE:${LAYOUTCHECK_INCLUDE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_compile_features(layoutcheck_model INTERFACE cxx_std_23)
+target_link_libraries(layoutcheck_model INTERFACE fmt::fmt-header-only)
+
+set(tensor_sources
+  device/allocator.cpp device/simulated_device.cpp tensor/error.cpp tensor/factories.cpp
+  tensor/filled.cpp tensor/layout.cpp tensor/steps.cpp tensor/storage.cpp tensor/strided_copy.cpp
+  tensor/tensor.cpp tensor/validate.cpp tensor/values.cpp)
+
+# What an app links.
+add_library(layoutcheck_core STATIC ${tensor_sources})
+add_library(layoutcheck::core ALIAS layoutcheck_core)
+target_link_libraries(layoutcheck_core PUBLIC layoutcheck_model)
+set_target_properties(layoutcheck_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
+layoutcheck_guide_fuzzer(layoutcheck_core)
+
+if(NOT LAYOUTCHECK_TOOL AND NOT LAYOUTCHECK_HARNESSES)
+  return()
+endif()
+
+# What the fuzzer links: the same code, with its signed overflows counted. A build that has a
+# sanitizer runtime stops on them instead.
+if(LAYOUTCHECK_HARNESSES OR LAYOUTCHECK_SANITIZE)
+  add_library(layoutcheck_watched_core ALIAS layoutcheck_core)
+else()
+  layoutcheck_library(layoutcheck_watched_core SOURCES ${tensor_sources} USES layoutcheck_model)
+  layoutcheck_watch_overflow(layoutcheck_watched_core)
+  target_link_libraries(layoutcheck_watched_core PUBLIC layoutcheck_overflow_watch)
+  if(LAYOUTCHECK_COVERAGE)
+    target_compile_options(layoutcheck_watched_core PRIVATE -fprofile-instr-generate -fcoverage-mapping)
+    target_link_options(layoutcheck_watched_core PUBLIC -fprofile-instr-generate)
+  endif()
+endif()
+
+add_subdirectory(formats)
+add_subdirectory(device)
+layoutcheck_library(layoutcheck_explain
+  SOURCES explain/anatomy.cpp explain/explanation.cpp explain/fixes.cpp explain/model_input.cpp
+  USES layoutcheck_watched_core)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "layoutcheck/explain/anatomy.h"
+#include "layoutcheck/explain/fixes.h"
+
+namespace layoutcheck {
+
+/// All that can be said of the layout in a case's op, without running it.
+struct Explanation {
+  std::optional<Anatomy> anatomy;
+  Dims dense_strides;  ///< What the strides should be. Empty if the sizes and order have none.
+  std::optional<std::int64_t> faulty_dim;
+  std::string cause;  ///< Of a refusal. Empty if there is none.
+  std::vector<std::string> warnings;
+  std::vector<Fix> fixes;
+  std::string validator;  ///< What `validate_tensor_layout` does with it.
+  std::string factory;    ///< What ExecuTorch's pointer factory does with it.
+};
+
+Explanation explain(const Case& test);
+
+}  // namespace layoutcheck

@@ -1,0 +1,18 @@
+find_package(nlohmann_json 3.11 REQUIRED GLOBAL)
+layoutcheck_library(layoutcheck_formats
+  SOURCES case_fields.cpp case_reader.cpp case_writer.cpp input_error.cpp json_fields.cpp
+          json_splitter.cpp spellings.cpp
+  USES layoutcheck_model nlohmann_json::nlohmann_json)
+
+# FlatBuffers is header-only for a reader. A machine with no flatc can be given its output.
+find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+if(NOT LAYOUTCHECK_GENERATED_DIR)
+  set(LAYOUTCHECK_GENERATED_DIR "${CMAKE_CURRENT_BINARY_DIR}")
+  find_program(FLATC flatc REQUIRED)
+  add_custom_command(OUTPUT "${LAYOUTCHECK_GENERATED_DIR}/program_generated.h" DEPENDS program.fbs
+    COMMAND "${FLATC}" --cpp -o "${LAYOUTCHECK_GENERATED_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/program.fbs")
+endif()
+layoutcheck_library(layoutcheck_pte
+  SOURCES pte_reader.cpp "${LAYOUTCHECK_GENERATED_DIR}/program_generated.h" USES layoutcheck_formats)
+target_include_directories(layoutcheck_pte SYSTEM
+  PUBLIC "${FLATBUFFERS_INCLUDE_DIR}" "${LAYOUTCHECK_GENERATED_DIR}")

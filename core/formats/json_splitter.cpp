@@ -1,0 +1,143 @@
+#include "layoutcheck/formats/json_splitter.h"
+
+#include <fmt/format.h>
+
+#include <string_view>
+#include <utility>
+
+#include "layoutcheck/formats/input_error.h"
+
+namespace layoutcheck {
+namespace {
+
+constexpr int kEnd = std::char_traits<char>::eof();
+
+bool is_blank(int letter) {
+  return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
+}
+
+// Whether an object that starts a line belongs to the unfinished one in `text`. If not, that one
+// was a line of JSON Lines, cut short.
+bool expects_object(std::string_view text, char last_token) {
+  return (last_token == '[' || last_token == ',' || last_token == ':') &&
+         (text.find('\n') + 1 < text.size() || text.ends_with("\"then\": [\n") ||
+          text.ends_with("\"then\":[\n") || text.ends_with("\"expect\":\n"));
+}
+
+}  // namespace
+
+JsonSplitter::JsonSplitter(std::istream& input) : input_(*input.rdbuf()) {}
+
+int JsonSplitter::take() {
+  const int letter = input_.sbumpc();
+  at_line_start_ = letter == '\n' || (letter == '\r' && peek() != '\n');
+  if (at_line_start_) ++line_;
+  return letter;
+}
+
+bool JsonSplitter::skip_comment() {
+  if (peek() == '/') {
+    while (peek() != kEnd && peek() != '\n' && peek() != '\r') take();
+    return true;
+  }
+  if (peek() != '*') return false;
+  take();
+  for (int letter = take(); letter != kEnd; letter = take()) {
+    if (letter == '*' && peek() == '/') {
+      take();
+      return true;
+    }
+  }
+  return false;
+}
+
+void JsonSplitter::skip_to_next_object() {
+  while (peek() != kEnd && !(at_line_start_ && peek() == '{')) take();
+  array_line_.reset();
+}
+
+JsonPiece JsonSplitter::give_up(std::int64_t line, std::string cause) {
+  skip_to_next_object();
+  return {.line = line, .error = std::move(cause)};
+}
+
+// After the opening quote. False if the line ends first.
+bool JsonSplitter::take_string(JsonPiece& piece) {
+  for (bool escaped = false; piece.text.size() <= kMaxCaseBytes;) {
+    if (peek() == kEnd || peek() == '\n' || peek() == '\r') return false;
+    const auto letter = static_cast<char>(input_.sbumpc());
+    piece.text.push_back(letter);
+    if (letter == '"' && !escaped) break;
+    escaped = letter == '\\' && !escaped;
+  }
+  return true;
+}
+
+JsonPiece JsonSplitter::take_object() {
+  JsonPiece piece{.line = line_};
+  std::string& text = piece.text;
+  text.reserve(256);
+  std::size_t last_token = 0;
+  std::size_t depth = 0;
+  do {
+    if (peek() == kEnd || (depth > 0 && at_line_start_ && peek() == '{' && !array_line_ &&
+                           !expects_object(text, text[last_token]))) {
+      return give_up(piece.line, "the case is cut short: a closing bracket is missing");
+    }
+    if (text.size() > kMaxCaseBytes) {
+      return give_up(piece.line,
+                     fmt::format("the case is longer than the limit of {} bytes", kMaxCaseBytes));
+    }
+    const std::int64_t line = line_;
+    const auto letter = static_cast<char>(take());
+    if (is_blank(letter) || (letter == '/' && skip_comment())) {
+      // The parser's line numbers must stay true.
+      if (line_ > line)
+        text.append(std::min<std::size_t>(line_ - line, kMaxCaseBytes), '\n');
+      else if (letter != '\r')
+        text.push_back(' ');
+      continue;
+    }
+    if (letter == '}' || letter == ']') {
+      --depth;
+      const char before =
+          text[last_token] == ',' ? text[text.find_last_not_of(" \n", last_token - 1)] : '[';
+      if (before != '[' && before != '{') text[last_token] = ' ';  // A trailing comma.
+    }
+    if ((letter == '{' || letter == '[') && ++depth > kMaxNesting) {
+      return give_up(line, fmt::format("brackets nest deeper than the limit of {}", kMaxNesting));
+    }
+    if (letter == ':') ++piece.members;
+    last_token = text.size();
+    text.push_back(letter);
+    if (letter == '"' && !take_string(piece)) return give_up(line, "a string has no closing quote");
+  } while (depth > 0);
+  return piece;
+}
+
+std::optional<JsonPiece> JsonSplitter::next() {
+  while (peek() != kEnd) {
+    if (peek() == '{') return take_object();
+    const std::int64_t line = line_;
+    const int letter = take();
+    if (is_blank(letter) || letter == ',' || (letter == '/' && skip_comment())) continue;
+    if (letter == 0xEF && take() == 0xBB && take() == 0xBF) continue;  // A byte order mark.
+    if (letter == '[' && !array_line_) {
+      array_line_ = line;
+    } else if (letter == ']' && array_line_) {
+      array_line_.reset();
+    } else if (letter == '[') {
+      return give_up(line, "lists nest here, and a file's list holds only cases");
+    } else if (letter >= 0x80 || letter == 0) {
+      return give_up(line, "this is not JSON in UTF-8");
+    } else {
+      return give_up(line,
+                     fmt::format("expected a case such as {{\"sizes\": [2, 3]}}, and found {}",
+                                 quote(std::string(1, static_cast<char>(letter)))));
+    }
+  }
+  if (array_line_) return give_up(*array_line_, "the list of cases is cut short: its ] is missing");
+  return std::nullopt;
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,253 @@
+#include "layoutcheck/formats/spellings.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <limits>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace layoutcheck {
+namespace {
+
+constexpr std::string_view kBlanks = " \t\r\n";
+
+std::string_view trim(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+// `torch.float32` and `ScalarType::Float` without what comes before the name.
+std::string unqualified(std::string_view text) {
+  return fold(text.substr(text.find_last_of(".:") + 1));
+}
+
+// What lies inside the brackets of `torch.Size([1, 3])` or `std::vector<int>{1, 3}`.
+std::string_view unwrap(std::string_view text) {
+  constexpr std::string_view kOpeners = "([{";
+  constexpr std::string_view kClosers = ")]}";
+  for (std::size_t depth = 0; depth < kMaxNesting; ++depth) {
+    text = trim(text);
+    const std::size_t open = text.find_first_of(kOpeners);
+    if (open == std::string_view::npos) break;
+    const bool follows_name = open == 0 || std::isalpha(static_cast<unsigned char>(text[0])) != 0;
+    if (!follows_name || text.back() != kClosers[kOpeners.find(text[open])]) {
+      throw InputError(fmt::format("{} is not one list in matching brackets", quote(text)));
+    }
+    text = text.substr(open + 1, text.size() - open - 2);
+  }
+  return text;
+}
+
+// Insertions, deletions, substitutions and swaps of neighbours.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> before(b.size() + 1);
+  std::vector<std::size_t> above(b.size() + 1);
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), std::size_t{0});  // NOLINT(modernize-use-ranges): not in g++ 12
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    before.swap(above);
+    above.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] =
+          std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], before[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+using enum ScalarType;
+
+// Folded. The second half is NumPy's typestrs, without the byte order.
+constexpr auto kDtypeAliases = std::to_array<std::pair<std::string_view, ScalarType>>({
+    {"byte", Byte},
+    {"char", Char},
+    {"short", Short},
+    {"int", Int},
+    {"long", Long},
+    {"half", Half},
+    {"float", Float},
+    {"double", Double},
+    {"single", Float},
+    {"fp16", Half},
+    {"fp32", Float},
+    {"fp64", Double},
+    {"f16", Half},
+    {"f32", Float},
+    {"f64", Double},
+    {"bf16", BFloat16},
+    {"boolean", Bool},
+    {"ubyte", Byte},
+    {"ushort", UInt16},
+    {"intc", Int},
+    {"uintc", UInt32},
+    {"longlong", Long},
+    {"ulonglong", UInt64},
+    {"chalf", ComplexHalf},
+    {"cfloat", ComplexFloat},
+    {"csingle", ComplexFloat},
+    {"cdouble", ComplexDouble},
+    {"complexhalf", ComplexHalf},
+    {"complexfloat", ComplexFloat},
+    {"complexdouble", ComplexDouble},
+    {"b1", Bool},
+    {"u1", Byte},
+    {"u2", UInt16},
+    {"u4", UInt32},
+    {"u8", UInt64},
+    {"i1", Char},
+    {"i2", Short},
+    {"i4", Int},
+    {"i8", Long},
+    {"f2", Half},
+    {"f4", Float},
+    {"f8", Double},
+    {"c8", ComplexFloat},
+    {"c16", ComplexDouble},
+});
+
+std::optional<ScalarType> find_dtype(std::string_view folded) {
+  for (const ScalarType dtype : kAll<ScalarType>) {
+    if (fold(name_of(dtype)) == folded) return dtype;
+  }
+  const auto* const alias =
+      std::ranges::find(kDtypeAliases, folded, &std::pair<std::string_view, ScalarType>::first);
+  return alias == kDtypeAliases.end() ? std::nullopt : std::optional(alias->second);
+}
+
+}  // namespace
+
+std::string fold(std::string_view word) {
+  std::string folded;
+  for (const char letter : word) {
+    if (letter == '_' || letter == '-' || letter == ' ') continue;
+    folded.push_back(static_cast<char>(std::tolower(static_cast<unsigned char>(letter))));
+  }
+  return folded;
+}
+
+bool is_near_miss(std::string_view typed, std::string_view word) {
+  const std::size_t slips = word.size() >= 7 ? 2 : 1;
+  return typed.size() <= word.size() + slips && edit_distance(typed, word) <= slips;
+}
+
+std::int64_t parse_integer(std::string_view text) {
+  std::string_view digits = trim(text);
+  if (digits.starts_with('+')) digits.remove_prefix(1);
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (error == std::errc::result_out_of_range) {
+    throw InputError(fmt::format("{} does not fit a signed 64-bit integer", quote(text)));
+  }
+  const std::string_view rest(end, digits.data() + digits.size());
+  const bool is_suffix =
+      rest.size() <= 3 && rest.find_first_not_of("uUlL") == std::string_view::npos;
+  // Three zeros could as well be thousands.
+  const bool is_zero_fraction = rest == "." || rest == ".0" || rest == ".00";
+  if (error != std::errc{} || !(is_suffix || is_zero_fraction)) {
+    throw InputError(fmt::format("{} is not an integer", quote(text)));
+  }
+  return value;
+}
+
+Dims parse_list(std::string_view text) {
+  constexpr std::string_view kTimes = "×";
+  Dims values;
+  for (std::string_view rest = trim(unwrap(text)); !rest.empty();) {
+    if (values.size() == kMaxListLength) {
+      throw InputError(fmt::format("the list has more than {} entries", kMaxListLength));
+    }
+    const std::size_t end =
+        std::min({rest.find_first_of(",;xX* \t\r\n"), rest.find(kTimes), rest.size()});
+    if (end == 0) throw InputError(fmt::format("{} has an empty entry", quote(text)));
+    values.push_back(parse_integer(rest.substr(0, end)));
+    rest = trim(rest.substr(end));
+    if (rest.starts_with(kTimes)) {
+      rest = trim(rest.substr(kTimes.size()));
+    } else if (rest.find_first_of(",;xX*") == 0) {
+      rest = trim(rest.substr(1));
+    }
+  }
+  return values;
+}
+
+ScalarType parse_dtype(std::string_view text) {
+  if (const auto exact = from_name<ScalarType>(text)) return *exact;
+  std::string_view bare = trim(text);
+  if (const std::size_t open = bare.find('\''); open != bare.rfind('\'')) {  // dtype('float32')
+    bare = bare.substr(open + 1, bare.rfind('\'') - open - 1);
+  }
+  if (bare.starts_with('>')) {
+    throw InputError(
+        fmt::format("{} is big-endian, which no tensor is: swap the bytes first", quote(text)));
+  }
+  const bool is_typestr = bare.find_first_of("<|=") == 0;
+  const std::string name = unqualified(bare.substr(is_typestr ? 1 : 0));
+  if (!is_typestr && (name == "i8" || name == "u8")) {
+    throw InputError(
+        fmt::format("{} is 8 bytes to NumPy and 8 bits to others: write it in full", quote(text)));
+  }
+  if (!is_typestr && name == "byte" && (bare.starts_with("np.") || bare.starts_with("numpy.")))
+    return Char;
+  auto dtype = find_dtype(name);
+  if (!dtype && name.starts_with('k')) dtype = find_dtype(name.substr(1));                 // kFloat
+  if (!dtype && name.ends_with('t')) dtype = find_dtype(name.substr(0, name.size() - 1));  // int8_t
+  if (dtype) return *dtype;
+  throw InputError(
+      fmt::format("{} is not a dtype: use a name such as float32 or int8", quote(text)));
+}
+
+Device parse_device(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  const auto type = parse_name<DeviceType>(text.substr(0, colon), "device");
+  const std::int64_t index =
+      colon == std::string_view::npos ? 0 : parse_integer(text.substr(colon + 1));
+  const std::int64_t last = type == DeviceType::CPU ? 0 : std::numeric_limits<DeviceIndex>::max();
+  if (index < 0 || index > last) {
+    throw InputError(fmt::format("the index in {} is not from 0 to {}", quote(text), last));
+  }
+  return {type, static_cast<DeviceIndex>(index)};
+}
+
+Dims parse_memory_format(std::string_view text, std::size_t rank) {
+  constexpr auto kFormats =
+      word_list("contiguous_format", "contiguous", "channels_last", "channels_last_3d");
+  const std::string_view format = kFormats[parse_word(text, kFormats, "memory format")];
+  Dims order = Dims::iota(rank);
+  if (format.starts_with("contiguous")) return order;
+  const std::size_t needed = format.ends_with("3d") ? 5 : 4;
+  if (rank != needed) {
+    throw InputError(fmt::format("{} needs {} dims, and the sizes have {}", format, needed, rank));
+  }
+  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  return order;
+}
+
+std::size_t parse_word(std::string_view text, std::span<const std::string_view> words,
+                       std::string_view what) {
+  auto found = std::ranges::find(words, text);
+  if (found == words.end()) found = std::ranges::find(words, unqualified(text), fold);
+  if (found == words.end()) {
+    throw InputError(
+        fmt::format("{} is no {}: use one of {}", quote(text), what, fmt::join(words, ", ")));
+  }
+  return static_cast<std::size_t>(found - words.begin());
+}
+
+Dynamism parse_dynamism(std::string_view text) {
+  const std::string name = unqualified(text);
+  if (name == "dynamicbound") return Dynamism::Bound;
+  if (name == "dynamicunbound") return Dynamism::Unbound;
+  return parse_name<Dynamism>(text, "dynamism");
+}
+
+}  // namespace layoutcheck
