@@ -1,0 +1,55 @@
+#include "reference/library.h"
+
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <ATen/ops/from_blob.h>
+#include <c10/util/Logging.h>
+#include <torch/csrc/api/include/torch/version.h>
+
+#include "reference/aten.h"
+
+namespace layoutcheck::reference {
+namespace {
+
+class SilentWarnings final : public c10::WarningHandler {
+  void process(const c10::Warning&) override {}
+};
+
+}  // namespace
+
+void quieten_aten() {
+  static SilentWarnings silent;
+  c10::WarningUtils::set_warning_handler(&silent);
+  [[maybe_unused]] static const bool once = [] {
+    c10::SetStackTraceFetcher([] { return std::string(); });
+    at::set_num_threads(1);  // Workers are forked, which a thread pool does not survive.
+    return true;
+  }();
+}
+
+std::string libtorch_version() { return TORCH_VERSION; }
+
+bool libtorch_has_gpu() { return at::hasCUDA(); }
+
+std::vector<std::uint8_t> logical_bytes(const RawTensor& tensor, std::optional<DeviceIndex> gpu) {
+  if (std::ranges::count(tensor.sizes, 0) > 0) return {};
+  // As bytes with one more dim, since ATen cannot copy every dtype.
+  Dims sizes = tensor.sizes;
+  Dims strides;
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    strides.push_back(sizes[dim] == 1 ? 0 : tensor.strides[dim] * tensor.itemsize);
+  }
+  sizes.push_back(tensor.itemsize);
+  strides.push_back(1);
+  at::Tensor buffer = at::from_blob(const_cast<std::uint8_t*>(tensor.buffer.data()),
+                                    {std::ssize(tensor.buffer)}, at::kByte);
+  if (gpu) buffer = buffer.to(at::Device(at::kCUDA, *gpu));
+  const at::Tensor packed =
+      buffer.as_strided(ref(sizes), ref(strides), tensor.storage_offset * tensor.itemsize)
+          .contiguous()
+          .cpu();
+  const auto* const first = static_cast<const std::uint8_t*>(packed.const_data_ptr());
+  return {first, first + packed.numel()};
+}
+
+}  // namespace layoutcheck::reference
