@@ -1,0 +1,36 @@
+layoutcheck_library(layoutcheck_generate
+  SOURCES generate/generator.cpp generate/layouts.cpp generate/mutator.cpp generate/steps.cpp
+          generate/sweep.cpp generate/values.cpp
+  USES layoutcheck_model)
+
+layoutcheck_library(layoutcheck_overflow_watch SOURCES targets/overflow_watch.cpp)
+if(LAYOUTCHECK_SANITIZE OR LAYOUTCHECK_HARNESSES)
+  target_compile_definitions(layoutcheck_overflow_watch PRIVATE LAYOUTCHECK_WRAP_UBSAN)
+  target_link_options(layoutcheck_overflow_watch INTERFACE LINKER:--wrap=__ubsan_handle_mul_overflow)
+endif()
+
+# What any target needs to speak the protocol. The ExecuTorch adapter links it too.
+layoutcheck_library(layoutcheck_protocol
+  SOURCES targets/elements.cpp targets/footprint.cpp targets/server.cpp
+  USES layoutcheck_formats layoutcheck_overflow_watch)
+
+layoutcheck_library(layoutcheck_core_target
+  SOURCES targets/core_target.cpp USES layoutcheck_protocol layoutcheck_watched_core)
+
+#HARNESS
+if(NOT LAYOUTCHECK_TOOL)
+  return()
+endif()
+
+layoutcheck_library(layoutcheck_legacy SOURCES targets/legacy_strides.cpp USES layoutcheck_model layoutcheck_overflow_watch)
+layoutcheck_watch_overflow(layoutcheck_legacy)
+
+layoutcheck_library(layoutcheck_grade
+  SOURCES grade/forecast.cpp grade/layout_policy.cpp grade/mismatch.cpp grade/peer_checker.cpp
+          grade/reference_checker.cpp grade/round_trip_checker.cpp grade/value_policy.cpp
+  USES layoutcheck_core_target layoutcheck_reference)
+
+layoutcheck_library(layoutcheck_fuzz
+  SOURCES run/block.cpp run/campaign.cpp run/findings.cpp run/source.cpp run/workers.cpp
+          shrink/shrink.cpp targets/child_process.cpp targets/process_target.cpp targets/stop.cpp
+  USES layoutcheck_generate layoutcheck_grade layoutcheck_legacy)

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "layoutcheck/model/names.h"
+#include "layoutcheck/model/reason.h"
+
+namespace layoutcheck {
+
+/// A way in which the rules differ from PyTorch on purpose.
+// clang-format off
+enum class Difference : std::uint8_t {
+  RankLimit, DenseOnly, NarrowIntegers, Size1Stride, ExactBuffer, AliasPolicy, ResizePolicy,
+  CastPolicy, DevicePolicy, OverlapPolicy, AtenOverflow,
+};
+// clang-format on
+
+constexpr auto names(Difference) {
+  return word_list("rank-limit", "dense-only", "narrow-integers", "size1-stride", "exact-buffer",
+                   "alias-policy", "resize-policy", "cast-policy", "device-policy",
+                   "overlap-policy", "aten-overflow");
+}
+
+/// A way in which the rules hurt. The first that applies to a case is its class.
+enum class Hazard : std::uint8_t { StrideWrap, OrderDependent, TieRejected, TieOrder };
+
+constexpr auto names(Hazard) {
+  return word_list("stride-wrap", "order-dependent", "tie-rejected", "tie-order");
+}
+
+/// What a target did wrong.
+// clang-format off
+enum class Symptom : std::uint8_t {
+  Accepts, Rejects, WrongReason, WrongShape, WrongLayout, WrongDtype, WrongDevice, WrongElements,
+  WrongRange, Overflow, Crash, Hang, Protocol, UnlistedDifference, DeviceMisuse, MissedExpect,
+};
+// clang-format on
+
+constexpr auto names(Symptom) {
+  return word_list("accepts", "rejects", "wrong-reason", "wrong-shape", "wrong-layout",
+                   "wrong-dtype", "wrong-device", "wrong-elements", "wrong-range", "overflow",
+                   "crash", "hang", "protocol", "unlisted-difference", "device-misuse",
+                   "missed-expect");
+}
+
+/// How a case failed. Its texts are constants, so it can pass between forked processes as bytes.
+struct Failure {
+  Symptom symptom;
+  std::optional<Reason> reason{};  ///< The one that the rules give, if they refuse.
+  std::string_view field{};        ///< The first field of the outcome that differs.
+  std::string_view call{};         ///< If not the last call of the case.
+
+  bool same_way_as(const Failure& other) const {
+    return symptom == other.symptom && reason == other.reason && call == other.call;
+  }
+};
+
+enum class Grade : std::uint8_t { Agree, Difference, Hazard, Finding, Unchecked };
+
+constexpr auto names(Grade) {
+  return word_list("agree", "difference", "hazard", "finding", "unchecked");
+}
+
+/// The grade of one case. A failure outranks a hazard, and a hazard a difference.
+struct Judgement {
+  bool checked = false;
+  std::optional<Failure> failure{};
+  std::optional<Hazard> hazard{};
+  std::optional<Difference> difference{};
+
+  Grade grade() const {
+    if (failure) return Grade::Finding;
+    if (hazard) return Grade::Hazard;
+    if (difference) return Grade::Difference;
+    return checked ? Grade::Agree : Grade::Unchecked;
+  }
+  /// Empty if the grade has no class.
+  std::string_view class_name() const {
+    if (failure) return name_of(failure->symptom);
+    if (hazard) return name_of(*hazard);
+    return difference ? name_of(*difference) : "";
+  }
+};
+
+}  // namespace layoutcheck

@@ -1,0 +1,111 @@
+#include "fuzz/grade/mismatch.h"
+
+#include <algorithm>
+
+namespace layoutcheck {
+namespace {
+
+template <class Value>
+bool differ(const std::optional<Value>& a, const std::optional<Value>& b) {
+  return a && b && *a != *b;
+}
+
+std::optional<std::string_view> find_layout_mismatch(const Outcome& outcome,
+                                                     const Outcome& expected, bool size1_dims) {
+  if (size1_dims || !expected.sizes) {
+    if (differ(outcome.dim_order, expected.dim_order)) return "dim_order";
+    if (differ(outcome.strides, expected.strides)) return "strides";
+    return std::nullopt;
+  }
+  const Dims& sizes = *expected.sizes;
+  if (outcome.dim_order && expected.dim_order &&
+      (!std::ranges::is_permutation(*outcome.dim_order, *expected.dim_order) ||
+       without_size1_dims(*outcome.dim_order, sizes) !=
+           without_size1_dims(*expected.dim_order, sizes))) {
+    return "dim_order";
+  }
+  if (!outcome.strides || !expected.strides) return std::nullopt;
+  if (outcome.strides->size() != sizes.size()) return "strides";
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    if (sizes[dim] != 1 && (*outcome.strides)[dim] != (*expected.strides)[dim]) return "strides";
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> find_verdict_mismatch(const Outcome& outcome, const Outcome& expected,
+                                             bool reasons) {
+  const bool verdicts_differ = outcome.verdict != expected.verdict;
+  if (verdicts_differ ||
+      (outcome.verdict == Verdict::Reject && differ(outcome.step, expected.step))) {
+    const std::string_view field = verdicts_differ ? "verdict" : "step";
+    const bool went_further =
+        verdicts_differ ? outcome.verdict == Verdict::Accept : outcome.step > expected.step;
+    return went_further ? Failure{Symptom::Accepts, expected.reason, field}
+                        : Failure{Symptom::Rejects, {}, field};
+  }
+  if (reasons && differ(outcome.reason, expected.reason))
+    return Failure{Symptom::WrongReason, expected.reason, "reason"};
+  return std::nullopt;
+}
+
+}  // namespace
+
+Dims without_size1_dims(IntList dim_order, IntList sizes) {
+  Dims kept;
+  for (const std::int64_t dim : dim_order) {
+    if (sizes[dim] != 1) kept.push_back(dim);
+  }
+  return kept;
+}
+
+std::optional<Failure> find_fault(const Outcome& outcome) {
+  if (outcome.verdict == Verdict::Crash) return Failure{Symptom::Crash};
+  if (outcome.verdict == Verdict::Hang) return Failure{Symptom::Hang};
+  if (outcome.verdict == Verdict::Protocol) return Failure{Symptom::Protocol};
+  return std::nullopt;
+}
+
+std::optional<Failure> find_mismatch(const Outcome& outcome, const Outcome& expected,
+                                     Comparison comparison) {
+  using enum Symptom;
+  if (auto failure = find_verdict_mismatch(outcome, expected, comparison.reasons)) return failure;
+  if (differ(outcome.sizes, expected.sizes)) return Failure{WrongShape, {}, "sizes"};
+  if (differ(outcome.numel, expected.numel)) return Failure{WrongShape, {}, "numel"};
+  if (differ(outcome.nbytes, expected.nbytes)) return Failure{WrongShape, {}, "nbytes"};
+  if (const auto field = find_layout_mismatch(outcome, expected, comparison.size1_dims))
+    return Failure{WrongLayout, {}, *field};
+  if (differ(outcome.dtype, expected.dtype)) return Failure{WrongDtype, {}, "dtype"};
+  if (differ(outcome.device, expected.device)) return Failure{WrongDevice, {}, "device"};
+  const auto [ours, theirs] =
+      std::ranges::mismatch(outcome.earlier_digests, expected.earlier_digests);
+  if (ours != outcome.earlier_digests.end() && theirs != expected.earlier_digests.end()) {
+    return Failure{WrongElements, {}, "earlier_digests"};
+  }
+  if (differ(outcome.digest, expected.digest)) return Failure{WrongElements, {}, "digest"};
+  if (outcome.range && expected.range &&
+      (outcome.range->min < expected.range->min || outcome.range->max > expected.range->max)) {
+    return Failure{WrongRange, {}, "range"};
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> find_missed_expect(const Outcome& outcome, Outcome expect,
+                                          bool compare_reasons) {
+  if (!expect.verdict) {
+    const bool says_tensor = expect.sizes || expect.dim_order || expect.strides || expect.numel ||
+                             expect.nbytes || expect.dtype || expect.device || expect.digest ||
+                             expect.range;
+    const bool says_refusal = expect.step || expect.reason;
+    expect.verdict = says_tensor    ? Verdict::Accept
+                     : says_refusal ? Verdict::Reject
+                                    : outcome.verdict;
+  }
+  if (expect.overflow && *expect.overflow != outcome.overflow.value_or(false)) {
+    return Failure{Symptom::MissedExpect, {}, "overflow"};
+  }
+  const auto mismatch = find_mismatch(outcome, expect, {.reasons = compare_reasons});
+  return mismatch ? std::optional(Failure{Symptom::MissedExpect, {}, mismatch->field})
+                  : std::nullopt;
+}
+
+}  // namespace layoutcheck

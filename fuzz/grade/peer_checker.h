@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "fuzz/grade/checker.h"
+
+namespace layoutcheck {
+
+/// Holds a target to another one. Any verdict, step or field that both give has to be the same.
+class PeerChecker final : public Checker {
+ public:
+  PeerChecker(std::shared_ptr<Target> target, std::shared_ptr<Target> peer,
+              std::int64_t max_bytes = kDefaultMaxBytes)
+      : target_(std::move(target)), peer_(std::move(peer)), max_bytes_(max_bytes) {}
+
+  void check(std::span<Trial> trials) override;
+  bool is_outside() const override { return target_->is_outside() || peer_->is_outside(); }
+  std::int64_t take_unconfirmed_faults() override {
+    return target_->take_unconfirmed_faults() + peer_->take_unconfirmed_faults();
+  }
+
+ private:
+  std::shared_ptr<Target> target_;
+  std::shared_ptr<Target> peer_;
+  std::int64_t max_bytes_;
+  std::vector<Job> jobs_;
+};
+
+}  // namespace layoutcheck

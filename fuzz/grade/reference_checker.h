@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "fuzz/grade/checker.h"
+#include "fuzz/grade/forecast.h"
+
+namespace layoutcheck {
+
+/// Holds a target to the rules, with every number taken from LibTorch.
+class ReferenceChecker final : public Checker {
+ public:
+  explicit ReferenceChecker(std::shared_ptr<Target> target,
+                            std::int64_t max_bytes = kDefaultMaxBytes, int device_count = 128)
+      : target_(std::move(target)), max_bytes_(max_bytes), forecaster_(device_count) {}
+
+  void check(std::span<Trial> trials) override;
+  std::int64_t max_bytes() const { return max_bytes_; }
+  bool is_outside() const override { return target_->is_outside(); }
+  std::int64_t take_unconfirmed_faults() override { return target_->take_unconfirmed_faults(); }
+
+ private:
+  void grade(Trial& trial);
+  std::optional<Forecast> find_leeway(const Trial& trial, DataUse data);
+
+  std::shared_ptr<Target> target_;
+  std::int64_t max_bytes_;
+  Forecaster forecaster_;
+  std::vector<Job> jobs_;
+};
+
+}  // namespace layoutcheck

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+#include "fuzz/run/source.h"
+#include "fuzz/run/tally.h"
+
+namespace layoutcheck {
+
+/// A failing case, cut after the first call at which it goes wrong. The failure names that call.
+struct Located {
+  Failure failure;
+  std::size_t steps;
+};
+
+/// `trial` has a failure.
+Located locate(Checker& checker, const Trial& trial);
+
+/// The cases of a block that fail in one way, and the first of them.
+struct Sighting {
+  Located located;
+  std::uint64_t index;
+  std::uint64_t count;
+};
+
+struct BlockResult {
+  Tally tally;
+  std::vector<Sighting> sightings;
+};
+
+/// The loop at the centre of every command: source, target and reference, grade.
+class BlockRunner {
+ public:
+  /// `in_hand` always holds the index of the case being run, for when that kills the process.
+  BlockRunner(const CaseSource& source, Checker& checker, std::atomic<std::uint64_t>& in_hand)
+      : source_(source), checker_(checker), in_hand_(in_hand), trials_(checker.batch_size()) {}
+
+  /// Runs the cases from `first` up to `end`, or until a stop is requested.
+  BlockResult run(std::uint64_t first, std::uint64_t end);
+
+ private:
+  const CaseSource& source_;
+  Checker& checker_;
+  std::atomic<std::uint64_t>& in_hand_;
+  std::vector<Trial> trials_;
+};
+
+}  // namespace layoutcheck

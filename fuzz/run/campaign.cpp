@@ -1,0 +1,104 @@
+#include "fuzz/run/campaign.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "fuzz/grade/mismatch.h"
+#include "fuzz/targets/stop.h"
+
+namespace layoutcheck {
+namespace {
+
+// Large enough that reporting a block costs nothing beside running it.
+constexpr std::uint64_t kBlockSize = 8192;
+
+Case case_at(const CaseSource& source, std::uint64_t index) {
+  Case test;
+  source.make(index, test);
+  return test;
+}
+
+}  // namespace
+
+void Campaign::absorb(const CaseSource& source, const BlockResult& result) {
+  if (has_enough()) return;
+  tally_ += result.tally;
+  for (const Sighting& sighting : result.sightings) {
+    if (!has_enough()) book_.add(sighting.located, case_at(source, sighting.index), sighting.count);
+  }
+  if (on_progress_) on_progress_(tally_);
+}
+
+// Running the case again, as shrinking would, could take this process down too.
+void Campaign::report_death(const CaseSource& source, const DeadWorker& death) {
+  Trial trial{.test = case_at(source, death.index)};
+  trial.outcome = {.verdict = Verdict::Crash,
+                   .message = "the worker that ran this case " + death.how};
+  const Failure failure{.symptom = Symptom::Crash, .call = "worker"};
+  trial.judgement = {true, failure};
+  tally_.add(trial);
+  book_.add_as_it_is(trial, failure);
+}
+
+void Campaign::run_in_workers(const CaseSource& source, std::size_t jobs,
+                              const CheckerFactory& make_checker) {
+  const std::uint64_t block_size = checker_.is_outside() ? checker_.batch_size() : kBlockSize;
+  const std::uint64_t blocks = (source.size + block_size - 1) / block_size;
+  Workers workers(source, block_size, std::min<std::uint64_t>(jobs, blocks), limits_.time,
+                  make_checker);
+  std::map<std::uint64_t, BlockResult> early;
+  std::uint64_t next_block = 0;
+  bool lost_one = false;
+  for (bool is_stopping = false; workers.running();) {
+    for (WorkerNews& news : workers.listen()) {
+      if (auto* const block = std::get_if<FinishedBlock>(&news)) {
+        early.emplace(block->number, std::move(block->result));
+      } else {
+        report_death(source, std::get<DeadWorker>(news));
+        lost_one = true;
+      }
+    }
+    for (; early.contains(next_block); ++next_block)
+      absorb(source, early.extract(next_block).mapped());
+    if ((lost_one || has_enough() || stop_requested()) && !std::exchange(is_stopping, true))
+      workers.stop();
+  }
+  for (const auto& [number, result] : early) absorb(source, result);
+}
+
+void Campaign::run_here(const CaseSource& source) {
+  constexpr std::uint64_t kSmallBlock = 256;
+  if (limits_.time) stop_after(*limits_.time);
+  std::atomic<std::uint64_t> in_hand;
+  BlockRunner runner(source, checker_, in_hand);
+  for (std::uint64_t first = 0; first < source.size && !has_enough() && !stop_requested();
+       first += kSmallBlock) {
+    absorb(source, runner.run(first, std::min(first + kSmallBlock, source.size)));
+  }
+}
+
+void Campaign::replay(std::span<const PlacedCase> cases) {
+  std::vector<Trial> trials;
+  for (const PlacedCase& placed : cases) trials.push_back({.test = placed.saved.test});
+  checker_.check(trials);
+  for (std::size_t i = 0; i < trials.size() && !has_enough(); ++i) {
+    Trial& trial = trials[i];
+    const auto& [saved, origin] = cases[i];
+    if (trial.judgement.failure) {
+      book_.add(locate(checker_, trial), trial.test, 1, origin);
+    } else if (saved.expect && is_answer(trial.outcome)) {
+      if (const auto missed =
+              find_missed_expect(trial.outcome, *saved.expect, !checker_.is_outside())) {
+        trial.judgement.failure = missed;
+        trial.expected = *saved.expect;
+        book_.add_as_it_is(trial, *missed, origin);
+      }
+    }
+    tally_.add(trial);
+  }
+  tally_.unconfirmed_faults += checker_.take_unconfirmed_faults();
+  if (on_progress_) on_progress_(tally_);
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <span>
+
+#include "fuzz/run/findings.h"
+#include "fuzz/run/workers.h"
+
+namespace layoutcheck {
+
+struct CampaignLimits {
+  std::optional<std::chrono::microseconds> time{};
+  std::size_t max_findings = std::numeric_limits<std::size_t>::max();
+};
+
+/// A case from a file.
+struct PlacedCase {
+  SavedCase saved;
+  Origin origin;
+};
+
+/// Runs cases, counts them, and has the failing ones shrunk and filed.
+class Campaign {
+ public:
+  /// `checker` is the book's own. `on_progress` is called between blocks of cases.
+  Campaign(Checker& checker, FindingBook& book, CampaignLimits limits = {},
+           std::function<void(const Tally&)> on_progress = nullptr)
+      : checker_(checker), book_(book), limits_(limits), on_progress_(std::move(on_progress)) {}
+
+  /// Blocks are counted in order, so the counts and findings are the same for any number of jobs.
+  void run_in_workers(const CaseSource& source, std::size_t jobs,
+                      const CheckerFactory& make_checker);
+  /// For a device, whose state does not survive a fork.
+  void run_here(const CaseSource& source);
+  /// Also holds each case to its `expect`.
+  void replay(std::span<const PlacedCase> cases);
+
+  const Tally& tally() const { return tally_; }
+  /// Whether it has as many findings as were asked for.
+  bool has_enough() const { return book_.new_findings() >= limits_.max_findings; }
+
+ private:
+  void absorb(const CaseSource& source, const BlockResult& result);
+  void report_death(const CaseSource& source, const DeadWorker& death);
+
+  Checker& checker_;
+  FindingBook& book_;
+  CampaignLimits limits_;
+  std::function<void(const Tally&)> on_progress_;
+  Tally tally_;
+};
+
+}  // namespace layoutcheck

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <functional>
+
+#include "fuzz/grade/checker.h"
+
+namespace layoutcheck {
+
+/// A count for each value of an enum.
+template <Named Enum>
+class Counts {
+ public:
+  std::uint64_t& operator[](Enum value) { return counts_[index_of(value)]; }
+  std::uint64_t operator[](Enum value) const { return counts_[index_of(value)]; }
+  void operator+=(const Counts& other) {
+    std::ranges::transform(counts_, other.counts_, counts_.begin(), std::plus{});
+  }
+  friend bool operator==(const Counts&, const Counts&) = default;
+
+ private:
+  std::array<std::uint64_t, kCountOf<Enum>> counts_{};
+};
+
+/// What the cases of a run came to.
+struct Tally {
+  std::uint64_t cases = 0;
+  std::uint64_t overflows = 0;
+  std::uint64_t unconfirmed_faults = 0;
+  Counts<Verdict> verdicts;
+  Counts<Reason> reasons;  ///< Those that the rules gave.
+  Counts<Grade> grades;
+  Counts<Difference> differences;
+  Counts<Hazard> hazards;
+
+  /// A trial that a stop cut short is not counted.
+  void add(const Trial& trial) {
+    if (!trial.outcome.verdict) return;
+    const Judgement& judgement = trial.judgement;
+    ++cases;
+    ++verdicts[*trial.outcome.verdict];
+    ++grades[judgement.grade()];
+    if (trial.outcome.overflow == true) ++overflows;
+    if (trial.expected.reason) ++reasons[*trial.expected.reason];
+    if (judgement.failure) return;
+    if (judgement.hazard)
+      ++hazards[*judgement.hazard];
+    else if (judgement.difference)
+      ++differences[*judgement.difference];
+  }
+
+  void operator+=(const Tally& other) {
+    cases += other.cases;
+    overflows += other.overflows;
+    unconfirmed_faults += other.unconfirmed_faults;
+    verdicts += other.verdicts;
+    reasons += other.reasons;
+    grades += other.grades;
+    differences += other.differences;
+    hazards += other.hazards;
+  }
+
+  std::uint64_t checked() const { return cases - grades[Grade::Unchecked]; }
+  friend bool operator==(const Tally&, const Tally&) = default;
+};
+
+}  // namespace layoutcheck

@@ -1,0 +1,164 @@
+#include "fuzz/run/workers.h"
+
+#include <poll.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <type_traits>
+
+#include "fuzz/targets/child_process.h"
+#include "fuzz/targets/stop.h"
+
+namespace layoutcheck {
+
+// In memory that all the processes share. Each counter has a cache line to itself.
+struct Workers::Board {
+  struct alignas(64) Counter {
+    std::atomic<std::uint64_t> value;
+  };
+  Counter next_block;
+  std::array<Counter, kMostWorkers> in_hand;
+};
+
+namespace {
+
+// A message is this, then its sightings, then the text of an error. Both ends are the same
+// program at the same addresses, so plain bytes will do.
+struct Header {
+  std::uint64_t block;
+  Tally tally;
+  std::size_t sightings;
+  std::size_t error_bytes;
+};
+static_assert(std::is_trivially_copyable_v<Header> && std::is_trivially_copyable_v<Sighting>);
+
+void send(const Descriptor& pipe, std::uint64_t block, const BlockResult& result,
+          std::string_view error = {}) {
+  const Header header{block, result.tally, result.sightings.size(), error.size()};
+  std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
+  for (const Sighting& sighting : result.sightings)
+    bytes.append(reinterpret_cast<const char*>(&sighting), sizeof sighting);
+  bytes += error;
+  for (std::string_view left = bytes; !left.empty();) {
+    const ssize_t written = write(pipe.number(), left.data(), left.size());
+    if (written >= 0)
+      left.remove_prefix(written);
+    else if (errno != EINTR)
+      _exit(1);
+  }
+}
+
+std::optional<FinishedBlock> take_message(std::string& received) {
+  Header header{};
+  if (received.size() < sizeof header) return std::nullopt;
+  std::memcpy(&header, received.data(), sizeof header);
+  const std::size_t error_start = sizeof header + (header.sightings * sizeof(Sighting));
+  if (received.size() < error_start + header.error_bytes) return std::nullopt;
+  if (header.error_bytes > 0) throw CannotRun(received.substr(error_start, header.error_bytes));
+  FinishedBlock block{header.block, {header.tally, std::vector<Sighting>(header.sightings)}};
+  std::copy_n(received.data() + sizeof header, error_start - sizeof header,
+              reinterpret_cast<char*>(block.result.sightings.data()));
+  received.erase(0, error_start);
+  return block;
+}
+
+int reap(pid_t pid) {
+  int status = 0;
+  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
+}
+
+// An exception of any other kind ends the worker, which is then reported with its case.
+void work(const CaseSource& source, std::uint64_t block_size, const CheckerFactory& make_checker,
+          std::atomic<std::uint64_t>& next_block, std::atomic<std::uint64_t>& in_hand,
+          const Descriptor& pipe) noexcept {
+  try {
+    const auto checker = make_checker();
+    BlockRunner runner(source, *checker, in_hand);
+    while (!stop_requested()) {
+      const std::uint64_t block = next_block++;
+      const std::uint64_t first = block * block_size;
+      if (first >= source.size) break;
+      send(pipe, block, runner.run(first, std::min(first + block_size, source.size)));
+    }
+  } catch (const CannotRun& error) {
+    send(pipe, 0, {}, error.what());
+  }
+}
+
+}  // namespace
+
+Workers::Workers(const CaseSource& source, std::uint64_t block_size, std::size_t count,
+                 std::optional<std::chrono::microseconds> time_limit,
+                 const CheckerFactory& make_checker) {
+  void* const shared =
+      mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) throw CannotRun("no memory for the workers to share");
+  board_.reset(new (shared) Board, [](Board* board) { munmap(board, sizeof(Board)); });
+  std::fflush(nullptr);
+  for (std::size_t i = 0; i < count; ++i) {
+    Pipe pipe;
+    const pid_t pid = fork();
+    if (pid < 0) throw CannotRun(std::string("a worker did not start: ") + std::strerror(errno));
+    if (pid == 0) {
+      prctl(PR_SET_PDEATHSIG, SIGKILL);
+      pipe.read_end.close();
+      stop_on_signals();
+      if (time_limit) stop_after(*time_limit);
+      work(source, block_size, make_checker, board_->next_block.value, board_->in_hand[i].value,
+           pipe.write_end);
+      _exit(0);  // The parent's objects are not this process's to destroy.
+    }
+    workers_.push_back({pid, std::move(pipe.read_end), {}});
+  }
+}
+
+Workers::~Workers() {
+  stop();
+  for (Worker& worker : workers_) {
+    if (!worker.pipe.is_open()) continue;
+    while (worker.pipe.is_open()) worker.pipe.read_into(worker.received);
+    reap(worker.pid);
+  }
+}
+
+bool Workers::running() const {
+  return std::ranges::any_of(workers_, [](const Worker& worker) { return worker.pipe.is_open(); });
+}
+
+void Workers::stop() {
+  for (const Worker& worker : workers_) {
+    if (worker.pipe.is_open()) kill(worker.pid, SIGTERM);
+  }
+}
+
+std::vector<WorkerNews> Workers::listen() {
+  std::vector<pollfd> pipes;
+  pipes.reserve(workers_.size());
+  for (const Worker& worker : workers_) pipes.push_back({worker.pipe.number(), POLLIN, 0});
+  poll(pipes.data(), pipes.size(), 100);
+  std::vector<WorkerNews> news;
+  for (std::size_t i = 0; i < workers_.size(); ++i) {
+    if (pipes[i].revents == 0) continue;
+    Worker& worker = workers_[i];
+    worker.pipe.read_into(worker.received);
+    while (auto block = take_message(worker.received)) news.emplace_back(std::move(*block));
+    if (worker.pipe.is_open()) continue;
+    if (const int status = reap(worker.pid); status != 0)
+      news.emplace_back(DeadWorker{board_->in_hand[i].value, describe_exit(status)});
+  }
+  return news;
+}
+
+std::size_t available_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+}  // namespace layoutcheck

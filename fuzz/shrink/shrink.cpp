@@ -1,0 +1,278 @@
+#include "fuzz/shrink/shrink.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "fuzz/generate/arithmetic.h"
+#include "layoutcheck/tensor/layout.h"
+
+namespace layoutcheck {
+namespace {
+
+// Every integer in a case but those of its dim orders, sizes first.
+std::vector<std::int64_t*> numbers_in(Case& test) {
+  std::vector<std::int64_t*> numbers;
+  const auto add = [&](Dims& list) {
+    for (std::int64_t& number : list) numbers.push_back(&number);
+  };
+  add(test.sizes);
+  for (Step& step : test.then) add(step.sizes);
+  add(test.strides);
+  for (Step& step : test.then) add(step.strides);
+  numbers.insert(numbers.end(), {&test.storage_offset, &test.count, &test.low, &test.high});
+  if (test.buffer_bytes) numbers.push_back(&*test.buffer_bytes);
+  if (auto* const value = std::get_if<std::int64_t>(&test.value)) numbers.push_back(value);
+  return numbers;
+}
+
+// The total order: less is simpler.
+auto complexity(Case test) {
+  std::size_t dims = test.sizes.size();
+  std::size_t entries = test.dim_order.size() + test.strides.size();
+  std::vector<std::int64_t> details{
+      test.dtype ? static_cast<std::int64_t>(index_of(*test.dtype)) : -1,
+      test.buffer_bytes.has_value(), test.dynamism != Dynamism::Bound,
+      static_cast<std::int64_t>(test.profile), static_cast<std::int64_t>(test.value.index())};
+  std::vector<std::int64_t> orders(test.dim_order.begin(), test.dim_order.end());
+  for (const Step& step : test.then) {
+    dims += step.sizes.size();
+    entries += step.dim_order.size() + step.strides.size();
+    details.insert(details.end(), {step.dtype.has_value(), step.device.index});
+    orders.insert(orders.end(), step.dim_order.begin(), step.dim_order.end());
+  }
+  std::vector<std::pair<std::int64_t, bool>> numbers;
+  for (const std::int64_t* const number : numbers_in(test))
+    numbers.emplace_back(magnitude(*number), *number < 0);
+  std::ranges::transform(orders, orders.begin(), magnitude);
+  return std::tuple(test.then.size(), test.op, dims, entries, details, numbers, orders);
+}
+
+void drop_dim(std::size_t dim, Dims& sizes, Dims& dim_order, Dims& strides) {
+  if (dim < sizes.size()) sizes.erase(dim);
+  if (dim < strides.size()) strides.erase(dim);
+  if (dim_order.empty()) return;
+  const auto named = static_cast<std::int64_t>(dim);
+  const auto* const found = std::ranges::find(dim_order, named);
+  dim_order.erase(found == dim_order.end() ? dim_order.size() - 1 : found - dim_order.begin());
+  for (std::int64_t& other : dim_order) other -= other > named ? 1 : 0;
+}
+
+void drop_dim_everywhere(std::size_t dim, Case& test) {
+  drop_dim(dim, test.sizes, test.dim_order, test.strides);
+  for (Step& step : test.then) drop_dim(dim, step.sizes, step.dim_order, step.strides);
+}
+
+// Makes the strides dense again, but for those of size-1 dims, which any value suits.
+void refit_strides(const Dims& sizes, const Dims& dim_order, Profile profile, Dims& strides) {
+  if (strides.size() != sizes.size()) return;
+  const bool has_order = std::ranges::is_permutation(dim_order, Dims::iota(sizes.size()));
+  const Dims dense = strides_for(sizes, has_order ? dim_order : order_by_strides(strides), profile);
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    if (sizes[dim] != 1) strides[dim] = dense[dim];
+  }
+}
+
+void refit_all_strides(Case& test) {
+  refit_strides(test.sizes, test.dim_order, test.profile, test.strides);
+  const Dims* sizes = &test.sizes;
+  for (Step& step : test.then) {
+    if (!step.sizes.empty()) sizes = &step.sizes;
+    refit_strides(*sizes, step.dim_order, test.profile, step.strides);
+  }
+}
+
+// Keeps the buffer and the count of values as far from what the tensor needs as they were.
+void refit_buffer(const Case& before, Case& test) {
+  const auto refit = [](std::int64_t held, std::int64_t needed_before, std::int64_t needed) {
+    return std::max<std::int64_t>(wrapping_add(needed, held - needed_before), 0);
+  };
+  if (test.buffer_bytes)
+    test.buffer_bytes =
+        refit(before.buffer_bytes.value_or(0), rough_bytes(before), rough_bytes(test));
+  if (test.op == Op::FromValues)
+    test.count = refit(before.count, rough_numel(before.sizes), rough_numel(test.sizes));
+}
+
+// The same layout and steps under another op.
+Case with_op(const Case& test, Op op) {
+  Case changed{.profile = test.profile,
+               .op = op,
+               .sizes = test.sizes,
+               .dim_order = test.dim_order,
+               .strides = test.strides,
+               .dtype = test.dtype,
+               .dynamism = test.dynamism,
+               .then = test.then};
+  if (takes_buffer(op)) changed.buffer_bytes = test.buffer_bytes;
+  if (op == Op::FromBytes && !changed.buffer_bytes) changed.buffer_bytes = rough_bytes(changed);
+  if (op == Op::Full) changed.value = test.fill_value();
+  if (!takes_dim_order(op) &&
+      std::ranges::is_permutation(test.dim_order, Dims::iota(test.sizes.size()))) {
+    changed.strides = strides_for(test.sizes, test.dim_order, test.profile);
+    changed.dim_order.clear();
+  }
+  return changed;
+}
+
+// The op makes what the first step made, and that step goes.
+Case with_first_step_hoisted(const Case& test) {
+  const Step& step = test.then.front();
+  Case hoisted = with_op(test, step.op == StepOp::Copy ? Op::View : Op::FromBlob);
+  hoisted.then.erase(hoisted.then.begin());
+  hoisted.buffer_bytes.reset();
+  if (step.dtype) hoisted.dtype = step.dtype;
+  if (hoisted.dim_order.empty() && !hoisted.strides.empty())
+    hoisted.dim_order = order_by_strides(hoisted.strides);
+  if (!step.sizes.empty()) hoisted.sizes = step.sizes;
+  if (!step.dim_order.empty() || !step.strides.empty() || hoisted.sizes.size() != test.sizes.size())
+    hoisted.dim_order = step.dim_order;
+  hoisted.strides = step.strides;
+  return hoisted;
+}
+
+class Shrinker {
+ public:
+  Shrinker(Case failing, const StillFails& still_fails, const std::function<bool()>& keep_going)
+      : best_(std::move(failing)), still_fails_(still_fails), keep_going_(keep_going) {}
+
+  Case run() {
+    for (std::optional<Case> before; before != best_ && keep_going_();) {
+      before = best_;
+      drop_steps();
+      simplify_op();
+      drop_fields();
+      drop_dims();
+      // Numbers are the slowest pass, and any other gain undoes its work.
+      if (before == best_) lower_numbers();
+    }
+    return best_;
+  }
+
+ private:
+  bool offer(const Case& candidate) {
+    if (find_flaw(candidate) || complexity(candidate) >= complexity(best_) || !keep_going_() ||
+        !still_fails_(candidate))
+      return false;
+    best_ = candidate;
+    return true;
+  }
+
+  // Tries an edit as it is, and then with the fields that depend on it brought into line.
+  template <class Edit>
+  bool attempt(const Edit& edit) {
+    Case plain = best_;
+    edit(plain);
+    if (plain == best_) return false;
+    Case buffered = plain;
+    refit_buffer(best_, buffered);
+    Case dense = plain;
+    refit_all_strides(dense);
+    refit_buffer(best_, dense);
+    return offer(plain) || (buffered != plain && offer(buffered)) ||
+           (dense != buffered && offer(dense));
+  }
+
+  void drop_steps() {
+    for (std::size_t i = best_.then.size(); i-- > 0;) {
+      attempt(
+          [&](Case& test) { test.then.erase(test.then.begin() + static_cast<std::ptrdiff_t>(i)); });
+    }
+    while (!best_.then.empty() && offer(with_first_step_hoisted(best_))) {
+    }
+  }
+
+  void simplify_op() {
+    for (const Op op : kAll<Op>) {
+      if (op >= best_.op || attempt([&](Case& test) { test = with_op(test, op); })) return;
+    }
+  }
+
+  void drop_fields() {
+    attempt([](Case& test) { test.buffer_bytes.reset(); });
+    attempt([](Case& test) { test.strides.clear(); });
+    attempt([](Case& test) { test.dim_order.clear(); });
+    attempt([](Case& test) { test.dim_order = test.strides = {}; });
+    attempt([](Case& test) { test.dtype.reset(); });
+    attempt([](Case& test) { test.dtype = ScalarType::Byte; });
+    attempt([](Case& test) { test.dynamism = Dynamism::Bound; });
+    attempt([](Case& test) { test.profile = Profile::Portable; });
+    attempt([](Case& test) { test.value = Scalar{}; });
+    attempt([](Case& test) { std::ranges::sort(test.dim_order); });
+    for (std::size_t i = 0; i < best_.then.size(); ++i) {
+      if (best_.then[i].op == StepOp::Alias)
+        attempt([&](Case& test) { test.then[i].sizes.clear(); });
+      attempt([&](Case& test) { test.then[i].strides.clear(); });
+      attempt([&](Case& test) { test.then[i].dim_order.clear(); });
+      attempt([&](Case& test) { test.then[i].dtype.reset(); });
+      attempt([&](Case& test) { test.then[i].device.index = 0; });
+    }
+  }
+
+  void drop_dims() {
+    for (std::size_t dim =
+             std::max({best_.sizes.size(), best_.strides.size(), best_.dim_order.size()});
+         dim-- > 0;) {
+      if (attempt([&](Case& test) { drop_dim_everywhere(dim, test); }) ||
+          attempt([&](Case& test) { drop_dim(dim, test.sizes, test.dim_order, test.strides); })) {
+        continue;
+      }
+      // Where only the product matters, another dim can take this one's size.
+      for (std::size_t into = 0; dim < best_.sizes.size() && into < best_.sizes.size(); ++into) {
+        const auto merge = [&](Case& test) {
+          test.sizes[into] = wrapping_multiply(test.sizes[into], test.sizes[dim]);
+          for (Step& step : test.then) {
+            if (step.sizes.size() == test.sizes.size())
+              step.sizes[into] = wrapping_multiply(step.sizes[into], step.sizes[dim]);
+          }
+          drop_dim_everywhere(dim, test);
+        };
+        if (into != dim && best_.sizes[dim] != 1 && attempt(merge)) break;
+      }
+    }
+    for (std::size_t i = 0; i < best_.then.size(); ++i) {
+      for (std::size_t dim = best_.then[i].sizes.size(); dim-- > 0;) {
+        attempt([&](Case& test) {
+          drop_dim(dim, test.then[i].sizes, test.then[i].dim_order, test.then[i].strides);
+        });
+      }
+    }
+  }
+
+  bool set_number(std::size_t index, std::int64_t value) {
+    // A step often repeats a size of the op, and the two have to fall together.
+    const auto set_copies_too = [&](Case& test) {
+      const std::int64_t old = std::exchange(test.sizes[index], value);
+      for (Step& step : test.then) std::ranges::replace(step.sizes, old, value);
+    };
+    return attempt([&](Case& test) { *numbers_in(test)[index] = value; }) ||
+           (index < best_.sizes.size() && !best_.then.empty() && attempt(set_copies_too));
+  }
+
+  void lower_numbers() {
+    for (std::size_t index = 0; index < numbers_in(best_).size(); ++index) {
+      const auto number = [&] { return *numbers_in(best_)[index]; };
+      const auto lands_on = [&](std::int64_t value) {
+        return magnitude(value) <= magnitude(number()) && set_number(index, value);
+      };
+      if (std::ranges::any_of(std::array<std::int64_t, 4>{0, 1, -1, 2}, lands_on)) continue;
+      for (std::int64_t fall = std::int64_t{1} << 62U; fall > 0; fall /= 2) {
+        if (fall < magnitude(number()))
+          set_number(index, number() < 0 ? number() + fall : number() - fall);
+      }
+    }
+  }
+
+  Case best_;
+  const StillFails& still_fails_;
+  const std::function<bool()>& keep_going_;
+};
+
+}  // namespace
+
+Case shrink(Case failing, const StillFails& still_fails, const std::function<bool()>& keep_going) {
+  return Shrinker(std::move(failing), still_fails, keep_going).run();
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,134 @@
+#include "fuzz/targets/child_process.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+namespace layoutcheck {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kErrorTailBytes = 2000;
+
+// Runs a script in a process group, or with 0 in a new one. -1 leaves a stream closed.
+pid_t spawn_shell(const char* script, pid_t group, std::array<int, 3> streams) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int stream = 0; stream < 3; ++stream) {
+    if (streams[stream] < 0)
+      posix_spawn_file_actions_addclose(&actions, stream);
+    else
+      posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
+  }
+  sigset_t ignored_here;
+  sigemptyset(&ignored_here);
+  sigaddset(&ignored_here, SIGPIPE);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setpgroup(&attributes, group);
+  posix_spawnattr_setsigdefault(&attributes, &ignored_here);
+
+  pid_t pid = -1;
+  const std::array<const char*, 4> arguments{"sh", "-c", script, nullptr};
+  const int error = posix_spawn(&pid, "/bin/sh", &actions, &attributes,
+                                const_cast<char* const*>(arguments.data()), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw CannotRun(fmt::format("/bin/sh did not start: {}", std::strerror(error)));
+  return pid;
+}
+
+void reap(pid_t pid, int* status) {
+  while (waitpid(pid, status, 0) < 0 && errno == EINTR) {
+  }
+}
+
+}  // namespace
+
+std::string describe_exit(int wait_status) {
+  if (WIFEXITED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+  return fmt::format("was killed by signal {} ({})", WTERMSIG(wait_status),
+                     strsignal(WTERMSIG(wait_status)));
+}
+
+ChildProcess::ChildProcess(const std::string& command) {
+  std::signal(SIGPIPE, SIG_IGN);  // A child may die while it is being written to.
+  Pipe lifeline;
+  Pipe input;
+  Pipe output;
+  Pipe errors;
+  group_ = spawn_shell("read -r _; kill -s KILL 0", 0, {lifeline.read_end.number(), -1, -1});
+  shell_ =
+      spawn_shell(command.c_str(), group_,
+                  {input.read_end.number(), output.write_end.number(), errors.write_end.number()});
+  lifeline_ = std::move(lifeline.write_end);
+  input_ = std::move(input.write_end);
+  output_ = std::move(output.read_end);
+  errors_ = std::move(errors.read_end);
+  for (const Descriptor* const end : {&input_, &output_, &errors_})
+    fcntl(end->number(), F_SETFL, O_NONBLOCK);
+}
+
+ChildProcess::~ChildProcess() { finish(); }
+
+void ChildProcess::read_errors() {
+  errors_.read_into(error_tail_);
+  if (error_tail_.size() > kErrorTailBytes)
+    error_tail_.erase(0, error_tail_.size() - kErrorTailBytes);
+}
+
+void ChildProcess::pump(std::string_view& input) {
+  std::array<pollfd, 3> ends{{{input.empty() ? -1 : input_.number(), POLLOUT, 0},
+                              {output_.number(), POLLIN, 0},
+                              {errors_.number(), POLLIN, 0}}};
+  poll(ends.data(), ends.size(), 20);
+  if (ends[0].revents != 0) {
+    const ssize_t written = write(input_.number(), input.data(), input.size());
+    if (written >= 0)
+      input.remove_prefix(written);
+    else if (errno == EPIPE)
+      close_input();
+  }
+  if (ends[2].revents != 0) read_errors();
+  if (ends[1].revents != 0) {
+    output_.read_into(output_text_);
+  } else if (ends[0].revents == 0 && wait_for_exit(0ms)) {
+    // Something that it started may hold the pipe open, so the end of the output may never come.
+    const std::size_t before = output_text_.size();
+    output_.read_into(output_text_);
+    if (output_text_.size() == before) output_.close();
+  }
+}
+
+bool ChildProcess::wait_for_exit(std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (;;) {
+    has_exited_ = has_exited_ || waitpid(shell_, &status_, WNOHANG) == shell_;
+    if (has_exited_ || std::chrono::steady_clock::now() >= deadline) return has_exited_;
+    pollfd errors{errors_.number(), POLLIN, 0};
+    if (poll(&errors, 1, 1) > 0) read_errors();
+  }
+}
+
+std::string ChildProcess::finish() {
+  if (group_ > 0) {
+    // The end of its input is a target's cue to exit, and perhaps to write coverage first.
+    close_input();
+    wait_for_exit(250ms);
+    kill(-group_, SIGKILL);
+    reap(std::exchange(group_, -1), nullptr);
+    if (!has_exited_) {
+      kill(shell_, SIGKILL);  // It may have left the group.
+      reap(shell_, nullptr);
+    }
+    if (errors_.is_open()) read_errors();
+  }
+  return has_exited_ ? describe_exit(status_) : "closed its output";
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "fuzz/targets/descriptor.h"
+
+namespace layoutcheck {
+
+/// A shell command on three pipes. It and all that it starts end with this object, and with this
+/// process however that dies.
+class ChildProcess {
+ public:
+  explicit ChildProcess(const std::string& command);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  /// Waits briefly for any pipe, writes what it can off the front of `input`, and reads.
+  void pump(std::string_view& input);
+  void close_input() { input_.close(); }
+
+  /// What it has printed. The caller erases what it has used.
+  std::string& output() { return output_text_; }
+  /// Whether it will print nothing more.
+  bool has_finished() const { return !output_.is_open(); }
+  const std::string& error_tail() const { return error_tail_; }
+  /// Ends it, and says how it ended.
+  std::string finish();
+
+ private:
+  void read_errors();
+  bool wait_for_exit(std::chrono::milliseconds patience);
+
+  pid_t group_ = -1;  // Led by a keeper, which kills the group when `lifeline_` closes.
+  pid_t shell_ = -1;
+  int status_ = 0;
+  bool has_exited_ = false;
+  Descriptor lifeline_;
+  Descriptor input_;
+  Descriptor output_;
+  Descriptor errors_;
+  std::string output_text_;
+  std::string error_tail_;
+};
+
+/// "exited with status 1", "was killed by signal 11 (Segmentation fault)".
+std::string describe_exit(int wait_status);
+
+}  // namespace layoutcheck

@@ -1,0 +1,43 @@
+#include "fuzz/targets/footprint.h"
+
+#include <algorithm>
+
+#include "fuzz/generate/arithmetic.h"
+
+namespace layoutcheck {
+
+DataUse data_use_for(const Case& test, std::int64_t max_bytes) {
+  if (test.op == Op::Validate) return DataUse::Digest;
+  std::int64_t largest = std::max({rough_bytes(test), test.buffer_bytes.value_or(0),
+                                   saturating_multiply(test.count, item_size(test.source_dtype))});
+  const Dims* sizes = &test.sizes;
+  std::int64_t itemsize = item_size(test.dtype_or_default());
+  for (const Step& step : test.then) {
+    if (step.op == StepOp::Alias || step.op == StepOp::Resize) {
+      if (!step.sizes.empty()) sizes = &step.sizes;
+    }
+    if (step.dtype) itemsize = item_size(*step.dtype);
+    // Reading a broadcast view takes as long as packing it.
+    const std::int64_t span = step.op == StepOp::Copy ? rough_span(*sizes, step.strides, 0) : 0;
+    largest = std::max(largest, saturating_multiply(std::max(span, rough_numel(*sizes)), itemsize));
+  }
+  if (test.op == Op::View)
+    largest = std::max(
+        largest, saturating_multiply(rough_numel(test.sizes), item_size(test.dtype_or_default())));
+  return largest <= max_bytes ? DataUse::Digest : DataUse::None;
+}
+
+bool can_leave_process(const Case& test, DataUse data) {
+  const auto fits = [limits = limits_of(test.profile)](const Dims& values) {
+    return std::ranges::all_of(values, [&](std::int64_t value) { return limits.holds(value); });
+  };
+  const bool is_small = data != DataUse::None;
+  const bool op_borrows = test.op == Op::Validate || test.op == Op::FromBlob || test.op == Op::View;
+  return (is_small || op_borrows) && fits(test.sizes) && fits(test.strides) &&
+         std::ranges::all_of(test.then, [&](const Step& step) {
+           const bool borrows = step.op == StepOp::Alias || step.op == StepOp::Resize;
+           return (is_small || borrows) && fits(step.sizes) && fits(step.strides);
+         });
+}
+
+}  // namespace layoutcheck

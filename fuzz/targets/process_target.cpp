@@ -1,0 +1,176 @@
+#include "fuzz/targets/process_target.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "fuzz/targets/footprint.h"
+#include "fuzz/targets/stop.h"
+#include "layoutcheck/formats/case_reader.h"
+#include "layoutcheck/formats/case_writer.h"
+#include "layoutcheck/formats/input_error.h"
+
+namespace layoutcheck {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Importing a large library can take far longer than any case.
+constexpr auto kLongestStartUp = std::chrono::seconds(15);
+constexpr std::size_t kLongestLine = 32 * kMaxCaseBytes;
+
+}  // namespace
+
+void ProcessTarget::take_answers(std::span<const Job> jobs, Exchange& progress) {
+  std::string& output = child_->output();
+  if (child_->has_finished() && !output.empty()) output += '\n';
+  std::size_t start = 0;
+  for (std::size_t end = 0;
+       !progress.fault && (end = output.find('\n', start)) != std::string::npos; start = end + 1) {
+    const std::string_view line = std::string_view(output).substr(start, end - start);
+    if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
+    auto outcome = parse_outcome(line);
+    if (!outcome) {
+      // Half a line before a crash is the crash's doing.
+      if (child_->has_finished() && end + 1 == output.size()) break;
+      progress.fault = {Verdict::Protocol, fmt::format("printed {}, which is no outcome: {}",
+                                                       quote(line), outcome.error())};
+    } else if (progress.answered == jobs.size()) {
+      progress.fault = {Verdict::Protocol, "printed more outcomes than it was sent cases"};
+    } else {
+      *jobs[progress.answered++].outcome = std::move(*outcome);
+    }
+  }
+  output.erase(0, start);
+  if (output.size() > kLongestLine)
+    progress.fault = {Verdict::Protocol, "printed a line with no end"};
+}
+
+ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool ends_input) {
+  // A fixed piece at a time, so that the target starts on it while the next is written.
+  constexpr std::size_t kJobsPerWrite = 64;
+  const auto started = Clock::now();
+  auto deadline = started + timeout_;
+  if (!child_) {
+    child_ = std::make_unique<ChildProcess>(command_);
+    if (start_up_)
+      deadline += 2 * *start_up_;
+    else if (ends_input && !std::exchange(start_up_was_awaited_, true))
+      deadline += kLongestStartUp;
+  }
+
+  Exchange progress;
+  std::string text;
+  std::string_view unsent;
+  std::size_t written = 0;
+  while (!progress.fault && (progress.answered < jobs.size() || ends_input)) {
+    if (unsent.empty() && written < jobs.size()) {
+      text.clear();
+      for (const std::size_t end = std::min(written + kJobsPerWrite, jobs.size()); written < end;
+           ++written) {
+        append_json(text, *jobs[written].test, jobs[written].data);
+        text += '\n';
+      }
+      unsent = text;
+    }
+    if (unsent.empty() && ends_input) child_->close_input();
+    child_->pump(unsent);
+    const std::size_t before = progress.answered;
+    take_answers(jobs, progress);
+    const auto now = Clock::now();
+    if (progress.answered > before) {
+      if (!start_up_) start_up_ = now - started;
+      deadline = now + timeout_;
+    }
+    if (progress.fault || (jobs.size() > 1 && stop_requested())) break;
+    if (!child_->has_finished() && now < deadline) continue;
+    if (progress.answered == jobs.size()) break;
+    progress.fault =
+        child_->has_finished()
+            ? Fault{Verdict::Crash, child_->finish()}
+            : Fault{Verdict::Hang, fmt::format("gave no answer in {:g}s",
+                                               std::chrono::duration<double>(timeout_).count())};
+  }
+
+  if (progress.fault) {
+    child_->finish();
+    if (!child_->error_tail().empty())
+      progress.fault->message += "; its stderr ends:\n" + child_->error_tail();
+  }
+  if (progress.fault || ends_input || progress.answered < jobs.size()) child_.reset();
+  return progress;
+}
+
+// Tells a target that cannot work at all from one that met a bad case first.
+void ProcessTarget::check_that_it_can_answer() {
+  const Case simplest{.sizes = {1}};
+  Outcome unused;
+  const Job job{&simplest, DataUse::Digest, &unused};
+  const auto fault = exchange({&job, 1}, true).fault;
+  if (fault && fault->verdict == Verdict::Crash) {
+    throw CannotRun(
+        fmt::format("the target {} did not start: it {}", quote(command_), fault->message));
+  }
+  answers_nothing_ = !start_up_;
+}
+
+bool ProcessTarget::fails_alone(const Job& job) {
+  auto fault = exchange({&job, 1}, true).fault;
+  if (!fault) return false;
+  *job.outcome = {.verdict = fault->verdict, .message = std::move(fault->message)};
+  if (!start_up_) check_that_it_can_answer();
+  return true;
+}
+
+// After a fault that the first unanswered case did not cause: its answers may have been lost in a
+// buffer, or be out of step. Returns how many jobs are done.
+std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, Verdict unexplained) {
+  for (std::size_t done = 0; done < jobs.size(); ++done) {
+    if (stop_requested()) return done;
+    const auto fault = exchange(jobs.subspan(done, 1), answers_only_at_end_).fault;
+    if (!fault) continue;
+    if (!fails_alone(jobs[done])) {
+      // Alone, its input was closed: that is what a target that never flushes waits for.
+      if (fault->verdict != Verdict::Hang || std::exchange(answers_only_at_end_, true))
+        ++unconfirmed_;
+    }
+    return done + 1;
+  }
+  // A slow target that holds its answers back only needs fewer at once.
+  if (unexplained == Verdict::Hang)
+    window_ = std::max<std::size_t>(jobs.size() / 8, 1);
+  else
+    ++unconfirmed_;
+  return jobs.size();
+}
+
+std::size_t ProcessTarget::run_window(std::span<const Job> jobs) {
+  const auto [answered, fault] = exchange(jobs, answers_only_at_end_);
+  if (!fault) return answered;
+  const bool start_up_was_known = start_up_.has_value();
+  const bool is_surplus = answered == jobs.size();
+  if (!is_surplus && fails_alone(jobs[answered])) return answered + 1;
+  if (!start_up_was_known && fault->verdict == Verdict::Hang) return 0;  // It was still starting.
+  for (const Job& job : jobs) job.outcome->clear();
+  return run_one_by_one(jobs, fault->verdict);
+}
+
+void ProcessTarget::run(std::span<const Job> jobs) {
+  std::vector<Job> sendable;
+  for (const Job& job : jobs) {
+    job.outcome->clear();
+    if (can_leave_process(*job.test, job.data))
+      sendable.push_back(job);
+    else
+      job.outcome->verdict = Verdict::Skipped;
+  }
+  std::span<const Job> left = sendable;
+  while (!left.empty() && !answers_nothing_) {
+    left = left.subspan(run_window(left.first(std::min(window_, left.size()))));
+    if (stop_requested()) return;
+  }
+  for (const Job& job : left) job.outcome->verdict = Verdict::Skipped;
+}
+
+}  // namespace layoutcheck

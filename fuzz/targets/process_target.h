@@ -1,0 +1,57 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "fuzz/targets/child_process.h"
+#include "fuzz/targets/target.h"
+
+namespace layoutcheck {
+
+/// A command that answers cases in JSON Lines. Many are in flight at once. A crash, hang or bad
+/// line becomes a case's verdict only once that case has done the same in a fresh process.
+class ProcessTarget final : public Target {
+ public:
+  using Duration = std::chrono::steady_clock::duration;
+
+  /// The command starts with the first case. `timeout` is for one case.
+  ProcessTarget(std::string command, Duration timeout)
+      : command_(std::move(command)), timeout_(timeout) {}
+
+  /// Throws `CannotRun` if the command dies without ever answering.
+  void run(std::span<const Job> jobs) override;
+  bool is_outside() const override { return true; }
+  std::int64_t take_unconfirmed_faults() override { return std::exchange(unconfirmed_, 0); }
+
+ private:
+  struct Fault {
+    Verdict verdict;
+    std::string message;
+  };
+  struct Exchange {
+    std::size_t answered = 0;
+    std::optional<Fault> fault;
+  };
+
+  Exchange exchange(std::span<const Job> jobs, bool ends_input);
+  void take_answers(std::span<const Job> jobs, Exchange& progress);
+  bool fails_alone(const Job& job);
+  void check_that_it_can_answer();
+  std::size_t run_window(std::span<const Job> jobs);
+  std::size_t run_one_by_one(std::span<const Job> jobs, Verdict unexplained);
+
+  std::string command_;
+  Duration timeout_;
+  std::unique_ptr<ChildProcess> child_;
+  std::optional<Duration> start_up_;  // The time to its first answer, once it has given one.
+  bool start_up_was_awaited_ = false;
+  bool answers_only_at_end_ = false;  // It does not flush, so each window gets its own process.
+  bool answers_nothing_ = false;
+  std::size_t window_ = 4096;
+  std::int64_t unconfirmed_ = 0;
+};
+
+}  // namespace layoutcheck
