@@ -1,0 +1,40 @@
+# Sourced by the other scripts. Creates the pinned environment under build/ if it is missing or
+# stale, puts it on PATH, and defines `build`. It writes only to stderr.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+env_dir=$root/build/env
+
+# create_environment FOLDER FILE
+create_environment() {
+  cmp -s "$2" "$1/created-from.yml" && return
+  local manager
+  manager=$(type -P micromamba || type -P mamba || type -P conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
+  if [[ -z $manager ]]; then
+    echo "layoutcheck: install micromamba, mamba or conda, and put it on PATH (https://mamba.readthedocs.io)" >&2
+    exit 3
+  fi
+  echo "layoutcheck: creating $1, once" >&2
+  rm -rf "$1"
+  local create=(env create)
+  [[ $manager == *micromamba ]] && create=(create)
+  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$manager" "${create[@]}" --quiet --prefix "$1" --file "$2" </dev/null >&2 || exit 3
+  cp "$2" "$1/created-from.yml"
+}
+
+# build PRESET [TARGET...]: silent if there is nothing to do.
+build() {
+  local dir=$root/build/$1
+  (
+    flock 9
+    if [[ ! $dir/build.ninja -nt $root/CMakePresets.json || ! $dir/build.ninja -nt $env_dir/created-from.yml ]]; then
+      cmake -S "$root" --preset "$1" --fresh --log-level=WARNING "-DCMAKE_PREFIX_PATH=$env_dir" || exit
+    fi
+    ninja -C "$dir" -n "${@:2}" | grep -q 'no work to do' || ninja -C "$dir" -j "$(nproc)" "${@:2}"
+  ) 9>"$root/build/$1.lock" </dev/null >&2 || exit 3
+}
+
+mkdir -p "$root/build"
+(flock 9 && create_environment "$env_dir" "$root/environment.yml") 9>"$root/build/env.lock" || exit 3
+user_path=$PATH
+export PATH=$env_dir/bin:$PATH
+export CCACHE_DIR=${CCACHE_DIR:-$root/build/ccache} CCACHE_BASEDIR=$root

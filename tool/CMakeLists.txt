@@ -1,0 +1,18 @@
+find_package(CLI11 2.6 REQUIRED)
+
+add_executable(layoutcheck
+  main.cpp inputs.cpp option_values.cpp options.cpp
+  commands/check.cpp commands/commands.cpp commands/programs.cpp commands/run.cpp
+  report/check_report.cpp report/ci_report.cpp report/cpp_lines.cpp report/finding_text.cpp
+  report/layout_detail.cpp report/run_report.cpp report/terminal.cpp)
+target_link_libraries(layoutcheck PRIVATE
+  layoutcheck_fuzz layoutcheck_explain layoutcheck_pte layoutcheck_cuda CLI11::CLI11)
+set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)  # It runs once, and is slow to optimise.
+
+# The corpus is found from the program's own place, so the build tree mirrors an install.
+file(RELATIVE_PATH data_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/layoutcheck")
+get_filename_component(data_dir "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${data_from_bin}" ABSOLUTE)
+file(MAKE_DIRECTORY "${data_dir}")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/corpus" "${data_dir}/corpus" SYMBOLIC)
+target_compile_definitions(layoutcheck PRIVATE
+  "LAYOUTCHECK_VERSION=\"${PROJECT_VERSION}\"" "LAYOUTCHECK_DATA_FROM_BIN=\"${data_from_bin}\"")

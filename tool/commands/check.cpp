@@ -1,0 +1,119 @@
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "fuzz/grade/forecast.h"
+#include "fuzz/grade/mismatch.h"
+#include "fuzz/targets/core_target.h"
+#include "fuzz/targets/stop.h"
+#include "layoutcheck/formats/case_reader.h"
+#include "layoutcheck/formats/input_error.h"
+#include "layoutcheck/formats/pte_reader.h"
+#include "tool/commands/commands.h"
+#include "tool/commands/programs.h"
+#include "tool/commands/run.h"
+#include "tool/report/check_report.h"
+#include "tool/report/finding_text.h"
+
+namespace layoutcheck {
+namespace {
+
+// Gathers what the target, PyTorch, the explainer and the model each say of a layout.
+class Inspector {
+ public:
+  explicit Inspector(const Options& options)
+      : strict_(options.strict), checker_(make_checker(options)) {
+    if (options.model) model_input_ = chosen_input(*options.model, options);
+  }
+
+  CheckResult inspect(const PlacedCase& placed) {
+    const Case& test = placed.saved.test;
+    CheckResult result{placed.origin, checker_->check_one(test), {}, explain(test), {}, {}};
+    Outcome by_the_rules;
+    forecaster_.forecast(test, DataUse::None, {}, by_the_rules, &result.pytorch);
+    if (result.explanation.cause.empty()) follow_to_the_end(test, result);
+
+    Trial& trial = result.trial;
+    const std::optional<Outcome>& expect = placed.saved.expect;
+    if (!trial.judgement.failure && expect && is_answer(trial.outcome)) {
+      trial.judgement.failure = find_missed_expect(trial.outcome, *expect, !checker_->is_outside());
+      if (trial.judgement.failure) trial.expected = *expect;
+    }
+    if (trial.judgement.failure)
+      result.faults.push_back(first_difference(trial, *trial.judgement.failure));
+    const bool expects_refusal =
+        expect && (expect->verdict == Verdict::Reject || expect->reason || expect->step);
+    result.fails =
+        trial.judgement.failure || (trial.outcome.verdict == Verdict::Reject && !expects_refusal) ||
+        (strict_ && trial.judgement.hazard) || (result.fit && !result.fit->problems.empty());
+    return result;
+  }
+
+ private:
+  // The op's layout passes, so what is left is its values, its steps, and the model.
+  void follow_to_the_end(const Case& test, CheckResult& result) {
+    if (test.op == Op::Validate && !model_input_) return;
+    Case made = test;
+    if (!made.is_typed()) made.dtype = ScalarType::Byte;
+    const auto tensor = core_.final_tensor(made, DataUse::None);
+    if (!tensor) {
+      result.faults.push_back(tensor.error().message());
+    } else if (model_input_) {
+      const bool has_dtype = test.is_typed();
+      result.fit =
+          fit_input((*tensor)->layout(),
+                    has_dtype ? std::optional((*tensor)->dtype()) : std::nullopt, *model_input_);
+      if (!has_dtype)
+        result.explanation.warnings.push_back(
+            fmt::format("no dtype was given, and the method takes {}", model_input_->dtype));
+    }
+  }
+
+  bool strict_;
+  std::unique_ptr<Checker> checker_;
+  Forecaster forecaster_;
+  CoreTarget core_;
+  std::optional<ModelTensor> model_input_;
+};
+
+void read_tensors(const std::filesystem::path& file, Inputs& inputs,
+                  const Inputs::CaseSink& on_case) {
+  const auto model = read_program(file);
+  if (!model) return inputs.refuse({file.string()}, model.error());
+  for (const ModelMethod& method : *model) {
+    for (const ModelTensor& tensor : method.tensors) {
+      if (!stop_requested()) inputs.deliver(case_of(method, tensor, file), on_case);
+    }
+  }
+}
+
+}  // namespace
+
+ExitStatus run_check(const Options& options) {
+  Inspector inspector(options);
+  CheckReport report(options);
+  Inputs inputs(options.profiles, [&](const Origin& origin, const std::string& cause) {
+    report.add_unreadable(origin, cause);
+  });
+  const auto on_case = [&](const PlacedCase& placed) { report.add(inspector.inspect(placed)); };
+  if (!options.typed_case.empty()) {
+    const auto saved = parse_case(options.typed_case);
+    if (!saved) throw InputError(saved.error().cause);
+    inputs.deliver({*saved, {"layout"}}, on_case);
+  }
+  for (const std::string& path : options.paths) {
+    for (const auto& file : inputs.files_in(path, true)) {
+      if (is_program_file(file))
+        read_tensors(file, inputs, on_case);
+      else
+        inputs.read(file, on_case);
+    }
+  }
+  report.finish();
+  if (inputs.had_errors()) return ExitStatus::BadInput;
+  if (report.checked() == 0)
+    throw CannotRun("no case was checked: the input holds none, or the target takes none of them");
+  return report.failures() > 0 ? ExitStatus::Failed : ExitStatus::Clean;
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,160 @@
+#include "tool/commands/commands.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <iostream>
+#include <random>
+
+#include "fuzz/grade/round_trip_checker.h"
+#include "fuzz/targets/server.h"
+#include "layoutcheck/device/cuda_device.h"
+#include "layoutcheck/device/simulated_device.h"
+#include "layoutcheck/formats/case_writer.h"
+#include "layoutcheck/formats/input_error.h"
+#include "reference/library.h"
+#include "tool/commands/run.h"
+
+namespace layoutcheck {
+namespace {
+
+constexpr std::uint64_t kCasesPerProfile = 150'000;
+constexpr std::uint64_t kRoundTrips = 10'000;
+constexpr std::uint64_t kNoEnd = std::uint64_t{1} << 56U;
+
+std::uint64_t seed_of(const Options& options) {
+  return options.seed ? *options.seed : std::random_device{}();
+}
+
+// Naming only steps means every op that takes them, and naming only ops means no steps.
+Vocabulary vocabulary_of(const Options& options, Vocabulary all = {}) {
+  if (!options.profiles.empty()) all.profiles = options.profiles;
+  if (options.ops.empty() && options.steps.empty()) return all;
+  all.steps = options.steps;
+  if (options.ops.empty())
+    std::erase_if(all.ops, [](Op op) { return !takes_steps(op); });
+  else
+    all.ops = options.ops;
+  return all;
+}
+
+std::uint64_t case_count(const Options& options, std::uint64_t by_default) {
+  return options.cases.value_or(options.time ? kNoEnd : by_default);
+}
+
+CaseSource fuzz_cases(const Options& options, std::uint64_t seed) {
+  const Vocabulary vocabulary = vocabulary_of(options);
+  const std::uint64_t count = case_count(options, kCasesPerProfile * vocabulary.profiles.size());
+  return shard_of(random_cases(Generator(seed, vocabulary), count), options.shard);
+}
+
+std::shared_ptr<DeviceBackend> open_device(std::optional<Device> gpu) {
+  // Two, so that cases can name both another device and one that does not exist.
+  if (!gpu) return std::make_shared<SimulatedDevice>(2);
+  auto opened = open_cuda_device(gpu->index);
+  if (!opened)
+    throw CannotRun(fmt::format("no usable GPU: {}. To use the simulated device, pass --device sim",
+                                opened.error()));
+  return *opened;
+}
+
+}  // namespace
+
+ExitStatus run_fuzz(const Options& options) {
+  if (options.shard.count > 1 && !options.seed)
+    say("warning: shards split one run only if they share a --seed");
+  const auto checker = make_checker(options);
+  Run run(options, *checker);
+  const std::uint64_t seed = run.summary().seed.emplace(seed_of(options));
+  run.announce(fmt::format("seed {}", seed));
+  run.campaign().run_in_workers(fuzz_cases(options, seed), options.jobs,
+                                [&] { return make_checker(options); });
+  return run.finish();
+}
+
+ExitStatus run_sweep(const Options& options) {
+  SweepBounds bounds = options.sweep;
+  if (!options.profiles.empty()) bounds.profiles = options.profiles;
+  if (!options.ops.empty()) bounds.ops = options.ops;
+  const auto sweep = Sweep::within(bounds);
+  if (!sweep)
+    throw InputError(
+        "that space has more than 2^63 cases: lower --max-rank, or give fewer --sizes");
+  const CaseSource source =
+      shard_of({sweep->size(), [&](std::uint64_t index, Case& test) { sweep->make(index, test); }},
+               options.shard);
+
+  const auto checker = make_checker(options);
+  Run run(options, *checker);
+  run.summary().space = sweep->describe();
+  const std::string part =
+      source.size == sweep->size()
+          ? ""
+          : fmt::format(", of which this shard has {}", with_commas(source.size));
+  run.announce(fmt::format("space: {}\nsize: {} cases{}", sweep->describe(),
+                           with_commas(sweep->size()), part));
+  run.campaign().run_in_workers(source, options.jobs, [&] { return make_checker(options); });
+  const ExitStatus status = run.finish();
+  if (run.campaign().tally().cases < source.size)
+    say("the sweep stopped early, so it is no guarantee");
+  return status;
+}
+
+ExitStatus run_replay(const Options& options) {
+  const auto checker = make_checker(options);
+  Run run(options, *checker);
+  run.replay(options.paths.empty() ? std::vector{installed_corpus().string()} : options.paths,
+             true);
+  const ExitStatus status = run.finish();
+  if (options.command == Command::Shrink && run.summary().findings.empty() &&
+      status == ExitStatus::Clean) {
+    say("nothing fails with this --target, so there is nothing to shrink");
+  }
+  return status;
+}
+
+ExitStatus run_roundtrip(const Options& options) {
+  const auto backend = open_device(options.gpu);
+  const DeviceIndex index = options.gpu.value_or(Device{}).index;
+  const bool libtorch_too = options.gpu && reference::libtorch_has_gpu();
+  RoundTripChecker checker(backend, index, libtorch_too, options.max_bytes);
+  Run run(options, checker);
+  RunSummary& summary = run.summary();
+  summary.device = backend->description(index);
+  if (options.paths.empty())
+    run.announce(fmt::format("seed {}", summary.seed.emplace(seed_of(options))));
+  run.announce(fmt::format("device: {}; LibTorch's own transfer is {}compared", summary.device,
+                           libtorch_too ? "" : "not "));
+  if (summary.seed) {
+    const Generator generator(
+        *summary.seed,
+        vocabulary_of(options, {.ops = {Op::FromBlob, Op::Empty, Op::FromBytes, Op::View}}));
+    run.campaign().run_here(
+        shard_of(random_tensors(generator, case_count(options, kRoundTrips), options.max_bytes),
+                 options.shard));
+  } else {
+    run.replay(options.paths, false);  // An expect may name a GPU that this machine lacks.
+  }
+  summary.leaks = backend->ledger().live_allocations;
+  return run.finish();
+}
+
+ExitStatus run_gen(const Options& options) {
+  const std::uint64_t seed = seed_of(options);
+  if (!options.seed) fmt::print(stderr, "seed {}\n", seed);
+  const CaseSource source = fuzz_cases(options, seed);
+  Case test;
+  for (std::uint64_t index = 0; index < source.size; ++index) {
+    source.make(index, test);
+    fmt::print("{}\n", to_json(test));
+  }
+  return ExitStatus::Clean;
+}
+
+ExitStatus run_serve(const Options& options) {
+  serve(*make_target(options.target, options), options.max_bytes, std::cin, std::cout);
+  return ExitStatus::Clean;
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "fuzz/run/campaign.h"
+#include "tool/inputs.h"
+#include "tool/options.h"
+#include "tool/report/run_report.h"
+#include "tool/report/terminal.h"
+
+namespace layoutcheck {
+
+/// `core`, `legacy`, or a shell command.
+std::shared_ptr<Target> make_target(const std::string& name, const Options& options);
+
+/// `--target` held to `--against`.
+std::unique_ptr<Checker> make_checker(const Options& options);
+
+/// What the commands that end in a summary share: the findings, the progress line and the status.
+class Run {
+ public:
+  Run(const Options& options, Checker& checker);
+
+  /// Tells the user something ahead of the results: on stdout, unless a program is reading that.
+  void announce(const std::string& line) const;
+  /// Runs this process's shard of the cases in files and folders.
+  void replay(const std::vector<std::string>& paths, bool holds_to_expect);
+  /// Prints the report.
+  ExitStatus finish();
+
+  Campaign& campaign() { return campaign_; }
+  RunSummary& summary() { return summary_; }
+
+ private:
+  void load_known(const std::filesystem::path& folder);
+
+  const Options& options_;
+  Checker& checker_;
+  RunSummary summary_;
+  Inputs inputs_;
+  FindingBook book_;
+  ProgressLine progress_;
+  Campaign campaign_;
+};
+
+}  // namespace layoutcheck

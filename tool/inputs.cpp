@@ -1,0 +1,102 @@
+#include "tool/inputs.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <iostream>
+#include <utility>
+
+#include "fuzz/targets/stop.h"
+#include "layoutcheck/formats/case_reader.h"
+#include "layoutcheck/formats/spellings.h"
+#include "tool/report/terminal.h"
+
+namespace layoutcheck {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool holds_cases(const fs::path& file, bool with_programs) {
+  const std::string name = file.filename().string();
+  const std::string extension = fold(file.extension().string());
+  const bool is_libfuzzer_artifact =
+      extension.empty() && (name.starts_with("crash-") || name.starts_with("leak-") ||
+                            name.starts_with("oom-") || name.starts_with("timeout-"));
+  return !name.starts_with('.') &&
+         (extension == ".json" || extension == ".jsonl" || extension == ".ndjson" ||
+          is_libfuzzer_artifact || (with_programs && extension == ".pte"));
+}
+
+}  // namespace
+
+Inputs::Inputs(std::vector<Profile> profiles, ErrorSink on_error)
+    : profiles_(std::move(profiles)), on_error_(std::move(on_error)) {
+  if (profiles_.empty()) profiles_.push_back(Profile::Portable);
+}
+
+void Inputs::refuse(const Origin& origin, const std::string& cause) {
+  had_errors_ = true;
+  say(place_of(origin) + ": " + cause);
+  if (on_error_) on_error_(origin, cause);
+}
+
+std::vector<fs::path> Inputs::files_in(const fs::path& path, bool with_programs) {
+  std::error_code error;
+  if (!fs::is_directory(path, error)) return {path};
+  std::vector<fs::path> files;
+  for (fs::recursive_directory_iterator entry(path, error); !error && entry != fs::end(entry);
+       entry.increment(error)) {
+    std::error_code left_to_the_reader;
+    if (holds_cases(entry->path(), with_programs) && !entry->is_directory(left_to_the_reader))
+      files.push_back(entry->path());
+  }
+  if (error) refuse({path.string()}, error.message());
+  std::ranges::sort(files);
+  return files;
+}
+
+void Inputs::read(const fs::path& file, const CaseSink& on_case) {
+  if (file == "-") return read(std::cin, "stdin", on_case);
+  std::ifstream input(file, std::ios::binary);
+  if (!input) return refuse({file.string()}, std::strerror(errno));
+  read(input, file.string(), on_case);
+}
+
+void Inputs::read(std::istream& input, const std::string& file, const CaseSink& on_case) try {
+  // A file that is not cases at all would otherwise be refused line by line.
+  constexpr int kMostErrorsInARow = 1000;
+  CaseReader reader(input, [&](std::int64_t line, std::string_view warning) {
+    say(place_of({file, line}) + ": warning: " + std::string(warning));
+  });
+  for (int errors = 0; !stop_requested();) {
+    auto next = reader.next();
+    if (!next) return;
+    if (!*next) {
+      refuse({file, next->error().line}, next->error().cause);
+      if (++errors == kMostErrorsInARow)
+        return refuse({file}, "the rest is not read, after 1000 errors in a row");
+      continue;
+    }
+    errors = 0;
+    Origin origin{file, (*next)->line, (*next)->name};
+    deliver({std::move(**next), std::move(origin)}, on_case);
+  }
+} catch (const std::ios_base::failure& error) {
+  refuse({file}, error.code().message());
+}
+
+void Inputs::deliver(PlacedCase placed, const CaseSink& on_case) const {
+  if (placed.saved.has_profile) return on_case(std::move(placed));
+  for (const Profile profile : profiles_) {
+    placed.saved.test.profile = profile;
+    on_case(placed);
+  }
+}
+
+fs::path installed_corpus() {
+  return (fs::read_symlink("/proc/self/exe").parent_path() / LAYOUTCHECK_DATA_FROM_BIN / "corpus")
+      .lexically_normal();
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <istream>
+#include <string>
+#include <vector>
+
+#include "fuzz/run/campaign.h"
+
+namespace layoutcheck {
+
+/// Reads the cases in files and folders. What cannot be read is reported, and the rest goes on.
+class Inputs {
+ public:
+  using CaseSink = std::function<void(PlacedCase)>;
+  using ErrorSink = std::function<void(const Origin&, const std::string& cause)>;
+
+  /// A case with no profile of its own is given once for each of `profiles`.
+  Inputs(std::vector<Profile> profiles, ErrorSink on_error);
+
+  /// The path itself, or the case files under a folder, in order.
+  std::vector<std::filesystem::path> files_in(const std::filesystem::path& path,
+                                              bool with_programs = false);
+  /// `-` is stdin.
+  void read(const std::filesystem::path& file, const CaseSink& on_case);
+  void read(std::istream& input, const std::string& file, const CaseSink& on_case);
+  void deliver(PlacedCase placed, const CaseSink& on_case) const;
+
+  /// Says on stderr that something cannot be read.
+  void refuse(const Origin& origin, const std::string& cause);
+  bool had_errors() const { return had_errors_; }
+
+ private:
+  std::vector<Profile> profiles_;
+  ErrorSink on_error_;
+  bool had_errors_ = false;
+};
+
+/// The corpus that was installed with the program.
+std::filesystem::path installed_corpus();
+
+}  // namespace layoutcheck

@@ -1,0 +1,46 @@
+#include <cstdio>
+#include <exception>
+#include <iostream>
+#include <utility>
+
+#include "fuzz/targets/stop.h"
+#include "layoutcheck/formats/input_error.h"
+#include "tool/commands/commands.h"
+#include "tool/report/terminal.h"
+
+namespace layoutcheck {
+namespace {
+
+ExitStatus dispatch(const Options& options) {
+  switch (options.command) {
+    case Command::Check: return run_check(options);
+    case Command::Fuzz: return run_fuzz(options);
+    case Command::Sweep: return run_sweep(options);
+    case Command::Replay:
+    case Command::Shrink: return run_replay(options);
+    case Command::Roundtrip: return run_roundtrip(options);
+    case Command::Gen: return run_gen(options);
+    case Command::Serve: return run_serve(options);
+  }
+  std::unreachable();
+}
+
+ExitStatus run(int argc, const char* const* argv) try {
+  std::ios::sync_with_stdio(false);  // Gives std::cin a buffer.
+  const auto parsed = parse_options(argc, argv);
+  if (const auto* const status = std::get_if<ExitStatus>(&parsed)) return *status;
+  const ExitStatus status = dispatch(std::get<Options>(parsed));
+  if (std::fflush(stdout) != 0) throw CannotRun("the results could not be written");
+  return was_interrupted() ? ExitStatus::Interrupted : status;
+} catch (const InputError& error) {
+  say(error.what());
+  return ExitStatus::BadInput;
+} catch (const std::exception& error) {
+  say(error.what());
+  return ExitStatus::CouldNotRun;
+}
+
+}  // namespace
+}  // namespace layoutcheck
+
+int main(int argc, char** argv) { return std::to_underlying(layoutcheck::run(argc, argv)); }

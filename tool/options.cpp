@@ -1,0 +1,366 @@
+#include "tool/options.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <functional>
+
+#include "fuzz/run/workers.h"
+#include "layoutcheck/formats/case_writer.h"
+#include "layoutcheck/formats/spellings.h"
+#include "reference/library.h"
+#include "tool/option_values.h"
+
+namespace layoutcheck {
+namespace {
+
+constexpr std::uint64_t kMostCases = std::uint64_t{1} << 56U;
+constexpr std::uint64_t kLargestMaxBytes = std::uint64_t{64} << 20U;
+
+template <class Value>
+void sort_and_deduplicate(std::vector<Value>& values) {
+  std::ranges::sort(values);
+  values.erase(std::ranges::unique(values).begin(), values.end());
+}
+
+// Declares each flag once, for whichever commands take it.
+class Flags {
+ public:
+  Flags(CLI::App& app, Options& options, Command command, const std::string& summary,
+        const std::string& examples)
+      : command_(*app.add_subcommand(std::string(name_of(command)), summary)), options_(options) {
+    command_.footer("Examples:\n" + examples);
+    command_.parse_complete_callback([&options, command] { options.command = command; });
+  }
+
+  Flags& paths(const std::string& help, bool required = false) {
+    command_.add_option("paths", options_.paths, help)->type_name("")->required(required);
+    return *this;
+  }
+
+  Flags& report() {
+    add("--format", "FORMAT", "text (default), json, junit or github",
+        [](Options& o, const std::string& text) { o.format = parse_name<Format>(text, "format"); });
+    command_.add_flag("--strict", options_.strict, "Fail on hazards too");
+    return *this;
+  }
+
+  Flags& profiles() {
+    add_each("--profile", "P", "portable, portable32 or aten. Repeatable; a case's own field wins",
+             [](Options& o, const std::string& text) {
+               o.profiles.push_back(parse_name<Profile>(text, "profile"));
+             });
+    return *this;
+  }
+
+  Flags& max_bytes() {
+    add("--max-bytes", "N", "Touch no data in a case larger than this (default 1048576)",
+        [](Options& o, const std::string& text) {
+          o.max_bytes = static_cast<std::int64_t>(parse_count(text, 0, kLargestMaxBytes));
+        });
+    return *this;
+  }
+
+  Flags& target() {
+    command_
+        .add_option("--target", options_.target,
+                    "What is tested: core (default), legacy, or a shell command")
+        ->type_name("T");
+    add("--timeout", "TIME", "How long a command may take over one case (default 2s)",
+        [](Options& o, const std::string& text) { o.timeout = parse_duration(text); });
+    return max_bytes();
+  }
+
+  Flags& against() {
+    command_
+        .add_option("--against", options_.against,
+                    "What it is compared with: libtorch (default), or a target")
+        ->type_name("T");
+    return *this;
+  }
+
+  Flags& findings() {
+    add("--findings", "DIR", "Save each finding there, as a case file",
+        [](Options& o, const std::string& text) { o.findings = text; });
+    add("--known", "DIR", "Let the findings saved there pass",
+        [](Options& o, const std::string& text) { o.known = text; });
+    add("--max-findings", "N", "Stop at this many distinct findings",
+        [](Options& o, const std::string& text) {
+          o.max_findings = parse_count(text, 1, kMostCases);
+        });
+    return *this;
+  }
+
+  Flags& ops(const std::string& help) {
+    add_each("--ops", "A,B", help, [](Options& o, const std::string& text) { add_call(text, o); });
+    return *this;
+  }
+
+  Flags& random_cases(const std::string& default_count) {
+    add("--seed", "N", "Repeat a run (default: a new seed)",
+        [](Options& o, const std::string& text) {
+          o.seed = parse_count(text, 0, std::numeric_limits<std::uint64_t>::max());
+        });
+    add("--cases", "N", "How many in all (default " + default_count + ")",
+        [](Options& o, const std::string& text) { o.cases = parse_count(text, 0, kMostCases); });
+    return ops(fmt::format("Only these (default all). Ops: {}. Steps: {}",
+                           fmt::join(kNames<Op>, ", "), fmt::join(kNames<StepOp>, ", ")));
+  }
+
+  Flags& shard() {
+    add("--shard", "I/N", "Take part I of N, from 1",
+        [](Options& o, const std::string& text) { o.shard = parse_shard(text); });
+    return *this;
+  }
+
+  Flags& time() {
+    add("--time", "TIME", "Stop after this long, such as 30s or 5m",
+        [](Options& o, const std::string& text) { o.time = parse_duration(text); });
+    return *this;
+  }
+
+  Flags& jobs() {
+    add("--jobs", "N", "Worker processes (default: one for each core)",
+        [](Options& o, const std::string& text) { o.jobs = parse_count(text, 1, kMostWorkers); });
+    return *this;
+  }
+
+  Flags& sweep_bounds() {
+    add("--max-rank", "N", "Every rank up to this (default 4)",
+        [](Options& o, const std::string& text) {
+          o.sweep.max_rank = parse_count(text, 0, kMaxRank + 1);
+        });
+    add("--sizes", "LIST",
+        fmt::format("The sizes that each dim takes (default {})",
+                    fmt::join(options_.sweep.sizes, ",")),
+        [](Options& o, const std::string& text) { o.sweep.sizes = parse_list(text); });
+    add("--stride-errors", "LIST", "What is added to each stride in turn (default -1,1)",
+        [](Options& o, const std::string& text) { o.sweep.stride_errors = parse_list(text); });
+    return ops("validate, from_blob, or both (default)");
+  }
+
+  Flags& device() {
+    add("--device", "D", "cuda (default), cuda:N, or sim for the simulated device",
+        [](Options& o, const std::string& text) {
+          if (text != "sim" && !text.starts_with("cuda"))
+            throw InputError(quote(text) + " is not cuda, cuda:N or sim");
+          o.gpu = text == "sim" ? std::nullopt : std::optional(parse_device(text));
+        });
+    return *this;
+  }
+
+  // These go through the reader of files, so a flag takes all that a key does.
+  Flags& typed_case() {
+    CLI::Option* const sizes = add_field("--sizes,--shape", "sizes", "LIST",
+                                         "Such as 1,3,224,224 or 'torch.Size([1, 3])'");
+    sizes->excludes("paths");
+    for (CLI::Option* const field :
+         {add_field("--strides", "strides", "LIST", "In elements"),
+          add_field("--byte-strides", "byte_strides", "LIST", "In bytes, as NumPy gives them"),
+          add_field("--dim-order", "dim_order", "LIST", "The dims, outermost first"),
+          add_field("--memory-format", "memory_format", "NAME", "Such as channels_last"),
+          add_field("--dtype", "dtype", "NAME", "Such as float32"),
+          add_field("--buffer-bytes", "buffer_bytes", "N", "The length of the data"),
+          add_field("--storage-offset", "storage_offset", "N", "Of a view, in elements"),
+          add_field("--op", "op", "OP",
+                    "validate (default), from_blob, from_bytes, empty or view")}) {
+      field->needs(sizes);
+    }
+    command_.add_flag("--map", options_.map, "Draw where each element of a small tensor lies");
+    return *this;
+  }
+
+  Flags& model() {
+    CLI::Option* const model =
+        add("--model", "PTE", "Say whether this program will read the layout correctly",
+            [](Options& o, const std::string& text) { o.model = text; });
+    add("--method", "NAME", "Its method (default: forward, or the only one)",
+        [](Options& o, const std::string& text) { o.method = text; })
+        ->needs(model);
+    add("--input", "N", "That method's input, from 0 (default 0)",
+        [](Options& o, const std::string& text) { o.input = parse_count(text, 0, kMostCases); })
+        ->needs(model);
+    return *this;
+  }
+
+ private:
+  using Setter = std::function<void(Options&, const std::string&)>;
+
+  auto guarded(const std::string& name, const Setter& set) const {
+    return [name, set, &options = options_](const std::string& text) {
+      try {
+        set(options, text);
+      } catch (const InputError& error) {
+        throw CLI::ValidationError(name, error.what());
+      }
+    };
+  }
+
+  CLI::Option* add(const std::string& name, const std::string& type, const std::string& help,
+                   const Setter& set) {
+    return command_.add_option_function<std::string>(name, guarded(name, set), help)
+        ->type_name(type);
+  }
+
+  void add_each(const std::string& name, const std::string& type, const std::string& help,
+                const Setter& set) {
+    const auto set_all = [set_one = guarded(name, set)](const std::vector<std::string>& texts) {
+      std::ranges::for_each(texts, set_one);
+    };
+    command_.add_option_function<std::vector<std::string>>(name, set_all, help)
+        ->type_name(type)
+        ->delimiter(',')
+        ->allow_extra_args(false);
+  }
+
+  CLI::Option* add_field(const std::string& name, const std::string& key, const std::string& type,
+                         const std::string& help) {
+    return add(name, type, help, [key](Options& o, const std::string& text) {
+      if (!o.typed_case.empty()) o.typed_case.back() = ',';
+      o.typed_case +=
+          fmt::format("{}\"{}\":{}}}", o.typed_case.empty() ? "{" : "", key, json_string(text));
+    });
+  }
+
+  CLI::App& command_;
+  Options& options_;
+};
+
+void declare_commands(CLI::App& app, Options& options) {
+  Flags(app, options, Command::Check,
+        "Say whether each layout is accepted, why not, and how to fix it",
+        "  layoutcheck check --sizes 3,5 --strides 1,0\n"
+        "  layoutcheck check layouts.jsonl --profile portable32\n"
+        "  layoutcheck check model.pte\n"
+        "  layoutcheck check input.json --model model.pte")
+      .paths("JSON, JSON Lines or .pte files, or folders of them; - is stdin")
+      .typed_case()
+      .model()
+      .profiles()
+      .report()
+      .target();
+  Flags(app, options, Command::Fuzz, "Compare a target with LibTorch on random cases",
+        "  layoutcheck fuzz --seed 1 --cases 5000000\n"
+        "  layoutcheck fuzz --time 10m --target ./my-target --findings found --known known\n"
+        "  layoutcheck fuzz --ops view,copy --profile aten")
+      .random_cases("150,000 a profile, or no end with --time")
+      .time()
+      .profiles()
+      .jobs()
+      .shard()
+      .target()
+      .against()
+      .findings()
+      .report();
+  Flags(app, options, Command::Sweep, "Do the same on every case of a bounded space",
+        "  layoutcheck sweep\n"
+        "  layoutcheck sweep --max-rank 5 --sizes 0,1,2 --shard 1/4")
+      .sweep_bounds()
+      .time()
+      .profiles()
+      .jobs()
+      .shard()
+      .target()
+      .against()
+      .findings()
+      .report();
+  Flags(app, options, Command::Replay, "Run saved cases, and hold each to its expect",
+        "  layoutcheck replay\n"
+        "  layoutcheck replay found --target ./my-target --format junit")
+      .paths("Files or folders; - is stdin (default: the installed corpus)")
+      .profiles()
+      .shard()
+      .target()
+      .against()
+      .findings()
+      .report();
+  Flags(app, options, Command::Shrink, "Reduce a failing case",
+        "  layoutcheck shrink crash.json --target ./my-target")
+      .paths("The file with the case; - is stdin", true)
+      .profiles()
+      .target()
+      .against()
+      .findings()
+      .report();
+  Flags(app, options, Command::Roundtrip, "Send tensors to a device and back",
+        "  layoutcheck roundtrip --device cuda:1\n"
+        "  layoutcheck roundtrip --device sim --cases 100000\n"
+        "  layoutcheck roundtrip layouts.json")
+      .paths("Cases to send in place of random ones")
+      .device()
+      .random_cases("10,000")
+      .time()
+      .profiles()
+      .shard()
+      .max_bytes()
+      .findings()
+      .report();
+  Flags(app, options, Command::Gen, "Print the cases that fuzz would run, as JSON Lines",
+        "  layoutcheck gen --seed 1 --cases 10 --ops view")
+      .random_cases("150,000 a profile")
+      .profiles()
+      .shard();
+  Flags(app, options, Command::Serve, "Answer cases on stdin as a target does",
+        "  layoutcheck fuzz --target 'layoutcheck serve'\n"
+        "  layoutcheck gen --cases 3 | layoutcheck serve")
+      .target();
+}
+
+// What no one flag can tell.
+void check_together(const Options& options) {
+  if (options.command == Command::Check && options.paths.empty() && options.typed_case.empty()) {
+    throw CLI::ValidationError("check needs a file, or --sizes");
+  }
+  const auto is_swept = [](Op op) { return op == Op::Validate || op == Op::FromBlob; };
+  if (options.command == Command::Sweep &&
+      (!options.steps.empty() || !std::ranges::all_of(options.ops, is_swept))) {
+    throw CLI::ValidationError("--ops", "a sweep takes only validate and from_blob");
+  }
+  if (!options.steps.empty() && !options.ops.empty() &&
+      std::ranges::none_of(options.ops, takes_steps)) {
+    throw CLI::ValidationError(
+        "--ops", "none of these ops takes steps: add one that does, such as from_blob");
+  }
+  if (options.target == "libtorch")
+    throw CLI::ValidationError("--target", "libtorch is the reference, and goes with --against");
+}
+
+}  // namespace
+
+std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv) {
+  Options options;
+  options.jobs = std::min(available_cores(), kMostWorkers);
+  CLI::App app(
+      "A fuzzer and differential validator for tensor layouts, with LibTorch as its oracle.",
+      "layoutcheck");
+  app.set_version_flag("--version", fmt::format("layoutcheck {} (LibTorch {})", LAYOUTCHECK_VERSION,
+                                                reference::libtorch_version()));
+  app.require_subcommand(0, 1);
+  app.get_formatter()->enable_footer_formatting(false);
+  declare_commands(app, options);
+  app.footer(
+      "Examples:\n"
+      "  layoutcheck fuzz\n"
+      "  layoutcheck check --sizes 1,3,224,224 --strides 150528,1,672,3\n"
+      "  layoutcheck replay corpus\n\n"
+      "Exit status: 0 clean, 1 a finding or a rejection, 2 wrong usage or unreadable input,\n"
+      "3 could not run, 130 interrupted.");
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty())
+      throw CLI::ValidationError(
+          fmt::format("name a command: {}", fmt::join(kNames<Command>, ", ")));
+    check_together(options);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? ExitStatus::Clean : ExitStatus::BadInput;
+  }
+  // The order in which they were named must not change the cases.
+  sort_and_deduplicate(options.profiles);
+  sort_and_deduplicate(options.ops);
+  sort_and_deduplicate(options.steps);
+  return options;
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "fuzz/generate/sweep.h"
+#include "fuzz/run/source.h"
+#include "fuzz/targets/footprint.h"
+
+namespace layoutcheck {
+
+enum class ExitStatus : std::uint8_t {
+  Clean = 0,
+  Failed = 1,
+  BadInput = 2,
+  CouldNotRun = 3,
+  Interrupted = 130
+};
+
+enum class Command : std::uint8_t { Check, Fuzz, Sweep, Replay, Shrink, Roundtrip, Gen, Serve };
+
+constexpr auto names(Command) {
+  return word_list("check", "fuzz", "sweep", "replay", "shrink", "roundtrip", "gen", "serve");
+}
+
+enum class Format : std::uint8_t { Text, Json, Junit, Github };
+
+constexpr auto names(Format) { return word_list("text", "json", "junit", "github"); }
+
+/// The command line, parsed. Each command reads the options that it takes.
+struct Options {
+  Command command = Command::Fuzz;
+  std::vector<std::string> paths;
+  Format format = Format::Text;
+  bool strict = false;
+
+  std::string target = "core";
+  std::string against = "libtorch";
+  std::chrono::microseconds timeout = std::chrono::seconds(2);
+  std::int64_t max_bytes = kDefaultMaxBytes;
+
+  std::vector<Profile> profiles;  ///< Empty if none was named, as are the next two.
+  std::vector<Op> ops;
+  std::vector<StepOp> steps;
+  std::optional<std::uint64_t> seed;
+  std::optional<std::uint64_t> cases;
+  std::optional<std::chrono::microseconds> time;
+  std::size_t jobs = 1;
+  Shard shard;
+
+  std::optional<std::filesystem::path> findings;
+  std::optional<std::filesystem::path> known;
+  std::size_t max_findings = std::numeric_limits<std::size_t>::max();
+
+  SweepBounds sweep;
+  std::optional<Device> gpu = Device(DeviceType::CUDA);  ///< Unset for the simulated device.
+
+  std::string typed_case;  ///< The JSON of the case that `check` was given in flags.
+  bool map = false;
+  std::optional<std::filesystem::path> model;
+  std::optional<std::string> method;
+  std::optional<std::size_t> input;
+};
+
+/// The options, or the status to exit with once help or an error has been printed.
+std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv);
+
+}  // namespace layoutcheck

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fuzz/run/findings.h"
+#include "layoutcheck/explain/explanation.h"
+#include "layoutcheck/explain/model_input.h"
+#include "tool/options.h"
+#include "tool/report/ci_report.h"
+#include "tool/report/terminal.h"
+
+namespace layoutcheck {
+
+/// All that `check` has to say of one layout.
+struct CheckResult {
+  Origin origin;
+  Trial trial;
+  Outcome pytorch;
+  Explanation explanation;
+  std::optional<InputFit> fit;  ///< With `--model`.
+  std::vector<std::string>
+      faults;  ///< What is wrong besides the layout: a step, a finding, a missed expect.
+  bool fails = false;
+};
+
+/// The table of dims, what the layout is, what each library does, the cause and the fixes.
+std::string layout_detail(const CheckResult& result, bool with_map, bool in_colour);
+
+/// Prints results as they come, in constant memory.
+class CheckReport {
+ public:
+  explicit CheckReport(const Options& options)
+      : options_(options), ci_(CiReport::for_format(options.format, options.command)) {}
+
+  void add(CheckResult result);
+  void add_unreadable(const Origin& origin, const std::string& cause);
+  void finish();
+
+  std::uint64_t checked() const { return tally_.checked(); }
+  std::uint64_t failures() const { return failures_; }
+
+ private:
+  void print_text(const CheckResult& result, bool in_detail) const;
+
+  const Options& options_;
+  std::unique_ptr<CiReport> ci_;
+  std::optional<CheckResult> first_;  // Held back, since a lone layout is shown in detail.
+  Tally tally_;
+  std::uint64_t failures_ = 0;
+  ProgressLine clock_;
+};
+
+}  // namespace layoutcheck

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "fuzz/run/findings.h"
+#include "tool/options.h"
+
+namespace layoutcheck {
+
+/// One line of a CI system's view of a run.
+struct CiItem {
+  enum class Result : std::uint8_t { Passed, Skipped, Failed, Unreadable };
+
+  Result result;
+  std::string title;
+  std::string detail{};
+  Origin origin{};
+};
+
+/// JUnit XML or GitHub Actions annotations, on stdout. Users' text stays text in both.
+class CiReport {
+ public:
+  /// Null for a format that is neither.
+  static std::unique_ptr<CiReport> for_format(Format format, Command command);
+  virtual ~CiReport() = default;
+
+  virtual void add(const CiItem& item) = 0;
+  virtual void finish(const std::string& summary, double seconds) = 0;
+};
+
+}  // namespace layoutcheck

@@ -1,0 +1,108 @@
+#include "tool/report/finding_text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "layoutcheck/formats/case_writer.h"
+#include "tool/report/cpp_lines.h"
+#include "tool/report/terminal.h"
+
+namespace layoutcheck {
+namespace {
+
+std::string shell_word(std::string_view text) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";
+  if (!text.empty() && text.find_first_not_of(kPlain) == std::string_view::npos)
+    return std::string(text);
+  std::string word = "'";
+  for (const char letter : text)
+    word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return word + "'";
+}
+
+std::string replay_command(const Finding& finding, const Options& options) {
+  const Options defaults;
+  const bool is_trip = options.command == Command::Roundtrip;
+  const std::string_view verb = is_trip ? "roundtrip" : "replay";
+  std::string command =
+      finding.file.empty()
+          ? fmt::format("echo {} | layoutcheck {} -", shell_word(to_json(to_saved_case(finding))),
+                        verb)
+          : fmt::format("layoutcheck {} {}", verb, shell_word(finding.file.string()));
+  if (is_trip) command += " --device " + (options.gpu ? format_as(*options.gpu) : "sim");
+  if (options.target != defaults.target) command += " --target " + shell_word(options.target);
+  if (options.against != defaults.against) command += " --against " + shell_word(options.against);
+  if (options.timeout != defaults.timeout)
+    command +=
+        fmt::format(" --timeout {}s", std::chrono::duration<double>(options.timeout).count());
+  if (options.max_bytes != defaults.max_bytes)
+    command += fmt::format(" --max-bytes {}", options.max_bytes);
+  return command;
+}
+
+std::optional<std::string> first_wrong_element(const Outcome& outcome, const Outcome& expected) {
+  if (!outcome.elements || !expected.elements || !expected.sizes) return std::nullopt;
+  const auto [found, wanted] = std::ranges::mismatch(*outcome.elements, *expected.elements);
+  if (found == outcome.elements->end() || wanted == expected.elements->end()) return std::nullopt;
+  Dims index = *expected.sizes;
+  std::int64_t rest = found - outcome.elements->begin();
+  for (std::int64_t& size_then_index : std::views::reverse(index)) {
+    const std::int64_t size = std::max<std::int64_t>(size_then_index, 1);
+    size_then_index = std::exchange(rest, rest / size) % size;
+  }
+  return fmt::format("element {} is {}, expected {}", index, *found, *wanted);
+}
+
+std::string field_text(const Outcome& outcome, std::string_view field) {
+  const auto object = nlohmann::json::parse(to_json(outcome));
+  return object.contains(field) ? object[field].dump() : "not given";
+}
+
+}  // namespace
+
+std::string outcome_json(Outcome outcome) {
+  outcome.elements.reset();
+  return to_json(outcome);
+}
+
+std::string first_difference(const Trial& trial, const Failure& failure) {
+  if (failure.symptom == Symptom::Overflow) return "a signed integer overflowed";
+  if (failure.symptom == Symptom::UnlistedDifference)
+    return "the rules and PyTorch differ here in a way that no listed difference covers";
+  if (!trial.judgement.failure)
+    return "the case failed in the run, and passed when it was run again";
+  if (failure.call == "against") return "the --against target " + trial.expected.message;
+  if (failure.field.empty())
+    return (failure.call.empty() ? "the target " : "") + trial.outcome.message;
+  if (failure.field == "digest") {
+    if (auto element = first_wrong_element(trial.outcome, trial.expected)) return *element;
+  }
+  return fmt::format(
+      "{} {} {}, expected {}", failure.field, failure.field.ends_with("es") ? "are" : "is",
+      field_text(trial.outcome, failure.field), field_text(trial.expected, failure.field));
+}
+
+std::string finding_text(const Finding& finding, const Options& options) {
+  std::string text = printable(first_difference(finding.trial, finding.failure));
+  const auto add = [&](std::string_view label, std::string_view value) {
+    text += fmt::format("\n  {:<9} {}", label,
+                        printable(value, label == "C++" ? "            " : "          | "));
+  };
+  for (const Origin& origin : finding.origins)
+    add("from", place_of(origin) + (origin.name.empty() ? "" : " (" + origin.name + ")"));
+  add("case", to_json(finding.trial.test));
+  Outcome outcome = finding.trial.outcome;
+  if (finding.failure.field.empty()) outcome.message.clear();  // It is the first line already.
+  add("outcome", outcome_json(outcome));
+  if (finding.trial.expected != Outcome{}) add("expected", outcome_json(finding.trial.expected));
+  add("replay", replay_command(finding, options));
+  add("C++", cpp_lines(finding.trial.test));
+  return text;
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "tool/report/check_report.h"
+
+namespace layoutcheck {
+namespace {
+
+std::string entry(const Dims& values, std::size_t dim) {
+  return dim < values.size() ? std::to_string(values[dim]) : "-";
+}
+
+std::string dim_table(const Case& test, const Explanation& explanation, bool in_colour) {
+  if (test.sizes.empty() || test.sizes.size() > 2 * kMaxRank) return "";
+  std::size_t width = 8;
+  for (const Dims* const column : {&test.sizes, &test.strides, &explanation.dense_strides}) {
+    for (const std::int64_t value : *column) width = std::max(width, std::to_string(value).size());
+  }
+  const auto row = [&](std::string_view dim, std::string_view size, std::string_view given,
+                       std::string_view dense) {
+    return fmt::format("  {1:>3}  {2:>{0}}  {3:>{0}}  {4:>{0}}", width, dim, size, given, dense);
+  };
+  std::string table =
+      row("dim", "size", "stride", test.op == Op::View ? "dense" : "expected") + "\n";
+  for (std::size_t dim = 0; dim < test.sizes.size(); ++dim) {
+    const bool is_free = test.sizes[dim] == 1 && !test.strides.empty();
+    const std::string line =
+        row(std::to_string(dim), entry(test.sizes, dim), entry(test.strides, dim),
+            is_free ? "any" : entry(explanation.dense_strides, dim));
+    const std::string marked = line + "  <- here";
+    const bool is_faulty = explanation.faulty_dim == static_cast<std::int64_t>(dim);
+    table += (!is_faulty ? line : in_colour ? paint(Tone::Bad, marked) : marked) + "\n";
+  }
+  return table;
+}
+
+std::string drawn_map(const MemoryMap& map) {
+  std::vector<std::string> cells;
+  std::size_t width = 1;
+  for (const std::vector<Dims>& elements : map.positions) {
+    std::string cell = elements.empty() ? "." : "";
+    for (std::size_t i = 0; i < std::min<std::size_t>(elements.size(), 3); ++i)
+      cell += fmt::format("[{}]", fmt::join(elements[i], ","));
+    if (elements.size() > 3) cell += fmt::format("+{}", elements.size() - 3);
+    width = std::max(width, cell.size());
+    cells.push_back(cell);
+  }
+  const std::size_t per_row = std::clamp<std::size_t>(std::bit_floor(80 / (width + 1)), 1, 8);
+  std::string drawing = "the elements at each position in memory (. is unused)";
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (i % per_row == 0)
+      drawing += fmt::format("\n{:>4}:", map.first_position + static_cast<std::int64_t>(i));
+    const bool ends_row = (i + 1) % per_row == 0 || i + 1 == cells.size();
+    drawing += fmt::format(" {:<{}}", cells[i], ends_row ? 1 : width);
+  }
+  return drawing;
+}
+
+std::string_view meaning_of(Hazard hazard) {
+  constexpr auto kMeanings =
+      word_list("a tensor is made although a dense stride does not fit",
+                "only the stride of a size-1 dim overflows, so another dim order passes",
+                "the strides would pass with a dim order",
+                "the order differs from one that kernels take only in where size-1 dims stand");
+  return kMeanings[index_of(hazard)];
+}
+
+}  // namespace
+
+std::string layout_detail(const CheckResult& result, bool with_map, bool in_colour) {
+  const Case& test = result.trial.test;
+  const Explanation& explanation = result.explanation;
+  const auto& anatomy = explanation.anatomy;
+  std::string text = dim_table(test, explanation, in_colour);
+  const auto add = [&](std::string_view label, std::string_view value) {
+    text += fmt::format("  {:<11} {}\n", label, printable(value, "              "));
+  };
+  if (anatomy) add("layout", fmt::format("{}", fmt::join(anatomy->traits, ", ")));
+  if (anatomy && anatomy->span_bytes) {
+    add("bytes",
+        fmt::format(
+            "{} needed as {}{}", with_commas(*anatomy->span_bytes), test.dtype_or_default(),
+            test.buffer_bytes ? fmt::format(", {} held", with_commas(*test.buffer_bytes)) : ""));
+  }
+  add("validator", explanation.validator);
+  add("ExecuTorch", "its factory " + explanation.factory);
+  const std::string at_step = test.then.empty() ? "" : " at the last call that ran";
+  add("PyTorch", result.pytorch.strides
+                     ? fmt::format("accepts{}, with strides {}", at_step, *result.pytorch.strides)
+                     : "refuses" + at_step);
+  if (const auto hazard = result.trial.judgement.hazard)
+    add("hazard", fmt::format("{}: {}", *hazard, meaning_of(*hazard)));
+  if (!explanation.cause.empty()) add("cause", explanation.cause);
+  for (const std::string& fault : result.faults) add("cause", fault);
+  if (result.fit) {
+    for (const std::string& problem : result.fit->problems) add("model", problem);
+  }
+  for (const std::string& warning : explanation.warnings) add("warning", warning);
+  for (const Fix& fix : explanation.fixes)
+    add("fix", fmt::format("{} ({})", fix.advice, fix.copies ? "copies" : "no copy"));
+  if (with_map) {
+    const auto map = anatomy ? map_memory(test, *anatomy) : std::nullopt;
+    add("map", map ? drawn_map(*map)
+                   : fmt::format("only a tensor with elements, within {} positions, is drawn",
+                                 MemoryMap::kMostPositions));
+  }
+  return text;
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,168 @@
+#include "tool/report/run_report.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "layoutcheck/formats/case_writer.h"
+#include "tool/report/finding_text.h"
+#include "tool/report/terminal.h"
+
+namespace layoutcheck {
+namespace {
+
+std::size_t count_new(const RunSummary& summary) {
+  return std::ranges::count(summary.findings, false, &Finding::is_known);
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+std::string closing_line(const RunSummary& summary) {
+  const std::size_t findings = count_new(summary);
+  const bool has_known = findings < summary.findings.size();
+  std::string line = fmt::format("{} in {}",
+                                 findings == 0 ? (has_known ? "no new findings" : "no findings")
+                                               : counted(findings, "finding"),
+                                 counted(summary.tally.cases, "case"));
+  if (summary.seed) line += fmt::format(", seed {}", *summary.seed);
+  if (!summary.device.empty()) line += ", on " + summary.device;
+  return line;
+}
+
+template <Named Enum>
+std::string json_counts(const Counts<Enum>& counts) {
+  const auto member = [&](Enum value) { return fmt::format("\"{}\":{}", value, counts[value]); };
+  return fmt::format("{{{}}}", fmt::join(kAll<Enum> | std::views::transform(member), ","));
+}
+
+std::string json_findings(const RunSummary& summary, bool known) {
+  std::vector<std::string> objects;
+  for (const Finding& finding : summary.findings) {
+    if (finding.is_known != known) continue;
+    std::vector<std::string> origins;
+    origins.reserve(finding.origins.size());
+    for (const Origin& origin : finding.origins) {
+      origins.push_back(fmt::format(R"({{"file":{},"line":{},"name":{}}})",
+                                    json_string(origin.file), origin.line,
+                                    json_string(origin.name)));
+    }
+    objects.push_back(fmt::format(
+        R"({{"signature":{},"count":{},"case":{},"outcome":{},"expected":{},"file":{},"message":{},"from":[{}]}})",
+        json_string(finding.signature), finding.count, to_json(finding.trial.test),
+        outcome_json(finding.trial.outcome), outcome_json(finding.trial.expected),
+        finding.file.empty() ? "null" : json_string(finding.file.string()),
+        json_string(first_difference(finding.trial, finding.failure)), fmt::join(origins, ",")));
+  }
+  return fmt::format("[{}]", fmt::join(objects, ","));
+}
+
+void print_json(const RunSummary& summary) {
+  const Tally& tally = summary.tally;
+  fmt::print(R"({{"seed":{},)", summary.seed ? std::to_string(*summary.seed) : "null");
+  if (!summary.space.empty()) fmt::print(R"("space":{},)", json_string(summary.space));
+  if (summary.leaks)
+    fmt::print(R"("device":{},"leaks":{},)", json_string(summary.device), *summary.leaks);
+  fmt::print(
+      R"("cases":{},"accepted":{},"rejected":{},"unsupported":{},"skipped":{},"overflows":{},"unconfirmed":{},"seconds":{:.3f},)",
+      tally.cases, tally.verdicts[Verdict::Accept], tally.verdicts[Verdict::Reject],
+      tally.verdicts[Verdict::Unsupported], tally.verdicts[Verdict::Skipped], tally.overflows,
+      tally.unconfirmed_faults, summary.seconds);
+  const auto fixed = summary.fixed | std::views::transform([](const Origin& origin) {
+                       return json_string(origin.file);
+                     });
+  fmt::print(R"("differences":{},"hazards":{},"reasons":{},"findings":{},"known":{},"fixed":[{}]}})"
+             "\n",
+             json_counts(tally.differences), json_counts(tally.hazards), json_counts(tally.reasons),
+             json_findings(summary, false), json_findings(summary, true), fmt::join(fixed, ","));
+}
+
+void print_row(std::string_view name, std::uint64_t count, std::uint64_t cases) {
+  fmt::print("  {:<18}{:>14}{:>7.1f}%\n", name, with_commas(count),
+             cases == 0 ? 0.0 : 100.0 * static_cast<double>(count) / static_cast<double>(cases));
+}
+
+template <Named Enum>
+void print_section(std::string_view title, const Counts<Enum>& counts, std::uint64_t cases) {
+  if (counts == Counts<Enum>{}) return;
+  fmt::print("{}\n", paint(Tone::Strong, title));
+  for (const Enum value : kAll<Enum>) {
+    if (counts[value] > 0) print_row(name_of(value), counts[value], cases);
+  }
+}
+
+void print_text(const RunSummary& summary, const Options& options) {
+  const Tally& tally = summary.tally;
+  for (const Finding& finding : summary.findings) {
+    if (finding.is_known) continue;
+    fmt::print("{} {} ({}): {}\n\n", paint(Tone::Bad, "finding"), finding.signature,
+               counted(finding.count, "case"), finding_text(finding, options));
+  }
+  if (options.command != Command::Shrink) {
+    print_section("verdicts", tally.verdicts, tally.cases);
+    print_section("differences from PyTorch, on purpose", tally.differences, tally.cases);
+    print_section(options.strict ? "hazards, which fail a --strict run" : "hazards", tally.hazards,
+                  tally.cases);
+    fmt::print("{:<20}{:>14}\n", "signed overflows", with_commas(tally.overflows));
+    if (summary.leaks) fmt::print("{:<20}{:>14}\n", "leaks", *summary.leaks);
+  }
+  for (const Finding& finding : summary.findings) {
+    if (finding.is_known)
+      fmt::print("known: {} ({})\n", finding.signature, counted(finding.count, "case"));
+  }
+  for (const Origin& origin : summary.fixed)
+    fmt::print("no longer fails: {}\n", printable(place_of(origin)));
+  const auto rate = static_cast<std::uint64_t>(static_cast<double>(tally.cases) /
+                                               std::max(summary.seconds, 1e-6));
+  fmt::print(
+      "{} ({:.1f} s, {} a second)\n",
+      paint(has_failed(summary, options.strict) ? Tone::Bad : Tone::Good, closing_line(summary)),
+      summary.seconds, with_commas(rate));
+}
+
+void print_ci(const RunSummary& summary, const Options& options, CiReport& report) {
+  using enum CiItem::Result;
+  for (const CiItem& item : summary.unreadable) report.add(item);
+  for (const Finding& finding : summary.findings) {
+    const Origin origin =
+        finding.origins.empty() ? Origin{finding.file.string()} : finding.origins.front();
+    report.add({finding.is_known ? Skipped : Failed,
+                finding.signature + (origin.name.empty() ? "" : ": " + origin.name),
+                finding.is_known ? "a known finding" : finding_text(finding, options), origin});
+  }
+  for (const Origin& origin : summary.fixed)
+    report.add({Skipped, place_of(origin), "this known finding no longer fails", origin});
+  const auto fail_if_strict = [&](std::string_view title, std::uint64_t count) {
+    if (options.strict && count > 0)
+      report.add({Failed, std::string(title),
+                  fmt::format("{}, and --strict is on", counted(count, "case"))});
+  };
+  for (const Hazard hazard : kAll<Hazard>)
+    fail_if_strict(fmt::format("hazard {}", hazard), summary.tally.hazards[hazard]);
+  fail_if_strict("unconfirmed faults", summary.tally.unconfirmed_faults);
+  if (summary.tally.checked() == 0)
+    report.add({Unreadable, "cases", "no case was checked"});
+  else if (!has_failed(summary, options.strict))
+    report.add({Passed, "cases"});
+  report.finish(closing_line(summary), summary.seconds);
+}
+
+}  // namespace
+
+bool has_failed(const RunSummary& summary, bool strict) {
+  return count_new(summary) > 0 ||
+         (strict && summary.tally.grades[Grade::Hazard] + summary.tally.unconfirmed_faults > 0);
+}
+
+void print_summary(const RunSummary& summary, const Options& options) {
+  if (const auto report = CiReport::for_format(options.format, options.command))
+    print_ci(summary, options, *report);
+  else if (options.format == Format::Json)
+    print_json(summary);
+  else
+    print_text(summary, options);
+}
+
+}  // namespace layoutcheck

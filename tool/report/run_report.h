@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fuzz/run/findings.h"
+#include "tool/options.h"
+#include "tool/report/ci_report.h"
+
+namespace layoutcheck {
+
+/// The end of a `fuzz`, `sweep`, `replay`, `shrink` or `roundtrip`.
+struct RunSummary {
+  std::optional<std::uint64_t> seed;
+  std::string space;   ///< Of a sweep.
+  std::string device;  ///< Of a round trip.
+  std::optional<std::int64_t> leaks;
+  Tally tally;
+  double seconds = 0;
+  std::span<const Finding> findings;
+  std::vector<Origin> fixed;  ///< Known findings that no longer fail.
+  std::vector<CiItem> unreadable;
+};
+
+/// Whether the run has a finding that is not known, or under `--strict` anything that hurts.
+bool has_failed(const RunSummary& summary, bool strict);
+
+void print_summary(const RunSummary& summary, const Options& options);
+
+}  // namespace layoutcheck

@@ -1,0 +1,68 @@
+#include "tool/report/terminal.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+namespace layoutcheck {
+
+void say(std::string_view message) {
+  std::fflush(stdout);
+  std::fputs(fmt::format("layoutcheck: {}\n", printable(message)).c_str(), stderr);
+}
+
+std::string printable(std::string_view text, std::string_view indent) {
+  while (text.ends_with('\n')) text.remove_suffix(1);
+  std::string shown;
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (letter == '\n')
+      shown.append("\n").append(indent);
+    else if ((code < ' ' && letter != '\t') || code == 0x7F)
+      shown += fmt::format("\\x{:02x}", code);
+    else
+      shown += letter;
+  }
+  return shown;
+}
+
+std::string place_of(const Origin& origin) {
+  return origin.line > 0 ? fmt::format("{}:{}", origin.file, origin.line) : origin.file;
+}
+
+std::string with_commas(std::uint64_t number) {
+  return fmt::format("{}", fmt::group_digits(number));
+}
+
+std::string paint(Tone tone, std::string_view text) {
+  static const bool has_colour = [] {
+    const char* const no_colour = std::getenv("NO_COLOR");
+    return isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
+  }();
+  constexpr std::array kCodes{32, 31, 33, 1};
+  return has_colour ? fmt::format("\x1b[{}m{}\x1b[0m", kCodes[std::to_underlying(tone)], text)
+                    : std::string(text);
+}
+
+double ProgressLine::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
+}
+
+void ProgressLine::update(std::uint64_t cases, std::size_t findings) {
+  static const bool is_terminal = isatty(STDERR_FILENO) != 0;
+  const double now = seconds();
+  if (!is_terminal || now - drawn_at_ < 0.2) return;
+  drawn_at_ = now;
+  fmt::print(stderr, "\r{} cases, {} a second, {} findings   ", with_commas(cases),
+             with_commas(static_cast<std::uint64_t>(static_cast<double>(cases) / now)), findings);
+}
+
+void ProgressLine::erase() {
+  if (std::exchange(drawn_at_, 0) > 0) std::fputs(fmt::format("\r{:70}\r", "").c_str(), stderr);
+}
+
+}  // namespace layoutcheck
