@@ -16,7 +16,7 @@ target_link_libraries(layoutcheck_core PUBLIC layoutcheck_model)
 set_target_properties(layoutcheck_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 layoutcheck_guide_fuzzer(layoutcheck_core)
 
-if(NOT LAYOUTCHECK_TOOL AND NOT LAYOUTCHECK_HARNESSES)
+if(NOT LAYOUTCHECK_RUNS_CASES)
   return()
 endif()
 
@@ -39,3 +39,4 @@ add_subdirectory(device)
 layoutcheck_library(layoutcheck_explain
   SOURCES explain/anatomy.cpp explain/explanation.cpp explain/fixes.cpp explain/model_input.cpp
   USES layoutcheck_watched_core)
+layoutcheck_guide_fuzzer(layoutcheck_explain)

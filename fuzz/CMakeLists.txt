@@ -17,7 +17,10 @@ layoutcheck_library(layoutcheck_protocol
 layoutcheck_library(layoutcheck_core_target
   SOURCES targets/core_target.cpp USES layoutcheck_protocol layoutcheck_watched_core)
 
-#HARNESS
+add_subdirectory(harness)
+if(LAYOUTCHECK_EXECUTORCH)
+  add_subdirectory(targets/executorch)
+endif()
 if(NOT LAYOUTCHECK_TOOL)
   return()
 endif()
@@ -29,6 +32,7 @@ layoutcheck_library(layoutcheck_grade
   SOURCES grade/forecast.cpp grade/layout_policy.cpp grade/mismatch.cpp grade/peer_checker.cpp
           grade/reference_checker.cpp grade/round_trip_checker.cpp grade/value_policy.cpp
   USES layoutcheck_core_target layoutcheck_reference)
+layoutcheck_guide_fuzzer(layoutcheck_grade)
 
 layoutcheck_library(layoutcheck_fuzz
   SOURCES run/block.cpp run/campaign.cpp run/findings.cpp run/source.cpp run/workers.cpp

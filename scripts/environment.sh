@@ -38,3 +38,15 @@ mkdir -p "$root/build"
 user_path=$PATH
 export PATH=$env_dir/bin:$PATH
 export CCACHE_DIR=${CCACHE_DIR:-$root/build/ccache} CCACHE_BASEDIR=$root
+
+# Installs ExecuTorch's package, for its headers and library alone, and builds the adapter.
+build_executorch() {
+  local package=$root/build/executorch-package version=1.5.1
+  if [[ ! -d $package/executorch-$version.dist-info ]]; then
+    rm -rf "$package" "$package.new"
+    python -m pip install --quiet --no-deps --no-compile --root-user-action=ignore \
+      --target "$package.new" "executorch==$version" >&2 || exit 3
+    mv "$package.new" "$package"
+  fi
+  build executorch layoutcheck-executorch "$@"
+}

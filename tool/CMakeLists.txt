@@ -16,3 +16,6 @@ file(MAKE_DIRECTORY "${data_dir}")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/corpus" "${data_dir}/corpus" SYMBOLIC)
 target_compile_definitions(layoutcheck PRIVATE
   "LAYOUTCHECK_VERSION=\"${PROJECT_VERSION}\"" "LAYOUTCHECK_DATA_FROM_BIN=\"${data_from_bin}\"")
+
+layoutcheck_gpu_test(gpu_round_trips layoutcheck roundtrip --device cuda --seed 1 --cases 2000)
+layoutcheck_gpu_test(gpu_corpus layoutcheck roundtrip --device cuda "${PROJECT_SOURCE_DIR}/corpus")

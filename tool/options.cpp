@@ -17,7 +17,6 @@ namespace layoutcheck {
 namespace {
 
 constexpr std::uint64_t kMostCases = std::uint64_t{1} << 56U;
-constexpr std::uint64_t kLargestMaxBytes = std::uint64_t{64} << 20U;
 
 template <class Value>
 void sort_and_deduplicate(std::vector<Value>& values) {

@@ -1,6 +1,13 @@
 # The allocator registry and the simulated device are part of layoutcheck::core. CUDA is apart.
 layoutcheck_library(layoutcheck_cuda SOURCES cuda_absent.cpp USES layoutcheck_model)
 
+if(LAYOUTCHECK_TOOL)
+  # It uses no GoogleTest, which a machine with a GPU and no network may lack.
+  add_executable(cuda_device_test cuda_device_test.cpp)
+  target_link_libraries(cuda_device_test PRIVATE layoutcheck_cuda layoutcheck::core)
+  layoutcheck_gpu_test(gpu_allocator cuda_device_test)
+endif()
+
 if(LAYOUTCHECK_CUDA)
   set(CUDA_rt_LIBRARY rt CACHE STRING "")  # The search misses it in a conda sysroot.
   find_package(CUDAToolkit QUIET)

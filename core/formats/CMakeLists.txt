@@ -3,6 +3,11 @@ layoutcheck_library(layoutcheck_formats
   SOURCES case_fields.cpp case_reader.cpp case_writer.cpp input_error.cpp json_fields.cpp
           json_splitter.cpp spellings.cpp
   USES layoutcheck_model nlohmann_json::nlohmann_json)
+layoutcheck_guide_fuzzer(layoutcheck_formats)
+
+if(NOT LAYOUTCHECK_TOOL AND NOT LAYOUTCHECK_HARNESSES)
+  return()
+endif()
 
 # FlatBuffers is header-only for a reader. A machine with no flatc can be given its output.
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
@@ -16,3 +21,4 @@ layoutcheck_library(layoutcheck_pte
   SOURCES pte_reader.cpp "${LAYOUTCHECK_GENERATED_DIR}/program_generated.h" USES layoutcheck_formats)
 target_include_directories(layoutcheck_pte SYSTEM
   PUBLIC "${FLATBUFFERS_INCLUDE_DIR}" "${LAYOUTCHECK_GENERATED_DIR}")
+layoutcheck_guide_fuzzer(layoutcheck_pte)

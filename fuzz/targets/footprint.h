@@ -10,6 +10,8 @@
 namespace layoutcheck {
 
 inline constexpr std::int64_t kDefaultMaxBytes = std::int64_t{1} << 20U;
+/// The most that `--max-bytes` may be, so that a chain of steps fits the simulated device.
+inline constexpr std::int64_t kLargestMaxBytes = std::int64_t{32} << 20U;
 
 /// `Digest` if no buffer in the case could pass `max_bytes`, and else `None`.
 DataUse data_use_for(const Case& test, std::int64_t max_bytes);

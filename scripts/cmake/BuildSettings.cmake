@@ -59,6 +59,12 @@ function(layoutcheck_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
+# A command that exits with 3 where there is no GPU, and is then reported as skipped.
+function(layoutcheck_gpu_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 3)
+endfunction()
+
 function(layoutcheck_benchmark name)
   if(NOT LAYOUTCHECK_BENCHMARKS)
     return()

@@ -1,0 +1,69 @@
+// Every reader of users' files and flags, on any bytes, and the explainer on what they read.
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <sstream>
+#include <vector>
+
+#include "layoutcheck/explain/explanation.h"
+#include "layoutcheck/explain/model_input.h"
+#include "layoutcheck/formats/case_reader.h"
+#include "layoutcheck/formats/case_writer.h"
+#include "layoutcheck/formats/pte_reader.h"
+#include "layoutcheck/formats/spellings.h"
+
+namespace layoutcheck {
+namespace {
+
+void read_cases(const std::string& text) {
+  std::istringstream input(text);
+  CaseReader reader(input, [](std::int64_t, std::string_view) {});
+  while (const auto next = reader.next()) {
+    if (!*next) continue;
+    const SavedCase& saved = **next;
+    const auto again = parse_case(to_json(saved));
+    if (!again || again->test != saved.test || again->expect != saved.expect ||
+        again->name != saved.name) {
+      fmt::print(stderr, "Assertion failure: case-changes-when-saved\n{}\n", to_json(saved));
+      std::abort();
+    }
+    if (const auto anatomy = explain(saved.test).anatomy) map_memory(saved.test, *anatomy);
+  }
+}
+
+void read_model(std::span<const std::uint8_t> bytes) {
+  const auto model = parse_program(bytes);
+  if (!model) return;
+  for (const ModelMethod& method : *model) {
+    for (const ModelTensor& tensor : method.tensors) {
+      Layout row_major;
+      const bool is_small =
+          resolve_layout({tensor.sizes}, Profile::Portable32, checked_strides, row_major) &&
+          row_major.numel < 100'000;
+      if (is_small) fit_input(row_major, ScalarType::Float, tensor);
+    }
+  }
+}
+
+template <class Parse>
+void read_flag(const Parse& parse, const std::string& text) try {
+  parse(text);
+} catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer.
+}
+
+}  // namespace
+}  // namespace layoutcheck
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
+                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+  using namespace layoutcheck;
+  const std::string text(reinterpret_cast<const char*>(data), size);
+  read_cases(text);
+  read_model({data, size});
+  std::ignore = parse_outcome(text);
+  read_flag(parse_list, text);
+  read_flag(parse_dtype, text);
+  read_flag(parse_device, text);
+  return 0;
+}

@@ -1,0 +1,100 @@
+#include "fuzz/targets/executorch/abort_trap.h"
+
+#include <executorch/runtime/platform/platform.h>
+#include <executorch/runtime/platform/runtime.h>
+
+#include <algorithm>
+#include <array>
+#include <csetjmp>
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+#include <utility>
+
+// ExecuTorch is often built without exceptions, and unwinding is slow, so an abort leaves by
+// longjmp. That runs no destructor. To stay in bounded memory, operator new keeps a list of the
+// blocks that a trapped call takes, and those still on it after the case are freed.
+
+namespace {
+
+struct alignas(std::max_align_t) BlockHeader {
+  BlockHeader* previous;
+  BlockHeader* next;
+};
+
+constinit BlockHeader trapped_blocks{&trapped_blocks, &trapped_blocks};
+bool in_trap = false;
+bool has_aborted = false;
+std::jmp_buf way_out;
+std::array<char, 256> last_message{};
+
+void release(BlockHeader* block) {
+  block->previous->next = block->next;
+  block->next->previous = block->previous;
+  std::free(block);
+}
+
+void keep_message(et_timestamp_t, et_pal_log_level_t, const char*, const char*, std::size_t,
+                  const char* message, std::size_t) {
+  std::snprintf(last_message.data(), last_message.size(), "%s", message);
+}
+
+[[noreturn]] void leave_call() {
+  if (in_trap) std::longjmp(way_out, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
+  std::fprintf(stderr, "ExecuTorch aborted outside a factory: %s\n", last_message.data());
+  std::abort();
+}
+
+}  // namespace
+
+void* operator new(std::size_t size) {
+  auto* const block = size < PTRDIFF_MAX
+                          ? static_cast<BlockHeader*>(std::malloc(sizeof(BlockHeader) + size))
+                          : nullptr;
+  if (block == nullptr) throw std::bad_alloc();
+  *block = in_trap ? BlockHeader{&trapped_blocks, trapped_blocks.next} : BlockHeader{block, block};
+  block->previous->next = block->next->previous = block;
+  return block + 1;
+}
+
+void operator delete(void* data) noexcept {
+  if (data != nullptr) release(static_cast<BlockHeader*>(data) - 1);
+}
+
+void operator delete(void* data, std::size_t) noexcept { operator delete(data); }
+
+namespace layoutcheck {
+
+void trap_aborts() {
+  executorch::runtime::register_pal(executorch::runtime::PalImpl::create(
+      nullptr, leave_call, nullptr, nullptr, keep_message, nullptr, nullptr, __FILE__));
+  executorch::runtime::runtime_init();
+}
+
+std::optional<std::string> run_trapped(const std::function<void()>& call) {
+  last_message[0] = '\0';
+  if (setjmp(way_out) != 0) {  // NOLINT(modernize-avoid-setjmp-longjmp)
+    in_trap = false;
+    has_aborted = true;
+    return last_message.data();
+  }
+  in_trap = true;
+  call();
+  in_trap = false;
+  return std::nullopt;
+}
+
+void free_abandoned_memory() {
+  // After calls that returned, what is left is ExecuTorch's to keep, and only comes off the list.
+  const bool is_abandoned = std::exchange(has_aborted, false);
+  BlockHeader* block = std::exchange(trapped_blocks, {&trapped_blocks, &trapped_blocks}).next;
+  while (block != &trapped_blocks) {
+    BlockHeader* const taken = std::exchange(block, block->next);
+    if (is_abandoned)
+      std::free(taken);
+    else
+      *taken = {taken, taken};
+  }
+}
+
+}  // namespace layoutcheck
