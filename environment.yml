@@ -1,4 +1,4 @@
-# Everything that scripts/run, scripts/test and scripts/lint need.
+# What builds the program. The tests and other scripts add theirs from scripts/environments.
 channels:
   - conda-forge
   - nodefaults
@@ -18,6 +18,5 @@ dependencies:
   - cmake=4.2.3
   - ninja=1.13.2
   - ccache=4.13.6
-  - actionlint=1.7.12
   - python=3.12
   - pip

@@ -40,3 +40,14 @@ layoutcheck_library(layoutcheck_explain
   SOURCES explain/anatomy.cpp explain/explanation.cpp explain/fixes.cpp explain/model_input.cpp
   USES layoutcheck_watched_core)
 layoutcheck_guide_fuzzer(layoutcheck_explain)
+
+layoutcheck_test(core_test
+  SOURCES device/simulated_device_test.cpp model/dims_test.cpp tensor/factories_test.cpp
+          tensor/filled_test.cpp tensor/steps_test.cpp tensor/tensor_test.cpp tensor/validate_test.cpp
+  USES layoutcheck::core)
+layoutcheck_test(no_heap_test SOURCES tensor/no_heap_test.cpp USES layoutcheck::core)
+layoutcheck_test(formats_test
+  SOURCES formats/case_reader_test.cpp formats/pte_reader_test.cpp formats/spellings_test.cpp
+  USES layoutcheck_pte layoutcheck_generate)
+layoutcheck_test(explain_test SOURCES explain/explanation_test.cpp explain/model_input_test.cpp
+  USES layoutcheck_explain layoutcheck_core_target layoutcheck_generate)

@@ -38,3 +38,15 @@ layoutcheck_library(layoutcheck_fuzz
   SOURCES run/block.cpp run/campaign.cpp run/findings.cpp run/source.cpp run/workers.cpp
           shrink/shrink.cpp targets/child_process.cpp targets/process_target.cpp targets/stop.cpp
   USES layoutcheck_generate layoutcheck_grade layoutcheck_legacy)
+
+layoutcheck_test(fuzz_test
+  SOURCES generate/generator_test.cpp grade/reference_checker_test.cpp grade/round_trip_checker_test.cpp
+          harness/laws_test.cpp run/campaign_test.cpp shrink/shrink_test.cpp
+  USES layoutcheck_fuzz layoutcheck_laws)
+if(LAYOUTCHECK_TESTS OR LAYOUTCHECK_BENCHMARKS)
+  layoutcheck_library(layoutcheck_planted
+    SOURCES planted/data_bugs.cpp planted/hunt.cpp planted/layout_bugs.cpp USES layoutcheck_fuzz)
+endif()
+layoutcheck_test(planted_test SOURCES planted/planted_test.cpp USES layoutcheck_planted)
+layoutcheck_benchmark(planted_benchmark SOURCES planted/planted_benchmark.cpp USES layoutcheck_planted)
+layoutcheck_benchmark(loop_benchmark SOURCES run/loop_benchmark.cpp USES layoutcheck_fuzz)

@@ -15,18 +15,18 @@ namespace layoutcheck::reference {
 class Elements {
  public:
   Elements();
-  ~Elements();
+  virtual ~Elements();
 
   /// Starts over, with a buffer of `count` elements that differ by position, cast to `dtype`.
-  void fill_by_position(std::int64_t count, ScalarType source_dtype, ScalarType dtype);
+  virtual void fill_by_position(std::int64_t count, ScalarType source_dtype, ScalarType dtype);
   /// Starts over, with a buffer of one value, which `at::full` accepts.
-  void fill_with(std::int64_t count, Scalar value, ScalarType dtype);
+  virtual void fill_with(std::int64_t count, Scalar value, ScalarType dtype);
   /// Reads the buffer through another layout.
-  void as_strided(IntList sizes, IntList strides, std::int64_t storage_offset);
+  virtual void as_strided(IntList sizes, IntList strides, std::int64_t storage_offset);
   /// Copies the tensor to a fresh buffer, which has these strides and this dtype.
-  void copy_to(IntList strides, ScalarType dtype);
+  virtual void copy_to(IntList strides, ScalarType dtype);
 
-  Digest digest();
+  virtual Digest digest();
   /// The elements in logical order.
   std::vector<double> values() const;
 

@@ -75,6 +75,11 @@ void Shapes::empty_permuted(const Request& request, Answer& answer) {
     return;
   }
   answer.numel = impl.numel();
+  // The operator then counts again in index order, where a 0 may come too late.
+  if (answer.numel == 0 && !request.dim_order.empty() && !numel(request.sizes)) {
+    answer.refusal = Refusal::CountOverflow;
+    return;
+  }
   to_index_order(impl.strides(), request.dim_order, answer.strides);
   const auto bytes = nbytes(answer.numel, request.dtype);
   answer.nbytes = bytes.value_or(0);

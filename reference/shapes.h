@@ -48,29 +48,30 @@ struct DenseStrides {
 };
 
 /// What ATen says of sizes and strides, with no data. It asks the functions behind the public
-/// operators, on one reused tensor, which is many times faster.
+/// operators, on one reused tensor, which is many times faster. Its calls, like those of
+/// `Elements`, are virtual so that a benchmark can record them.
 class Shapes {
  public:
   Shapes();
-  ~Shapes();
+  virtual ~Shapes();
 
   /// As `at::empty_permuted` answers, with the result then laid over the buffer.
-  void empty_permuted(const Request& request, Answer& answer);
+  virtual void empty_permuted(const Request& request, Answer& answer);
   /// As `as_strided` answers over the buffer. A dim order is only checked to be one.
-  void as_strided(const Request& request, Answer& answer);
+  virtual void as_strided(const Request& request, Answer& answer);
 
   /// For sizes that are not negative, in an order that is a permutation.
-  DenseStrides dense_strides(IntList sizes, IntList dim_order);
+  virtual DenseStrides dense_strides(IntList sizes, IntList dim_order);
   /// The product of sizes that are not negative, or nothing if ATen's count overflows.
-  std::optional<std::int64_t> numel(IntList sizes);
+  virtual std::optional<std::int64_t> numel(IntList sizes);
   /// The bytes in packed elements, or nothing if they overflow.
-  std::optional<std::int64_t> nbytes(std::int64_t numel, ScalarType dtype);
+  virtual std::optional<std::int64_t> nbytes(std::int64_t numel, ScalarType dtype);
   /// The elements from the first to the last of a view that `as_strided` accepts.
-  std::int64_t span(IntList sizes, IntList strides);
+  virtual std::int64_t span(IntList sizes, IntList strides);
   /// `is_non_overlapping_and_dense`, of such a view.
-  bool is_dense(IntList sizes, IntList strides);
+  virtual bool is_dense(IntList sizes, IntList strides);
   /// Whether `copy_` refuses such a view as its destination.
-  bool refuses_destination(IntList sizes, IntList strides);
+  virtual bool refuses_destination(IntList sizes, IntList strides);
 
  private:
   struct Scratch;

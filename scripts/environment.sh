@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Sourced by the other scripts. Creates the pinned environment under build/ if it is missing or
 # stale, puts it on PATH, and defines `build`. It writes only to stderr.
 
@@ -17,8 +18,17 @@ create_environment() {
   rm -rf "$1"
   local create=(env create)
   [[ $manager == *micromamba ]] && create=(create)
-  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$manager" "${create[@]}" --quiet --prefix "$1" --file "$2" </dev/null >&2 || exit 3
+  # Kept in a log, since --quiet would hide the cause of a failure too.
+  if ! CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$manager" "${create[@]}" --prefix "$1" --file "$2" </dev/null &>"$1.log"; then
+    tail -n 20 "$1.log" >&2
+    exit 3
+  fi
   cp "$2" "$1/created-from.yml"
+}
+
+# extra_environment NAME: creates build/NAME-env from scripts/environments/NAME.yml.
+extra_environment() {
+  create_environment "$root/build/$1-env" "$root/scripts/environments/$1.yml"
 }
 
 # build PRESET [TARGET...]: silent if there is nothing to do.

@@ -104,6 +104,12 @@ Shape draw_boundary_shape(Random& random, Profile profile, std::int64_t itemsize
     physical.insert(position, random.one_of({0, 1, 1, 1, 2}));
   }
   Shape shape{physical, draw_order(random, physical.size())};
+  if (random.percent(4)) {  // A 0 that hides the product in index order, and not in memory order.
+    physical.push_back(0);
+    shape.sizes.push_back(0);
+    for (std::int64_t& dim : shape.order) ++dim;
+    shape.order.push_back(0);
+  }
   for (std::size_t i = 0; i < physical.size(); ++i) shape.sizes[shape.order[i]] = physical[i];
   return shape;
 }

@@ -39,8 +39,8 @@ bool differ_only_on_size1_dims(IntList sizes, IntList a, IntList b) {
 class Forecaster::Walk {
  public:
   Walk(Forecaster& owner, const Case& test, DataUse data, const Leeway& leeway, Outcome& expected)
-      : shapes_(owner.shapes_),
-        elements_(owner.elements_),
+      : shapes_(*owner.shapes_),
+        elements_(*owner.elements_),
         device_count_(owner.device_count_),
         test_(test),
         data_(is_random(test.op) || test.op == Op::Validate ? DataUse::None : data),

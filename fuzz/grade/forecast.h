@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <utility>
 
 #include "fuzz/grade/grade.h"
 #include "fuzz/grade/layout_policy.h"
@@ -24,7 +26,11 @@ struct Forecast {
 class Forecaster {
  public:
   /// `to` steps find this many devices.
-  explicit Forecaster(int device_count = 128) : device_count_(device_count) {}
+  explicit Forecaster(
+      int device_count = 128,
+      std::unique_ptr<reference::Shapes> shapes = std::make_unique<reference::Shapes>(),
+      std::unique_ptr<reference::Elements> elements = std::make_unique<reference::Elements>())
+      : shapes_(std::move(shapes)), elements_(std::move(elements)), device_count_(device_count) {}
 
   /// Overwrites `expected`. `pytorch`, if given, gets what PyTorch does at the last call that ran.
   Forecast forecast(const Case& test, DataUse data, const Leeway& leeway, Outcome& expected,
@@ -33,8 +39,8 @@ class Forecaster {
  private:
   class Walk;
 
-  reference::Shapes shapes_;
-  reference::Elements elements_;
+  std::unique_ptr<reference::Shapes> shapes_;
+  std::unique_ptr<reference::Elements> elements_;
   int device_count_;
 };
 

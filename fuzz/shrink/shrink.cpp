@@ -56,7 +56,8 @@ void drop_dim(std::size_t dim, Dims& sizes, Dims& dim_order, Dims& strides) {
   const auto named = static_cast<std::int64_t>(dim);
   const auto* const found = std::ranges::find(dim_order, named);
   dim_order.erase(found == dim_order.end() ? dim_order.size() - 1 : found - dim_order.begin());
-  for (std::int64_t& other : dim_order) other -= other > named ? 1 : 0;
+  // By its low byte, so that an entry which only narrowing makes valid still names the same dim.
+  for (std::int64_t& other : dim_order) other -= other > 0 && other % 256 > named ? 1 : 0;
 }
 
 void drop_dim_everywhere(std::size_t dim, Case& test) {

@@ -1,0 +1,113 @@
+#include "layoutcheck/formats/case_reader.h"
+
+#include <sstream>
+
+#include "fuzz/generate/generator.h"
+#include "layoutcheck/formats/case_writer.h"
+#include "layoutcheck/formats/input_error.h"
+#include "layoutcheck/test_support.h"
+
+namespace layoutcheck {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+// The sizes of each case, and each error and warning, in the order met.
+Lines read_all(const std::string& text) {
+  Lines seen;
+  std::istringstream input(text);
+  CaseReader reader(input, [&](std::int64_t line, std::string_view warning) {
+    seen.push_back(fmt::format("{}: {}", line, warning));
+  });
+  while (const auto next = reader.next()) {
+    seen.push_back(*next ? fmt::format("{}", (*next)->test.sizes)
+                         : fmt::format("{}: {}", next->error().line, next->error().cause));
+  }
+  return seen;
+}
+
+testing::AssertionResult is_refused(const std::string& text, std::string_view cause) {
+  const auto saved = parse_case(text);
+  if (saved) return testing::AssertionFailure() << "it was read as " << to_json(*saved);
+  if (saved.error().cause.contains(cause)) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "the cause is: " << saved.error().cause;
+}
+
+TEST(CaseReader, TakesOneCaseAnArrayOrJsonLines) {
+  EXPECT_EQ(read_all("{\n \"sizes\": [\n 1\n ]\n}"), Lines{"[1]"});
+  EXPECT_EQ(read_all("[\n{\"sizes\": [1]},\n{\"sizes\": [2]}\n]"), (Lines{"[1]", "[2]"}));
+  EXPECT_EQ(read_all("{\"sizes\": [1]}\n\n{\"sizes\": [2]}"), (Lines{"[1]", "[2]"}));
+}
+
+TEST(CaseReader, TakesAByteOrderMarkCommentsAndTrailingCommas) {
+  EXPECT_EQ(read_all("\xEF\xBB\xBF// a {\r\n[{\"sizes\": [1, /* ] */ 2,],},]\r\n"), Lines{"[1, 2]"});
+  EXPECT_EQ(parse_case(R"({"sizes": [], "name": "a,] // \" {"})").value().name, "a,] // \" {");
+}
+
+TEST(CaseReader, ABadLineDoesNotHideTheOthers) {
+  for (const std::string bad : {R"({"sizes": [1,)", R"({"sizes": "1)", "{oops}", "oops", "{}"}) {
+    const Lines seen = read_all("{\"sizes\": [1]}\n" + bad + "\n{\"sizes\": [3]}\n");
+    ASSERT_EQ(seen.size(), 3U) << bad;
+    EXPECT_TRUE(seen[1].starts_with("2: ")) << seen[1];
+    EXPECT_EQ(seen[2], "[3]");
+  }
+}
+
+TEST(CaseReader, AnUnknownKeyIsOneWarning) {
+  EXPECT_EQ(read_all("{\"sizes\": [1], \"id\": 1}\n{\"sizes\": [2], \"id\": 2}"),
+            (Lines{"1: ignoring the key \"id\"", "[1]", "[2]"}));
+}
+
+TEST(CaseReader, ANearMissOfAKeyIsAnError) {
+  for (const std::string key : {"strids", "dim_ordr", "dtpye", "storage_ofset", "shpae"}) {
+    EXPECT_TRUE(is_refused(fmt::format(R"({{"sizes": [1], "{}": 1}})", key), "did you mean"));
+  }
+}
+
+TEST(CaseReader, ARepeatedKeyIsAnError) {
+  EXPECT_TRUE(is_refused(R"({"sizes": [1], "sizes": [2]})", "given twice"));
+}
+
+TEST(CaseReader, StridesAreBytesOnlyBesideATypestrOrUnderByteStrides) {
+  const auto strides = [](std::string_view fields) {
+    return parse_case(fmt::format(R"({{"sizes": [2], {}}})", fields)).value().test.strides;
+  };
+  EXPECT_EQ(strides(R"("strides": [8], "dtype": "<f8")"), Dims{8});
+  EXPECT_EQ(strides(R"("strides": [8], "typestr": "<f8")"), Dims{1});
+  EXPECT_EQ(strides(R"("byte_strides": [8], "dtype": "int16")"), Dims{4});
+}
+
+TEST(CaseReader, ACaseThatIsNoCallIsUnreadable) {
+  EXPECT_TRUE(is_refused(R"({"op": "empty", "sizes": [1], "dim_order": [0]})", "no dim order"));
+  EXPECT_TRUE(is_refused(R"({"sizes": [1], "then": [{"op": "clone"}]})", "no steps"));
+  EXPECT_TRUE(is_refused(R"({"sizes": [1], "storage_offset": 1})", "storage_offset"));
+  EXPECT_TRUE(is_refused(R"({"op": "from_bytes", "sizes": [1]})", "buffer_bytes"));
+}
+
+TEST(CaseReader, InputPastALimitIsRefused) {
+  const auto list_of = [](std::size_t length) {
+    return fmt::format(R"({{"sizes": {}}})", std::vector(length, 1));
+  };
+  EXPECT_TRUE(parse_case(list_of(kMaxListLength)));
+  EXPECT_TRUE(is_refused(list_of(kMaxListLength + 1), "the limit is 1024"));
+  EXPECT_TRUE(is_refused(list_of(kMaxCaseBytes / 2), "longer than the limit"));
+  EXPECT_TRUE(is_refused("{\"sizes\": " + std::string(100'000, '['), "nest deeper"));
+}
+
+TEST(CaseWriter, EveryGeneratedCaseReadsBackTheSame) {
+  const Generator generator(1);
+  for (std::uint64_t index = 0; index < 3000; ++index) {
+    const Case test = generator.make(index);
+    ASSERT_TRUE(parse_case(to_json(test)).value().test == test) << to_json(test);
+  }
+}
+
+TEST(Outcome, NeedsAVerdictAndMayHaveFieldsOfALaterVersion) {
+  EXPECT_FALSE(parse_outcome(R"({"sizes": [1]})"));
+  EXPECT_FALSE(parse_outcome(R"({"verdict": "crash"})"));
+  const Outcome outcome = parse_outcome(R"({"verdict": "reject", "reason": "no", "x": {}})").value();
+  EXPECT_EQ(to_json(outcome), R"({"verdict":"reject","reason":"no"})");
+}
+
+}  // namespace
+}  // namespace layoutcheck

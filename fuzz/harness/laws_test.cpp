@@ -1,0 +1,30 @@
+#include "fuzz/harness/laws.h"
+
+#include "fuzz/generate/generator.h"
+#include "layoutcheck/formats/case_writer.h"
+#include "layoutcheck/test_support.h"
+
+namespace layoutcheck {
+namespace {
+
+TEST(Laws, HoldOnRandomCases) {
+  const Generator generator(1);
+  CoreTarget core;
+  for (std::uint64_t index = 0; index < 30'000; ++index) {
+    const Case test = generator.make(index);
+    ASSERT_EQ(find_broken_law(core, test, 1 << 16), std::nullopt) << to_json(test);
+  }
+}
+
+TEST(Laws, AreBrokenByStridesThatAreNotDense) {
+  CoreTarget faulty([](Layout& layout, Profile profile) {
+    const Status status = wrapped_strides(layout, profile);
+    layout.strides[0] = -1;
+    return status;
+  });
+  EXPECT_EQ(find_broken_law(faulty, {.op = Op::Empty, .sizes = {1}}, 64),
+            "own-layout-does-not-rebuild");
+}
+
+}  // namespace
+}  // namespace layoutcheck

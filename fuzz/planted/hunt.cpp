@@ -1,0 +1,112 @@
+#include "fuzz/planted/hunt.h"
+
+#include "fuzz/grade/reference_checker.h"
+#include "fuzz/run/findings.h"
+#include "fuzz/targets/core_target.h"
+
+namespace layoutcheck::planted {
+namespace {
+
+class FaultyTarget final : public CoreTarget {
+ public:
+  explicit FaultyTarget(const Bug& bug) : bug_(bug) {}
+
+  void run(std::span<const Job> jobs) override {
+    for (const Job& job : jobs) {
+      if (can_leave_process(*job.test, job.data)) {
+        CoreTarget::run({&job, 1});
+      } else {
+        *job.outcome = {.verdict = Verdict::Skipped};
+      }
+    }
+  }
+  bool is_outside() const override { return true; }
+
+ protected:
+  void validate(const Case& test, Outcome& outcome) override {
+    const Validate right = [&](const Case& asked) {
+      Outcome answer;
+      CoreTarget::validate(asked, answer);
+      return answer;
+    };
+    outcome = bug_.validate != nullptr ? bug_.validate(test, right) : right(test);
+  }
+
+  Result<TensorPtr> make(const Case& test, const Context& context) override {
+    const Make right = [&](const Case& asked) { return CoreTarget::make(asked, context); };
+    return bug_.make != nullptr ? bug_.make(test, right) : right(test);
+  }
+
+  Result<TensorPtr> apply(const TensorPtr& tensor, const Step& step) override {
+    const Apply right = [&](const TensorPtr& source, const Step& asked) {
+      return CoreTarget::apply(source, asked);
+    };
+    return bug_.apply != nullptr ? bug_.apply(tensor, step, right) : right(tensor, step);
+  }
+
+ private:
+  Bug bug_;
+};
+
+Dims uniform_list(Random& random, std::size_t length, std::int64_t most) {
+  Dims values;
+  while (values.size() < length) values.push_back(random.between(0, most));
+  return values;
+}
+
+void draw_uniform_layout(Random& random, std::size_t rank, LayoutLists out) {
+  out.sizes = uniform_list(random, rank, 8);
+  out.dim_order = Dims::iota(random.percent(50) ? rank : 0);
+  random.shuffle(out.dim_order);
+  out.strides = uniform_list(random, random.percent(50) ? rank : 0, 64);
+}
+
+Step draw_uniform_step(Random& random, std::size_t rank) {
+  Step step{.op = random.pick(kAll<StepOp>)};
+  switch (step.op) {
+    case StepOp::Alias: draw_uniform_layout(random, rank, {step.sizes, step.dim_order, step.strides}); break;
+    case StepOp::Resize: step.sizes = uniform_list(random, rank, 8); break;
+    case StepOp::Copy: step.strides = uniform_list(random, rank, 64); break;
+    case StepOp::Clone:
+      if (random.percent(50)) step.dtype = random.pick(kValueTypes);
+      break;
+    case StepOp::To:
+      if (random.percent(50)) step.device = {DeviceType::CUDA, static_cast<DeviceIndex>(random.below(2))};
+      break;
+  }
+  return step;
+}
+
+}  // namespace
+
+std::optional<Catch> hunt(const Bug& bug, const CaseSource& source) {
+  ReferenceChecker checker(std::make_shared<FaultyTarget>(bug));
+  Trial trial;
+  for (std::uint64_t index = 0; index < source.size; ++index) {
+    source.make(index, trial.test);
+    checker.check({&trial, 1});
+    if (!trial.judgement.failure) continue;
+    FindingBook book(checker, std::nullopt);
+    book.add(locate(checker, trial), trial.test, 1);
+    return Catch{index + 1, book.findings().front().trial.test};
+  }
+  return std::nullopt;
+}
+
+CaseSource uniform_cases(std::uint64_t seed, std::uint64_t size) {
+  return {size, [seed](std::uint64_t index, Case& test) {
+            Random random(seed, index);
+            test = {.profile = random.pick(kAll<Profile>),
+                    .op = random.pick(std::array{Op::Validate, Op::FromBlob, Op::View}),
+                    .dtype = random.pick(kValueTypes),
+                    .dynamism = random.pick(kAll<Dynamism>)};
+            const std::size_t rank = random.below(6);
+            draw_uniform_layout(random, rank, {test.sizes, test.dim_order, test.strides});
+            if (random.percent(50)) test.buffer_bytes = random.between(0, 4096);
+            if (test.op == Op::View) test.storage_offset = random.between(0, 8);
+            const std::size_t steps = takes_steps(test.op) ? random.below(5) : 0;
+            while (test.then.size() < steps) test.then.push_back(draw_uniform_step(random, rank));
+          }};
+}
+
+}  // namespace layoutcheck::planted

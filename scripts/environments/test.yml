@@ -1,0 +1,12 @@
+# The linters, and what the manual's snippets and the schema are tested with.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pytorch=2.13.0=cpu_generic*
+  - numpy=2.5.4
+  - jsonschema=4.26.0
+  - actionlint=1.7.12
+  - ruff=0.16.9
+  - shellcheck=0.11.0
