@@ -25,11 +25,11 @@ at::Tensor positional_values(std::int64_t count, ScalarType dtype) {
 
 template <class Bits>
 Digest hash_packed(const at::Tensor& packed) {
-  Digest digest;
+  Digester digester;
   const auto* const elements = static_cast<const Bits*>(packed.const_data_ptr());
   for (const Bits bits : std::span(elements, static_cast<std::size_t>(packed.numel())))
-    digest.add(bits);
-  return digest;
+    digester.add(bits);
+  return digester.digest();
 }
 
 }  // namespace

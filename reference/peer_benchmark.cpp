@@ -28,7 +28,8 @@ void plain_loop(benchmark::State& state) {
   const auto options = at::device(at::kMeta).dtype(at::kByte);
   for ([[maybe_unused]] auto iteration : state) {
     for (const auto& layout : layouts) {
-      bool passed = passes([&] { at::empty_permuted(ref(layout.first), ref(layout.second), options); });
+      bool passed =
+          passes([&] { at::empty_permuted(ref(layout.first), ref(layout.second), options); });
       benchmark::DoNotOptimize(passed);
     }
   }
@@ -46,9 +47,11 @@ constexpr std::int64_t kElements = std::int64_t{4} << 20U;
 
 void copy(benchmark::State& state, const Source& source, bool ours) {
   at::set_num_threads(1);
-  const at::Tensor from = at::ones({2 * kElements}).as_strided(ref(source.sizes), ref(source.strides));
+  const at::Tensor from =
+      at::ones({2 * kElements}).as_strided(ref(source.sizes), ref(source.strides));
   const at::Tensor to = at::ones(ref(source.sizes));
-  const auto our_from = for_blob(from.data_ptr(), source.sizes).strides(source.strides).make_view().value();
+  const auto our_from =
+      for_blob(from.data_ptr(), source.sizes).strides(source.strides).make_view().value();
   const auto our_to = from_blob(to.data_ptr(), source.sizes).value();
   for ([[maybe_unused]] auto iteration : state) {
     if (ours) {

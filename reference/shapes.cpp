@@ -6,25 +6,71 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_permuted.h>
 
+#include <c10/util/safe_numerics.h>
+
 #include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
 
 #include "reference/aten.h"
 
 namespace layoutcheck::reference {
 namespace {
 
+// A refusal costs ATen a thousand times what a pass does, as it throws, and the same few bad lists
+// come again and again. This keeps the latest ones that a check refused.
+class RefusedLists {
+ public:
+  template <class Check>
+  [[gnu::always_inline]] bool passes(IntList values, const Check& check) {
+    std::uint64_t hash = 0;
+    for (const std::int64_t value : values) hash = (hash + 1 + value) * 0x9E3779B97F4A7C15U;
+    Entry& entry = entries_[hash >> (64U - kBits)];
+    if (entry.hash == hash && !values.empty() && std::ranges::equal(entry.values, values))
+      return false;
+    if (reference::passes(check)) return true;
+    entry = {hash, {values.begin(), values.end()}};
+    return false;
+  }
+
+ private:
+  struct Entry {
+    std::uint64_t hash = 0;
+    std::vector<std::int64_t> values;
+  };
+  static constexpr unsigned kBits = 12;
+
+  std::array<Entry, std::size_t{1} << kBits> entries_;
+};
+
 // ATen has no name for this check, but makes it on sizes.
-[[gnu::always_inline]] inline bool none_negative(IntList values) {
-  return passes([&] { at::detail::check_size_nonnegative(ref(values)); });
+bool none_negative(IntList values) {
+  static RefusedLists refused;
+  std::int64_t least = 0;
+  for (const std::int64_t value : values) least = std::min(least, value);
+  return refused.passes({least},
+                        [&] { at::detail::check_size_nonnegative(c10::IntArrayRef(least)); });
 }
 
 bool is_dim_order(IntList order) {
+  static RefusedLists refused;
   if (order.size() > at::dim_bitset_size) {
     return passes([&] {
       at::empty_permuted(std::vector<std::int64_t>(order.size(), 1), ref(order), at::kMeta);
     });
   }
-  return none_negative(order) && passes([&] { at::dim_list_to_bitset(ref(order), order.size()); });
+  return none_negative(order) &&
+         refused.passes(order, [&] { at::dim_list_to_bitset(ref(order), order.size()); });
+}
+
+// The product by which a tensor counts its elements and bytes, which reports an overflow where
+// its callers would throw.
+std::optional<std::int64_t> checked_product(IntList factors) {
+  std::uint64_t product = 0;
+  const bool overflowed = c10::safe_multiplies_u64(factors, &product);
+  if (overflowed || !std::in_range<std::int64_t>(product)) return std::nullopt;
+  return static_cast<std::int64_t>(product);
 }
 
 [[gnu::always_inline]] inline std::optional<Refusal> check_arguments(const Request& request,
@@ -68,7 +114,7 @@ void Shapes::empty_permuted(const Request& request, Answer& answer) {
   Dims physical;
   to_memory_order(request.sizes, request.dim_order, physical);
   c10::TensorImpl& impl = scratch_->impl;
-  if (!passes([&] { impl.set_sizes_contiguous(ref(physical)); })) {
+  if (!checked_product(physical) || !passes([&] { impl.set_sizes_contiguous(ref(physical)); })) {
     // With elements, no stride is larger than their count.
     answer.refusal = physical.contains(0) ? Refusal::EmptyOverflow : Refusal::CountOverflow;
     answer.numel = 0;
@@ -76,7 +122,7 @@ void Shapes::empty_permuted(const Request& request, Answer& answer) {
   }
   answer.numel = impl.numel();
   // The operator then counts again in index order, where a 0 may come too late.
-  if (answer.numel == 0 && !request.dim_order.empty() && !numel(request.sizes)) {
+  if (answer.numel == 0 && !request.dim_order.empty() && !checked_product(request.sizes)) {
     answer.refusal = Refusal::CountOverflow;
     return;
   }
@@ -92,7 +138,7 @@ void Shapes::empty_permuted(const Request& request, Answer& answer) {
 void Shapes::as_strided(const Request& request, Answer& answer) {
   answer.refusal = [&]() -> std::optional<Refusal> {
     if (const auto refusal = check_arguments(request, true)) return refusal;
-    const auto count = numel(request.sizes);
+    const auto count = checked_product(request.sizes);
     if (!count) return Refusal::CountOverflow;
     answer.numel = *count;
     if (!none_negative(request.strides)) return Refusal::NegativeStride;
@@ -121,19 +167,10 @@ DenseStrides Shapes::dense_strides(IntList sizes, IntList dim_order) {
   return dense;
 }
 
-std::optional<std::int64_t> Shapes::numel(IntList sizes) {
-  std::int64_t count = 0;
-  if (!passes([&] {
-        count =
-            static_cast<std::int64_t>(at::detail::computeStorageNbytesContiguous(ref(sizes), 1));
-      })) {
-    return std::nullopt;
-  }
-  return count;
-}
+std::optional<std::int64_t> Shapes::numel(IntList sizes) { return checked_product(sizes); }
 
 std::optional<std::int64_t> Shapes::nbytes(std::int64_t numel, ScalarType dtype) {
-  return this->numel({numel, static_cast<std::int64_t>(element_size(dtype))});
+  return checked_product({numel, static_cast<std::int64_t>(element_size(dtype))});
 }
 
 std::int64_t Shapes::span(IntList sizes, IntList strides) {

@@ -57,8 +57,8 @@ TEST(Shapes, AnswerAsAsStridedDoesOverARealBuffer) {
     // Beside a 0, the operator forgets to look for a negative size. The reference does look.
     if (test.sizes.contains(0) && std::ranges::min(test.sizes) < 0) continue;
     const ScalarType dtype = plain_dtype(test);
-    const std::int64_t count = std::min<std::int64_t>(test.buffer_bytes.value_or(64), 1 << 16) /
-                               item_size(dtype);
+    const std::int64_t count =
+        std::min<std::int64_t>(test.buffer_bytes.value_or(64), 1 << 16) / item_size(dtype);
     const at::Tensor buffer = at::empty({count}, aten_type(dtype));
     shapes.as_strided({test.sizes, {}, test.strides, dtype, buffer.nbytes(), test.storage_offset},
                       answer);

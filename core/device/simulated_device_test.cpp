@@ -74,7 +74,8 @@ TEST_F(Simulated, ATensorIsFreedThroughTheAllocatorThatMadeIt) {
 }
 
 TEST_F(Simulated, ATransferNeedsDataAnAllocatorAndADeviceThatExists) {
-  EXPECT_EQ(verdict(clone_tensor_ptr_to(must(from_blob(nullptr, {2})), DeviceType::CUDA)), "no-data");
+  EXPECT_EQ(verdict(clone_tensor_ptr_to(must(from_blob(nullptr, {2})), DeviceType::CUDA)),
+            "no-data");
   EXPECT_EQ(verdict(clone_tensor_ptr_to(host, {DeviceType::CUDA, 2})), "device-error");
   const ScopedDeviceAllocator none(DeviceType::CUDA, nullptr);
   EXPECT_EQ(verdict(clone_tensor_ptr_to(host, DeviceType::CUDA)), "no-allocator");

@@ -11,7 +11,8 @@ namespace layoutcheck {
 namespace {
 
 std::string traits_of(const Dims& sizes, const Dims& strides) {
-  return fmt::to_string(fmt::join(anatomy_of({.sizes = sizes, .strides = strides}).value().traits, " "));
+  return fmt::to_string(
+      fmt::join(anatomy_of({.sizes = sizes, .strides = strides}).value().traits, " "));
 }
 
 TEST(Anatomy, NamesEachKindOfLayout) {

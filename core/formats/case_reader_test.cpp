@@ -40,7 +40,8 @@ TEST(CaseReader, TakesOneCaseAnArrayOrJsonLines) {
 }
 
 TEST(CaseReader, TakesAByteOrderMarkCommentsAndTrailingCommas) {
-  EXPECT_EQ(read_all("\xEF\xBB\xBF// a {\r\n[{\"sizes\": [1, /* ] */ 2,],},]\r\n"), Lines{"[1, 2]"});
+  EXPECT_EQ(read_all("\xEF\xBB\xBF// a {\r\n[{\"sizes\": [1, /* ] */ 2,],},]\r\n"),
+            Lines{"[1, 2]"});
   EXPECT_EQ(parse_case(R"({"sizes": [], "name": "a,] // \" {"})").value().name, "a,] // \" {");
 }
 
@@ -105,7 +106,8 @@ TEST(CaseWriter, EveryGeneratedCaseReadsBackTheSame) {
 TEST(Outcome, NeedsAVerdictAndMayHaveFieldsOfALaterVersion) {
   EXPECT_FALSE(parse_outcome(R"({"sizes": [1]})"));
   EXPECT_FALSE(parse_outcome(R"({"verdict": "crash"})"));
-  const Outcome outcome = parse_outcome(R"({"verdict": "reject", "reason": "no", "x": {}})").value();
+  const Outcome outcome =
+      parse_outcome(R"({"verdict": "reject", "reason": "no", "x": {}})").value();
   EXPECT_EQ(to_json(outcome), R"({"verdict":"reject","reason":"no"})");
 }
 

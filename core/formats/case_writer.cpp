@@ -20,7 +20,9 @@ void put(std::string& out, const std::string& text) { out += json_string(text); 
 void put(std::string& out, Device device) {
   out.append("\"").append(format_as(device)).append("\"");
 }
-void put(std::string& out, Digest digest) { out += fmt::format("\"{:016x}\"", digest.value()); }
+void put(std::string& out, Digest digest) {
+  out += fmt::format("\"{:016x}\"", std::to_underlying(digest));
+}
 void put(std::string& out, const Outcome& outcome) { append_json(out, outcome); }
 void put(std::string& out, const Step& step);
 

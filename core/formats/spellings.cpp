@@ -171,11 +171,13 @@ Dims parse_list(std::string_view text) {
     if (end == 0) throw InputError(fmt::format("{} has an empty entry", quote(text)));
     values.push_back(parse_integer(rest.substr(0, end)));
     rest = trim(rest.substr(end));
+    const bool is_open = !rest.empty() && rest != ",";  // Only a comma may trail.
     if (rest.starts_with(kTimes)) {
       rest = trim(rest.substr(kTimes.size()));
     } else if (rest.find_first_of(",;xX*") == 0) {
       rest = trim(rest.substr(1));
     }
+    if (rest.empty() && is_open) throw InputError(fmt::format("{} is cut short", quote(text)));
   }
   return values;
 }

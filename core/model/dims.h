@@ -104,7 +104,10 @@ class Dims {
     resize_for_overwrite(size_ - 1);
   }
 
-  friend bool operator==(const Dims& a, const Dims& b) { return std::ranges::equal(a, b); }
+  // With a predicate, since for lists this short a call to memcmp costs more than the loop.
+  friend bool operator==(const Dims& a, const Dims& b) {
+    return std::ranges::equal(a, b, [](std::int64_t x, std::int64_t y) { return x == y; });
+  }
 
  private:
   static constexpr std::size_t kLocal = kMaxRank + 1;

@@ -21,21 +21,24 @@ constexpr auto names(Verdict) {
 }
 
 /// A hash of a tensor's elements in logical order.
-class Digest {
- public:
-  constexpr Digest() = default;
-  constexpr explicit Digest(std::uint64_t value) : value_(value) {}
+enum class Digest : std::uint64_t {};
 
+/// Makes a digest. It is a sum, so that no element waits for the multiply of the one before.
+class Digester {
+ public:
   /// Takes in the next element: its bit pattern, as an unsigned integer.
   constexpr void add(std::uint64_t bits) {
-    value_ = (value_ ^ bits) * 0x9E3779B97F4A7C15U;
-    value_ ^= value_ >> 32U;
+    const std::uint64_t term = (bits + kGolden) * weight_;
+    sum_ += term ^ (term >> 32U);
+    weight_ += 2 * kGolden;
   }
-  constexpr std::uint64_t value() const { return value_; }
-  friend constexpr bool operator==(Digest, Digest) = default;
+  constexpr Digest digest() const { return Digest{sum_}; }
 
  private:
-  std::uint64_t value_ = 1;
+  static constexpr std::uint64_t kGolden = 0x9E3779B97F4A7C15U;
+
+  std::uint64_t weight_ = kGolden;
+  std::uint64_t sum_ = 0;
 };
 
 /// The least and greatest element of a random tensor.

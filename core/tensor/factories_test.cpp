@@ -46,7 +46,8 @@ TEST(PointerFactory, KeepsAWrappedStrideUnlessTheContextIsStrict) {
   EXPECT_EQ(must(for_blob(nullptr, sizes).context(context).make_tensor_ptr())->strides(),
             (Dims{0, 65536, 1}));
   context.stride_rule = checked_strides;
-  EXPECT_EQ(verdict(for_blob(nullptr, sizes).context(context).make_tensor_ptr()), "stride-overflow");
+  EXPECT_EQ(verdict(for_blob(nullptr, sizes).context(context).make_tensor_ptr()),
+            "stride-overflow");
 }
 
 TEST(PointerFactory, AnInvalidDtypeNumberIsAnError) {
@@ -118,7 +119,8 @@ TEST(FromBlob, TakesStridesOrNone) {
 }
 
 TEST(ForBlob, WantsABufferOfAtLeastTheByteCount) {
-  EXPECT_EQ(verdict(for_blob(nullptr, {3}).type(Short).buffer_bytes(7).make_tensor_ptr()), "accepted");
+  EXPECT_EQ(verdict(for_blob(nullptr, {3}).type(Short).buffer_bytes(7).make_tensor_ptr()),
+            "accepted");
   EXPECT_EQ(verdict(for_blob(nullptr, {3}).type(Short).buffer_bytes(5).make_tensor_ptr()),
             "buffer-size");
 }

@@ -116,7 +116,7 @@ Result<TensorPtr> uniform(const TensorSpec& spec) {
   // Drawing more bits than the dtype holds would let the largest draws round up to 1.
   return fill_floats(spec, [&bits = random_bits()](int precision) {
     std::uniform_int_distribution<std::int64_t> steps(0, (std::int64_t{1} << precision) - 1);
-    return std::ldexp(static_cast<double>(steps(bits)), -precision);
+    return static_cast<double>(steps(bits)) / static_cast<double>(steps.max() + 1);
   });
 }
 

@@ -34,9 +34,9 @@ TEST(Filled, StridedFormsTakeDenseStridesOnly) {
 
 TEST(Filled, LikeFormsTakeTheLayoutAndDtype) {
   const auto other = must(make_tensor_ptr({0, 2, 3}, nullptr, {1, 0, 2}, {}, Double));
-  for (const auto& tensor : {empty_like(other), zeros_like(other), ones_like(other),
-                             full_like(other, 2), rand_like(other), randn_like(other),
-                             randint_like(other, 0, 5)}) {
+  for (const auto& tensor :
+       {empty_like(other), zeros_like(other), ones_like(other), full_like(other, 2),
+        rand_like(other), randn_like(other), randint_like(other, 0, 5)}) {
     EXPECT_EQ(must(tensor)->layout(), other->layout());
     EXPECT_EQ(must(tensor)->dtype(), Double);
   }
@@ -76,7 +76,8 @@ TEST(Random, NormalHasUnitVariance) {
   manual_seed(1);
   const Floats values = elements_of(*must(randn({20'000})));
   EXPECT_NEAR(std::reduce(values.begin(), values.end()) / 20'000, 0, 0.05);
-  EXPECT_NEAR(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) / 20'000, 1, 0.05);
+  EXPECT_NEAR(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) / 20'000, 1,
+              0.05);
 }
 
 TEST(Random, IntegersCoverTheHalfOpenRange) {

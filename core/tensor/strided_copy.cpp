@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstring>
 #include <span>
+#include <utility>
 
 #include "layoutcheck/tensor/layout.h"
 
@@ -35,42 +36,60 @@ void for_each_position(std::span<const Loop> loops, std::byte* to, const std::by
 
 template <std::size_t ItemSize>
 void copy_line(Loop line, std::byte* to, const std::byte* from) {
+  if (std::cmp_equal(line.to_step, ItemSize) && line.from_step == line.to_step) {
+    std::memcpy(to, from, static_cast<std::size_t>(line.count) * ItemSize);
+    return;
+  }
 #pragma GCC unroll 4
   for (std::ptrdiff_t i = 0; i < line.count; ++i) {
     std::memcpy(to + (i * line.to_step), from + (i * line.from_step), ItemSize);
   }
 }
 
-// The two sides run along different dims. Square tiles keep the cache lines of both in use.
+// The two sides run along different dims. Each square tile passes through a buffer, so that both
+// sides are walked along their cache lines: lines a power of two apart would evict one another.
 template <std::size_t ItemSize>
 void copy_tiled(Loop along_to, Loop along_from, std::byte* to, const std::byte* from) {
-  constexpr std::ptrdiff_t kTile = 32;
-  // A short line, such as three channels, would spend its time on the loop around it.
-  if (along_to.count < 8 && along_from.count > along_to.count) std::swap(along_to, along_from);
+  constexpr auto kItem = static_cast<std::ptrdiff_t>(ItemSize);
+  constexpr std::ptrdiff_t kTile = ItemSize <= 4 ? 64 : 32;
+  constexpr std::ptrdiff_t kRowBytes = kTile * kItem;
+  std::array<std::byte, kTile * kRowBytes> tile;
   for (std::ptrdiff_t row = 0; row < along_from.count; row += kTile) {
-    const std::ptrdiff_t row_end = std::min(row + kTile, along_from.count);
+    const std::ptrdiff_t rows = std::min(kTile, along_from.count - row);
     for (std::ptrdiff_t column = 0; column < along_to.count; column += kTile) {
-      const Loop line{std::min(kTile, along_to.count - column), along_to.to_step,
-                      along_to.from_step};
-      for (std::ptrdiff_t i = row; i < row_end; ++i) {
-        copy_line<ItemSize>(line, to + (i * along_from.to_step) + (column * line.to_step),
-                            from + (i * along_from.from_step) + (column * line.from_step));
+      const std::ptrdiff_t columns = std::min(kTile, along_to.count - column);
+      const std::byte* const source =
+          from + (row * along_from.from_step) + (column * along_to.from_step);
+      std::byte* const target = to + (row * along_from.to_step) + (column * along_to.to_step);
+      for (std::ptrdiff_t i = 0; i < columns; ++i) {
+        copy_line<ItemSize>({rows, kItem, along_from.from_step}, &tile[i * kRowBytes],
+                            source + (i * along_to.from_step));
       }
+      for (std::ptrdiff_t i = 0; i < rows; ++i) {
+        copy_line<ItemSize>({columns, along_to.to_step, kRowBytes},
+                            target + (i * along_from.to_step), &tile[i * kItem]);
+      }
+    }
+  }
+}
+
+// One side has a short line, such as three channels, so the long one goes inside, in pieces.
+template <std::size_t ItemSize>
+void copy_narrow(Loop narrow, Loop wide, std::byte* to, const std::byte* from) {
+  constexpr std::ptrdiff_t kPiece = 256;
+  for (std::ptrdiff_t start = 0; start < wide.count; start += kPiece) {
+    const Loop piece{std::min(kPiece, wide.count - start), wide.to_step, wide.from_step};
+    for (std::ptrdiff_t i = 0; i < narrow.count; ++i) {
+      copy_line<ItemSize>(piece, to + (i * narrow.to_step) + (start * wide.to_step),
+                          from + (i * narrow.from_step) + (start * wide.from_step));
     }
   }
 }
 
 template <std::size_t ItemSize>
 void copy_loops(std::span<Loop> loops, std::byte* to, const std::byte* from) {
-  constexpr auto kStep = static_cast<std::ptrdiff_t>(ItemSize);
   const Loop line = loops.front();
   const auto outer = loops.subspan(1);
-  if (line.to_step == kStep && line.from_step == kStep) {
-    for_each_position(outer, to, from, [&](std::byte* run, const std::byte* source) {
-      std::memcpy(run, source, static_cast<std::size_t>(line.count) * ItemSize);
-    });
-    return;
-  }
   const auto nearest = std::ranges::min_element(outer, {}, &Loop::from_step);
   if (nearest == outer.end() || nearest->from_step >= line.from_step) {
     for_each_position(outer, to, from, [&](std::byte* start, const std::byte* source) {
@@ -80,7 +99,12 @@ void copy_loops(std::span<Loop> loops, std::byte* to, const std::byte* from) {
   }
   std::rotate(outer.begin(), nearest, nearest + 1);
   for_each_position(outer.subspan(1), to, from, [&](std::byte* plane, const std::byte* source) {
-    copy_tiled<ItemSize>(line, outer.front(), plane, source);
+    const auto [narrow, wide] = std::ranges::minmax(line, outer.front(), {}, &Loop::count);
+    if (narrow.count < 8) {
+      copy_narrow<ItemSize>(narrow, wide, plane, source);
+    } else {
+      copy_tiled<ItemSize>(line, outer.front(), plane, source);
+    }
   });
 }
 

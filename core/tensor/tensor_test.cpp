@@ -57,13 +57,13 @@ TEST(View, NewStorageMustHoldItAndBoundsLaterResizes) {
 }
 
 TEST(Copy, MovesEachElementToItsLogicalIndexBetweenAnyOrders) {
-  const Dims sizes{3, 35, 34};  // Past one tile.
+  const Dims sizes{3, 67, 66};  // Past one tile.
   Dims from = Dims::iota(3);
   do {
-    const auto source = must(make_tensor_ptr(sizes, counting(3570), from));
+    const auto source = must(make_tensor_ptr(sizes, counting(13266), from));
     Dims to = Dims::iota(3);
     do {
-      const auto destination = must(make_tensor_ptr(sizes, Floats(3570), to));
+      const auto destination = must(make_tensor_ptr(sizes, Floats(13266), to));
       ASSERT_TRUE(destination->copy_(*source));
       EXPECT_EQ(elements_of(*destination), elements_of(*source));
     } while (std::ranges::next_permutation(to).found);

@@ -10,7 +10,8 @@ namespace {
 using enum Profile;
 
 TEST(Validate, NoOrderOrStridesMeansRowMajor) {
-  EXPECT_EQ(must(validate_tensor_layout({2, 3, 4})), (Layout{{2, 3, 4}, {0, 1, 2}, {12, 4, 1}, 24}));
+  EXPECT_EQ(must(validate_tensor_layout({2, 3, 4})),
+            (Layout{{2, 3, 4}, {0, 1, 2}, {12, 4, 1}, 24}));
 }
 
 TEST(Validate, RankZeroHasOneElement) { EXPECT_EQ(must(validate_tensor_layout({})).numel, 1); }
@@ -54,8 +55,10 @@ TEST(Validate, TheRunningProductMustFitEvenIfALaterSizeIsZero) {
 }
 
 TEST(Validate, AStrideMustFitTheProfileOnASizeOneDimToo) {
-  EXPECT_EQ(verdict(validate_tensor_layout({1, 65536, 32768}, {}, {}, Portable)), "stride-overflow");
-  EXPECT_EQ(verdict(validate_tensor_layout({1, 65536, 32768}, {1, 2, 0}, {}, Portable)), "accepted");
+  EXPECT_EQ(verdict(validate_tensor_layout({1, 65536, 32768}, {}, {}, Portable)),
+            "stride-overflow");
+  EXPECT_EQ(verdict(validate_tensor_layout({1, 65536, 32768}, {1, 2, 0}, {}, Portable)),
+            "accepted");
   EXPECT_EQ(verdict(validate_tensor_layout({1, 65536, 32768}, {}, {}, Aten)), "accepted");
 }
 

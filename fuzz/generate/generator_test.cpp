@@ -24,11 +24,11 @@ TEST(Generator, ACaseDependsOnlyOnTheSeedAndItsIndex) {
 // Any compiler and platform must give this number. Update it when the generator changes on purpose.
 TEST(Generator, MakesTheSameCasesEverywhere) {
   const Generator generator(1);
-  Digest digest;
+  Digester digest;
   for (std::uint64_t index = 0; index < 10'000; ++index) {
     for (const char letter : to_json(generator.make(index))) digest.add(letter);
   }
-  EXPECT_EQ(digest.value(), 0U);
+  EXPECT_EQ(std::to_underlying(digest.digest()), 0U);
 }
 
 TEST(Generator, AimsAtTheEdgesOfRankAndPutsZeroAndOneInEveryPosition) {

@@ -63,7 +63,8 @@ constexpr auto kDifferences = std::to_array<DifferenceExample>({
     {Difference::OverlapPolicy,
      R"({"op": "empty", "sizes": [3, 2], "then": [{"op": "copy", "strides": [2, 3]}]})", kAccept},
     {Difference::AtenOverflow,
-     R"({"sizes": [0, 4294967296, 4294967296], "dim_order": [1, 2, 0], "profile": "aten"})", kReject},
+     R"({"sizes": [0, 4294967296, 4294967296], "dim_order": [1, 2, 0], "profile": "aten"})",
+     kReject},
 });
 
 TEST(Grade, EachDifferenceHasItsClassAndToDoAsPyTorchDoesIsAFinding) {
@@ -101,12 +102,15 @@ TEST(Grade, ATargetMayMoveOnlySizeOneDimsAndOnlyInAnOrderThatItInfers) {
   constexpr std::string_view kRowMajor = R"({"verdict": "accept", "dim_order": [0, 1, 2, 3]})";
   EXPECT_EQ(grade(kInferred), "tie-order");
   EXPECT_FALSE(from_name<Symptom>(grade(kInferred, kRowMajor)));
-  EXPECT_EQ(grade(kInferred, R"({"verdict": "accept", "dim_order": [0, 1, 3, 2]})"), "wrong-layout");
-  EXPECT_EQ(grade(R"({"sizes": [8, 1, 3, 3], "dim_order": [0, 2, 1, 3]})", kRowMajor), "wrong-layout");
+  EXPECT_EQ(grade(kInferred, R"({"verdict": "accept", "dim_order": [0, 1, 3, 2]})"),
+            "wrong-layout");
+  EXPECT_EQ(grade(R"({"sizes": [8, 1, 3, 3], "dim_order": [0, 2, 1, 3]})", kRowMajor),
+            "wrong-layout");
 }
 
 TEST(Grade, AnOutsideTargetsReasonIsOnlyShownAndUnsupportedIsNoPass) {
-  EXPECT_EQ(grade(R"({"sizes": [-1]})", R"({"verdict": "reject", "reason": "rank-limit"})"), "agree");
+  EXPECT_EQ(grade(R"({"sizes": [-1]})", R"({"verdict": "reject", "reason": "rank-limit"})"),
+            "agree");
   EXPECT_EQ(grade(R"({"sizes": [1]})", R"({"verdict": "unsupported"})"), "unchecked");
 }
 

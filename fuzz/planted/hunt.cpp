@@ -64,14 +64,17 @@ void draw_uniform_layout(Random& random, std::size_t rank, LayoutLists out) {
 Step draw_uniform_step(Random& random, std::size_t rank) {
   Step step{.op = random.pick(kAll<StepOp>)};
   switch (step.op) {
-    case StepOp::Alias: draw_uniform_layout(random, rank, {step.sizes, step.dim_order, step.strides}); break;
+    case StepOp::Alias:
+      draw_uniform_layout(random, rank, {step.sizes, step.dim_order, step.strides});
+      break;
     case StepOp::Resize: step.sizes = uniform_list(random, rank, 8); break;
     case StepOp::Copy: step.strides = uniform_list(random, rank, 64); break;
     case StepOp::Clone:
       if (random.percent(50)) step.dtype = random.pick(kValueTypes);
       break;
     case StepOp::To:
-      if (random.percent(50)) step.device = {DeviceType::CUDA, static_cast<DeviceIndex>(random.below(2))};
+      if (random.percent(50))
+        step.device = {DeviceType::CUDA, static_cast<DeviceIndex>(random.below(2))};
       break;
   }
   return step;

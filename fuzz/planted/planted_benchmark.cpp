@@ -32,7 +32,8 @@ Score score(const Bug& bug, const Source& source_for) {
   for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
     const auto caught = hunt(bug, source_for(seed));
     result.cases.push_back(caught ? caught->cases : kBudget + 1);
-    if (caught && caught->shrunk.sizes.size() > result.largest.sizes.size()) result.largest = caught->shrunk;
+    if (caught && caught->shrunk.sizes.size() > result.largest.sizes.size())
+      result.largest = caught->shrunk;
   }
   std::ranges::sort(result.cases);
   return result;
@@ -40,17 +41,21 @@ Score score(const Bug& bug, const Source& source_for) {
 
 bool print_table(bool with_baseline) {
   bool passed = true;
-  fmt::print("| bug | median | worst | shrunk rank | uniform: median | worst |\n|---|--:|--:|--:|--:|--:|\n");
+  fmt::print(
+      "| bug | median | worst | shrunk rank | uniform: median | worst "
+      "|\n|---|--:|--:|--:|--:|--:|\n");
   for (const Kind& kind : all_kinds()) {
     fmt::print("| **{}** | | | | | |\n", kind.name);
     for (const Bug& bug : kind.bugs) {
-      const Score ours = score(bug, [](std::uint64_t seed) { return random_cases(Generator(seed), kBudget); });
+      const Score ours =
+          score(bug, [](std::uint64_t seed) { return random_cases(Generator(seed), kBudget); });
       const auto uniform = [](std::uint64_t seed) { return uniform_cases(seed, kBudget); };
       fmt::print("| {} | {} | {} | {} |\n", bug.name, ours.cells(), ours.largest.sizes.size(),
                  with_baseline ? score(bug, uniform).cells() : "|");
       std::fflush(stdout);
       if (ours.cases.back() <= kBudget && ours.largest.sizes.size() <= bug.most_dims) continue;
-      fmt::print(stderr, "{} falls short; its largest case is {}\n", bug.name, to_json(ours.largest));
+      fmt::print(stderr, "{} falls short; its largest case is {}\n", bug.name,
+                 to_json(ours.largest));
       passed = false;
     }
   }

@@ -41,9 +41,8 @@ TEST(Campaign, AWorkerThatDiesIsReportedWithItsCaseAndLosesNoSavedFinding) {
 }
 
 TEST(Shard, ThePartsHaveNoOverlapAndNoGap) {
-  const CaseSource whole{10, [](std::uint64_t index, Case& test) {
-                           test.count = static_cast<std::int64_t>(index);
-                         }};
+  const CaseSource whole{
+      10, [](std::uint64_t index, Case& test) { test.count = static_cast<std::int64_t>(index); }};
   for (const std::uint64_t count : {1, 3, 4, 10, 13}) {
     Dims seen;
     for (std::uint64_t number = 1; number <= count; ++number) {

@@ -100,9 +100,9 @@ void FindingBook::add_as_it_is(const Trial& trial, const Failure& failure,
                                const std::optional<Origin>& origin) {
   std::string signature = signature_of(failure, trial.test);
   if (failure.symptom == Symptom::MissedExpect) {  // Each is a test of its own.
-    Digest hash;
+    Digester hash;
     for (const char letter : to_json(trial.test)) hash.add(static_cast<unsigned char>(letter));
-    signature += fmt::format("-{:08x}", hash.value() >> 32U);
+    signature += fmt::format("-{:08x}", std::to_underlying(hash.digest()) >> 32U);
   }
   Finding& finding = findings_.emplace_back(
       Finding{.signature = signature, .count = 1, .trial = trial, .failure = failure});

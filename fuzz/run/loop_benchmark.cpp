@@ -57,8 +57,12 @@ class RecordedShapes final : public Shapes {
   std::optional<std::int64_t> nbytes(std::int64_t count, ScalarType dtype) override {
     return tape_.record([=, real = real_] { return real->nbytes(count, dtype); });
   }
-  std::int64_t span(IntList sizes, IntList strides) override { return ask(&Shapes::span, sizes, strides); }
-  bool is_dense(IntList sizes, IntList strides) override { return ask(&Shapes::is_dense, sizes, strides); }
+  std::int64_t span(IntList sizes, IntList strides) override {
+    return ask(&Shapes::span, sizes, strides);
+  }
+  bool is_dense(IntList sizes, IntList strides) override {
+    return ask(&Shapes::is_dense, sizes, strides);
+  }
   bool refuses_destination(IntList sizes, IntList strides) override {
     return ask(&Shapes::refuses_destination, sizes, strides);
   }
@@ -66,13 +70,15 @@ class RecordedShapes final : public Shapes {
  private:
   template <class Result>
   Result ask(Result (Shapes::*call)(IntList, IntList), IntList first, IntList second) {
-    return tape_.record([call, real = real_, a = keep(first), b = keep(second)] { return (real->*call)(a, b); });
+    return tape_.record(
+        [call, real = real_, a = keep(first), b = keep(second)] { return (real->*call)(a, b); });
   }
   void ask(void (Shapes::*call)(const Request&, Answer&), const Request& request, Answer& answer) {
-    tape_.record([call, request, tape = &tape_, sizes = keep(request.sizes), order = keep(request.dim_order),
-                  strides = keep(request.strides)] {
-      (tape->shapes.*call)({sizes, order, strides, request.dtype, request.buffer_bytes, request.storage_offset},
-                           tape->answer);
+    tape_.record([call, request, tape = &tape_, sizes = keep(request.sizes),
+                  order = keep(request.dim_order), strides = keep(request.strides)] {
+      (tape->shapes.*call)(
+          {sizes, order, strides, request.dtype, request.buffer_bytes, request.storage_offset},
+          tape->answer);
     });
     answer = tape_.answer;
   }
@@ -92,7 +98,9 @@ class RecordedElements final : public Elements {
     tape_.record([=, real = real_] { real->fill_with(count, value, dtype); });
   }
   void as_strided(IntList sizes, IntList strides, std::int64_t offset) override {
-    tape_.record([offset, real = real_, a = keep(sizes), b = keep(strides)] { real->as_strided(a, b, offset); });
+    tape_.record([offset, real = real_, a = keep(sizes), b = keep(strides)] {
+      real->as_strided(a, b, offset);
+    });
   }
   void copy_to(IntList strides, ScalarType dtype) override {
     tape_.record([dtype, real = real_, kept = keep(strides)] { real->copy_to(kept, dtype); });
@@ -108,7 +116,8 @@ class RecordedElements final : public Elements {
 
 void reference_calls_alone(benchmark::State& state, const Vocabulary& vocabulary) {
   Tape tape;
-  Forecaster forecaster(128, std::make_unique<RecordedShapes>(tape), std::make_unique<RecordedElements>(tape));
+  Forecaster forecaster(128, std::make_unique<RecordedShapes>(tape),
+                        std::make_unique<RecordedElements>(tape));
   CoreTarget core;
   const Generator generator(1, vocabulary);
   for (std::uint64_t index = 0; index < kCases; ++index) {
@@ -128,12 +137,14 @@ void reference_calls_alone(benchmark::State& state, const Vocabulary& vocabulary
 }
 
 void whole_loop(benchmark::State& state, const Vocabulary& vocabulary) {
-  const CaseSource source = random_cases(Generator(1, vocabulary), kCases);
+  const CaseSource source = random_cases(Generator(1, vocabulary), UINT64_MAX);
   ReferenceChecker checker(std::make_shared<CoreTarget>());
   std::atomic<std::uint64_t> in_hand;
   BlockRunner runner(source, checker, in_hand);
+  std::uint64_t first = 0;  // Always new cases, since the reference remembers some refusals.
   for ([[maybe_unused]] auto iteration : state) {
-    if (!runner.run(0, kCases).sightings.empty()) state.SkipWithError("a case failed");
+    if (!runner.run(first, first + kCases).sightings.empty()) state.SkipWithError("a case failed");
+    first += kCases;
   }
   state.SetItemsProcessed(state.iterations() * std::int64_t{kCases});
 }

@@ -155,11 +155,11 @@ Result<TensorPtr> CoreTarget::start(const Case& test, DataUse data) {
   if (borrows && (!context.shape_only || borrowed_.empty()))
     borrowed_ = borrowed_buffer(test, data);
   if (is_random(test.op)) {  // The same case draws the same numbers, in any process.
-    Digest seed;
+    Digester seed;
     for (const Dims* const list : {&test.sizes, &test.strides}) {
       for (const std::int64_t value : *list) seed.add(value);
     }
-    manual_seed(seed.value());
+    manual_seed(std::to_underlying(seed.digest()));
   }
   return make(test, context);
 }

@@ -10,19 +10,34 @@
 namespace layoutcheck {
 namespace {
 
-// The plainest walk there is, so that it shares no mistake with the copy that it checks.
-template <class Visit>
-void for_each_offset(const HostElements& tensor, std::size_t dim, std::int64_t offset,
-                     const Visit& visit) {
-  if (dim == tensor.sizes.size()) {
-    visit(offset);
-  } else if (dim + 1 == tensor.sizes.size()) {
-    for (std::int64_t i = 0; i < tensor.sizes[dim]; ++i) visit(offset + (i * tensor.strides[dim]));
-  } else {
-    for (std::int64_t i = 0; i < tensor.sizes[dim]; ++i) {
-      for_each_offset(tensor, dim + 1, offset + (i * tensor.strides[dim]), visit);
-    }
+// The plainest walk there is, so that it shares no mistake with the copy that it checks. The state
+// passes by value, which keeps it in registers.
+template <class T, class State, class Visit>
+State fold(const HostElements& tensor, State state, const Visit& visit, std::size_t dim = 0,
+           std::int64_t offset = 0) {
+  if (tensor.sizes.empty()) {
+    visit(state, load<T>(tensor.first, 0));
+    return state;
   }
+  const std::int64_t size = tensor.sizes[dim];
+  const std::int64_t stride = tensor.strides[dim];
+  if (dim + 1 == tensor.sizes.size()) {
+    for (std::int64_t i = 0; i < size; ++i)
+      visit(state, load<T>(tensor.first, offset + (i * stride)));
+    return state;
+  }
+  for (std::int64_t i = 0; i < size; ++i) {
+    state = fold<T>(tensor, std::move(state), visit, dim + 1, offset + (i * stride));
+  }
+  return state;
+}
+
+template <class State, class Visit>
+State fold_values(const HostElements& tensor, const State& start, const Visit& visit) {
+  return with_value_type(tensor.dtype, [&]<class T>(T) {
+    return fold<T>(tensor, start,
+                   [&](State& state, T value) { visit(state, convert<double>(value)); });
+  });
 }
 
 bool is_readable(const HostElements& tensor) {
@@ -31,21 +46,22 @@ bool is_readable(const HostElements& tensor) {
 
 template <class Bits>
 Digest hash_as(const HostElements& tensor) {
-  Digest digest;
-  for_each_offset(tensor, 0, 0,
-                  [&](std::int64_t offset) { digest.add(load<Bits>(tensor.first, offset)); });
-  return digest;
+  return fold<Bits>(tensor, Digester(), [](Digester& digester, Bits bits) { digester.add(bits); })
+      .digest();
 }
 
 std::vector<double> values_of(const HostElements& tensor) {
-  std::vector<double> values;
-  if (!is_readable(tensor)) return values;
-  with_value_type(tensor.dtype, [&]<class T>(T) {
-    for_each_offset(tensor, 0, 0, [&](std::int64_t offset) {
-      values.push_back(convert<double>(load<T>(tensor.first, offset)));
-    });
+  if (!is_readable(tensor)) return {};
+  return fold_values(tensor, std::vector<double>(),
+                     [](std::vector<double>& values, double value) { values.push_back(value); });
+}
+
+ValueRange range_of(const HostElements& tensor) {
+  constexpr double kLargest = std::numeric_limits<double>::max();
+  return fold_values(tensor, ValueRange{kLargest, -kLargest}, [=](ValueRange& range, double value) {
+    if (std::isnan(value)) value = kLargest;  // A NaN would slip past every comparison.
+    range = {std::min(range.min, value), std::max(range.max, value)};
   });
-  return values;
 }
 
 }  // namespace
@@ -94,13 +110,7 @@ Digest digest_of(const HostElements& tensor) {
 void report_elements(const HostElements& tensor, Op op, DataUse data, Outcome& outcome) {
   if (data == DataUse::None || !has_values(tensor.dtype)) return;
   if (is_random(op)) {
-    std::vector<double> values = values_of(tensor);
-    if (values.empty()) return;
-    // A NaN would slip past every comparison.
-    std::ranges::replace_if(
-        values, [](double value) { return std::isnan(value); }, std::numeric_limits<double>::max());
-    const auto [least, greatest] = std::ranges::minmax(values);
-    outcome.range = {least, greatest};
+    if (is_readable(tensor)) outcome.range = range_of(tensor);
     return;
   }
   outcome.digest = digest_of(tensor);
