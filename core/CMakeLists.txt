@@ -13,7 +13,8 @@ set(tensor_sources
 add_library(layoutcheck_core STATIC ${tensor_sources})
 add_library(layoutcheck::core ALIAS layoutcheck_core)
 target_link_libraries(layoutcheck_core PUBLIC layoutcheck_model)
-set_target_properties(layoutcheck_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(layoutcheck_core PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME core)
+set_target_properties(layoutcheck_model PROPERTIES EXPORT_NAME model)
 layoutcheck_guide_fuzzer(layoutcheck_core)
 
 if(NOT LAYOUTCHECK_RUNS_CASES)

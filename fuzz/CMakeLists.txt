@@ -29,7 +29,7 @@ layoutcheck_library(layoutcheck_legacy SOURCES targets/legacy_strides.cpp USES l
 layoutcheck_watch_overflow(layoutcheck_legacy)
 
 layoutcheck_library(layoutcheck_grade
-  SOURCES grade/forecast.cpp grade/layout_policy.cpp grade/mismatch.cpp grade/peer_checker.cpp
+  SOURCES grade/checker.cpp grade/forecast.cpp grade/layout_policy.cpp grade/mismatch.cpp grade/peer_checker.cpp
           grade/reference_checker.cpp grade/round_trip_checker.cpp grade/value_policy.cpp
   USES layoutcheck_core_target layoutcheck_reference)
 layoutcheck_guide_fuzzer(layoutcheck_grade)
@@ -41,8 +41,8 @@ layoutcheck_library(layoutcheck_fuzz
 
 layoutcheck_test(fuzz_test
   SOURCES generate/generator_test.cpp grade/reference_checker_test.cpp grade/round_trip_checker_test.cpp
-          harness/laws_test.cpp run/campaign_test.cpp shrink/shrink_test.cpp
-  USES layoutcheck_fuzz layoutcheck_laws)
+          run/campaign_test.cpp shrink/shrink_test.cpp
+  USES layoutcheck_fuzz)
 if(LAYOUTCHECK_TESTS OR LAYOUTCHECK_BENCHMARKS)
   layoutcheck_library(layoutcheck_planted
     SOURCES planted/data_bugs.cpp planted/hunt.cpp planted/layout_bugs.cpp USES layoutcheck_fuzz)

@@ -19,3 +19,7 @@ target_compile_definitions(layoutcheck PRIVATE
 
 layoutcheck_gpu_test(gpu_round_trips layoutcheck roundtrip --device cuda --seed 1 --cases 2000)
 layoutcheck_gpu_test(gpu_corpus layoutcheck roundtrip --device cuda "${PROJECT_SOURCE_DIR}/corpus")
+
+if(LAYOUTCHECK_TESTS)
+  add_subdirectory(tests)
+endif()

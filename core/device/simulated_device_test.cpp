@@ -77,6 +77,10 @@ TEST_F(Simulated, ATransferNeedsDataAnAllocatorAndADeviceThatExists) {
   EXPECT_EQ(verdict(clone_tensor_ptr_to(must(from_blob(nullptr, {2})), DeviceType::CUDA)),
             "no-data");
   EXPECT_EQ(verdict(clone_tensor_ptr_to(host, {DeviceType::CUDA, 2})), "device-error");
+  Context shape_only;
+  shape_only.shape_only = true;
+  const auto too_large = must(empty({1 << 30}, ScalarType::Float, Dynamism::Bound, shape_only));
+  EXPECT_EQ(verdict(clone_tensor_ptr_to(too_large, {DeviceType::CUDA, 2})), "device-error");
   const ScopedDeviceAllocator none(DeviceType::CUDA, nullptr);
   EXPECT_EQ(verdict(clone_tensor_ptr_to(host, DeviceType::CUDA)), "no-allocator");
 }

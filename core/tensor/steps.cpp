@@ -146,6 +146,11 @@ Result<TensorPtr> clone_tensor_ptr_to(const TensorPtr& source, Device device) {
   TensorSpec spec;
   LAYOUTCHECK_TRY(resolve_packed(*source, source->dtype(), spec));
   if (spec.context.shape_only) {
+    if (!device.is_cpu()) {  // Only the allocator knows whether there is such a device.
+      const auto probe = allocator->allocate(1, device.index);
+      if (!probe) return device_error(probe.error());
+      allocator->deallocate(*probe, device.index);
+    }
     return std::make_shared<Tensor>(spec, placeholder_storage(spec.span_bytes, device));
   }
   return device.is_cpu() ? download(*source, spec, *allocator)

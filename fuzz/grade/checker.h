@@ -26,7 +26,10 @@ class Checker {
   virtual ~Checker() = default;
 
   /// Sets all that follows `lists_elements` in each trial.
-  virtual void check(std::span<Trial> trials) = 0;
+  void check(std::span<Trial> trials) {
+    run_and_grade(trials);
+    if (is_outside()) rule_out_shifted_answers(trials);
+  }
   /// Whether the target is another process: see `Target`.
   virtual bool is_outside() const { return false; }
   virtual std::int64_t take_unconfirmed_faults() { return 0; }
@@ -39,6 +42,16 @@ class Checker {
     check({&trial, 1});
     return trial;
   }
+
+ protected:
+  virtual void run_and_grade(std::span<Trial> trials) = 0;
+  /// See `Target`.
+  virtual bool proves_in_step() { return true; }
+
+ private:
+  void rule_out_shifted_answers(std::span<Trial> trials);
+
+  std::vector<Failure> proven_;
 };
 
 /// Decides each trial's use of data, and makes it a job that answers into `side`.

@@ -30,7 +30,7 @@ Judgement judge(Trial& trial, bool target_is_outside) {
 
 }  // namespace
 
-void PeerChecker::check(std::span<Trial> trials) {
+void PeerChecker::run_and_grade(std::span<Trial> trials) {
   make_jobs(trials, max_bytes_, &Trial::outcome, jobs_);
   target_->run(jobs_);
   make_jobs(trials, max_bytes_, &Trial::expected, jobs_);

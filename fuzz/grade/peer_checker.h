@@ -15,10 +15,16 @@ class PeerChecker final : public Checker {
               std::int64_t max_bytes = kDefaultMaxBytes)
       : target_(std::move(target)), peer_(std::move(peer)), max_bytes_(max_bytes) {}
 
-  void check(std::span<Trial> trials) override;
   bool is_outside() const override { return target_->is_outside() || peer_->is_outside(); }
   std::int64_t take_unconfirmed_faults() override {
     return target_->take_unconfirmed_faults() + peer_->take_unconfirmed_faults();
+  }
+
+ protected:
+  void run_and_grade(std::span<Trial> trials) override;
+  bool proves_in_step() override {
+    const bool target_is = target_->proves_in_step();
+    return peer_->proves_in_step() && target_is;
   }
 
  private:

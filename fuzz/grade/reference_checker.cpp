@@ -46,7 +46,7 @@ void ReferenceChecker::grade(Trial& trial) {
   trial.judgement = {true, failure, forecast.hazard, forecast.difference};
 }
 
-void ReferenceChecker::check(std::span<Trial> trials) {
+void ReferenceChecker::run_and_grade(std::span<Trial> trials) {
   make_jobs(trials, max_bytes_, &Trial::outcome, jobs_);
   target_->run(jobs_);
   for (Trial& trial : trials) grade(trial);

@@ -16,10 +16,13 @@ class ReferenceChecker final : public Checker {
                             std::int64_t max_bytes = kDefaultMaxBytes, int device_count = 128)
       : target_(std::move(target)), max_bytes_(max_bytes), forecaster_(device_count) {}
 
-  void check(std::span<Trial> trials) override;
   std::int64_t max_bytes() const { return max_bytes_; }
   bool is_outside() const override { return target_->is_outside(); }
   std::int64_t take_unconfirmed_faults() override { return target_->take_unconfirmed_faults(); }
+
+ protected:
+  void run_and_grade(std::span<Trial> trials) override;
+  bool proves_in_step() override { return target_->proves_in_step(); }
 
  private:
   void grade(Trial& trial);

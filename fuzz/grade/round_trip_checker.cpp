@@ -258,7 +258,7 @@ RoundTripChecker::RoundTripChecker(const std::shared_ptr<DeviceBackend>& backend
       core_(std::make_shared<CoreTarget>(wrapped_strides, backend)),
       steps_(core_, max_bytes, backend->device_count()) {}
 
-void RoundTripChecker::check(std::span<Trial> trials) {
+void RoundTripChecker::run_and_grade(std::span<Trial> trials) {
   const ScopedDeviceAllocator registered(DeviceType::CUDA, backend_);
   for (Trial& trial : trials) {
     const DeviceLedger before = backend_->ledger();

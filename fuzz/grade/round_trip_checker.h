@@ -27,7 +27,8 @@ class RoundTripChecker final : public Checker {
                    bool libtorch_too, std::int64_t max_bytes = kDefaultMaxBytes,
                    DeviceCalls calls = {});
 
-  void check(std::span<Trial> trials) override;
+ protected:
+  void run_and_grade(std::span<Trial> trials) override;
 
  private:
   class Trip;

@@ -1,4 +1,5 @@
 layoutcheck_library(layoutcheck_laws SOURCES laws.cpp USES layoutcheck_core_target)
+layoutcheck_test(laws_test SOURCES laws_test.cpp USES layoutcheck_laws layoutcheck_generate)
 if(NOT LAYOUTCHECK_HARNESSES)
   return()
 endif()

@@ -1,5 +1,8 @@
 #include "fuzz/harness/laws.h"
 
+#include <algorithm>
+#include <array>
+
 #include "fuzz/targets/elements.h"
 #include "fuzz/targets/footprint.h"
 #include "layoutcheck/tensor.h"
@@ -53,6 +56,89 @@ bool failed_resize_changes_nothing(Tensor tensor, const Dims& sizes) {
              : tensor.layout() == before.layout() && tensor.extent_bytes() == before.extent_bytes();
 }
 
+bool negative_dims_count_from_the_end(const Tensor& tensor) {
+  const std::int64_t rank = tensor.dim();
+  for (std::int64_t dim = 0; dim < rank; ++dim) {
+    if (tensor.size(dim - rank) != tensor.sizes()[dim] ||
+        tensor.stride(dim) != tensor.strides()[dim])
+      return false;
+  }
+  return !tensor.size(rank) && !tensor.stride(-rank - 1);
+}
+
+bool contiguous_means_row_major(const Tensor& tensor) {
+  return tensor.is_empty() ||
+         tensor.is_contiguous() == validate_tensor_layout(tensor.sizes(),
+                                                          Dims::iota(tensor.sizes().size()),
+                                                          tensor.memory_strides(), Profile::Aten)
+                                       .has_value();
+}
+
+bool borrowing_alias_is_sharing_alias(const TensorPtr& tensor) {
+  const auto shares = make_tensor_ptr(tensor);
+  const auto borrows = make_tensor_ptr(*tensor);
+  if (!shares || !borrows) return !shares && !borrows && shares.error() == borrows.error();
+  return (*shares)->layout() == (*borrows)->layout() &&
+         (*shares)->device() == (*borrows)->device() &&
+         (*shares)->data_ptr() == (*borrows)->data_ptr();
+}
+
+bool like_forms_keep_the_layout(const TensorPtr& tensor) {
+  const auto plain =
+      borrow_nothing(tensor->sizes(), tensor->dim_order(), {}, tensor->context().profile);
+  constexpr ScalarType kDtype = ScalarType::Half;
+  const std::array made{empty_like(tensor, kDtype), ones_like(tensor, kDtype),
+                        rand_like(tensor, kDtype), randn_like(tensor, kDtype),
+                        randint_like(tensor, 0, 2, kDtype)};
+  return std::ranges::all_of(made, [&](const Result<TensorPtr>& like) {
+    return like ? plain && (*like)->layout() == (*plain)->layout()
+                : like.error().reason == Reason::NbytesOverflow;
+  });
+}
+
+// It can take exactly the storage that it reaches, and then cannot move one element further.
+bool storage_bounds_are_exact(Tensor tensor) {
+  if (tensor.is_empty() || tensor.memory_strides() != tensor.strides()) return true;
+  const std::int64_t offset = tensor.storage_offset();
+  const std::int64_t needed = (offset * tensor.itemsize()) + tensor.extent_bytes();
+  return !tensor.set_storage(nullptr) && !tensor.set_storage(placeholder_storage(needed - 1)) &&
+         tensor.set_storage(placeholder_storage(needed)) &&
+         !tensor.set_sizes_and_strides(tensor.sizes(), tensor.strides(), offset + 1) &&
+         tensor.set_sizes_and_strides(tensor.sizes(), tensor.strides());
+}
+
+// Onto itself a copy is allowed. Onto the same bytes one element on, or another shape, it is not.
+bool copies_only_where_it_may(const Tensor& tensor) {
+  if (!tensor.is_cpu() || tensor.context().shape_only || !tensor.is_dense() || tensor.numel() < 2)
+    return true;
+  const auto lay = [&](void* data, const Dims& sizes, ScalarType dtype) {
+    return *make_tensor_ptr(sizes, data, dtype).value();
+  };
+  const Dims most{tensor.numel() - 1};
+  const ScalarType other = tensor.dtype() == ScalarType::Byte ? ScalarType::Char : ScalarType::Byte;
+  Tensor front = lay(tensor.data_ptr(), most, tensor.dtype());
+  const Tensor back = lay(tensor.data_ptr<std::byte>() + tensor.itemsize(), most, tensor.dtype());
+  return Tensor(tensor).copy_(tensor) && !front.copy_(tensor) &&
+         !front.copy_(lay(tensor.data_ptr(), most, other)) &&
+         !front.copy_(lay(nullptr, most, tensor.dtype())) &&
+         !lay(nullptr, most, tensor.dtype()).copy_(front) &&
+         (tensor.numel() == 2 || (!front.copy_(back) && !Tensor(back).copy_(front)));
+}
+
+bool every_call_refuses(const TensorPtr& undefined) {
+  return !make_tensor_ptr(undefined) && !resize_tensor_ptr(undefined, {}) &&
+         !clone_tensor_ptr(undefined) && !clone_tensor_ptr_to(undefined, DeviceType::CUDA) &&
+         !empty_like(undefined);
+}
+
+bool nothing_works_after_reset(const TensorPtr& tensor) {
+  Tensor before = *tensor;
+  tensor->reset();
+  return tensor->data_ptr() == nullptr && every_call_refuses(tensor) &&
+         every_call_refuses(nullptr) && !before.copy_(*tensor) && !tensor->copy_(before) &&
+         !tensor->set_storage(before.storage()) && !tensor->set_sizes_and_strides({}, {});
+}
+
 bool data_changes_no_decision(CoreTarget& core, const Case& test, Outcome with_data) {
   with_data.digest.reset();
   with_data.range.reset();
@@ -83,6 +169,13 @@ std::optional<std::string_view> find_broken_law(CoreTarget& core, const Case& te
   if (!own_layout_rebuilds(tensor)) return "own-layout-does-not-rebuild";
   if (!cloning_twice_is_cloning_once(tensor)) return "second-clone-differs";
   if (!failed_resize_changes_nothing(tensor, test.strides)) return "failed-resize-changes-tensor";
+  if (!negative_dims_count_from_the_end(tensor)) return "negative-dim-differs";
+  if (!contiguous_means_row_major(tensor)) return "contiguous-is-not-row-major";
+  if (!borrowing_alias_is_sharing_alias(*made)) return "alias-forms-differ";
+  if (!like_forms_keep_the_layout(*made)) return "like-form-changes-layout";
+  if (!storage_bounds_are_exact(tensor)) return "storage-bound-is-off";
+  if (!copies_only_where_it_may(tensor)) return "copy-misjudges-its-source";
+  if (!nothing_works_after_reset(*made)) return "reset-tensor-is-used";
   return std::nullopt;
 }
 

@@ -1,6 +1,10 @@
 #include "fuzz/harness/laws.h"
 
+#include <filesystem>
+#include <fstream>
+
 #include "fuzz/generate/generator.h"
+#include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/test_support.h"
 
@@ -14,6 +18,21 @@ TEST(Laws, HoldOnRandomCases) {
     const Case test = generator.make(index);
     ASSERT_EQ(find_broken_law(core, test, 1 << 16), std::nullopt) << to_json(test);
   }
+}
+
+TEST(Laws, HoldOnTheCorpus) {
+  CoreTarget core;
+  int cases = 0;
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(LAYOUTCHECK_SOURCE_DIR "/corpus")) {
+    if (!entry.is_regular_file()) continue;
+    std::ifstream file(entry.path());
+    for (CaseReader reader(file); const auto saved = reader.next(); ++cases) {
+      ASSERT_EQ(find_broken_law(core, saved->value().test, 1 << 16), std::nullopt)
+          << to_json(**saved);
+    }
+  }
+  EXPECT_GT(cases, 3000);
 }
 
 TEST(Laws, AreBrokenByStridesThatAreNotDense) {

@@ -101,6 +101,11 @@ Result<TensorPtr> CoreTarget::make(const Case& test, const Context& context) {
   switch (test.op) {
     case Op::Validate:
     case Op::FromBlob:
+      if (!test.buffer_bytes) {
+        return make_tensor_ptr(test.sizes, static_cast<void*>(borrowed_.data()), test.dim_order,
+                               test.strides, dtype, {}, test.dynamism, nullptr, context);
+      }
+      [[fallthrough]];
     case Op::View: {
       auto maker = for_blob(borrowed_.data(), test.sizes, dtype);
       auto&& ready = std::move(maker)

@@ -10,26 +10,43 @@
 namespace layoutcheck {
 namespace {
 
-// The plainest walk there is, so that it shares no mistake with the copy that it checks. The state
-// passes by value, which keeps it in registers.
+// The plainest walk there is, so that it shares no mistake with the copy that it checks. It has
+// two loops, as a call for each short row would cost more than the row. The state passes by value,
+// which keeps it in registers.
 template <class T, class State, class Visit>
-State fold(const HostElements& tensor, State state, const Visit& visit, std::size_t dim = 0,
-           std::int64_t offset = 0) {
-  if (tensor.sizes.empty()) {
-    visit(state, load<T>(tensor.first, 0));
-    return state;
-  }
-  const std::int64_t size = tensor.sizes[dim];
-  const std::int64_t stride = tensor.strides[dim];
-  if (dim + 1 == tensor.sizes.size()) {
-    for (std::int64_t i = 0; i < size; ++i)
-      visit(state, load<T>(tensor.first, offset + (i * stride)));
-    return state;
-  }
-  for (std::int64_t i = 0; i < size; ++i) {
-    state = fold<T>(tensor, std::move(state), visit, dim + 1, offset + (i * stride));
+State fold_from(const HostElements& tensor, std::size_t dim, std::int64_t offset, State state,
+                const Visit& visit) {
+  const std::int64_t rows = tensor.sizes[dim];
+  const std::int64_t row_stride = tensor.strides[dim];
+  const std::int64_t columns = tensor.sizes[dim + 1];
+  const std::int64_t column_stride = tensor.strides[dim + 1];
+  const void* const first = tensor.first;
+  const bool is_innermost = dim + 2 == tensor.sizes.size();
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const std::int64_t start = offset + (row * row_stride);
+    if (is_innermost) {
+      for (std::int64_t i = 0; i < columns; ++i)
+        visit(state, load<T>(first, start + (i * column_stride)));
+    } else {
+      state = fold_from<T>(tensor, dim + 1, start, std::move(state), visit);
+    }
   }
   return state;
+}
+
+// Visits each element in logical order.
+template <class T, class State, class Visit>
+State fold(const HostElements& tensor, State state, const Visit& visit) {
+  Dims sizes{1, 1};
+  Dims strides{0, 0};
+  for (std::size_t dim = 0; dim < tensor.sizes.size(); ++dim) {
+    if (tensor.sizes[dim] == 1) continue;
+    sizes.push_back(tensor.sizes[dim]);
+    strides.push_back(tensor.strides[dim]);
+  }
+  const std::size_t padding = std::min<std::size_t>(sizes.size() - 2, 2);
+  return fold_from<T>({tensor.first, sizes, strides, tensor.dtype}, padding, 0, std::move(state),
+                      visit);
 }
 
 template <class State, class Visit>

@@ -128,11 +128,11 @@ bool ProcessTarget::fails_alone(const Job& job) {
 std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, Verdict unexplained) {
   for (std::size_t done = 0; done < jobs.size(); ++done) {
     if (stop_requested()) return done;
-    const auto fault = exchange(jobs.subspan(done, 1), answers_only_at_end_).fault;
+    const auto fault = exchange(jobs.subspan(done, 1), ends_each_window_).fault;
     if (!fault) continue;
     if (!fails_alone(jobs[done])) {
       // Alone, its input was closed: that is what a target that never flushes waits for.
-      if (fault->verdict != Verdict::Hang || std::exchange(answers_only_at_end_, true))
+      if (fault->verdict != Verdict::Hang || std::exchange(ends_each_window_, true))
         ++unconfirmed_;
     }
     return done + 1;
@@ -145,15 +145,38 @@ std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, Verdict une
   return jobs.size();
 }
 
-std::size_t ProcessTarget::run_window(std::span<const Job> jobs) {
-  const auto [answered, fault] = exchange(jobs, answers_only_at_end_);
-  if (!fault) return answered;
-  const bool start_up_was_known = start_up_.has_value();
-  const bool is_surplus = answered == jobs.size();
-  if (!is_surplus && fails_alone(jobs[answered])) return answered + 1;
-  if (!start_up_was_known && fault->verdict == Verdict::Hang) return 0;  // It was still starting.
+// After surplus answers, which only the end of the output is sure to show. Returns whether a case
+// was to blame.
+bool ProcessTarget::run_by_halves(std::span<const Job> jobs) {
   for (const Job& job : jobs) job.outcome->clear();
-  return run_one_by_one(jobs, fault->verdict);
+  if (stop_requested()) return false;
+  if (jobs.size() == 1) return fails_alone(jobs.front());
+  if (!exchange(jobs, true).fault) return false;
+  const bool in_first_half = run_by_halves(jobs.first(jobs.size() / 2));
+  return run_by_halves(jobs.subspan(jobs.size() / 2)) || in_first_half;
+}
+
+std::size_t ProcessTarget::run_window(std::span<const Job> jobs) {
+  if (!std::exchange(was_out_of_step_, false)) {
+    const auto [answered, fault] = exchange(jobs, ends_each_window_);
+    if (!fault) return answered;
+    if (answered < jobs.size()) {
+      const bool start_up_was_known = start_up_.has_value();
+      if (fails_alone(jobs[answered])) return answered + 1;
+      if (!start_up_was_known && fault->verdict == Verdict::Hang)
+        return 0;  // It was still starting.
+      for (const Job& job : jobs) job.outcome->clear();
+      return run_one_by_one(jobs, fault->verdict);
+    }
+  }
+  ends_each_window_ = true;
+  if (!run_by_halves(jobs)) ++unconfirmed_;
+  return jobs.size();
+}
+
+bool ProcessTarget::proves_in_step() {
+  was_out_of_step_ = child_ && exchange({}, true).fault;
+  return !was_out_of_step_;
 }
 
 void ProcessTarget::run(std::span<const Job> jobs) {

@@ -24,6 +24,7 @@ class ProcessTarget final : public Target {
   /// Throws `CannotRun` if the command dies without ever answering.
   void run(std::span<const Job> jobs) override;
   bool is_outside() const override { return true; }
+  bool proves_in_step() override;
   std::int64_t take_unconfirmed_faults() override { return std::exchange(unconfirmed_, 0); }
 
  private:
@@ -41,6 +42,7 @@ class ProcessTarget final : public Target {
   bool fails_alone(const Job& job);
   void check_that_it_can_answer();
   std::size_t run_window(std::span<const Job> jobs);
+  bool run_by_halves(std::span<const Job> jobs);
   std::size_t run_one_by_one(std::span<const Job> jobs, Verdict unexplained);
 
   std::string command_;
@@ -48,8 +50,10 @@ class ProcessTarget final : public Target {
   std::unique_ptr<ChildProcess> child_;
   std::optional<Duration> start_up_;  // The time to its first answer, once it has given one.
   bool start_up_was_awaited_ = false;
-  bool answers_only_at_end_ = false;  // It does not flush, so each window gets its own process.
+  // Each window gets its own process, since the target does not flush, or prints too much.
+  bool ends_each_window_ = false;
   bool answers_nothing_ = false;
+  bool was_out_of_step_ = false;
   std::size_t window_ = 4096;
   std::int64_t unconfirmed_ = 0;
 };

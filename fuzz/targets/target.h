@@ -31,6 +31,9 @@ class Target {
   virtual void run(std::span<const Job> jobs) = 0;
   /// An outside target works best on many jobs at once, and its reasons are only shown.
   virtual bool is_outside() const { return false; }
+  /// Whether each answer so far was to its own case. Finding out may cost a restart. If not, the
+  /// next `run` takes the time to find the case that is answered twice.
+  virtual bool proves_in_step() { return true; }
   /// The faults since the last call that no case brought back when it was run alone.
   virtual std::int64_t take_unconfirmed_faults() { return 0; }
 };

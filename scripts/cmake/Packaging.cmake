@@ -1,0 +1,24 @@
+# What `cmake --install` gives: layoutcheck::core as a package, and the program with its data.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+include(CMakePackageConfigHelpers)
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/layoutcheck")
+install(TARGETS layoutcheck_core layoutcheck_model EXPORT layoutcheck)
+install(EXPORT layoutcheck NAMESPACE layoutcheck:: FILE targets.cmake DESTINATION "${package_dir}")
+write_basic_package_version_file(layoutcheck-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES scripts/cmake/layoutcheck-config.cmake "${PROJECT_BINARY_DIR}/layoutcheck-config-version.cmake"
+        DESTINATION "${package_dir}")
+
+set(header_dir "${CMAKE_INSTALL_INCLUDEDIR}/layoutcheck")
+install(FILES core/tensor.h DESTINATION "${header_dir}")
+install(DIRECTORY core/device core/model core/tensor DESTINATION "${header_dir}"
+        FILES_MATCHING PATTERN "*.h" REGEX "test_support|cuda_device|gather_kernel" EXCLUDE)
+
+if(LAYOUTCHECK_TOOL)
+  set_target_properties(layoutcheck PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # To find LibTorch.
+  install(TARGETS layoutcheck)
+  install(DIRECTORY corpus DESTINATION "${CMAKE_INSTALL_DATADIR}/layoutcheck")
+  install(FILES core/formats/case.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/layoutcheck")
+endif()

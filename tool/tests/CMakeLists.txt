@@ -1,0 +1,22 @@
+# Tests of the program from outside, with the python3 that is on PATH when they run.
+function(command_test name)
+  add_test(NAME ${name} COMMAND python3 -B -m unittest test_${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION
+    "PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=set:${CMAKE_CURRENT_SOURCE_DIR};PYTHONDONTWRITEBYTECODE=set:1")
+endfunction()
+
+command_test(check)
+command_test(ci_formats)
+command_test(runs)
+command_test(targets)
+if(LAYOUTCHECK_HARNESSES)
+  command_test(harnesses)
+endif()
+if(NOT LAYOUTCHECK_SANITIZE)
+  command_test(manual)
+  set(compile "${CMAKE_CXX_COMPILER}" -std=c++23 -DFMT_HEADER_ONLY "-I${LAYOUTCHECK_INCLUDE_DIR}"
+    "-isystem$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>"
+    main.cpp "$<TARGET_FILE:layoutcheck_core>")
+  list(JOIN compile "|" compile)
+  set_tests_properties(manual PROPERTIES ENVIRONMENT "LAYOUTCHECK_COMPILE=${compile}")
+endif()

@@ -1,0 +1,51 @@
+"""What the command-line tests share. They run the `layoutcheck` on PATH, as a user would."""
+
+import contextlib
+import json
+import shlex
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+TESTDATA = ROOT / "core/formats/testdata"
+
+
+def python_command(script, *arguments):
+    return shlex.join([sys.executable, str(script), *map(str, arguments)])
+
+
+def json_lines(cases):
+    return "".join(json.dumps(case) + "\n" for case in cases)
+
+
+def counts_of(summary):
+    """A run's summary, without what may differ between equal runs."""
+    return {key: value for key, value in summary.items() if key != "seconds"}
+
+
+class CommandTest(unittest.TestCase):
+    """Each test has an empty working folder."""
+
+    maxDiff = None
+
+    def setUp(self):
+        self.enterContext(contextlib.chdir(self.enterContext(tempfile.TemporaryDirectory())))
+
+    def call(self, *arguments, status=0, stdin=""):
+        command = ["layoutcheck", *map(str, arguments)]
+        done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, status, done.stdout[-3000:] + done.stderr[-3000:])
+        return done
+
+    def lines(self, *arguments, **options):
+        return [json.loads(line) for line in self.call(*arguments, **options).stdout.splitlines()]
+
+    def results(self, *arguments, **options):
+        return self.lines(*arguments, "--format", "json", **options)
+
+    def summary(self, *arguments, **options):
+        (only,) = self.results(*arguments, **options)
+        return only

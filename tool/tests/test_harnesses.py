@@ -1,0 +1,28 @@
+"""The libFuzzer harnesses, briefly, with a fixed seed and run count."""
+
+import os
+import subprocess
+
+from support import ROOT, CommandTest
+
+
+class Harnesses(CommandTest):
+    def fuzz(self, name, runs, **environment):
+        subprocess.run([ROOT / "scripts/harness-seeds", name, "seeds"], check=True)
+        command = [f"{name}_fuzzer", "-seed=1", f"-runs={runs}", "-max_len=4096", "seeds"]
+        options = {"capture_output": True, "text": True, "errors": "replace"}
+        return subprocess.run(command, env=os.environ | environment, check=False, **options)
+
+    def test_each_runs_clean(self):
+        for name, runs in (("differential", 50_000), ("core", 50_000), ("readers", 20_000)):
+            done = self.fuzz(name, runs)
+            self.assertEqual(done.returncode, 0, done.stderr[-3000:])
+            self.assertIn(f"Done {runs} runs", done.stderr)
+
+    def test_a_failure_prints_its_signature_and_leaves_a_case_file(self):
+        done = self.fuzz("differential", 50_000, LAYOUTCHECK_TARGET="legacy")
+        self.assertRegex(done.stderr, r'Assertion failure: \w+-overflow\n\{"profile"')
+        (artifact,) = (name for name in os.listdir() if name.startswith("crash-"))
+        self.call("replay", artifact)
+        for command in ("replay", "shrink"):
+            self.assertIn("-overflow", self.call(command, artifact, "--target=legacy", status=1).stdout)

@@ -1,0 +1,102 @@
+"""The README's and the manual's examples, and the schema. Needs torch, numpy and jsonschema."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+from support import ROOT, TESTDATA, CommandTest, json_lines
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def output_of(command, **options):
+    merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.run(command, check=False, **merged, **options).stdout
+
+
+def compiled_output(source):
+    """CTest gives the command that builds main.cpp with the tensor library."""
+    Path("main.cpp").write_text(source)
+    subprocess.run(os.environ["LAYOUTCHECK_COMPILE"].split("|"), check=True)
+    return output_of(["./a.out"])
+
+
+class Examples(CommandTest):
+    def test_each_console_example_prints_what_it_shows(self):
+        """In the output shown, `...` stands for any text."""
+        Path("model.pte").symlink_to(TESTDATA / "models/row-major.pte")
+        Path("fuzz").symlink_to(ROOT / "fuzz")
+        examples = [
+            example.partition("\n")
+            for page in PAGES
+            for block in blocks(page, "console")
+            for example in re.split(r"(?m)^\$ ", block)[1:]
+        ]
+        self.assertGreater(len(examples), 5)
+        for command, _, shown in examples:
+            with self.subTest(command):
+                printed = output_of(command.replace("scripts/run", "layoutcheck"), shell=True)
+                pattern = ".*".join(map(re.escape, re.split(r" *\.\.\.", shown.strip())))
+                self.assertRegex(printed.strip(), rf"(?s)\A{pattern}\Z")
+
+    def test_each_snippet_prints_a_case_of_a_transposed_matrix(self):
+        snippets = blocks(ROOT / "docs/checking.md", "python")
+        printed = [output_of([sys.executable, "-c", snippet]) for snippet in snippets]
+        (cpp,) = blocks(ROOT / "docs/checking.md", "cpp")
+        results = self.results("check", "-", stdin="".join(printed) + compiled_output(cpp))
+        self.assertEqual([result["outcome"]["strides"] for result in results], [[1, 3]] * 3)
+
+    def test_the_library_example_prints_what_the_page_shows(self):
+        page = ROOT / "docs/library.md"
+        self.assertEqual(list(map(compiled_output, blocks(page, "cpp"))), blocks(page, "text"))
+
+    def test_the_cpp_lines_of_a_finding_compile_and_give_its_verdict(self):
+        cases = self.lines("gen", "--seed=1", "--cases=150")
+        outcomes = self.lines("serve", stdin=json_lines(cases))
+        # What `serve` hashed is small enough to run for real. A wrong `expect` makes it a finding.
+        small = [c for c, o in zip(cases, outcomes) if "digest" in o or c["op"] == "validate"]
+        wrong = json_lines({**case, "expect": {"numel": -1}} for case in small)
+        report = self.call("replay", "-", stdin=wrong, status=1).stdout
+        source = '#include <cstdio>\n#include "layoutcheck/tensor.h"\nusing namespace layoutcheck;\nint main() {'
+        for lines in re.findall(r"(?s)  C\+\+ +(.*?)\n\n", report):
+            last = re.findall(r"auto (\w+)", lines)[-1]
+            source += f'{{ {lines}\nputs({last} ? "accept" : "reject"); }}\n'
+        verdicts = re.findall(r'outcome +\{"verdict":"(\w+)"', report)
+        self.assertGreater(len(verdicts), 50)
+        self.assertEqual(compiled_output(source + "}").split(), verdicts)
+
+    def test_each_link_leads_to_a_file(self):
+        for page in PAGES:
+            for link in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
+                self.assertTrue((page.parent / link).exists(), f"{page.name}: {link}")
+
+
+class Schema(CommandTest):
+    schema = json.loads((ROOT / "core/formats/case.schema.json").read_text())
+    validator = jsonschema.Draft202012Validator(schema)
+
+    def test_it_takes_the_corpus_and_generated_cases(self):
+        self.validator.check_schema(self.schema)
+        self.validator.validate(self.lines("gen", "--seed=1", "--cases=1000"))
+        for file in (ROOT / "corpus").rglob("*.json*"):
+            self.validator.validate([json.loads(line) for line in file.read_text().splitlines()])
+
+    def test_it_refuses_what_the_reader_does(self):
+        for case in (
+            {},
+            {"sizes": [1.5]},
+            {"sizes": [1], "stirdes": [1]},
+            {"sizes": [1], "then": [{"op": "clone"}]},
+            {"sizes": [1], "op": "empty", "dim_order": [0]},
+            {"sizes": [1], "op": "empty", "then": [{"op": "resize"}]},
+        ):
+            self.assertFalse(self.validator.is_valid(case), case)
+            self.call("check", "-", stdin=json.dumps(case), status=2)
