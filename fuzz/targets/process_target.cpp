@@ -132,8 +132,7 @@ std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, Verdict une
     if (!fault) continue;
     if (!fails_alone(jobs[done])) {
       // Alone, its input was closed: that is what a target that never flushes waits for.
-      if (fault->verdict != Verdict::Hang || std::exchange(ends_each_window_, true))
-        ++unconfirmed_;
+      if (fault->verdict != Verdict::Hang || std::exchange(ends_each_window_, true)) ++unconfirmed_;
     }
     return done + 1;
   }

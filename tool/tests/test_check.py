@@ -29,7 +29,14 @@ class Layouts(CommandTest):
             self.assertRegex(message, f"{file.name}:1: .*{causes[file.name]}")
 
     def test_flags_take_pasted_lists(self):
-        flags = ["--sizes", "torch.Size([2, 3])", "--strides", "{1LL, 2LL}", "--dim-order", "(1, 0)"]
+        flags = [
+            "--sizes",
+            "torch.Size([2, 3])",
+            "--strides",
+            "{1LL, 2LL}",
+            "--dim-order",
+            "(1, 0)",
+        ]
         self.assertEqual(self.summary("check", *flags)["outcome"]["strides"], [1, 2])
 
     def test_a_bad_line_does_not_hide_the_others(self):
@@ -95,8 +102,12 @@ class Models(CommandTest):
         self.assertEqual(self.fit("channels-last.pte", *flags), {"fits": True})
 
     def test_the_method_and_input_are_chosen(self):
-        self.assertTrue(self.fit("two-methods.pte", "--method=add", "--input=1", "--sizes=3")["fits"])
-        self.assertFalse(self.fit("two-methods.pte", "--method=encode", "--sizes=2,9", status=1)["fits"])
+        self.assertTrue(
+            self.fit("two-methods.pte", "--method=add", "--input=1", "--sizes=3")["fits"]
+        )
+        self.assertFalse(
+            self.fit("two-methods.pte", "--method=encode", "--sizes=2,9", status=1)["fits"]
+        )
         done = self.call("check", "--model", MODELS / "two-methods.pte", "--sizes=3", status=2)
         self.assertIn('"add", "encode"', done.stderr)
 

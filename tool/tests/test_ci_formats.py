@@ -3,7 +3,9 @@ from xml.etree import ElementTree
 from support import CommandTest, json_lines
 
 NAME = 'a<b>&"c", 100%\n::error::forged\x01'
-FAILING = json_lines([{"name": NAME, "sizes": [-1], "expect": {"verdict": "accept"}}, {"sizes": [1]}])
+FAILING = json_lines(
+    [{"name": NAME, "sizes": [-1], "expect": {"verdict": "accept"}}, {"sizes": [1]}]
+)
 FAILING_RUNS = [
     ["check", "-"],
     ["replay", "-"],
@@ -39,4 +41,6 @@ class CiFormats(CommandTest):
 
     def test_an_unreadable_file_is_an_error_in_the_report(self):
         report = self.call("replay", "absent.json", "--format=junit", status=2).stdout
-        self.assertEqual(ElementTree.fromstring(report).find(".//error/..").get("file"), "absent.json")
+        self.assertEqual(
+            ElementTree.fromstring(report).find(".//error/..").get("file"), "absent.json"
+        )

@@ -25,4 +25,6 @@ class Harnesses(CommandTest):
         (artifact,) = (name for name in os.listdir() if name.startswith("crash-"))
         self.call("replay", artifact)
         for command in ("replay", "shrink"):
-            self.assertIn("-overflow", self.call(command, artifact, "--target=legacy", status=1).stdout)
+            self.assertIn(
+                "-overflow", self.call(command, artifact, "--target=legacy", status=1).stdout
+            )

@@ -65,7 +65,8 @@ class Examples(CommandTest):
         small = [c for c, o in zip(cases, outcomes) if "digest" in o or c["op"] == "validate"]
         wrong = json_lines({**case, "expect": {"numel": -1}} for case in small)
         report = self.call("replay", "-", stdin=wrong, status=1).stdout
-        source = '#include <cstdio>\n#include "layoutcheck/tensor.h"\nusing namespace layoutcheck;\nint main() {'
+        source = '#include <cstdio>\n#include "layoutcheck/tensor.h"\n'
+        source += "using namespace layoutcheck;\nint main() {"
         for lines in re.findall(r"(?s)  C\+\+ +(.*?)\n\n", report):
             last = re.findall(r"auto (\w+)", lines)[-1]
             source += f'{{ {lines}\nputs({last} ? "accept" : "reject"); }}\n'

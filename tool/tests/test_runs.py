@@ -45,7 +45,9 @@ class Fuzz(CommandTest):
         self.assertEqual(totals(replayed), totals(self.summary("fuzz", *flags)))
 
     def test_hazards_fail_a_strict_run(self):
-        self.assertIn("tie-order", self.call("fuzz", "--seed=1", "--cases=500", "--strict", status=1).stdout)
+        self.assertIn(
+            "tie-order", self.call("fuzz", "--seed=1", "--cases=500", "--strict", status=1).stdout
+        )
 
     def test_ctrl_c_prints_the_table(self):
         command = ["layoutcheck", "fuzz", "--time", "10m"]
@@ -67,7 +69,9 @@ class Findings(CommandTest):
     def test_one_bug_is_one_finding_with_the_same_name_on_every_seed(self):
         for seed in (1, 2, 3):
             self.call(*LEGACY, "--seed", seed, "--findings", "found", status=1)
-        self.assertEqual([file.name for file in Path("found").iterdir()], ["from_blob-overflow.json"])
+        self.assertEqual(
+            [file.name for file in Path("found").iterdir()], ["from_blob-overflow.json"]
+        )
 
     def test_a_saved_finding_is_a_regression_test_and_can_be_known(self):
         self.call(*LEGACY, "--seed=1", "--findings", "found", status=1)

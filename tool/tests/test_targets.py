@@ -38,7 +38,9 @@ class Protocol(CommandTest):
     def test_the_example_is_short_and_right(self):
         self.assertLess(len(EXAMPLE.read_text().splitlines()), 100)
         run = ["fuzz", "--seed=1", "--cases=10000", "--ops=validate,from_blob"]
-        self.assertGreater(self.summary(*run, "--target", python_command(EXAMPLE))["accepted"], 2000)
+        self.assertGreater(
+            self.summary(*run, "--target", python_command(EXAMPLE))["accepted"], 2000
+        )
 
     def test_the_example_with_a_wrong_fill_is_found(self):
         Path("wrong.py").write_text(EXAMPLE.read_text().replace("37 * position", "37 * number"))
@@ -50,7 +52,9 @@ class Protocol(CommandTest):
 
 class Misbehaviour(CommandTest):
     def replay(self, how, *flags, status=0):
-        return self.summary("replay", "-", "--target", misbehaving(how), *flags, stdin=CASES, status=status)
+        return self.summary(
+            "replay", "-", "--target", misbehaving(how), *flags, stdin=CASES, status=status
+        )
 
     def assert_found(self, how, symptom, *flags):
         summary = self.replay(how, *flags, status=1)
@@ -96,11 +100,20 @@ class Misbehaviour(CommandTest):
     def test_a_target_that_cannot_start_or_supports_nothing_is_3(self):
         self.assertIn("not found", self.call("fuzz", "--target=./absent", status=3).stderr)
         declines = """sed -u 's/.*/{"verdict": "unsupported"}/'"""
-        self.assertIn("supports none", self.call("fuzz", "--cases=100", "--target", declines, status=3).stderr)
+        self.assertIn(
+            "supports none", self.call("fuzz", "--cases=100", "--target", declines, status=3).stderr
+        )
 
     def test_no_child_outlives_a_run_even_one_that_is_killed(self):
         pids = Path("pids")
-        command = ["layoutcheck", "fuzz", "--timeout=10m", "--jobs=1", "--target", misbehaving("orphan")]
+        command = [
+            "layoutcheck",
+            "fuzz",
+            "--timeout=10m",
+            "--jobs=1",
+            "--target",
+            misbehaving("orphan"),
+        ]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as run:
             while run.poll() is None and not (pids.exists() and pids.read_text()):
                 time.sleep(0.05)
