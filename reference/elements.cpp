@@ -16,10 +16,11 @@ namespace {
 // The fill of docs/targets.md, in ATen's arithmetic.
 at::Tensor positional_values(std::int64_t count, ScalarType dtype) {
   const at::Tensor values = at::arange(count, at::kLong).mul_(37).add_(11).remainder_(251);
-  if (dtype == ScalarType::Bool)
+  if (dtype == ScalarType::Bool) {
     values.remainder_(2);
-  else if (c10::isSignedType(aten_type(dtype)))
+  } else if (c10::isSignedType(aten_type(dtype))) {
     values.sub_(125);
+  }
   return values.to(aten_type(dtype));
 }
 
@@ -27,8 +28,9 @@ template <class Bits>
 Digest hash_packed(const at::Tensor& packed) {
   Digester digester;
   const auto* const elements = static_cast<const Bits*>(packed.const_data_ptr());
-  for (const Bits bits : std::span(elements, static_cast<std::size_t>(packed.numel())))
+  for (const Bits bits : std::span(elements, static_cast<std::size_t>(packed.numel()))) {
     digester.add(bits);
+  }
   return digester.digest();
 }
 

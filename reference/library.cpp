@@ -12,6 +12,7 @@ namespace layoutcheck::reference {
 namespace {
 
 class SilentWarnings final : public c10::WarningHandler {
+ public:
   void process(const c10::Warning&) override {}
 };
 

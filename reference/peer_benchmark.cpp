@@ -63,7 +63,7 @@ void copy(benchmark::State& state, const Source& source, bool ours) {
   state.SetItemsProcessed(state.iterations());
 }
 
-[[maybe_unused]] const bool kCopiesAreRegistered = [] {
+[[maybe_unused]] const bool kCopiesAreRegistered = []() noexcept {
   const std::vector<std::pair<std::string, Source>> sources{
       {"contiguous", {{2048, 2048}, {2048, 1}}},
       {"transposed", {{2048, 2048}, {1, 2048}}},

@@ -27,8 +27,9 @@ class RefusedLists {
     std::uint64_t hash = 0;
     for (const std::int64_t value : values) hash = (hash + 1 + value) * 0x9E3779B97F4A7C15U;
     Entry& entry = entries_[hash >> (64U - kBits)];
-    if (entry.hash == hash && !values.empty() && std::ranges::equal(entry.values, values))
+    if (entry.hash == hash && !values.empty() && std::ranges::equal(entry.values, values)) {
       return false;
+    }
     if (reference::passes(check)) return true;
     entry = {hash, {values.begin(), values.end()}};
     return false;
@@ -129,10 +130,11 @@ void Shapes::empty_permuted(const Request& request, Answer& answer) {
   to_index_order(impl.strides(), request.dim_order, answer.strides);
   const auto bytes = nbytes(answer.numel, request.dtype);
   answer.nbytes = bytes.value_or(0);
-  if (!bytes)
+  if (!bytes) {
     answer.refusal = Refusal::BytesOverflow;
-  else if (request.buffer_bytes && *request.buffer_bytes < *bytes)
+  } else if (request.buffer_bytes && *request.buffer_bytes < *bytes) {
     answer.refusal = Refusal::OutOfBounds;
+  }
 }
 
 void Shapes::as_strided(const Request& request, Answer& answer) {

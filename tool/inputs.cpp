@@ -48,8 +48,9 @@ std::vector<fs::path> Inputs::files_in(const fs::path& path, bool with_programs)
   for (fs::recursive_directory_iterator entry(path, error); !error && entry != fs::end(entry);
        entry.increment(error)) {
     std::error_code left_to_the_reader;
-    if (holds_cases(entry->path(), with_programs) && !entry->is_directory(left_to_the_reader))
+    if (holds_cases(entry->path(), with_programs) && !entry->is_directory(left_to_the_reader)) {
       files.push_back(entry->path());
+    }
   }
   if (error) refuse({path.string()}, error.message());
   std::ranges::sort(files);
@@ -74,8 +75,9 @@ void Inputs::read(std::istream& input, const std::string& file, const CaseSink& 
     if (!next) return;
     if (!*next) {
       refuse({file, next->error().line}, next->error().cause);
-      if (++errors == kMostErrorsInARow)
+      if (++errors == kMostErrorsInARow) {
         return refuse({file}, "the rest is not read, after 1000 errors in a row");
+      }
       continue;
     }
     errors = 0;

@@ -20,8 +20,9 @@ std::chrono::microseconds parse_duration(std::string_view text) {
                        : unit == "h"                  ? 3.6e9
                                                       : 0;
   const double micros = number * scale;
-  if (error == std::errc{} && micros >= 1 && micros < 1e15)
+  if (error == std::errc{} && micros >= 1 && micros < 1e15) {
     return std::chrono::microseconds(static_cast<std::int64_t>(micros));
+  }
   throw InputError(fmt::format("{} is not a time such as 500ms, 30s, 5m or 1h", quote(text)));
 }
 
@@ -43,8 +44,9 @@ std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint6
 
 Shard parse_shard(std::string_view text) {
   const std::size_t slash = text.find('/');
-  if (slash == std::string_view::npos)
+  if (slash == std::string_view::npos) {
     throw InputError(fmt::format("{} is not a shard such as 2/4", quote(text)));
+  }
   const std::uint64_t count = parse_count(text.substr(slash + 1), 1, 1'000'000);
   return {parse_count(text.substr(0, slash), 1, count), count};
 }
@@ -53,10 +55,11 @@ void add_call(std::string_view name, Options& options) {
   std::vector<std::string_view> calls(kNames<Op>.begin(), kNames<Op>.end());
   calls.insert(calls.end(), kNames<StepOp>.begin(), kNames<StepOp>.end());
   const std::size_t position = parse_word(name, calls, "op or step");
-  if (position < kCountOf<Op>)
+  if (position < kCountOf<Op>) {
     options.ops.push_back(static_cast<Op>(position));
-  else
+  } else {
     options.steps.push_back(static_cast<StepOp>(position - kCountOf<Op>));
+  }
 }
 
 }  // namespace layoutcheck

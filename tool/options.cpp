@@ -143,8 +143,9 @@ class Flags {
   Flags& device() {
     add("--device", "D", "cuda (default), cuda:N, or sim for the simulated device",
         [](Options& o, const std::string& text) {
-          if (text != "sim" && !text.starts_with("cuda"))
+          if (text != "sim" && !text.starts_with("cuda")) {
             throw InputError(quote(text) + " is not cuda, cuda:N or sim");
+          }
           o.gpu = text == "sim" ? std::nullopt : std::optional(parse_device(text));
         });
     return *this;
@@ -322,8 +323,9 @@ void check_together(const Options& options) {
     throw CLI::ValidationError(
         "--ops", "none of these ops takes steps: add one that does, such as from_blob");
   }
-  if (options.target == "libtorch")
+  if (options.target == "libtorch") {
     throw CLI::ValidationError("--target", "libtorch is the reference, and goes with --against");
+  }
 }
 
 }  // namespace
@@ -348,9 +350,10 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
       "3 could not run, 130 interrupted.");
   try {
     app.parse(argc, argv);
-    if (app.get_subcommands().empty())
+    if (app.get_subcommands().empty()) {
       throw CLI::ValidationError(
           fmt::format("name a command: {}", fmt::join(kNames<Command>, ", ")));
+    }
     check_together(options);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::Clean : ExitStatus::BadInput;

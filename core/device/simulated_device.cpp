@@ -28,8 +28,11 @@ SimulatedDevice::~SimulatedDevice() {
 }
 
 DeviceResult<void> SimulatedDevice::begin_call(DeviceIndex index) {
-  if (calls_until_failure_ > 0 && --calls_until_failure_ == 0)
+  const bool fails = calls_until_failure_ == 1;
+  if (calls_until_failure_ > 0) --calls_until_failure_;
+  if (fails) {
     return std::unexpected(kInjectedFailure);
+  }
   if (index < 0 || index >= device_count_) return std::unexpected(kNoSuchDevice);
   return {};
 }

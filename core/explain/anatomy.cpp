@@ -29,8 +29,9 @@ Dims order_in_memory(const Dims& sizes, const Dims& strides) {
   };
   Dims order = Dims::iota(sizes.size());
   if (is_followed(order)) return order;
-  if (const Dims channels_last = channels_last_order(sizes.size()); is_followed(channels_last))
+  if (const Dims channels_last = channels_last_order(sizes.size()); is_followed(channels_last)) {
     return channels_last;
+  }
   std::ranges::stable_sort(order, std::greater{}, key);
   return order;
 }
@@ -48,8 +49,9 @@ bool collides(const Case& test, const Anatomy& anatomy) {
 
 void find_flaws(const Case& test, Anatomy& anatomy) {
   const auto note = [&](Trait trait, std::int64_t dim) {
-    if (std::ranges::count(anatomy.flaws, trait, &Flaw::trait) == 0)
+    if (std::ranges::count(anatomy.flaws, trait, &Flaw::trait) == 0) {
       anatomy.flaws.push_back({trait, dim});
+    }
   };
   std::int64_t packed = 1;  // The stride that would follow on from the dims inside.
   std::int64_t span = 1;
@@ -63,8 +65,9 @@ void find_flaws(const Case& test, Anatomy& anatomy) {
       note(Trait::Broadcast, dim);
       continue;
     }
-    if (step != packed)
+    if (step != packed) {
       note(step < span && collides(test, anatomy) ? Trait::Overlapping : Trait::Gapped, dim);
+    }
     std::int64_t reach = 0;
     fits = fits && !__builtin_mul_overflow(std::max<std::int64_t>(size - 1, 0), step, &reach) &&
            !__builtin_add_overflow(span, reach, &span);
@@ -89,8 +92,9 @@ Dims channels_last_order(std::size_t rank) {
 
 std::optional<Anatomy> anatomy_of(const Case& test) {
   Layout dense;
-  if (!resolve_layout({test.sizes, test.dim_order}, Profile::Aten, checked_strides, dense))
+  if (!resolve_layout({test.sizes, test.dim_order}, Profile::Aten, checked_strides, dense)) {
     return std::nullopt;
+  }
   if (!test.strides.empty() && test.strides.size() != test.sizes.size()) return std::nullopt;
   Anatomy anatomy;
   anatomy.strides = test.strides.empty() ? dense.strides : test.strides;

@@ -29,8 +29,9 @@ std::string describe_flaw(const Flaw& flaw, const Anatomy& anatomy) {
 // The resolver blames the first dim whose stride is off, which is often only a neighbour's victim.
 void find_cause(const Case& test, const Error& error, Explanation& explanation) {
   explanation.cause = error.message();
-  if (error.dim != Error::kNoDim && error.reason != Reason::DimOrderInvalid)
+  if (error.dim != Error::kNoDim && error.reason != Reason::DimOrderInvalid) {
     explanation.faulty_dim = error.dim;
+  }
   if (error.reason != Reason::StrideMismatch || !explanation.anatomy) return;
   const Anatomy& anatomy = *explanation.anatomy;
   if (!anatomy.flaws.empty()) {
@@ -63,16 +64,18 @@ std::string what_factory_does(const Case& test, bool& wraps) {
   if (status) {
     wraps = !checked_strides(layout, test.profile);
     if (wraps) return fmt::format("accepts, with the strides wrapped to {}", layout.strides);
-    if (!count_bytes(layout.numel, test.dtype_or_default(), test.profile))
+    if (!count_bytes(layout.numel, test.dtype_or_default(), test.profile)) {
       return "accepts, and lets the byte count wrap";
+    }
     return fmt::format("accepts, with dim order {} and strides {}", layout.dim_order,
                        layout.strides);
   }
   const Error& error = status.error();
   if (error.reason == Reason::ValueRange) return "cannot be given this value";
   if (error.reason == Reason::NumelOverflow) return "lets the element count wrap";
-  if (error.reason == Reason::StrideMismatch)
+  if (error.reason == Reason::StrideMismatch) {
     return fmt::format("aborts: \"invalid strides for dim {}\"", error.dim);
+  }
   return fmt::format("aborts: {}", error.reason);
 }
 
@@ -94,8 +97,9 @@ Explanation explain(const Case& test) {
                                                : explanation.anatomy->dim_order;
   }
   Layout dense;
-  if (resolve_layout({test.sizes, order}, Profile::Aten, checked_strides, dense))
+  if (resolve_layout({test.sizes, order}, Profile::Aten, checked_strides, dense)) {
     explanation.dense_strides = dense.strides;
+  }
 
   if (!status) return explanation;
   if (wraps && test.op != Op::View) {

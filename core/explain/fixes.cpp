@@ -79,8 +79,9 @@ class Fixer {
     const Dims itemsizes = test_.dtype ? Dims{item_size(*test_.dtype)} : Dims{4, 8, 2};
     for (const std::int64_t itemsize : itemsizes) {
       if (std::ranges::any_of(test_.strides,
-                              [&](std::int64_t stride) { return stride % itemsize != 0; }))
+                              [&](std::int64_t stride) { return stride % itemsize != 0; })) {
         continue;
+      }
       const auto divide = [&](Case& fixed) {
         for (std::int64_t& stride : fixed.strides) stride /= itemsize;
       };
@@ -88,8 +89,9 @@ class Fixer {
                 fmt::format("the strides look like bytes, as NumPy gives them: divide them by the "
                             "item size, {}",
                             itemsize),
-                divide))
+                divide)) {
         return;
+      }
     }
   }
 
@@ -104,8 +106,9 @@ class Fixer {
       Case exact = test_;
       exact.dtype = dtype;
       fit_buffer(exact);
-      if (exact.buffer_bytes == test_.buffer_bytes)
+      if (exact.buffer_bytes == test_.buffer_bytes) {
         offer(false, advice, [&](Case& fixed) { fixed.dtype = dtype; });
+      }
     }
     if (error.reason == Reason::OutOfBounds) fix_byte_strides();
     const bool is_longer = error.given > error.expected;
@@ -161,8 +164,9 @@ Status check_op_layout(const Case& test) {
   LAYOUTCHECK_TRY(spec);
   const std::int64_t held = test.buffer_bytes.value_or(spec->span_bytes);
   const bool may_be_longer = test.op == Op::FromBlob || test.op == Op::View;
-  if (may_be_longer ? held < spec->span_bytes : held != spec->span_bytes)
+  if (may_be_longer ? held < spec->span_bytes : held != spec->span_bytes) {
     return refuse(Reason::BufferSize, held, spec->span_bytes);
+  }
   return {};
 }
 

@@ -20,11 +20,13 @@ struct Drift {
 // The indices at which the drifts add up to nothing. The last dim is solved for, not walked.
 std::int64_t count_in_place(std::span<const Drift> drifts, std::int64_t so_far) {
   const auto [size, per_step] = drifts.front();
-  if (drifts.size() == 1)
+  if (drifts.size() == 1) {
     return so_far % per_step == 0 && -so_far / per_step >= 0 && -so_far / per_step < size ? 1 : 0;
+  }
   std::int64_t count = 0;
-  for (std::int64_t i = 0; i < size; ++i)
+  for (std::int64_t i = 0; i < size; ++i) {
     count += count_in_place(drifts.subspan(1), so_far + (i * per_step));
+  }
   return count;
 }
 
@@ -102,8 +104,9 @@ InputFit fit_input(const Layout& input, std::optional<ScalarType> dtype,
     fit.problems.push_back(fmt::format(
         "the input is {}, and the method takes {}: cast it, which copies", *dtype, wanted.dtype));
   }
-  if (auto problem = find_size_problem(input.sizes, wanted))
+  if (auto problem = find_size_problem(input.sizes, wanted)) {
     fit.problems.push_back(std::move(*problem));
+  }
   if (input.sizes.size() != wanted.sizes.size()) return fit;
 
   // A dense input's strides may have wrapped, so they are worked out again in 64 bits.

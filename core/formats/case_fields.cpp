@@ -56,18 +56,21 @@ constexpr auto kAliases = std::to_array<KeyAlias>({
 });
 
 double json_real(const Json& value) {
-  if (!value.is_number())
+  if (!value.is_number()) {
     throw InputError(fmt::format("expected a number, and found {}", value.type_name()));
+  }
   return value.get<double>();
 }
 
 template <class Read>
 auto each(Read read, std::size_t limit) {
   return [=](const Json& list) {
-    if (!list.is_array())
+    if (!list.is_array()) {
       throw InputError(fmt::format("expected a list, and found {}", list.type_name()));
-    if (list.size() > limit)
+    }
+    if (list.size() > limit) {
       throw InputError(fmt::format("the list has more than {} entries", limit));
+    }
     std::vector<decltype(read(list))> items;
     items.reserve(list.size());
     for (const Json& item : list) items.push_back(read(item));
@@ -122,10 +125,12 @@ Step read_step(const Json& object, const UnknownKeySink& unknown) {
   const auto op = fields.word<StepOp>(StepKey::Op);
   if (!op) throw InputError("a step needs an \"op\"");
   const auto check = [&](StepKey key, bool taken, bool needed) {
-    if (fields.has(key) && !taken)
+    if (fields.has(key) && !taken) {
       throw InputError(fmt::format("{} takes no \"{}\"", *op, name_of(key)));
-    if (!fields.has(key) && needed)
+    }
+    if (!fields.has(key) && needed) {
       throw InputError(fmt::format("{} needs \"{}\"", *op, name_of(key)));
+    }
   };
   check(StepKey::Sizes, op == StepOp::Alias || op == StepOp::Resize, op == StepOp::Resize);
   check(StepKey::DimOrder, op == StepOp::Alias, false);
@@ -167,7 +172,7 @@ void read_layout(const Fields<CaseKey>& fields, Case& test) {
   if (typestr) test.dtype = typestr;
 
   if (fields.has(CaseKey::Strides) && fields.has(CaseKey::ByteStrides)) {
-    throw InputError("\"strides\" and \"byte_strides\" both give the strides");
+    throw InputError(R"("strides" and "byte_strides" both give the strides)");
   }
   const CaseKey strides =
       fields.has(CaseKey::ByteStrides) ? CaseKey::ByteStrides : CaseKey::Strides;
@@ -185,7 +190,7 @@ void read_layout(const Fields<CaseKey>& fields, Case& test) {
     return parse_memory_format(json_text(value), test.sizes.size());
   });
   if (format_order && !test.dim_order.empty() && *format_order != test.dim_order) {
-    throw InputError("\"memory_format\" and \"dim_order\" give different orders");
+    throw InputError(R"("memory_format" and "dim_order" give different orders)");
   }
   if (format_order) test.dim_order = *format_order;
 }
@@ -194,12 +199,14 @@ void read_layout(const Fields<CaseKey>& fields, Case& test) {
 void read_value_arguments(const Fields<CaseKey>& fields, const UnknownKeySink& unknown,
                           Case& test) {
   const auto read = [&](Op op, CaseKey key, auto& field, const auto& parse) {
-    if (test.op == op && !fields.has(key))
+    if (test.op == op && !fields.has(key)) {
       throw InputError(fmt::format("{} needs \"{}\"", op, name_of(key)));
-    if (test.op == op)
+    }
+    if (test.op == op) {
       field = fields.get(key, parse).value_or(field);
-    else if (fields.has(key) && unknown)
+    } else if (fields.has(key) && unknown) {
       unknown(std::string(name_of(key)));
+    }
   };
   read(Op::Full, CaseKey::Value, test.value, [](const Json& value) {
     return value.is_number_float() ? Scalar(value.get<double>()) : Scalar(json_integer(value));

@@ -133,10 +133,11 @@ void append_json(std::string& out, const Outcome& outcome) {
   Members members(out);
   members.add("verdict", outcome.verdict);
   members.add("step", outcome.step);
-  if (outcome.reason)
+  if (outcome.reason) {
     members.add("reason", outcome.reason);
-  else
+  } else {
     members.add_unless_empty("reason", outcome.message);
+  }
   members.add("sizes", outcome.sizes);
   members.add("dim_order", outcome.dim_order);
   members.add("strides", outcome.strides);

@@ -7,8 +7,9 @@ namespace layoutcheck {
 
 std::int64_t json_integer(const Json& value) {
   if (value.is_string()) return parse_integer(json_text(value));
-  if (!value.is_number())
+  if (!value.is_number()) {
     throw InputError(fmt::format("expected an integer, and found {}", value.type_name()));
+  }
   if (value.is_number_float()) {
     const auto real = value.get<double>();
     if (real != std::trunc(real)) throw InputError(fmt::format("{} is not an integer", real));
@@ -41,8 +42,9 @@ Dims json_list(const Json& value) {
 }
 
 const std::string& json_text(const Json& value) {
-  if (!value.is_string())
+  if (!value.is_string()) {
     throw InputError(fmt::format("expected text, and found {}", value.type_name()));
+  }
   return value.get_ref<const std::string&>();
 }
 

@@ -42,8 +42,9 @@ template <Named Key>
 class Fields {
  public:
   Fields(const Json& object, std::span<const KeyAlias> aliases, const UnknownKeySink& unknown) {
-    if (!object.is_object())
+    if (!object.is_object()) {
       throw InputError(fmt::format("expected an object, and found {}", object.type_name()));
+    }
     for (const auto& member : object.get_ref<const Json::object_t&>()) {
       const auto index = match_key(member.first, kNames<Key>, aliases, unknown);
       if (!index || member.second.is_null()) continue;

@@ -52,7 +52,7 @@ bool JsonSplitter::skip_comment() {
 }
 
 void JsonSplitter::skip_to_next_object() {
-  while (peek() != kEnd && !(at_line_start_ && peek() == '{')) take();
+  while (peek() != kEnd && (!at_line_start_ || peek() != '{')) take();
   array_line_.reset();
 }
 
@@ -92,10 +92,11 @@ JsonPiece JsonSplitter::take_object() {
     const auto letter = static_cast<char>(take());
     if (is_blank(letter) || (letter == '/' && skip_comment())) {
       // The parser's line numbers must stay true.
-      if (line_ > line)
+      if (line_ > line) {
         text.append(std::min<std::size_t>(line_ - line, kMaxCaseBytes), '\n');
-      else if (letter != '\r')
+      } else if (letter != '\r') {
         text.push_back(' ');
+      }
       continue;
     }
     if (letter == '}' || letter == ']') {

@@ -102,7 +102,7 @@ ModelMethod read_method(const pte::Method& method, Budget& budget) {
       }
     }
   }
-  for (flatbuffers::uoffset_t i = 0; i < value_count; ++i) {
+  for (flatbuffers::uoffset_t i = 0; std::cmp_less(i, value_count); ++i) {
     if (const pte::Tensor* const tensor = method.values()->Get(i)->content_as_Tensor()) {
       read.tensors.push_back(read_tensor(*tensor, i, budget));
     }
@@ -136,16 +136,18 @@ std::expected<Model, std::string> parse_program(std::span<const std::uint8_t> fi
   flatbuffers::Verifier verifier(
       file.data(), std::min<std::uint64_t>(program_bytes, FLATBUFFERS_MAX_BUFFER_SIZE - 1),
       options);
-  if (!pte::VerifyProgramBuffer(verifier))
+  if (!pte::VerifyProgramBuffer(verifier)) {
     throw InputError("the program is damaged: the FlatBuffers verifier refuses it");
+  }
 
   const pte::Program& program = *pte::GetProgram(file.data());
   check_segments(program, header ? header->segment_base : 0, file.size());
   Model model;
   Budget budget;
   if (program.methods() != nullptr) {
-    for (const pte::Method* const method : *program.methods())
+    for (const pte::Method* const method : *program.methods()) {
       model.push_back(read_method(*method, budget));
+    }
   }
   return model;
 } catch (const InputError& error) {

@@ -198,8 +198,9 @@ ScalarType parse_dtype(std::string_view text) {
     throw InputError(
         fmt::format("{} is 8 bytes to NumPy and 8 bits to others: write it in full", quote(text)));
   }
-  if (!is_typestr && name == "byte" && (bare.starts_with("np.") || bare.starts_with("numpy.")))
+  if (!is_typestr && name == "byte" && (bare.starts_with("np.") || bare.starts_with("numpy."))) {
     return Char;
+  }
   auto dtype = find_dtype(name);
   if (!dtype && name.starts_with('k')) dtype = find_dtype(name.substr(1));                 // kFloat
   if (!dtype && name.ends_with('t')) dtype = find_dtype(name.substr(0, name.size() - 1));  // int8_t

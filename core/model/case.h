@@ -86,19 +86,21 @@ struct Case {
 
 /// What keeps a case from being a call at all, worded to follow the op's name.
 inline std::optional<std::string_view> find_flaw(const Case& test) {
-  if (!takes_dim_order(test.op) && !test.dim_order.empty())
+  if (!takes_dim_order(test.op) && !test.dim_order.empty()) {
     return "takes no dim order: give strides";
+  }
   if (!takes_strides(test.op) && !test.strides.empty()) return "takes no strides";
   if (!takes_buffer(test.op) && test.buffer_bytes) return "takes no \"buffer_bytes\"";
   if (!takes_steps(test.op) && !test.then.empty()) return "takes no steps in \"then\"";
   if (test.op != Op::View && test.storage_offset != 0) {
-    return "takes no \"storage_offset\" but 0: use \"op\": \"view\"";
+    return R"(takes no "storage_offset" but 0: use "op": "view")";
   }
   if (test.op == Op::FromBytes && !test.buffer_bytes) return "needs \"buffer_bytes\"";
   if (test.buffer_bytes.value_or(0) < 0) return "cannot have a negative \"buffer_bytes\"";
   if (!has_values(test.source_dtype)) return "needs a \"source_dtype\" that has values";
-  if (test.count < 0 || test.count > (std::int64_t{1} << 59U))
+  if (test.count < 0 || test.count > (std::int64_t{1} << 59U)) {
     return "needs a \"count\" from 0 to 2^59";
+  }
   return std::nullopt;
 }
 

@@ -72,7 +72,9 @@ class Dims {
   const_iterator end() const noexcept { return data() + size_; }
   std::int64_t& operator[](std::integral auto index) noexcept { return data()[index]; }
   std::int64_t operator[](std::integral auto index) const noexcept { return data()[index]; }
-  bool contains(std::int64_t value) const { return std::find(begin(), end(), value) != end(); }
+  bool contains(std::int64_t value) const {
+    return std::ranges::find(begin(), end(), value) != end();
+  }
 
   template <class Range>
   void assign(const Range& values) {

@@ -37,12 +37,13 @@ constexpr int kPrecision = std::same_as<T, Half>       ? 11
 
 template <FloatValue T>
 constexpr double largest_finite() {
-  if constexpr (std::same_as<T, Half>)
+  if constexpr (std::same_as<T, Half>) {
     return 65504.0;
-  else if constexpr (std::same_as<T, BFloat16>)
+  } else if constexpr (std::same_as<T, BFloat16>) {
     return 0x1.FEp127;
-  else
+  } else {
     return std::numeric_limits<T>::max();
+  }
 }
 
 template <Value T>
@@ -84,8 +85,9 @@ Result<TensorPtr> fill_number(const TensorSpec& spec, Number number) {
     } else {
       if constexpr (FloatValue<T>) {
         const double magnitude = std::abs(static_cast<double>(number));
-        if (std::isfinite(magnitude) && magnitude > largest_finite<T>())
+        if (std::isfinite(magnitude) && magnitude > largest_finite<T>()) {
           return refuse(Reason::ValueRange);
+        }
       } else if constexpr (!std::same_as<T, bool>) {
         if (!std::in_range<T>(number)) return refuse(Reason::ValueRange, number);
       }

@@ -27,11 +27,11 @@ Status check_permutation(IntList order) {
   const std::int64_t rank = std::ssize(order);
   std::uint32_t seen = 0;
   for (std::int64_t position = 0; position < rank; ++position) {
-    const std::int64_t dim = order[position];
-    if (dim < 0 || dim >= rank || (seen >> dim & 1U) != 0) {
-      return refuse_dim(Reason::DimOrderInvalid, position, dim, rank - 1);
+    const std::int64_t named = order[position];
+    if (named < 0 || named >= rank || (seen >> named & 1U) != 0) {
+      return refuse_dim(Reason::DimOrderInvalid, position, named, rank - 1);
     }
-    seen |= 1U << dim;
+    seen |= 1U << named;
   }
   return {};
 }

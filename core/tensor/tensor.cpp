@@ -132,8 +132,9 @@ Status Tensor::resize(const Dims& new_sizes) {
   if (!defined()) return refuse(Reason::UndefinedTensor);
   LAYOUTCHECK_TRY(check_value_range({new_sizes}, context().profile));
   if (!is_dense()) return refuse(Reason::NotDense);
-  if (std::ssize(new_sizes) != dim())
+  if (std::ssize(new_sizes) != dim()) {
     return refuse(Reason::RankChange, std::ssize(new_sizes), dim());
+  }
   if (dynamism() == Dynamism::Static) {
     for (std::int64_t d = 0; d < dim(); ++d) {
       if (new_sizes[d] != sizes()[d]) {
@@ -150,6 +151,7 @@ Status Tensor::resize(const Dims& new_sizes) {
   return {};
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the elements.
 Status Tensor::copy_(const Tensor& source) {
   if (!defined() || !source.defined()) return refuse(Reason::UndefinedTensor);
   if (sizes() != source.sizes()) return refuse(Reason::SizesDiffer);

@@ -32,8 +32,9 @@ void draw_view(Random& random, const Shape& shape, Case& test) {
   test.sizes = shape.sizes;
   test.strides = draw_view_strides(random, shape, test.profile);
   test.dim_order.clear();
-  if (random.percent(25))
+  if (random.percent(25)) {
     test.dim_order = random.percent(70) ? shape.order : draw_order(random, shape.sizes.size());
+  }
   test.storage_offset = random.percent(45) ? 0 : random.one_of({1, 1, 2, 3, 5, 8, 17, 256, -1});
   if (!random.percent(10)) return;
 
@@ -111,16 +112,18 @@ void Generator::make(std::uint64_t index, Case& test) const {
                           ? draw_boundary_shape(random, test.profile, itemsize)
                           : draw_small_shape(random);
   const LayoutLists lists{test.sizes, test.dim_order, test.strides};
-  if (test.op == Op::View)
+  if (test.op == Op::View) {
     draw_view(random, shape, test);
-  else
+  } else {
     describe_dense(random, shape, test.profile, takes_dim_order(test.op), lists);
+  }
   draw_value_arguments(random, test);
 
   const bool is_broken = random.percent(break_chance);
   if (takes_buffer(test.op)) draw_buffer(random, is_broken ? 0 : break_chance, test);
-  if (is_broken)
+  if (is_broken) {
     break_layout(random, shape, test.profile, itemsize, takes_dim_order(test.op), lists);
+  }
   if (!takes_strides(test.op)) test.strides.clear();
   if (has_steps) draw_steps(random, shape, test);
 }

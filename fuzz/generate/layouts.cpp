@@ -11,8 +11,9 @@ namespace {
 constexpr std::int64_t power_of_two(std::int64_t exponent) { return std::int64_t{1} << exponent; }
 
 std::size_t draw_rank(Random& random) {
-  if (random.percent(92))
+  if (random.percent(92)) {
     return random.one_of({0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 5, 5, 6});
+  }
   return random.one_of({7, 8, 9, 11, 13, 15, 16, 16, 16, 17, 17, 18});
 }
 
@@ -44,10 +45,11 @@ Dims draw_factors(Random& random, std::int64_t exponent, std::int64_t size_bits)
 }
 
 void change_length(Random& random, Dims& values, std::int64_t extra) {
-  if (values.size() > 1 && random.percent(50))
+  if (values.size() > 1 && random.percent(50)) {
     values.erase(values.size() - 1);
-  else
+  } else {
     values.push_back(extra);
+  }
 }
 
 std::int64_t draw_beyond_32_bits(Random& random, std::int64_t value) {
@@ -83,8 +85,9 @@ Shape draw_small_shape(Random& random) {
   }
   if (rank == 0) return shape;
   // Past the tiles of a copy, and the reach of 8-bit counters.
-  if (rank <= 4 && random.percent(4))
+  if (rank <= 4 && random.percent(4)) {
     random.entry(shape.sizes) = random.one_of({8, 16, 31, 32, 33, 65, 128, 256, 257});
+  }
   if (rank <= 3 && random.percent(2)) random.entry(shape.sizes) = random.between(8, 70);
   for (std::size_t chance = 12; random.percent(chance); chance = 25) random.entry(shape.sizes) = 0;
   return shape;
@@ -138,8 +141,9 @@ Dims draw_view_strides(Random& random, const Shape& shape, Profile profile) {
   const std::size_t gap_chance = random.one_of({0, 30, 30, 60}) / (shape.sizes.size() > 6 ? 6 : 1);
   std::int64_t reach = 1;
   for (const std::int64_t dim : std::views::reverse(shape.order)) {
-    if (random.percent(gap_chance))
+    if (random.percent(gap_chance)) {
       reach = saturating_add(reach, random.one_of({1, 1, 2, 3, reach}));
+    }
     strides[dim] = std::min(reach, limits_of(profile).size);
     reach = saturating_multiply(reach, std::max<std::int64_t>(shape.sizes[dim], 1));
   }
@@ -186,8 +190,9 @@ void break_strides(Random& random, const Shape& shape, Profile profile, std::int
   if (strides.empty() || kind < 3) {
     change_length(random, strides, 1);
   } else if (kind < 4) {  // As NumPy gives them.
-    for (std::int64_t& stride : strides)
+    for (std::int64_t& stride : strides) {
       stride = wrap_to(profile, wrapping_multiply(stride, itemsize));
+    }
   } else if (kind < 7) {
     std::int64_t& first = random.entry(strides);
     std::swap(first, random.entry(strides));
@@ -205,12 +210,13 @@ void break_strides(Random& random, const Shape& shape, Profile profile, std::int
 void break_layout(Random& random, const Shape& shape, Profile profile, std::int64_t itemsize,
                   bool may_give_order, LayoutLists lists) {
   const std::size_t kind = random.below(100);
-  if (kind < 15)
+  if (kind < 15) {
     break_sizes(random, profile, lists.sizes);
-  else if (kind < 38 && may_give_order)
+  } else if (kind < 38 && may_give_order) {
     break_order(random, shape, lists.dim_order);
-  else
+  } else {
     break_strides(random, shape, profile, itemsize, lists.strides);
+  }
 }
 
 }  // namespace layoutcheck

@@ -13,8 +13,9 @@ namespace {
 Dims& draw_list(Random& random, Case& test) {
   if (!test.then.empty() && random.percent(50)) {
     Step& step = test.then[random.below(test.then.size())];
-    if (step.op == StepOp::Alias)
+    if (step.op == StepOp::Alias) {
       return *random.pick(std::array{&step.sizes, &step.dim_order, &step.strides});
+    }
     if (step.op == StepOp::Resize) return step.sizes;
     if (step.op == StepOp::Copy) return step.strides;
   }
@@ -27,8 +28,9 @@ std::int64_t& draw_integer(Random& random, Case& test) {
   if (test.op == Op::Randint) return random.percent(50) ? test.low : test.high;
   if (test.op == Op::FromValues) return test.count;
   if (auto* const value = std::get_if<std::int64_t>(&test.value);
-      value != nullptr && test.op == Op::Full)
+      value != nullptr && test.op == Op::Full) {
     return *value;
+  }
   return test.buffer_bytes && random.percent(60) ? *test.buffer_bytes : test.storage_offset;
 }
 
@@ -69,10 +71,11 @@ void change(Random& random, Case& test, IntegerMutator mutate_integer) {
     case 8: test.strides = draw_view_strides(random, shape, test.profile); return;
     case 9: {
       Dims& list = draw_list(random, test);
-      if (!list.empty() && random.percent(60))
+      if (!list.empty() && random.percent(60)) {
         list.erase(random.below(list.size()));
-      else if (list.size() <= kMaxRank)
+      } else if (list.size() <= kMaxRank) {
         list.push_back(random.between(0, 3));
+      }
       return;
     }
     case 10:

@@ -28,8 +28,9 @@ Dims StepDrawer::draw_same_rank_sizes() {
     random_.entry(sizes) = std::clamp<std::int64_t>(count, 0, limits_of(profile_).size);
   } else {  // With a 0 it is within any capacity, whatever its strides come to.
     const Shape large = draw_boundary_shape(random_, profile_, itemsize_);
-    for (std::size_t dim = 0; dim < sizes.size(); ++dim)
+    for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
       sizes[dim] = dim < large.sizes.size() ? large.sizes[dim] : 1;
+    }
     if (random_.percent(70)) random_.entry(sizes) = 0;
   }
   return sizes;
@@ -88,8 +89,9 @@ Step StepDrawer::draw(StepOp op) {
       break;
     case StepOp::To:
       on_device_ = random_.percent(on_device_ ? 8 : 92);
-      if (on_device_)
+      if (on_device_) {
         step.device = {DeviceType::CUDA, static_cast<DeviceIndex>(random_.one_of({0, 0, 0, 1, 3}))};
+      }
       break;
   }
   made_sizes_ = shape_.sizes;

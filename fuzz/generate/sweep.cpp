@@ -60,13 +60,15 @@ void Sweep::make(std::uint64_t index, Case& test) const {
   test.op = bounds_.ops[take_digit(index, bounds_.ops.size())];
   std::size_t rank = 0;
   while (index >= layouts_by_rank_[rank]) index -= layouts_by_rank_[rank++];
-  for (std::size_t dim = 0; dim < rank; ++dim)
+  for (std::size_t dim = 0; dim < rank; ++dim) {
     test.sizes.push_back(bounds_.sizes[take_digit(index, bounds_.sizes.size())]);
+  }
   if (index-- == 0) return;
 
   Dims order = Dims::iota(rank);
-  for (std::size_t left = rank; left > 1; --left)
+  for (std::size_t left = rank; left > 1; --left) {
     std::swap(order[left - 1], order[left - 1 - take_digit(index, left)]);
+  }
   const bool has_strides = index-- != 0;
   if (!has_strides || take_digit(index, 2) == 0) test.dim_order = order;
   if (!has_strides) return;

@@ -61,8 +61,9 @@ class Forecaster::Walk {
   }
 
   Outcome pytorch() const {
-    if (ruling_.pytorch.refusal || pytorch_refuses_call_)
+    if (ruling_.pytorch.refusal || pytorch_refuses_call_) {
       return {.verdict = Verdict::Reject, .step = stage_};
+    }
     return {.verdict = Verdict::Accept,
             .sizes = *asked_sizes_,
             .strides = ruling_.pytorch.strides,
@@ -71,10 +72,11 @@ class Forecaster::Walk {
 
  private:
   void note(std::optional<Difference> difference) {
-    if (!difference)
+    if (!difference) {
       forecast_.is_unlisted = true;
-    else if (!forecast_.difference)
+    } else if (!forecast_.difference) {
       forecast_.difference = difference;
+    }
   }
   void note(Hazard hazard) {
     forecast_.hazard = std::min(hazard, forecast_.hazard.value_or(hazard));
@@ -132,12 +134,14 @@ class Forecaster::Walk {
     if (test_.op == Op::FromValues) request.buffer_bytes = shapes_.nbytes(test_.count, dtype);
     const auto buffer =
         test_.op == Op::FromBlob ? DenseCall::Buffer::AtLeast : DenseCall::Buffer::Exact;
-    if (test_.op == Op::View)
+    if (test_.op == Op::View) {
       policy_.rule_view(request, ruling_);
-    else
+    } else {
       policy_.rule_dense(request, {buffer, test_.op == Op::Validate}, ruling_);
-    if (test_.op == Op::FromValues && !ruling_.refusal && !request.buffer_bytes)
+    }
+    if (test_.op == Op::FromValues && !ruling_.refusal && !request.buffer_bytes) {
       return refuse(Reason::BufferSize);
+    }
     if (!takes_buffer(test_.op) && !ruling_.refusal) {
       const ValueRuling values = rule_values(test_);
       pytorch_refuses_call_ = !values.pytorch_accepts;
@@ -153,11 +157,12 @@ class Forecaster::Walk {
     static_ = test_.dynamism == Dynamism::Static || sizes_->empty();
     if (!has_elements()) return true;
     const std::int64_t count = ruling_.nbytes / item_size(dtype_);
-    if (is_constant(test_.op))
+    if (is_constant(test_.op)) {
       elements_.fill_with(count, test_.fill_value(), dtype_);
-    else
+    } else {
       elements_.fill_by_position(count, test_.op == Op::FromValues ? test_.source_dtype : dtype_,
                                  dtype_);
+    }
     reread_elements();
     return true;
   }
@@ -185,16 +190,19 @@ class Forecaster::Walk {
     if (keeps_order) request.dim_order = order_;
     policy_.rule_dense(request, {}, ruling_);
     // Given only sizes, PyTorch's view is row-major.
-    if (keeps_order && !step.sizes.empty())
+    if (keeps_order && !step.sizes.empty()) {
       shapes_.empty_permuted({sizes, {}, {}, dtype_, room}, ruling_.pytorch);
+    }
 
     if (ruling_.refusal == Reason::ValueRange) return refuse(Reason::ValueRange);
     if (!dense_) return refuse(Reason::NotDense, Difference::AliasPolicy);
     const auto numel = ruling_.refusal ? policy_.count(sizes) : ruling_.numel;
     if (!numel) return refuse(numel.error());
     if (*numel > numel_) return refuse(Reason::ViewTooLarge, Difference::AliasPolicy);
-    if (!take_layout(request, keeps_order ? std::optional(Difference::AliasPolicy) : std::nullopt))
+    if (!take_layout(request,
+                     keeps_order ? std::optional(Difference::AliasPolicy) : std::nullopt)) {
       return false;
+    }
     capacity_ = numel_;
     reread_elements();
     return true;
@@ -225,12 +233,14 @@ class Forecaster::Walk {
     const ValueRuling cast = rule_cast(dtype_, dtype);
     pytorch_refuses_call_ = !cast.pytorch_accepts;
     if (!device_.is_cpu()) return refuse(Reason::NotOnCpu, Difference::DevicePolicy);
-    if (!ruling_.refusal && cast.refusal && has_data_)
+    if (!ruling_.refusal && cast.refusal && has_data_) {
       return refuse(*cast.refusal, Difference::CastPolicy);
+    }
     if (!take_layout(request)) return false;
     // With no data, no cast is checked.
-    if (pytorch_refuses_call_)
+    if (pytorch_refuses_call_) {
       note(has_data_ ? std::nullopt : std::optional(Difference::CastPolicy));
+    }
     dtype_ = dtype;
     move_to_new_buffer(true, numel_ > 0);
     return true;
@@ -240,8 +250,9 @@ class Forecaster::Walk {
     const Request request{*sizes_, order_, {}, dtype_};
     policy_.rule_dense(request, {}, ruling_);
     pytorch_refuses_call_ = device.index >= device_count_;
-    if (device.is_cpu() == device_.is_cpu())
+    if (device.is_cpu() == device_.is_cpu()) {
       return refuse(Reason::SameDevice, Difference::DevicePolicy);
+    }
     if (!has_data_) return refuse(Reason::NoData, Difference::DevicePolicy);
     if (!ruling_.refusal && pytorch_refuses_call_) return refuse(Reason::DeviceError);
     if (!take_layout(request)) return false;
@@ -256,8 +267,9 @@ class Forecaster::Walk {
     if (!ruling_.refusal) {
       pytorch_refuses_call_ = shapes_.refuses_destination(*sizes_, strides);
       if (!device_.is_cpu()) return refuse(Reason::NotOnCpu, Difference::DevicePolicy);
-      if (!policy_.allows_destination(*sizes_, ruling_))
+      if (!policy_.allows_destination(*sizes_, ruling_)) {
         return refuse(Reason::Overlap, Difference::OverlapPolicy);
+      }
       if (pytorch_refuses_call_) note(std::nullopt);
     }
     if (!take_layout(request)) return false;
@@ -285,10 +297,11 @@ class Forecaster::Walk {
     expected_.strides = ruling_.strides;
     expected_.numel = numel_;
     if (test_.is_typed()) expected_.dtype = dtype_;
-    if (test_.op != Op::Validate)
+    if (test_.op != Op::Validate) {
       expected_.device = device_;
-    else if (test_.is_typed())
+    } else if (test_.is_typed()) {
       expected_.nbytes = ruling_.nbytes;
+    }
     if (is_random(test_.op)) expected_.range = allowed_range(test_);
     if (data_ != DataUse::None && has_values(dtype_)) expected_.digest = digest();
     if (data_ == DataUse::Elements && has_elements()) expected_.elements = elements_.values();

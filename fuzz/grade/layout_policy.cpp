@@ -44,8 +44,9 @@ std::optional<Dims> propose_order(const Request& request, Profile profile) {
     // Among equal strides, a dim that leaves the stride as it is has to go inside the others.
     std::optional<std::size_t> chosen;
     for (std::size_t i = 0; i < left.size(); ++i) {
-      if (request.strides[left[i]] == stride && (!chosen || next_stride(left[i]) == stride))
+      if (request.strides[left[i]] == stride && (!chosen || next_stride(left[i]) == stride)) {
         chosen = i;
+      }
     }
     if (!chosen) return std::nullopt;
     order.insert(0, left[*chosen]);
@@ -63,11 +64,12 @@ bool is_same_but_for_size1_dims(const Dims& a, const Dims& b, IntList sizes) {
 }  // namespace
 
 std::optional<Dims> conventional_twin(IntList sizes, const Dims& order) {
-  if (std::ranges::is_sorted(order) || std::ranges::find(sizes, 1) == sizes.end())
+  if (std::ranges::is_sorted(order) || std::ranges::find(sizes, 1) == sizes.end()) {
     return std::nullopt;
-  const Dims channels_last = sizes.size() == 4   ? Dims{0, 2, 3, 1}
-                             : sizes.size() == 5 ? Dims{0, 2, 3, 4, 1}
-                                                 : Dims{};
+  }
+  Dims channels_last = sizes.size() == 4   ? Dims{0, 2, 3, 1}
+                       : sizes.size() == 5 ? Dims{0, 2, 3, 4, 1}
+                                           : Dims{};
   if (order == channels_last) return std::nullopt;
   const Dims others = without_size1_dims(order, sizes);
   if (std::ranges::is_sorted(others)) return Dims::iota(sizes.size());
@@ -97,16 +99,18 @@ std::optional<Reason> LayoutPolicy::check_arguments(const Request& request, Ruli
   ruling.strides_wrap = ruling.took_leeway = false;
   ruling.order_hazard.reset();
   const auto holds = [&](std::int64_t value) { return limits_.holds(value); };
-  if (!std::ranges::all_of(request.sizes, holds) || !std::ranges::all_of(request.strides, holds))
+  if (!std::ranges::all_of(request.sizes, holds) || !std::ranges::all_of(request.strides, holds)) {
     return Reason::ValueRange;
+  }
   const std::optional<Refusal> refusal = ruling.pytorch.refusal;
   if (refusal == Refusal::OrderLength) return Reason::DimOrderLength;
   if (refusal == Refusal::StridesLength) return Reason::StridesLength;
   if (request.sizes.size() > kMaxRank) return Reason::RankLimit;
   if (refusal == Refusal::OrderInvalid) return Reason::DimOrderInvalid;
   if (refusal == Refusal::NegativeSize) return Reason::NegativeSize;
-  if (refusal == Refusal::CountOverflow || !count_fits(request.sizes, ruling.pytorch.numel))
+  if (refusal == Refusal::CountOverflow || !count_fits(request.sizes, ruling.pytorch.numel)) {
     return Reason::NumelOverflow;
+  }
   ruling.numel = ruling.pytorch.numel;
   ruling.dim_order = order_of(request);
   return std::nullopt;
@@ -131,8 +135,9 @@ std::optional<Reason> LayoutPolicy::check_in_order(const Request& request, Dense
   }
   if (ruling.strides_wrap && call.refuses_wrap) return Reason::StrideOverflow;
   for (std::size_t dim = 0; dim < request.strides.size(); ++dim) {
-    if (request.sizes[dim] != 1 && request.strides[dim] != ruling.strides[dim])
+    if (request.sizes[dim] != 1 && request.strides[dim] != ruling.strides[dim]) {
       return Reason::StrideMismatch;
+    }
   }
 
   if (is_known && ruling.pytorch.refusal == Refusal::BytesOverflow) return Reason::NbytesOverflow;
@@ -156,10 +161,11 @@ void LayoutPolicy::try_other_orders(const Request& request, DenseCall call, Ruli
     other.took_leeway = true;
     other.refusal = check_in_order(request, call, other);
     if (other.refusal) return false;
-    if (leeway_.avoids_order_hazards)
+    if (leeway_.avoids_order_hazards) {
       ruling = other;
-    else
+    } else {
       ruling.order_hazard = hazard;
+    }
     return true;
   };
   if (ruling.refusal == Reason::StrideOverflow && std::ranges::count(request.sizes, 1) > 0 &&
@@ -192,10 +198,11 @@ bool LayoutPolicy::moves_size1_dims(const Request& request, Ruling& ruling) cons
 }
 
 void LayoutPolicy::rule_dense(const Request& request, DenseCall call, Ruling& ruling) {
-  if (request.strides.empty())
+  if (request.strides.empty()) {
     shapes_.empty_permuted(request, ruling.pytorch);
-  else
+  } else {
     shapes_.as_strided(request, ruling.pytorch);
+  }
   ruling.refusal = check_arguments(request, ruling);
   if (ruling.refusal) return;
   ruling.refusal = check_in_order(request, call, ruling);
@@ -214,8 +221,9 @@ void LayoutPolicy::rule_view(const Request& request, Ruling& ruling) {
     if (const auto refusal = check_arguments(request, ruling)) return refusal;
     if (pytorch.refusal == Refusal::NegativeStride) return Reason::NegativeStride;
     if (pytorch.refusal == Refusal::NegativeOffset) return Reason::NegativeOffset;
-    if (pytorch.refusal == Refusal::BytesOverflow || pytorch.nbytes > limits_.nbytes)
+    if (pytorch.refusal == Refusal::BytesOverflow || pytorch.nbytes > limits_.nbytes) {
       return Reason::NbytesOverflow;
+    }
     if (pytorch.refusal == Refusal::OutOfBounds) return Reason::OutOfBounds;
     auto strides_in_order =
         ruling.dim_order |
@@ -237,8 +245,9 @@ bool LayoutPolicy::allows_destination(IntList sizes, const Ruling& view) {
   Dims inner_sizes;
   Dims inner_strides;
   for (const std::int64_t dim : std::views::reverse(view.dim_order)) {
-    if (sizes[dim] > 1 && view.strides[dim] < shapes_.span(inner_sizes, inner_strides))
+    if (sizes[dim] > 1 && view.strides[dim] < shapes_.span(inner_sizes, inner_strides)) {
       return false;
+    }
     inner_sizes.push_back(sizes[dim]);
     inner_strides.push_back(view.strides[dim]);
   }

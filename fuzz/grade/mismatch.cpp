@@ -43,8 +43,9 @@ std::optional<Failure> find_verdict_mismatch(const Outcome& outcome, const Outco
     return went_further ? Failure{Symptom::Accepts, expected.reason, field}
                         : Failure{Symptom::Rejects, {}, field};
   }
-  if (reasons && differ(outcome.reason, expected.reason))
+  if (reasons && differ(outcome.reason, expected.reason)) {
     return Failure{Symptom::WrongReason, expected.reason, "reason"};
+  }
   return std::nullopt;
 }
 
@@ -72,8 +73,9 @@ std::optional<Failure> find_mismatch(const Outcome& outcome, const Outcome& expe
   if (differ(outcome.sizes, expected.sizes)) return Failure{WrongShape, {}, "sizes"};
   if (differ(outcome.numel, expected.numel)) return Failure{WrongShape, {}, "numel"};
   if (differ(outcome.nbytes, expected.nbytes)) return Failure{WrongShape, {}, "nbytes"};
-  if (const auto field = find_layout_mismatch(outcome, expected, comparison.size1_dims))
+  if (const auto field = find_layout_mismatch(outcome, expected, comparison.size1_dims)) {
     return Failure{WrongLayout, {}, *field};
+  }
   if (differ(outcome.dtype, expected.dtype)) return Failure{WrongDtype, {}, "dtype"};
   if (differ(outcome.device, expected.device)) return Failure{WrongDevice, {}, "device"};
   const auto [ours, theirs] =

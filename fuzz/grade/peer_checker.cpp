@@ -22,8 +22,9 @@ Judgement judge(Trial& trial, bool target_is_outside) {
   trial.expected.overflow.reset();
   auto failure = find_mismatch(trial.outcome, trial.expected, {.reasons = false});
   // With no rules to give a reason, ours is what tells two refusals apart.
-  if (failure && failure->symptom == Symptom::Rejects && !target_is_outside)
+  if (failure && failure->symptom == Symptom::Rejects && !target_is_outside) {
     failure->reason = trial.outcome.reason;
+  }
   if (!failure && trial.outcome.overflow == true) failure = {Symptom::Overflow, {}, "overflow"};
   return {true, failure};
 }

@@ -64,8 +64,9 @@ class RoundTripChecker::Trip {
     const Bytes original = buffer_;
     const TensorPtr host = lay_over(buffer_.data(), Device{});
     const auto there = transfer(host, device_);
-    if (!is_packed_on(device_, there, "to-device") || !device_reads(**there, "to-device"))
+    if (!is_packed_on(device_, there, "to-device") || !device_reads(**there, "to-device")) {
       return false;
+    }
     const auto alias = owner_.calls_.alias(*there);
     return is_packed_on(device_, alias, "device-alias") && device_reads(**alias, "device-alias") &&
            comes_back(*alias, "to-host") && view_works_in_place() && libtorch_agrees() &&
@@ -224,16 +225,19 @@ class RoundTripChecker::Trip {
       simulated->fail_nth_call(nth);
       const auto result = transfer(source, to);
       if (!simulated->stop_failing()) break;
-      if (!matches(result, {.verdict = Verdict::Reject, .reason = Reason::DeviceError}, kCall))
+      if (!matches(result, {.verdict = Verdict::Reject, .reason = Reason::DeviceError}, kCall)) {
         return false;
+      }
       if (result.error().given != std::to_underlying(SimulatedDevice::kInjectedFailure)) {
         return fail(Symptom::WrongReason, kCall, "the error does not carry the allocator's code");
       }
-      if (source->layout() != layout)
+      if (source->layout() != layout) {
         return fail(Symptom::WrongLayout, kCall, "the source has changed");
-      if (simulated->ledger() != ledger)
+      }
+      if (simulated->ledger() != ledger) {
         return fail(Symptom::DeviceMisuse, kCall,
                     fmt::format("memory leaks if call {} fails", nth));
+      }
     }
     return true;
   }

@@ -15,8 +15,9 @@ ValueRuling rule_fill(Scalar value, ScalarType dtype) {
     return {Reason::CastNotAllowed, fills};
   }
   // PyTorch lets a small negative number wrap into an unsigned dtype.
-  if (!fills || (integer != nullptr && *integer < 0 && is_unsigned(dtype)))
+  if (!fills || (integer != nullptr && *integer < 0 && is_unsigned(dtype))) {
     return {Reason::ValueRange, fills};
+  }
   return {};
 }
 
@@ -56,8 +57,9 @@ ValueRuling rule_values(const Case& test) {
 }
 
 ValueRange allowed_range(const Case& test) {
-  if (test.op == Op::Randint)
+  if (test.op == Op::Randint) {
     return {static_cast<double>(test.low), static_cast<double>(test.high - 1)};
+  }
   if (test.op == Op::Rand) return {0.0, std::nextafter(1.0, 0.0)};
   return {-10.0, 10.0};  // One normal draw in 10^22 lies outside.
 }

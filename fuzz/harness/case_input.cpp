@@ -43,8 +43,9 @@ std::optional<Case> decode_case(const std::uint8_t* data, std::size_t size) {
   KnownInputs& known = known_inputs();
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   if (size > 0 && text == known.written_text) return known.written;
-  if (const auto found = known.parsed.find(std::string(text)); found != known.parsed.end())
+  if (const auto found = known.parsed.find(std::string(text)); found != known.parsed.end()) {
     return found->second;
+  }
   const auto saved = parse_case(text);
   if (!saved) return std::nullopt;
   if (known.parsed.size() == kMostRemembered) known.parsed.clear();

@@ -60,8 +60,9 @@ bool negative_dims_count_from_the_end(const Tensor& tensor) {
   const std::int64_t rank = tensor.dim();
   for (std::int64_t dim = 0; dim < rank; ++dim) {
     if (tensor.size(dim - rank) != tensor.sizes()[dim] ||
-        tensor.stride(dim) != tensor.strides()[dim])
+        tensor.stride(dim) != tensor.strides()[dim]) {
       return false;
+    }
   }
   return !tensor.size(rank) && !tensor.stride(-rank - 1);
 }
@@ -109,8 +110,9 @@ bool storage_bounds_are_exact(Tensor tensor) {
 
 // Onto itself a copy is allowed. Onto the same bytes one element on, or another shape, it is not.
 bool copies_only_where_it_may(const Tensor& tensor) {
-  if (!tensor.is_cpu() || tensor.context().shape_only || !tensor.is_dense() || tensor.numel() < 2)
+  if (!tensor.is_cpu() || tensor.context().shape_only || !tensor.is_dense() || tensor.numel() < 2) {
     return true;
+  }
   const auto lay = [&](void* data, const Dims& sizes, ScalarType dtype) {
     return *make_tensor_ptr(sizes, data, dtype).value();
   };
@@ -155,8 +157,9 @@ std::optional<std::string_view> find_broken_law(CoreTarget& core, const Case& te
   const Outcome outcome = core.run_one(test, data);
   if (outcome.overflow == true) return "signed-overflow";
   if (test.op == Op::Validate) return std::nullopt;
-  if (data != DataUse::None && !data_changes_no_decision(core, test, outcome))
+  if (data != DataUse::None && !data_changes_no_decision(core, test, outcome)) {
     return "data-changes-a-decision";
+  }
 
   const auto made = core.final_tensor(test, data);
   if (!made) return std::nullopt;

@@ -133,8 +133,9 @@ Kind wrong_order_bugs() {
                 [](Case test, const Make& right) {
                   if (!test.strides.empty() || !right(test)) return right(test);
                   const Dims order = test.dim_order;
-                  for (std::int64_t place = 0; place < std::ssize(order); ++place)
+                  for (std::int64_t place = 0; place < std::ssize(order); ++place) {
                     test.dim_order[order[place]] = place;
+                  }
                   return right(test);
                 }},
            {.name = "clone-of-a-view-ignores-gaps",

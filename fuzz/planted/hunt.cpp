@@ -73,8 +73,9 @@ Step draw_uniform_step(Random& random, std::size_t rank) {
       if (random.percent(50)) step.dtype = random.pick(kValueTypes);
       break;
     case StepOp::To:
-      if (random.percent(50))
+      if (random.percent(50)) {
         step.device = {DeviceType::CUDA, static_cast<DeviceIndex>(random.below(2))};
+      }
       break;
   }
   return step;

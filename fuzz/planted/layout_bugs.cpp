@@ -6,6 +6,8 @@
 #include "fuzz/planted/planted_bug.h"
 #include "layoutcheck/tensor.h"
 
+// NOLINTBEGIN(performance-unnecessary-value-param): each hook gets a case of its own to change.
+
 namespace layoutcheck::planted {
 namespace {
 
@@ -118,8 +120,9 @@ Kind stride_bugs() {
            {.name = "view-takes-magnitude-of-stride",
             .make =
                 [](Case test, const Make& right) {
-                  if (test.op == Op::View)
+                  if (test.op == Op::View) {
                     std::ranges::transform(test.strides, test.strides.begin(), magnitude);
+                  }
                   return right(test);
                 }},
            {.name = "copy-refuses-only-broadcast",
@@ -232,8 +235,9 @@ Kind malformed_bugs() {
            {.name = "long-order-is-cut",
             .validate =
                 [](Case test, const Validate& right) {
-                  while (test.dim_order.size() > test.sizes.size())
+                  while (test.dim_order.size() > test.sizes.size()) {
                     test.dim_order.erase(test.sizes.size());
+                  }
                   return right(test);
                 }},
            {.name = "two-negative-sizes-pass",
@@ -261,3 +265,5 @@ Kind malformed_bugs() {
 }
 
 }  // namespace layoutcheck::planted
+
+// NOLINTEND(performance-unnecessary-value-param)

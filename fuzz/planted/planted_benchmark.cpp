@@ -32,8 +32,9 @@ Score score(const Bug& bug, const Source& source_for) {
   for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
     const auto caught = hunt(bug, source_for(seed));
     result.cases.push_back(caught ? caught->cases : kBudget + 1);
-    if (caught && caught->shrunk.sizes.size() > result.largest.sizes.size())
+    if (caught && caught->shrunk.sizes.size() > result.largest.sizes.size()) {
       result.largest = caught->shrunk;
+    }
   }
   std::ranges::sort(result.cases);
   return result;

@@ -13,7 +13,8 @@ TEST(PlantedBugs, AreEachFoundWithinTheBudgetAndShrinkToFewDims) {
       ++planted;
       const auto caught = hunt(bug, random_cases(Generator(1), kBudget));
       ASSERT_TRUE(caught) << bug.name;
-      EXPECT_LE(caught->shrunk.sizes.size(), bug.most_dims) << bug.name << to_json(caught->shrunk);
+      const Case& shrunk = caught.value().shrunk;
+      EXPECT_LE(shrunk.sizes.size(), bug.most_dims) << bug.name << to_json(shrunk);
     }
   }
   EXPECT_GE(planted, 30U);

@@ -14,8 +14,9 @@ Located locate(Checker& checker, const Trial& trial) {
   Case prefix = trial.test;
   prefix.then.clear();
   for (const Step& step : trial.test.then) {
-    if (const auto failure = checker.check_one(prefix).judgement.failure)
+    if (const auto failure = checker.check_one(prefix).judgement.failure) {
       return named(*failure, prefix);
+    }
     prefix.then.push_back(step);
   }
   return named(trial.judgement.failure.value(), trial.test);
@@ -35,10 +36,11 @@ BlockResult BlockRunner::run(std::uint64_t first, std::uint64_t end) {
         const auto seen = std::ranges::find_if(result.sightings, [&](const Sighting& sighting) {
           return sighting.located.failure.same_way_as(located.failure);
         });
-        if (seen == result.sightings.end())
+        if (seen == result.sightings.end()) {
           result.sightings.push_back({located, index, 1});
-        else
+        } else {
           ++seen->count;
+        }
       }
       ++index;
     }

@@ -59,10 +59,12 @@ void Campaign::run_in_workers(const CaseSource& source, std::size_t jobs,
         lost_one = true;
       }
     }
-    for (; early.contains(next_block); ++next_block)
+    for (; early.contains(next_block); ++next_block) {
       absorb(source, early.extract(next_block).mapped());
-    if ((lost_one || has_enough() || stop_requested()) && !std::exchange(is_stopping, true))
+    }
+    if ((lost_one || has_enough() || stop_requested()) && !std::exchange(is_stopping, true)) {
       workers.stop();
+    }
   }
   for (const auto& [number, result] : early) absorb(source, result);
 }

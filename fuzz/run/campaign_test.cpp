@@ -11,6 +11,7 @@ namespace {
 
 // Wrongly accepts rank 17, and dies on one size.
 class Mortal final : public CoreTarget {
+ protected:
   void validate(const Case& test, Outcome& outcome) override {
     if (test.sizes == Dims{20'000}) std::raise(SIGKILL);
     CoreTarget::validate(test, outcome);

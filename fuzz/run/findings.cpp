@@ -56,11 +56,13 @@ SavedCase to_saved_case(const Finding& finding) {
 
 FindingBook::FindingBook(Checker& checker, std::optional<std::filesystem::path> folder)
     : checker_(checker), folder_(std::move(folder)) {
+  if (!folder_) return;
   std::error_code error;
-  if (folder_) std::filesystem::create_directories(*folder_, error);
-  if (error)
+  std::filesystem::create_directories(*folder_, error);
+  if (error) {
     throw CannotRun(
         fmt::format("cannot make the folder {}: {}", folder_->string(), error.message()));
+  }
 }
 
 std::size_t FindingBook::file_under(const Located& located, Case example) {
@@ -75,8 +77,9 @@ std::size_t FindingBook::file_under(const Located& located, Case example) {
   const std::string signature = signature_of(failure, smallest);
   const std::size_t position =
       std::ranges::find(findings_, signature, &Finding::signature) - findings_.begin();
-  if (position == findings_.size())
+  if (position == findings_.size()) {
     findings_.push_back({.signature = signature, .trial = std::move(trial), .failure = failure});
+  }
   filed_.emplace_back(located.failure, position);
   return position;
 }

@@ -28,7 +28,7 @@ struct Tape {
   Answer answer;
 
   template <class Call>
-  auto record(Call call) {
+  auto record(const Call& call) {
     calls.emplace_back([call] { call(); });
     return call();
   }

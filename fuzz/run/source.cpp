@@ -30,8 +30,9 @@ CaseSource random_tensors(Generator generator, std::uint64_t size, std::int64_t 
             for (std::uint64_t attempt = 0; attempt < kTries; ++attempt) {
               from.make((index * kTries) + attempt, test);
               if (data_use_for(test, max_bytes) != DataUse::None &&
-                  core->final_tensor(test, DataUse::None))
+                  core->final_tensor(test, DataUse::None)) {
                 return;
+              }
             }
           }};
 }

@@ -45,10 +45,11 @@ struct Tally {
     if (trial.outcome.overflow == true) ++overflows;
     if (trial.expected.reason) ++reasons[*trial.expected.reason];
     if (judgement.failure) return;
-    if (judgement.hazard)
+    if (judgement.hazard) {
       ++hazards[*judgement.hazard];
-    else if (judgement.difference)
+    } else if (judgement.difference) {
       ++differences[*judgement.difference];
+    }
   }
 
   void operator+=(const Tally& other) {

@@ -41,15 +41,17 @@ void send(const Descriptor& pipe, std::uint64_t block, const BlockResult& result
           std::string_view error = {}) {
   const Header header{block, result.tally, result.sightings.size(), error.size()};
   std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
-  for (const Sighting& sighting : result.sightings)
+  for (const Sighting& sighting : result.sightings) {
     bytes.append(reinterpret_cast<const char*>(&sighting), sizeof sighting);
+  }
   bytes += error;
   for (std::string_view left = bytes; !left.empty();) {
     const ssize_t written = write(pipe.number(), left.data(), left.size());
-    if (written >= 0)
+    if (written >= 0) {
       left.remove_prefix(written);
-    else if (errno != EINTR)
+    } else if (errno != EINTR) {
       _exit(1);
+    }
   }
 }
 
@@ -150,8 +152,9 @@ std::vector<WorkerNews> Workers::listen() {
     worker.pipe.read_into(worker.received);
     while (auto block = take_message(worker.received)) news.emplace_back(std::move(*block));
     if (worker.pipe.is_open()) continue;
-    if (const int status = reap(worker.pid); status != 0)
+    if (const int status = reap(worker.pid); status != 0) {
       news.emplace_back(DeadWorker{board_->in_hand[i].value, describe_exit(status)});
+    }
   }
   return news;
 }

@@ -32,19 +32,20 @@ auto complexity(Case test) {
   std::size_t dims = test.sizes.size();
   std::size_t entries = test.dim_order.size() + test.strides.size();
   std::vector<std::int64_t> details{
-      test.dtype ? static_cast<std::int64_t>(index_of(*test.dtype)) : -1,
-      test.buffer_bytes.has_value(), test.dynamism != Dynamism::Bound,
-      static_cast<std::int64_t>(test.profile), static_cast<std::int64_t>(test.value.index())};
+      test.dtype ? static_cast<std::int64_t>(index_of(*test.dtype)) : -1, test.buffer_bytes ? 1 : 0,
+      test.dynamism != Dynamism::Bound ? 1 : 0, static_cast<std::int64_t>(test.profile),
+      static_cast<std::int64_t>(test.value.index())};
   std::vector<std::int64_t> orders(test.dim_order.begin(), test.dim_order.end());
   for (const Step& step : test.then) {
     dims += step.sizes.size();
     entries += step.dim_order.size() + step.strides.size();
-    details.insert(details.end(), {step.dtype.has_value(), step.device.index});
+    details.insert(details.end(), {step.dtype ? 1 : 0, step.device.index});
     orders.insert(orders.end(), step.dim_order.begin(), step.dim_order.end());
   }
   std::vector<std::pair<std::int64_t, bool>> numbers;
-  for (const std::int64_t* const number : numbers_in(test))
+  for (const std::int64_t* const number : numbers_in(test)) {
     numbers.emplace_back(magnitude(*number), *number < 0);
+  }
   std::ranges::transform(orders, orders.begin(), magnitude);
   return std::tuple(test.then.size(), test.op, dims, entries, details, numbers, orders);
 }
@@ -89,11 +90,13 @@ void refit_buffer(const Case& before, Case& test) {
   const auto refit = [](std::int64_t held, std::int64_t needed_before, std::int64_t needed) {
     return std::max<std::int64_t>(wrapping_add(needed, held - needed_before), 0);
   };
-  if (test.buffer_bytes)
+  if (test.buffer_bytes) {
     test.buffer_bytes =
         refit(before.buffer_bytes.value_or(0), rough_bytes(before), rough_bytes(test));
-  if (test.op == Op::FromValues)
+  }
+  if (test.op == Op::FromValues) {
     test.count = refit(before.count, rough_numel(before.sizes), rough_numel(test.sizes));
+  }
 }
 
 // The same layout and steps under another op.
@@ -124,11 +127,14 @@ Case with_first_step_hoisted(const Case& test) {
   hoisted.then.erase(hoisted.then.begin());
   hoisted.buffer_bytes.reset();
   if (step.dtype) hoisted.dtype = step.dtype;
-  if (hoisted.dim_order.empty() && !hoisted.strides.empty())
+  if (hoisted.dim_order.empty() && !hoisted.strides.empty()) {
     hoisted.dim_order = order_by_strides(hoisted.strides);
+  }
   if (!step.sizes.empty()) hoisted.sizes = step.sizes;
-  if (!step.dim_order.empty() || !step.strides.empty() || hoisted.sizes.size() != test.sizes.size())
+  if (!step.dim_order.empty() || !step.strides.empty() ||
+      hoisted.sizes.size() != test.sizes.size()) {
     hoisted.dim_order = step.dim_order;
+  }
   hoisted.strides = step.strides;
   return hoisted;
 }
@@ -154,8 +160,9 @@ class Shrinker {
  private:
   bool offer(const Case& candidate) {
     if (find_flaw(candidate) || complexity(candidate) >= complexity(best_) || !keep_going_() ||
-        !still_fails_(candidate))
+        !still_fails_(candidate)) {
       return false;
+    }
     best_ = candidate;
     return true;
   }
@@ -202,8 +209,9 @@ class Shrinker {
     attempt([](Case& test) { test.value = Scalar{}; });
     attempt([](Case& test) { std::ranges::sort(test.dim_order); });
     for (std::size_t i = 0; i < best_.then.size(); ++i) {
-      if (best_.then[i].op == StepOp::Alias)
+      if (best_.then[i].op == StepOp::Alias) {
         attempt([&](Case& test) { test.then[i].sizes.clear(); });
+      }
       attempt([&](Case& test) { test.then[i].strides.clear(); });
       attempt([&](Case& test) { test.then[i].dim_order.clear(); });
       attempt([&](Case& test) { test.then[i].dtype.reset(); });
@@ -224,8 +232,9 @@ class Shrinker {
         const auto merge = [&](Case& test) {
           test.sizes[into] = wrapping_multiply(test.sizes[into], test.sizes[dim]);
           for (Step& step : test.then) {
-            if (step.sizes.size() == test.sizes.size())
+            if (step.sizes.size() == test.sizes.size()) {
               step.sizes[into] = wrapping_multiply(step.sizes[into], step.sizes[dim]);
+            }
           }
           drop_dim_everywhere(dim, test);
         };
@@ -259,8 +268,9 @@ class Shrinker {
       };
       if (std::ranges::any_of(std::array<std::int64_t, 4>{0, 1, -1, 2}, lands_on)) continue;
       for (std::int64_t fall = std::int64_t{1} << 62U; fall > 0; fall /= 2) {
-        if (fall < magnitude(number()))
+        if (fall < magnitude(number())) {
           set_number(index, number() < 0 ? number() + fall : number() - fall);
+        }
       }
     }
   }

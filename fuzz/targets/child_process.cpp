@@ -19,10 +19,11 @@ pid_t spawn_shell(const char* script, pid_t group, std::array<int, 3> streams) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int stream = 0; stream < 3; ++stream) {
-    if (streams[stream] < 0)
+    if (streams[stream] < 0) {
       posix_spawn_file_actions_addclose(&actions, stream);
-    else
+    } else {
       posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
+    }
   }
   sigset_t ignored_here;
   sigemptyset(&ignored_here);
@@ -70,16 +71,18 @@ ChildProcess::ChildProcess(const std::string& command) {
   input_ = std::move(input.write_end);
   output_ = std::move(output.read_end);
   errors_ = std::move(errors.read_end);
-  for (const Descriptor* const end : {&input_, &output_, &errors_})
+  for (const Descriptor* const end : {&input_, &output_, &errors_}) {
     fcntl(end->number(), F_SETFL, O_NONBLOCK);
+  }
 }
 
-ChildProcess::~ChildProcess() { finish(); }
+ChildProcess::~ChildProcess() { end_group(); }
 
 void ChildProcess::read_errors() {
   errors_.read_into(error_tail_);
-  if (error_tail_.size() > kErrorTailBytes)
+  if (error_tail_.size() > kErrorTailBytes) {
     error_tail_.erase(0, error_tail_.size() - kErrorTailBytes);
+  }
 }
 
 void ChildProcess::pump(std::string_view& input) {
@@ -89,10 +92,11 @@ void ChildProcess::pump(std::string_view& input) {
   poll(ends.data(), ends.size(), 20);
   if (ends[0].revents != 0) {
     const ssize_t written = write(input_.number(), input.data(), input.size());
-    if (written >= 0)
+    if (written >= 0) {
       input.remove_prefix(written);
-    else if (errno == EPIPE)
+    } else if (errno == EPIPE) {
       close_input();
+    }
   }
   if (ends[2].revents != 0) read_errors();
   if (ends[1].revents != 0) {
@@ -115,7 +119,7 @@ bool ChildProcess::wait_for_exit(std::chrono::milliseconds patience) {
   }
 }
 
-std::string ChildProcess::finish() {
+void ChildProcess::end_group() {
   if (group_ > 0) {
     // The end of its input is a target's cue to exit, and perhaps to write coverage first.
     close_input();
@@ -128,6 +132,10 @@ std::string ChildProcess::finish() {
     }
     if (errors_.is_open()) read_errors();
   }
+}
+
+std::string ChildProcess::finish() {
+  end_group();
   return has_exited_ ? describe_exit(status_) : "closed its output";
 }
 

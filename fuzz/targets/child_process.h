@@ -33,6 +33,7 @@ class ChildProcess {
 
  private:
   void read_errors();
+  void end_group();
   bool wait_for_exit(std::chrono::milliseconds patience);
 
   pid_t group_ = -1;  // Led by a keeper, which kills the group when `lifeline_` closes.

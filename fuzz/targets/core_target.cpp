@@ -90,10 +90,11 @@ void CoreTarget::validate(const Case& test, Outcome& outcome) {
   }
   const auto layout =
       validate_tensor_layout(test.sizes, test.dim_order, test.strides, test.profile);
-  if (layout)
+  if (layout) {
     report_layout(*layout, outcome);
-  else
+  } else {
     outcome.reject(0, layout.error().reason);
+  }
 }
 
 Result<TensorPtr> CoreTarget::make(const Case& test, const Context& context) {
@@ -119,8 +120,9 @@ Result<TensorPtr> CoreTarget::make(const Case& test, const Context& context) {
     }
     case Op::Empty: {
       auto tensor = empty_strided(test.sizes, test.strides, dtype, test.dynamism, context);
-      if (tensor && !context.shape_only)
+      if (tensor && !context.shape_only) {
         fill_by_position((*tensor)->data_ptr(), (*tensor)->nbytes(), dtype);
+      }
       return tensor;
     }
     case Op::FromBytes: return from_bytes(test, context);
@@ -157,8 +159,9 @@ Result<TensorPtr> CoreTarget::start(const Case& test, DataUse data) {
   context.shape_only = data == DataUse::None;
   context.stride_rule = factory_strides_;
   const bool borrows = test.op == Op::Validate || test.op == Op::FromBlob || test.op == Op::View;
-  if (borrows && (!context.shape_only || borrowed_.empty()))
+  if (borrows && (!context.shape_only || borrowed_.empty())) {
     borrowed_ = borrowed_buffer(test, data);
+  }
   if (is_random(test.op)) {  // The same case draws the same numbers, in any process.
     Digester seed;
     for (const Dims* const list : {&test.sizes, &test.strides}) {
@@ -175,8 +178,9 @@ void CoreTarget::run_chain(const Case& test, DataUse data, Outcome& outcome) {
   auto tensor = start(test, data);
   std::size_t step = 0;
   for (; tensor && step < test.then.size(); ++step) {
-    if (data != DataUse::None)
+    if (data != DataUse::None) {
       outcome.earlier_digests.push_back(read_elements(**tensor, *device_, digest_of));
+    }
     tensor = apply(*tensor, test.then[step]);
   }
   if (!tensor) return outcome.reject(step, tensor.error().reason);
@@ -193,10 +197,11 @@ void CoreTarget::run(std::span<const Job> jobs) {
   for (const Job& job : jobs) {
     job.outcome->clear();
     const std::uint64_t overflows_before = signed_overflow_count();
-    if (job.test->op == Op::Validate)
+    if (job.test->op == Op::Validate) {
       validate(*job.test, *job.outcome);
-    else
+    } else {
       run_chain(*job.test, job.data, *job.outcome);
+    }
     if (signed_overflow_count() != overflows_before) job.outcome->overflow = true;
   }
 }

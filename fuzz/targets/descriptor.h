@@ -33,10 +33,11 @@ class Descriptor {
   void read_into(std::string& text) {
     std::array<char, 1U << 16U> chunk;
     const ssize_t count = read(number_, chunk.data(), chunk.size());
-    if (count > 0)
+    if (count > 0) {
       text.append(chunk.data(), count);
-    else if (count == 0 || (errno != EINTR && errno != EAGAIN))
+    } else if (count == 0 || (errno != EINTR && errno != EAGAIN)) {
       close();
+    }
   }
 
  private:
@@ -46,8 +47,9 @@ class Descriptor {
 struct Pipe {
   Pipe() {
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
       throw CannotRun(std::string("no pipe: ") + std::strerror(errno));
+    }
     read_end = Descriptor(ends[0]);
     write_end = Descriptor(ends[1]);
   }

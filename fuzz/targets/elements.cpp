@@ -25,8 +25,9 @@ State fold_from(const HostElements& tensor, std::size_t dim, std::int64_t offset
   for (std::int64_t row = 0; row < rows; ++row) {
     const std::int64_t start = offset + (row * row_stride);
     if (is_innermost) {
-      for (std::int64_t i = 0; i < columns; ++i)
+      for (std::int64_t i = 0; i < columns; ++i) {
         visit(state, load<T>(first, start + (i * column_stride)));
+      }
     } else {
       state = fold_from<T>(tensor, dim + 1, start, std::move(state), visit);
     }
@@ -88,8 +89,9 @@ void fill_by_position(void* buffer, std::int64_t nbytes, ScalarType dtype) {
   with_value_type(dtype, [&]<class T>(T) {
     static const auto period = [] {
       std::array<T, 251> values{};
-      for (std::size_t i = 0; i < values.size(); ++i)
+      for (std::size_t i = 0; i < values.size(); ++i) {
         values[i] = value_at_position<T>(static_cast<std::int64_t>(i));
+      }
       return values;
     }();
     const std::size_t whole = static_cast<std::size_t>(nbytes) / sizeof(T) * sizeof(T);

@@ -15,10 +15,11 @@ namespace layoutcheck {
 template <Value T>
 constexpr T value_at_position(std::int64_t position) {
   const std::int64_t value = ((position * 37) + 11) % 251;
-  if constexpr (std::same_as<T, bool>)
+  if constexpr (std::same_as<T, bool>) {
     return value % 2 != 0;
-  else
+  } else {
     return convert<T>(std::is_unsigned_v<T> ? value : value - 125);
+  }
 }
 
 /// Fills as many whole elements as fit. A dtype without values is left as it is.

@@ -21,9 +21,10 @@ DataUse data_use_for(const Case& test, std::int64_t max_bytes) {
     const std::int64_t span = step.op == StepOp::Copy ? rough_span(*sizes, step.strides, 0) : 0;
     largest = std::max(largest, saturating_multiply(std::max(span, rough_numel(*sizes)), itemsize));
   }
-  if (test.op == Op::View)
+  if (test.op == Op::View) {
     largest = std::max(
         largest, saturating_multiply(rough_numel(test.sizes), item_size(test.dtype_or_default())));
+  }
   return largest <= max_bytes ? DataUse::Digest : DataUse::None;
 }
 

@@ -43,22 +43,24 @@ void ProcessTarget::take_answers(std::span<const Job> jobs, Exchange& progress) 
     }
   }
   output.erase(0, start);
-  if (output.size() > kLongestLine)
+  if (output.size() > kLongestLine) {
     progress.fault = {Verdict::Protocol, "printed a line with no end"};
+  }
+}
+
+// Returns the time to allow for its start.
+ProcessTarget::Duration ProcessTarget::start_if_needed(bool ends_input) {
+  if (child_) return {};
+  child_ = std::make_unique<ChildProcess>(command_);
+  if (start_up_) return 2 * *start_up_;
+  return ends_input && !std::exchange(start_up_was_awaited_, true) ? kLongestStartUp : Duration{};
 }
 
 ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool ends_input) {
   // A fixed piece at a time, so that the target starts on it while the next is written.
   constexpr std::size_t kJobsPerWrite = 64;
   const auto started = Clock::now();
-  auto deadline = started + timeout_;
-  if (!child_) {
-    child_ = std::make_unique<ChildProcess>(command_);
-    if (start_up_)
-      deadline += 2 * *start_up_;
-    else if (ends_input && !std::exchange(start_up_was_awaited_, true))
-      deadline += kLongestStartUp;
-  }
+  auto deadline = started + timeout_ + start_if_needed(ends_input);
 
   Exchange progress;
   std::string text;
@@ -95,8 +97,9 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
 
   if (progress.fault) {
     child_->finish();
-    if (!child_->error_tail().empty())
+    if (!child_->error_tail().empty()) {
       progress.fault->message += "; its stderr ends:\n" + child_->error_tail();
+    }
   }
   if (progress.fault || ends_input || progress.answered < jobs.size()) child_.reset();
   return progress;
@@ -137,10 +140,11 @@ std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, Verdict une
     return done + 1;
   }
   // A slow target that holds its answers back only needs fewer at once.
-  if (unexplained == Verdict::Hang)
+  if (unexplained == Verdict::Hang) {
     window_ = std::max<std::size_t>(jobs.size() / 8, 1);
-  else
+  } else {
     ++unconfirmed_;
+  }
   return jobs.size();
 }
 
@@ -162,8 +166,9 @@ std::size_t ProcessTarget::run_window(std::span<const Job> jobs) {
     if (answered < jobs.size()) {
       const bool start_up_was_known = start_up_.has_value();
       if (fails_alone(jobs[answered])) return answered + 1;
-      if (!start_up_was_known && fault->verdict == Verdict::Hang)
+      if (!start_up_was_known && fault->verdict == Verdict::Hang) {
         return 0;  // It was still starting.
+      }
       for (const Job& job : jobs) job.outcome->clear();
       return run_one_by_one(jobs, fault->verdict);
     }
@@ -182,10 +187,11 @@ void ProcessTarget::run(std::span<const Job> jobs) {
   std::vector<Job> sendable;
   for (const Job& job : jobs) {
     job.outcome->clear();
-    if (can_leave_process(*job.test, job.data))
+    if (can_leave_process(*job.test, job.data)) {
       sendable.push_back(job);
-    else
+    } else {
       job.outcome->verdict = Verdict::Skipped;
+    }
   }
   std::span<const Job> left = sendable;
   while (!left.empty() && !answers_nothing_) {

@@ -37,6 +37,7 @@ class ProcessTarget final : public Target {
     std::optional<Fault> fault;
   };
 
+  Duration start_if_needed(bool ends_input);
   Exchange exchange(std::span<const Job> jobs, bool ends_input);
   void take_answers(std::span<const Job> jobs, Exchange& progress);
   bool fails_alone(const Job& job);

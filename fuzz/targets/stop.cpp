@@ -28,10 +28,11 @@ void stop_on_signals() {
     static timespec first{};
     timespec now{};
     clock_gettime(CLOCK_MONOTONIC, &now);
-    if (first.tv_sec == 0)
+    if (first.tv_sec == 0) {
       first = now;
-    else if (now.tv_sec - first.tv_sec >= 2)
+    } else if (now.tv_sec - first.tv_sec >= 2) {
       _exit(130);
+    }
     interrupted = 1;
   });
   handle(SIGTERM, interrupt);

@@ -19,19 +19,31 @@ def row(what, *arguments, before=None):
     _, status, usage = os.wait4(run.pid, 0)
     run.returncode = os.waitstatus_to_exitcode(status)
     seconds = time.perf_counter() - start
-    print(f"| {what} | {seconds:.1f} | {usage.ru_maxrss / 1024:.0f} | {run.returncode} |", flush=True)
+    print(
+        f"| {what} | {seconds:.1f} | {usage.ru_maxrss / 1024:.0f} | {run.returncode} |", flush=True
+    )
 
 
 print("\n| run | seconds | peak MiB of a process | status |\n|---|--:|--:|--:|")
 for cases in (500_000, 5_000_000):
     row(f"`fuzz`, {cases:,} cases", "fuzz", "--seed=1", f"--cases={cases}")
 row("`sweep`", "sweep")
-row("`roundtrip --device sim`, 100,000 cases", "roundtrip", "--device=sim", "--seed=1", "--cases=100000")
+row(
+    "`roundtrip --device sim`, 100,000 cases",
+    "roundtrip",
+    "--device=sim",
+    "--seed=1",
+    "--cases=100000",
+)
 with tempfile.TemporaryDirectory() as folder:
     file = Path(folder, "input.json")
     for lines in (1000, 100_000, 1_000_000):
         with file.open("w") as out:
-            subprocess.run(["layoutcheck", "gen", "--seed=1", f"--cases={lines}", "--ops=validate"], stdout=out, check=True)
+            subprocess.run(
+                ["layoutcheck", "gen", "--seed=1", f"--cases={lines}", "--ops=validate"],
+                stdout=out,
+                check=True,
+            )
         row(f"`check`, {lines:,} lines", "check", file)
     file.write_text('{"sizes": ' + "[" * 100_000 + "]" * 100_000 + "}")
     row("`check`, nested 100,000 deep, under a 1 GiB cap", "check", file, before=cap_memory)

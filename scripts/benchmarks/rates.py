@@ -14,17 +14,41 @@ ROUNDS = 5
 LAYOUTS = ["--ops=validate,from_blob"]
 ROWS = [
     # What is measured, its rate, the peer, its rate, and the aim for their ratio.
-    ("`fuzz --ops validate,from_blob`", "layouts", "a C++ loop over `at::empty_permuted`", "plain_loop", 4),
-    ("the same", "layouts", "the reference's ATen calls alone", "reference_calls_alone/layouts", 0.5),
+    (
+        "`fuzz --ops validate,from_blob`",
+        "layouts",
+        "a C++ loop over `at::empty_permuted`",
+        "plain_loop",
+        4,
+    ),
+    (
+        "the same",
+        "layouts",
+        "the reference's ATen calls alone",
+        "reference_calls_alone/layouts",
+        0.5,
+    ),
     ("the same", "layouts", "a Python loop over torch", "python", 20),
     ("the same", "layouts", "that check under Hypothesis", "hypothesis", 1000),
-    ("`fuzz`, all ops", "all", "the reference's ATen calls alone", "reference_calls_alone/all_ops", 0.5),
+    (
+        "`fuzz`, all ops",
+        "all",
+        "the reference's ATen calls alone",
+        "reference_calls_alone/all_ops",
+        0.5,
+    ),
     ("`fuzz --jobs 2`, all ops", "two jobs", "`--jobs 1`", "all", 1.8),
     ("`fuzz --target 'layoutcheck serve'`, layouts", "serve", "the Python loop", "python", 3),
     ("our `from_blob`", "our_from_blob", "ExecuTorch's `from_blob`", "executorch_from_blob", 1),
     ("`validate_tensor_layout`", "our_validate", "the same", "executorch_from_blob", 4),
     *(
-        (f"`copy_` of 16 MiB, {kind}", f"our_copy/{kind}", "LibTorch's", f"libtorch_copy/{kind}", 0.67)
+        (
+            f"`copy_` of 16 MiB, {kind}",
+            f"our_copy/{kind}",
+            "LibTorch's",
+            f"libtorch_copy/{kind}",
+            0.67,
+        )
         for kind in ("contiguous", "transposed", "channels-last", "gapped")
     ),
 ]
@@ -73,5 +97,12 @@ print(len(processors), "x", *set(processors), "|", output_of("layoutcheck", "--v
 print("| measure | a second | beside | a second | ratio | aim |\n|---|--:|---|--:|--:|--:|")
 for what, ours, beside, theirs, aim in ROWS:
     ratio = rate[ours] / rate[theirs]
-    cells = [what, f"{rate[ours]:,.0f}", beside, f"{rate[theirs]:,.0f}", f"{ratio:,.2f}", f"{aim:,}"]
+    cells = [
+        what,
+        f"{rate[ours]:,.0f}",
+        beside,
+        f"{rate[theirs]:,.0f}",
+        f"{ratio:,.2f}",
+        f"{aim:,}",
+    ]
     print("|", " | ".join(cells) + (" |" if ratio >= aim else ", missed |"))

@@ -39,8 +39,9 @@ class Inspector {
       trial.judgement.failure = find_missed_expect(trial.outcome, *expect, !checker_->is_outside());
       if (trial.judgement.failure) trial.expected = *expect;
     }
-    if (trial.judgement.failure)
+    if (trial.judgement.failure) {
       result.faults.push_back(first_difference(trial, *trial.judgement.failure));
+    }
     const bool expects_refusal =
         expect && (expect->verdict == Verdict::Reject || expect->reason || expect->step);
     result.fails =
@@ -63,9 +64,10 @@ class Inspector {
       result.fit =
           fit_input((*tensor)->layout(),
                     has_dtype ? std::optional((*tensor)->dtype()) : std::nullopt, *model_input_);
-      if (!has_dtype)
+      if (!has_dtype) {
         result.explanation.warnings.push_back(
             fmt::format("no dtype was given, and the method takes {}", model_input_->dtype));
+      }
     }
   }
 
@@ -103,16 +105,18 @@ ExitStatus run_check(const Options& options) {
   }
   for (const std::string& path : options.paths) {
     for (const auto& file : inputs.files_in(path, true)) {
-      if (is_program_file(file))
+      if (is_program_file(file)) {
         read_tensors(file, inputs, on_case);
-      else
+      } else {
         inputs.read(file, on_case);
+      }
     }
   }
   report.finish();
   if (inputs.had_errors()) return ExitStatus::BadInput;
-  if (report.checked() == 0)
+  if (report.checked() == 0) {
     throw CannotRun("no case was checked: the input holds none, or the target takes none of them");
+  }
   return report.failures() > 0 ? ExitStatus::Failed : ExitStatus::Clean;
 }
 

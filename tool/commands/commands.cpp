@@ -32,10 +32,11 @@ Vocabulary vocabulary_of(const Options& options, Vocabulary all = {}) {
   if (!options.profiles.empty()) all.profiles = options.profiles;
   if (options.ops.empty() && options.steps.empty()) return all;
   all.steps = options.steps;
-  if (options.ops.empty())
+  if (options.ops.empty()) {
     std::erase_if(all.ops, [](Op op) { return !takes_steps(op); });
-  else
+  } else {
     all.ops = options.ops;
+  }
   return all;
 }
 
@@ -53,17 +54,19 @@ std::shared_ptr<DeviceBackend> open_device(std::optional<Device> gpu) {
   // Two, so that cases can name both another device and one that does not exist.
   if (!gpu) return std::make_shared<SimulatedDevice>(2);
   auto opened = open_cuda_device(gpu->index);
-  if (!opened)
+  if (!opened) {
     throw CannotRun(fmt::format("no usable GPU: {}. To use the simulated device, pass --device sim",
                                 opened.error()));
+  }
   return *opened;
 }
 
 }  // namespace
 
 ExitStatus run_fuzz(const Options& options) {
-  if (options.shard.count > 1 && !options.seed)
+  if (options.shard.count > 1 && !options.seed) {
     say("warning: shards split one run only if they share a --seed");
+  }
   const auto checker = make_checker(options);
   Run run(options, *checker);
   const std::uint64_t seed = run.summary().seed.emplace(seed_of(options));
@@ -78,9 +81,10 @@ ExitStatus run_sweep(const Options& options) {
   if (!options.profiles.empty()) bounds.profiles = options.profiles;
   if (!options.ops.empty()) bounds.ops = options.ops;
   const auto sweep = Sweep::within(bounds);
-  if (!sweep)
+  if (!sweep) {
     throw InputError(
         "that space has more than 2^63 cases: lower --max-rank, or give fewer --sizes");
+  }
   const CaseSource source =
       shard_of({sweep->size(), [&](std::uint64_t index, Case& test) { sweep->make(index, test); }},
                options.shard);
@@ -96,8 +100,9 @@ ExitStatus run_sweep(const Options& options) {
                            with_commas(sweep->size()), part));
   run.campaign().run_in_workers(source, options.jobs, [&] { return make_checker(options); });
   const ExitStatus status = run.finish();
-  if (run.campaign().tally().cases < source.size)
+  if (run.campaign().tally().cases < source.size) {
     say("the sweep stopped early, so it is no guarantee");
+  }
   return status;
 }
 
@@ -122,8 +127,9 @@ ExitStatus run_roundtrip(const Options& options) {
   Run run(options, checker);
   RunSummary& summary = run.summary();
   summary.device = backend->description(index);
-  if (options.paths.empty())
+  if (options.paths.empty()) {
     run.announce(fmt::format("seed {}", summary.seed.emplace(seed_of(options))));
+  }
   run.announce(fmt::format("device: {}; LibTorch's own transfer is {}compared", summary.device,
                            libtorch_too ? "" : "not "));
   if (summary.seed) {

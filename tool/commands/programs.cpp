@@ -48,8 +48,9 @@ ModelTensor chosen_input(const std::filesystem::path& file, const Options& optio
   }
   const auto tensor =
       std::ranges::find(method->tensors, method->inputs[input], &ModelTensor::index);
-  if (tensor == method->tensors.end())
+  if (tensor == method->tensors.end()) {
     throw refusal(fmt::format("input {} of method {} is not a tensor", input, quote(wanted)));
+  }
   return *tensor;
 }
 

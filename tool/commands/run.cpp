@@ -23,8 +23,9 @@ std::shared_ptr<Target> make_target(const std::string& name, const Options& opti
 
 std::unique_ptr<Checker> make_checker(const Options& options) {
   auto target = make_target(options.target, options);
-  if (options.against == "libtorch")
+  if (options.against == "libtorch") {
     return std::make_unique<ReferenceChecker>(std::move(target), options.max_bytes);
+  }
   return std::make_unique<PeerChecker>(std::move(target), make_target(options.against, options),
                                        options.max_bytes);
 }
@@ -65,8 +66,9 @@ void Run::replay(const std::vector<std::string>& paths, bool holds_to_expect) {
   std::vector<PlacedCase> batch;
   std::uint64_t index = 0;
   const auto take = [&](PlacedCase placed) {
-    if (index++ % options_.shard.count != options_.shard.number - 1 || campaign_.has_enough())
+    if (index++ % options_.shard.count != options_.shard.number - 1 || campaign_.has_enough()) {
       return;
+    }
     if (!holds_to_expect) placed.saved.expect.reset();
     batch.push_back(std::move(placed));
     if (batch.size() == checker_.batch_size()) campaign_.replay(std::exchange(batch, {}));
@@ -84,8 +86,9 @@ ExitStatus Run::finish() {
   summary_.findings = book_.findings();
   const Tally& tally = summary_.tally;
   const bool failed = has_failed(summary_, options_.strict);
-  if (tally.cases > 0 || options_.format != Format::Text || was_interrupted())
+  if (tally.cases > 0 || options_.format != Format::Text || was_interrupted()) {
     print_summary(summary_, options_);
+  }
   if (tally.unconfirmed_faults > 0) {
     say(
         fmt::format("warning: {} times the target crashed, hung or broke the protocol, and no case "

@@ -24,11 +24,13 @@ std::string verdict_of(const CheckResult& result) {
   if (outcome.step.value_or(0) > 0) text += fmt::format(" at step {}", outcome.step.value_or(0));
   if (outcome.reason) text += fmt::format(": {}", *outcome.reason);
   if (outcome.verdict == Verdict::Reject && !result.fails) text += ", as expected";
-  if (result.fit)
+  if (result.fit) {
     text += result.fit->problems.empty() ? ", and the model reads it correctly"
                                          : ", but the model will not read it correctly";
-  if (judgement.failure || judgement.hazard)
+  }
+  if (judgement.failure || judgement.hazard) {
     text += fmt::format(" [{}: {}]", judgement.grade(), judgement.class_name());
+  }
   return text;
 }
 
@@ -36,11 +38,13 @@ std::vector<std::string> hints_of(const CheckResult& result) {
   const Explanation& explanation = result.explanation;
   std::vector<std::string> hints = result.faults;
   if (!explanation.cause.empty()) hints.push_back(explanation.cause);
-  if (result.fit)
+  if (result.fit) {
     hints.insert(hints.end(), result.fit->problems.begin(), result.fit->problems.end());
+  }
   hints.insert(hints.end(), explanation.warnings.begin(), explanation.warnings.end());
-  for (const Fix& fix : explanation.fixes)
+  for (const Fix& fix : explanation.fixes) {
     hints.push_back(fmt::format("{} ({})", fix.advice, fix.copies ? "copies" : "no copy"));
+  }
   return hints;
 }
 
@@ -91,8 +95,9 @@ void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
   if (in_detail || result.fails || options_.map) {
     fmt::print("{}\n", layout_detail(result, options_.map, true));
   } else {
-    for (const std::string& warning : result.explanation.warnings)
+    for (const std::string& warning : result.explanation.warnings) {
       fmt::print("  warning: {}\n", warning);
+    }
   }
 }
 
@@ -128,12 +133,13 @@ void CheckReport::finish() {
                   with_commas(tally_.cases), with_commas(tally_.verdicts[Verdict::Accept]),
                   with_commas(tally_.verdicts[Verdict::Reject]),
                   with_commas(tally_.grades[Grade::Hazard]), with_commas(failures_));
-  if (ci_)
+  if (ci_) {
     ci_->finish(summary, clock_.seconds());
-  else if (first_)
+  } else if (first_) {
     print_text(*first_, true);
-  else if (options_.format == Format::Text && tally_.cases > 0)
+  } else if (options_.format == Format::Text && tally_.cases > 0) {
     fmt::print("{}\n", paint(failures_ > 0 ? Tone::Bad : Tone::Good, summary));
+  }
 }
 
 }  // namespace layoutcheck

@@ -73,8 +73,9 @@ class JunitReport final : public CiReport {
         suite_, passed + skipped + failures + errors, failures, errors, skipped, seconds);
     std::fseek(spool_.get(), 0, SEEK_SET);
     std::array<char, 4096> chunk{};
-    while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), spool_.get()))
+    while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), spool_.get())) {
       std::fwrite(chunk.data(), 1, count, stdout);
+    }
     fmt::print("    <system-out>{}</system-out>\n  </testsuite>\n</testsuites>\n", xml(summary));
   }
 

@@ -68,10 +68,12 @@ std::string borrowing_lines(const Case& test) {
   if (!test.dim_order.empty()) lines += fmt::format(".dim_order({})", literal(test.dim_order));
   if (!test.strides.empty()) lines += fmt::format(".strides({})", literal(test.strides));
   if (test.buffer_bytes) lines += fmt::format(".buffer_bytes({})", *test.buffer_bytes);
-  if (test.dynamism != Dynamism::Bound)
+  if (test.dynamism != Dynamism::Bound) {
     lines += fmt::format(".dynamism({})", literal(test.dynamism));
-  if (test.profile != Profile::Portable)
+  }
+  if (test.profile != Profile::Portable) {
     lines += fmt::format(".context({})", literal(test.profile));
+  }
   return lines + (test.op == Op::View ? fmt::format(".make_view({});", literal(test.storage_offset))
                                       : ".make_tensor_ptr();");
 }
@@ -88,8 +90,9 @@ std::string op_lines(const Case& test) {
     return fmt::format("auto result = validate_tensor_layout({}, {}, {}{}{});", sizes, order,
                        strides, test.is_typed() ? typed : "", profile);
   }
-  if (test.dynamism != Dynamism::Bound || !profile.empty())
+  if (test.dynamism != Dynamism::Bound || !profile.empty()) {
     tail += ", " + literal(test.dynamism) + profile;
+  }
   switch (test.op) {
     case Op::FromBytes:
       return fmt::format("auto t0 = make_tensor_ptr({}, std::vector<uint8_t>({}), {}, {}, {});",

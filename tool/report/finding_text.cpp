@@ -17,11 +17,13 @@ namespace {
 std::string shell_word(std::string_view text) {
   constexpr std::string_view kPlain =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";
-  if (!text.empty() && text.find_first_not_of(kPlain) == std::string_view::npos)
+  if (!text.empty() && text.find_first_not_of(kPlain) == std::string_view::npos) {
     return std::string(text);
+  }
   std::string word = "'";
-  for (const char letter : text)
+  for (const char letter : text) {
     word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  }
   return word + "'";
 }
 
@@ -37,11 +39,13 @@ std::string replay_command(const Finding& finding, const Options& options) {
   if (is_trip) command += " --device " + (options.gpu ? format_as(*options.gpu) : "sim");
   if (options.target != defaults.target) command += " --target " + shell_word(options.target);
   if (options.against != defaults.against) command += " --against " + shell_word(options.against);
-  if (options.timeout != defaults.timeout)
+  if (options.timeout != defaults.timeout) {
     command +=
         fmt::format(" --timeout {}s", std::chrono::duration<double>(options.timeout).count());
-  if (options.max_bytes != defaults.max_bytes)
+  }
+  if (options.max_bytes != defaults.max_bytes) {
     command += fmt::format(" --max-bytes {}", options.max_bytes);
+  }
   return command;
 }
 
@@ -72,13 +76,16 @@ std::string outcome_json(Outcome outcome) {
 
 std::string first_difference(const Trial& trial, const Failure& failure) {
   if (failure.symptom == Symptom::Overflow) return "a signed integer overflowed";
-  if (failure.symptom == Symptom::UnlistedDifference)
+  if (failure.symptom == Symptom::UnlistedDifference) {
     return "the rules and PyTorch differ here in a way that no listed difference covers";
-  if (!trial.judgement.failure)
+  }
+  if (!trial.judgement.failure) {
     return "the case failed in the run, and passed when it was run again";
+  }
   if (failure.call == "against") return "the --against target " + trial.expected.message;
-  if (failure.field.empty())
+  if (failure.field.empty()) {
     return (failure.call.empty() ? "the target " : "") + trial.outcome.message;
+  }
   if (failure.field == "digest") {
     if (auto element = first_wrong_element(trial.outcome, trial.expected)) return *element;
   }
@@ -93,8 +100,9 @@ std::string finding_text(const Finding& finding, const Options& options) {
     text += fmt::format("\n  {:<9} {}", label,
                         printable(value, label == "C++" ? "            " : "          | "));
   };
-  for (const Origin& origin : finding.origins)
+  for (const Origin& origin : finding.origins) {
     add("from", place_of(origin) + (origin.name.empty() ? "" : " (" + origin.name + ")"));
+  }
   add("case", to_json(finding.trial.test));
   Outcome outcome = finding.trial.outcome;
   if (finding.failure.field.empty()) outcome.message.clear();  // It is the first line already.

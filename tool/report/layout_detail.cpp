@@ -42,8 +42,9 @@ std::string drawn_map(const MemoryMap& map) {
   std::size_t width = 1;
   for (const std::vector<Dims>& elements : map.positions) {
     std::string cell = elements.empty() ? "." : "";
-    for (std::size_t i = 0; i < std::min<std::size_t>(elements.size(), 3); ++i)
+    for (std::size_t i = 0; i < std::min<std::size_t>(elements.size(), 3); ++i) {
       cell += fmt::format("[{}]", fmt::join(elements[i], ","));
+    }
     if (elements.size() > 3) cell += fmt::format("+{}", elements.size() - 3);
     width = std::max(width, cell.size());
     cells.push_back(cell);
@@ -51,8 +52,9 @@ std::string drawn_map(const MemoryMap& map) {
   const std::size_t per_row = std::clamp<std::size_t>(std::bit_floor(80 / (width + 1)), 1, 8);
   std::string drawing = "the elements at each position in memory (. is unused)";
   for (std::size_t i = 0; i < cells.size(); ++i) {
-    if (i % per_row == 0)
+    if (i % per_row == 0) {
       drawing += fmt::format("\n{:>4}:", map.first_position + static_cast<std::int64_t>(i));
+    }
     const bool ends_row = (i + 1) % per_row == 0 || i + 1 == cells.size();
     drawing += fmt::format(" {:<{}}", cells[i], ends_row ? 1 : width);
   }
@@ -91,16 +93,18 @@ std::string layout_detail(const CheckResult& result, bool with_map, bool in_colo
   add("PyTorch", result.pytorch.strides
                      ? fmt::format("accepts{}, with strides {}", at_step, *result.pytorch.strides)
                      : "refuses" + at_step);
-  if (const auto hazard = result.trial.judgement.hazard)
+  if (const auto hazard = result.trial.judgement.hazard) {
     add("hazard", fmt::format("{}: {}", *hazard, meaning_of(*hazard)));
+  }
   if (!explanation.cause.empty()) add("cause", explanation.cause);
   for (const std::string& fault : result.faults) add("cause", fault);
   if (result.fit) {
     for (const std::string& problem : result.fit->problems) add("model", problem);
   }
   for (const std::string& warning : explanation.warnings) add("warning", warning);
-  for (const Fix& fix : explanation.fixes)
+  for (const Fix& fix : explanation.fixes) {
     add("fix", fmt::format("{} ({})", fix.advice, fix.copies ? "copies" : "no copy"));
+  }
   if (with_map) {
     const auto map = anatomy ? map_memory(test, *anatomy) : std::nullopt;
     add("map", map ? drawn_map(*map)

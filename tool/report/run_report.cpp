@@ -63,8 +63,9 @@ void print_json(const RunSummary& summary) {
   const Tally& tally = summary.tally;
   fmt::print(R"({{"seed":{},)", summary.seed ? std::to_string(*summary.seed) : "null");
   if (!summary.space.empty()) fmt::print(R"("space":{},)", json_string(summary.space));
-  if (summary.leaks)
+  if (summary.leaks) {
     fmt::print(R"("device":{},"leaks":{},)", json_string(summary.device), *summary.leaks);
+  }
   fmt::print(
       R"("cases":{},"accepted":{},"rejected":{},"unsupported":{},"skipped":{},"overflows":{},"unconfirmed":{},"seconds":{:.3f},)",
       tally.cases, tally.verdicts[Verdict::Accept], tally.verdicts[Verdict::Reject],
@@ -109,11 +110,13 @@ void print_text(const RunSummary& summary, const Options& options) {
     if (summary.leaks) fmt::print("{:<20}{:>14}\n", "leaks", *summary.leaks);
   }
   for (const Finding& finding : summary.findings) {
-    if (finding.is_known)
+    if (finding.is_known) {
       fmt::print("known: {} ({})\n", finding.signature, counted(finding.count, "case"));
+    }
   }
-  for (const Origin& origin : summary.fixed)
+  for (const Origin& origin : summary.fixed) {
     fmt::print("no longer fails: {}\n", printable(place_of(origin)));
+  }
   const auto rate = static_cast<std::uint64_t>(static_cast<double>(tally.cases) /
                                                std::max(summary.seconds, 1e-6));
   fmt::print(
@@ -132,20 +135,24 @@ void print_ci(const RunSummary& summary, const Options& options, CiReport& repor
                 finding.signature + (origin.name.empty() ? "" : ": " + origin.name),
                 finding.is_known ? "a known finding" : finding_text(finding, options), origin});
   }
-  for (const Origin& origin : summary.fixed)
+  for (const Origin& origin : summary.fixed) {
     report.add({Skipped, place_of(origin), "this known finding no longer fails", origin});
+  }
   const auto fail_if_strict = [&](std::string_view title, std::uint64_t count) {
-    if (options.strict && count > 0)
+    if (options.strict && count > 0) {
       report.add({Failed, std::string(title),
                   fmt::format("{}, and --strict is on", counted(count, "case"))});
+    }
   };
-  for (const Hazard hazard : kAll<Hazard>)
+  for (const Hazard hazard : kAll<Hazard>) {
     fail_if_strict(fmt::format("hazard {}", hazard), summary.tally.hazards[hazard]);
+  }
   fail_if_strict("unconfirmed faults", summary.tally.unconfirmed_faults);
-  if (summary.tally.checked() == 0)
+  if (summary.tally.checked() == 0) {
     report.add({Unreadable, "cases", "no case was checked"});
-  else if (!has_failed(summary, options.strict))
+  } else if (!has_failed(summary, options.strict)) {
     report.add({Passed, "cases"});
+  }
   report.finish(closing_line(summary), summary.seconds);
 }
 
@@ -157,12 +164,13 @@ bool has_failed(const RunSummary& summary, bool strict) {
 }
 
 void print_summary(const RunSummary& summary, const Options& options) {
-  if (const auto report = CiReport::for_format(options.format, options.command))
+  if (const auto report = CiReport::for_format(options.format, options.command)) {
     print_ci(summary, options, *report);
-  else if (options.format == Format::Json)
+  } else if (options.format == Format::Json) {
     print_json(summary);
-  else
+  } else {
     print_text(summary, options);
+  }
 }
 
 }  // namespace layoutcheck

@@ -20,12 +20,13 @@ std::string printable(std::string_view text, std::string_view indent) {
   std::string shown;
   for (const char letter : text) {
     const auto code = static_cast<unsigned char>(letter);
-    if (letter == '\n')
+    if (letter == '\n') {
       shown.append("\n").append(indent);
-    else if ((code < ' ' && letter != '\t') || code == 0x7F)
+    } else if ((code < ' ' && letter != '\t') || code == 0x7F) {
       shown += fmt::format("\\x{:02x}", code);
-    else
+    } else {
       shown += letter;
+    }
   }
   return shown;
 }
@@ -62,7 +63,7 @@ void ProgressLine::update(std::uint64_t cases, std::size_t findings) {
 }
 
 void ProgressLine::erase() {
-  if (std::exchange(drawn_at_, 0) > 0) std::fputs(fmt::format("\r{:70}\r", "").c_str(), stderr);
+  if (std::exchange(drawn_at_, 0) > 0) std::fprintf(stderr, "\r%70s\r", "");
 }
 
 }  // namespace layoutcheck

@@ -90,10 +90,11 @@ void free_abandoned_memory() {
   BlockHeader* block = std::exchange(trapped_blocks, {&trapped_blocks, &trapped_blocks}).next;
   while (block != &trapped_blocks) {
     BlockHeader* const taken = std::exchange(block, block->next);
-    if (is_abandoned)
+    if (is_abandoned) {
       std::free(taken);
-    else
+    } else {
       *taken = {taken, taken};
+    }
   }
 }
 

@@ -79,21 +79,24 @@ void validate(const Case& test, const Sizes& sizes, Outcome& outcome) {
   if constexpr (requires {
                   extension::validate_tensor_layout(sizes, order, strides) == runtime::Error::Ok;
                 }) {
-    if (!test.is_typed())
+    if (!test.is_typed()) {
       answer(extension::validate_tensor_layout(sizes, order, strides) == runtime::Error::Ok);
+    }
   }
   if constexpr (requires {
                   extension::validate_tensor_layout(sizes, order, strides, dtype).ok();
                 }) {
-    if (test.dtype && !test.buffer_bytes)
+    if (test.dtype && !test.buffer_bytes) {
       answer(extension::validate_tensor_layout(sizes, order, strides, dtype).ok());
+    }
   }
   if constexpr (requires {
                   extension::validate_tensor_layout(sizes, order, strides, dtype, buffer_bytes)
                       .ok();
                 }) {
-    if (test.buffer_bytes)
+    if (test.buffer_bytes) {
       answer(extension::validate_tensor_layout(sizes, order, strides, dtype, buffer_bytes).ok());
+    }
   }
 }
 
@@ -104,8 +107,9 @@ extension::TensorPtr from_values(const Case& test, aten::TensorShapeDynamism dyn
                          std::conditional_t<std::same_as<T, BFloat16>, aten::BFloat16, T>>;
   std::vector<Theirs> values;
   values.reserve(test.count);
-  for (std::int64_t i = 0; i < test.count; ++i)
+  for (std::int64_t i = 0; i < test.count; ++i) {
     values.push_back(std::bit_cast<Theirs>(value_at_position<T>(i)));
+  }
   return extension::make_tensor_ptr<Theirs>(sizes_of(test.sizes), std::move(values),
                                             order_of(test.dim_order), sizes_of(test.strides),
                                             type_of(test.dtype_or_default()), dynamism);
@@ -129,10 +133,11 @@ extension::TensorPtr make(const Case& test, void* borrowed) {
                                         dtype, dynamism);
     case Op::FromValues:
       return with_value_type(test.source_dtype, [&]<class T>(T) -> extension::TensorPtr {
-        if constexpr (std::same_as<T, bool>)
+        if constexpr (std::same_as<T, bool>) {
           return nullptr;  // A vector<bool> has no data().
-        else
+        } else {
           return from_values<T>(test, dynamism);
+        }
       });
     case Op::Empty: {
       auto tensor = extension::empty_strided(sizes, strides, dtype, dynamism);
@@ -204,9 +209,10 @@ void run_chain(const Case& test, DataUse data, Outcome& outcome) {
     if (data != DataUse::None) earlier.push_back(digest_of(elements));
     aborted = run_trapped([&] { tensor = apply(tensor, test.then[step]); });
   }
-  if (aborted || !tensor)
+  if (aborted || !tensor) {
     outcome = {
         .verdict = Verdict::Reject, .step = step, .message = aborted.value_or("returned an error")};
+  }
   outcome.earlier_digests = std::move(earlier);
 }
 
@@ -216,12 +222,13 @@ class ExecuTorchTarget final : public Target {
     for (const auto& [test, data, outcome] : jobs) {
       outcome->clear();
       const std::uint64_t overflows_before = signed_overflow_count();
-      if (!has_call_for(*test) || !can_leave_process(*test, data))
+      if (!has_call_for(*test) || !can_leave_process(*test, data)) {
         outcome->verdict = Verdict::Unsupported;
-      else if (test->op == Op::Validate)
+      } else if (test->op == Op::Validate) {
         validate(*test, sizes_of(test->sizes), *outcome);
-      else
+      } else {
         run_chain(*test, data, *outcome);
+      }
       if (signed_overflow_count() != overflows_before) outcome->overflow = true;
       free_abandoned_memory();
     }
