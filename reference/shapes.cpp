@@ -6,6 +6,7 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_permuted.h>
 
+#include <c10/util/TypeSafeSignMath.h>
 #include <c10/util/safe_numerics.h>
 
 #include <algorithm>
@@ -45,13 +46,10 @@ class RefusedLists {
   std::array<Entry, std::size_t{1} << kBits> entries_;
 };
 
-// ATen has no name for this check, but makes it on sizes.
 bool none_negative(IntList values) {
-  static RefusedLists refused;
-  std::int64_t least = 0;
-  for (const std::int64_t value : values) least = std::min(least, value);
-  return refused.passes({least},
-                        [&] { at::detail::check_size_nonnegative(c10::IntArrayRef(least)); });
+  bool any = false;
+  for (const std::int64_t value : values) any |= c10::is_negative(value);
+  return !any;
 }
 
 bool is_dim_order(IntList order) {

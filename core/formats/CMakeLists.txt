@@ -1,7 +1,7 @@
 find_package(nlohmann_json 3.11 REQUIRED GLOBAL)
 layoutcheck_library(layoutcheck_formats
   SOURCES case_fields.cpp case_reader.cpp case_writer.cpp input_error.cpp json_fields.cpp
-          json_splitter.cpp spellings.cpp
+          json_splitter.cpp spellings.cpp wire_reader.cpp
   USES layoutcheck_model nlohmann_json::nlohmann_json)
 layoutcheck_guide_fuzzer(layoutcheck_formats)
 

@@ -69,6 +69,22 @@ struct Case {
   std::int64_t high = 0;                        ///< randint
   std::vector<Step> then{};
 
+  /// Becomes `Case{}`, and keeps its memory.
+  void reset() {
+    profile = Profile::Portable;
+    op = Op::Validate;
+    sizes.clear();
+    dim_order.clear();
+    strides.clear();
+    dtype.reset();
+    buffer_bytes.reset();
+    storage_offset = count = low = high = 0;
+    dynamism = Dynamism::Bound;
+    value = Scalar{};
+    source_dtype = ScalarType::Float;
+    then.clear();
+  }
+
   ScalarType dtype_or_default() const { return dtype.value_or(ScalarType::Float); }
   /// False only for the validator's untyped overload.
   bool is_typed() const { return op != Op::Validate || dtype || buffer_bytes; }

@@ -14,7 +14,7 @@ template <class T>
 constexpr std::int64_t kLargest = std::numeric_limits<T>::max();
 
 template <class Size>
-Status check_range(IntList values) {
+[[gnu::always_inline]] inline Status check_range(IntList values) {
   for (std::size_t dim = 0; dim < values.size(); ++dim) {
     if (!std::in_range<Size>(values[dim])) {
       return refuse_dim(Reason::ValueRange, dim, values[dim], kLargest<Size>);
@@ -76,7 +76,7 @@ enum class Strides : std::uint8_t { Optional, Required };
 }
 
 template <class Types>
-Result<std::int64_t> count_in(IntList sizes) {
+[[gnu::always_inline]] inline Result<std::int64_t> count_in(IntList sizes) {
   using Count = Types::Count;
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
     if (sizes[dim] < 0) return refuse_dim(Reason::NegativeSize, dim, sizes[dim]);
@@ -92,7 +92,7 @@ Result<std::int64_t> count_in(IntList sizes) {
 
 // Writes the wrapped dense strides. Returns the innermost dim whose stride did not fit, if any.
 template <class Types>
-std::int64_t write_dense_strides(Layout& layout) {
+[[gnu::always_inline]] inline std::int64_t write_dense_strides(Layout& layout) {
   using Stride = Types::Size;
   layout.strides.resize_for_overwrite(layout.sizes.size());
   const IntList sizes = layout.sizes;

@@ -16,7 +16,7 @@ struct Widths {
 
 /// Calls `function` with the `Widths` of a profile.
 template <class Function>
-constexpr auto with_widths(Profile profile, const Function& function) {
+[[gnu::always_inline]] constexpr auto with_widths(Profile profile, const Function& function) {
   if (profile == Profile::Portable32) {
     return function(Widths<std::int32_t, std::int32_t, std::uint32_t>{});
   }

@@ -92,17 +92,13 @@ void Generator::draw_steps(Random& random, const Shape& shape, Case& test) const
 
 void Generator::make(std::uint64_t index, Case& test) const {
   Random random(seed_, index);
+  test.reset();
   test.profile = vocabulary_.profiles[index % vocabulary_.profiles.size()];
   test.op = random.pick(weighted_ops_);
   test.dtype = random.percent(test.op == Op::Validate ? 45 : 85) ? std::optional(draw_dtype(random))
                                                                  : std::nullopt;
   test.dynamism =
       test.op != Op::Validate && random.percent(25) ? random.pick(kAll<Dynamism>) : Dynamism::Bound;
-  test.buffer_bytes.reset();
-  test.storage_offset = test.count = test.low = test.high = 0;
-  test.value = Scalar{};
-  test.source_dtype = ScalarType::Float;
-  test.then.clear();
 
   // A step runs only if all before it passed, so a chain starts from a safer op.
   const bool has_steps = takes_steps(test.op) && !vocabulary_.steps.empty() && random.percent(60);

@@ -55,7 +55,7 @@ std::string Sweep::describe() const {
 }
 
 void Sweep::make(std::uint64_t index, Case& test) const {
-  test = Case{};
+  test.reset();
   test.profile = bounds_.profiles[take_digit(index, bounds_.profiles.size())];
   test.op = bounds_.ops[take_digit(index, bounds_.ops.size())];
   std::size_t rank = 0;

@@ -34,8 +34,8 @@ class Checker {
   virtual bool is_outside() const { return false; }
   virtual std::int64_t take_unconfirmed_faults() { return 0; }
 
-  /// How many trials to give `check` at once.
-  std::size_t batch_size() const { return is_outside() ? 512 : 1; }
+  /// How many trials to give `check` at once. In this process, a few keep each stage's code cached.
+  std::size_t batch_size() const { return is_outside() ? 512 : 32; }
 
   Trial check_one(const Case& test, bool lists_elements = false) {
     Trial trial{.test = test, .lists_elements = lists_elements};

@@ -12,6 +12,7 @@
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/pte_reader.h"
 #include "layoutcheck/formats/spellings.h"
+#include "layoutcheck/formats/wire_reader.h"
 
 namespace layoutcheck {
 namespace {
@@ -29,6 +30,18 @@ void read_cases(const std::string& text) {
       std::abort();
     }
     if (const auto anatomy = explain(saved.test).anatomy) map_memory(saved.test, *anatomy);
+  }
+}
+
+void read_wire(const std::string& text) {
+  Case test;
+  DataUse data{};
+  Outcome outcome;
+  const auto saved = read_wire_case(text, test, data) ? parse_case(text) : SavedCase{test};
+  if (!saved || saved->test != test ||
+      (read_wire_outcome(text, outcome) && parse_outcome(text) != outcome)) {
+    fmt::print(stderr, "Assertion failure: wire-reader-differs\n{}\n", text);
+    std::abort();
   }
 }
 
@@ -60,6 +73,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
   using namespace layoutcheck;
   const std::string text(reinterpret_cast<const char*>(data), size);
   read_cases(text);
+  read_wire(text);
   read_model({data, size});
   std::ignore = parse_outcome(text);
   read_flag(parse_list, text);

@@ -33,7 +33,7 @@ struct BlockResult {
 /// The loop at the centre of every command: source, target and reference, grade.
 class BlockRunner {
  public:
-  /// `in_hand` always holds the index of the case being run, for when that kills the process.
+  /// `in_hand` holds the first index of the batch being run, for when that kills the process.
   BlockRunner(const CaseSource& source, Checker& checker, std::atomic<std::uint64_t>& in_hand)
       : source_(source), checker_(checker), in_hand_(in_hand), trials_(checker.batch_size()) {}
 

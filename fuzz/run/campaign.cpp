@@ -19,6 +19,22 @@ Case case_at(const CaseSource& source, std::uint64_t index) {
   return test;
 }
 
+// Runs a dead worker's batch again, one case at a time. If none kills a worker, the first stands.
+DeadWorker pin_down(const DeadWorker& death, const CaseSource& source, std::uint64_t batch_size,
+                    const CheckerFactory& make_checker) {
+  const CaseSource batch{
+      std::min(batch_size, source.size - death.index),
+      [&](std::uint64_t index, Case& test) { source.make(death.index + index, test); }};
+  for (Workers again(batch, 1, 1, std::nullopt, make_checker);
+       again.running() && !stop_requested();) {
+    for (const WorkerNews& news : again.listen()) {
+      if (const auto* const dead = std::get_if<DeadWorker>(&news))
+        return {death.index + dead->index, dead->how};
+    }
+  }
+  return {death.index, death.how + ", on it or one of the next, and not when they were run again"};
+}
+
 }  // namespace
 
 void Campaign::absorb(const CaseSource& source, const BlockResult& result) {
@@ -49,24 +65,24 @@ void Campaign::run_in_workers(const CaseSource& source, std::size_t jobs,
                   make_checker);
   std::map<std::uint64_t, BlockResult> early;
   std::uint64_t next_block = 0;
-  bool lost_one = false;
+  std::optional<DeadWorker> death;
   for (bool is_stopping = false; workers.running();) {
     for (WorkerNews& news : workers.listen()) {
       if (auto* const block = std::get_if<FinishedBlock>(&news)) {
         early.emplace(block->number, std::move(block->result));
-      } else {
-        report_death(source, std::get<DeadWorker>(news));
-        lost_one = true;
+      } else if (!death) {
+        death = std::get<DeadWorker>(news);
       }
     }
     for (; early.contains(next_block); ++next_block) {
       absorb(source, early.extract(next_block).mapped());
     }
-    if ((lost_one || has_enough() || stop_requested()) && !std::exchange(is_stopping, true)) {
+    if ((death || has_enough() || stop_requested()) && !std::exchange(is_stopping, true)) {
       workers.stop();
     }
   }
   for (const auto& [number, result] : early) absorb(source, result);
+  if (death) report_death(source, pin_down(*death, source, checker_.batch_size(), make_checker));
 }
 
 void Campaign::run_here(const CaseSource& source) {

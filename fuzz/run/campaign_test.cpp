@@ -13,7 +13,7 @@ namespace {
 class Mortal final : public CoreTarget {
  protected:
   void validate(const Case& test, Outcome& outcome) override {
-    if (test.sizes == Dims{20'000}) std::raise(SIGKILL);
+    if (test.sizes == Dims{20'005}) std::raise(SIGKILL);
     CoreTarget::validate(test, outcome);
     if (outcome.reason == Reason::RankLimit) outcome = {.verdict = Verdict::Accept};
   }
@@ -35,7 +35,7 @@ TEST(Campaign, AWorkerThatDiesIsReportedWithItsCaseAndLosesNoSavedFinding) {
   const auto& findings = book.findings();
   const auto death = std::ranges::find(findings, "worker-crash", &Finding::signature);
   ASSERT_NE(death, findings.end());
-  EXPECT_EQ(death->trial.test.sizes, Dims{20'000});
+  EXPECT_EQ(death->trial.test.sizes, Dims{20'005});
   EXPECT_TRUE(std::filesystem::exists(folder / "worker-crash.json"));
   EXPECT_TRUE(std::filesystem::exists(folder / "validate-accepts-rank-limit.json"));
   std::filesystem::remove_all(folder);

@@ -24,7 +24,7 @@ struct FinishedBlock {
 };
 
 struct DeadWorker {
-  std::uint64_t index;  ///< Of the case that it was running.
+  std::uint64_t index;  ///< Of the first case in the batch that it was running.
   std::string how;
 };
 

@@ -10,6 +10,7 @@
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/input_error.h"
+#include "layoutcheck/formats/wire_reader.h"
 
 namespace layoutcheck {
 namespace {
@@ -30,6 +31,14 @@ void ProcessTarget::take_answers(std::span<const Job> jobs, Exchange& progress) 
        !progress.fault && (end = output.find('\n', start)) != std::string::npos; start = end + 1) {
     const std::string_view line = std::string_view(output).substr(start, end - start);
     if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
+    if (progress.answered < jobs.size()) {
+      Outcome& answer = *jobs[progress.answered].outcome;
+      if (read_wire_outcome(line, answer)) {
+        ++progress.answered;
+        continue;
+      }
+      answer.clear();
+    }
     auto outcome = parse_outcome(line);
     if (!outcome) {
       // Half a line before a crash is the crash's doing.
