@@ -1,3 +1,4 @@
+#include <cerrno>
 #include <cstdio>
 #include <exception>
 #include <iostream>
@@ -30,7 +31,9 @@ ExitStatus run(int argc, const char* const* argv) try {
   const auto parsed = parse_options(argc, argv);
   if (const auto* const status = std::get_if<ExitStatus>(&parsed)) return *status;
   const ExitStatus status = dispatch(std::get<Options>(parsed));
-  if (std::fflush(stdout) != 0) throw CannotRun("the results could not be written");
+  // A reader such as `head` may have had all that it wanted.
+  if (std::fflush(stdout) != 0 && errno != EPIPE)
+    throw CannotRun("the results could not be written");
   return was_interrupted() ? ExitStatus::Interrupted : status;
 } catch (const InputError& error) {
   say(error.what());

@@ -36,7 +36,7 @@ Status check_permutation(IntList order) {
   return {};
 }
 
-void sort_by_strides(IntList strides, Dims& order) {
+[[gnu::always_inline]] inline void sort_by_strides(IntList strides, Dims& order) {
   order.resize_for_overwrite(strides.size());
   std::int64_t* const sorted = order.data();
   // An insertion sort is stable, and unlike std::stable_sort it never allocates.
@@ -48,6 +48,9 @@ void sort_by_strides(IntList strides, Dims& order) {
     sorted[slot] = dim;
   }
 }
+
+constexpr std::array<std::int64_t, kMaxRank> kRowMajor{0, 1, 2,  3,  4,  5,  6,  7,
+                                                       8, 9, 10, 11, 12, 13, 14, 15};
 
 enum class Strides : std::uint8_t { Optional, Required };
 
@@ -69,7 +72,7 @@ enum class Strides : std::uint8_t { Optional, Required };
   } else if (!args.strides.empty()) {
     sort_by_strides(args.strides, layout.dim_order);
   } else {
-    layout.dim_order.assign(std::views::iota(std::size_t{0}, args.sizes.size()));
+    layout.dim_order.assign(std::span(kRowMajor).first(args.sizes.size()));
   }
   layout.sizes.assign(args.sizes);
   return {};
@@ -144,7 +147,7 @@ Status check_dtype(ScalarType dtype) {
 
 }  // namespace
 
-Status checked_strides(Layout& layout, Profile profile) {
+[[gnu::flatten]] Status checked_strides(Layout& layout, Profile profile) {
   return with_widths(profile, [&]<class Types>(Types) -> Status {
     const std::int64_t dim = write_dense_strides<Types>(layout);
     if (dim == Error::kNoDim) return {};
@@ -153,7 +156,7 @@ Status checked_strides(Layout& layout, Profile profile) {
   });
 }
 
-Status wrapped_strides(Layout& layout, Profile profile) {
+[[gnu::flatten]] Status wrapped_strides(Layout& layout, Profile profile) {
   with_widths(profile, [&]<class Types>(Types) { write_dense_strides<Types>(layout); });
   return {};
 }
@@ -180,21 +183,23 @@ Result<std::int64_t> count_bytes(std::int64_t numel, ScalarType dtype, Profile p
   });
 }
 
-[[gnu::flatten]] Status resolve_layout(const LayoutArgs& args, Profile profile, StrideRule rule,
-                                       Layout& layout) {
-  LAYOUTCHECK_TRY(check_value_range(args, profile));
-  LAYOUTCHECK_TRY(resolve_order(args, Strides::Optional, layout));
-  const auto numel = count_elements(args.sizes, profile);
-  LAYOUTCHECK_TRY(numel);
-  layout.numel = *numel;
-  LAYOUTCHECK_TRY(rule(layout, profile));
-  const IntList dense = layout.strides;
-  for (std::size_t dim = 0; dim < args.strides.size(); ++dim) {
-    if (args.strides[dim] != dense[dim] && args.sizes[dim] != 1) {
-      return refuse_dim(Reason::StrideMismatch, dim, args.strides[dim], dense[dim]);
+Status resolve_layout(const LayoutArgs& args, Profile profile, StrideRule rule, Layout& layout) {
+  return with_widths(profile, [&]<class Types>(Types) -> Status {
+    LAYOUTCHECK_TRY(check_range<typename Types::Size>(args.sizes));
+    LAYOUTCHECK_TRY(check_range<typename Types::Size>(args.strides));
+    LAYOUTCHECK_TRY(resolve_order(args, Strides::Optional, layout));
+    const auto numel = count_in<Types>(args.sizes);
+    LAYOUTCHECK_TRY(numel);
+    layout.numel = *numel;
+    LAYOUTCHECK_TRY(rule(layout, profile));
+    const IntList dense = layout.strides;
+    for (std::size_t dim = 0; dim < args.strides.size(); ++dim) {
+      if (args.strides[dim] != dense[dim] && args.sizes[dim] != 1) {
+        return refuse_dim(Reason::StrideMismatch, dim, args.strides[dim], dense[dim]);
+      }
     }
-  }
-  return {};
+    return {};
+  });
 }
 
 Result<std::int64_t> resolve_view(const LayoutArgs& args, std::int64_t storage_offset,

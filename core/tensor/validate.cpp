@@ -13,11 +13,9 @@ struct BlankLayout {
 
 }  // namespace
 
-Result<Layout> validate_tensor_layout(IntList sizes, IntList dim_order, IntList strides,
-                                      Profile profile) noexcept {
+Result<Layout> validate_layout_args(const LayoutArgs& args, Profile profile) noexcept {
   Result<Layout> layout(std::in_place, BlankLayout{});
-  const Status status =
-      resolve_layout({sizes, dim_order, strides}, profile, checked_strides, *layout);
+  const Status status = resolve_layout(args, profile, checked_strides, *layout);
   if (!status) layout = std::unexpected(status.error());
   return layout;
 }

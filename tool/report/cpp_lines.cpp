@@ -121,23 +121,23 @@ std::string op_lines(const Case& test) {
 std::string step_lines(const Step& step, std::size_t from, std::size_t to, Profile profile) {
   switch (step.op) {
     case StepOp::Alias:
-      return fmt::format("auto t{} = make_tensor_ptr(*t{}, {}, {}, {});", to, from,
+      return fmt::format("auto t{} = make_tensor_ptr(t{}.value(), {}, {}, {});", to, from,
                          literal(step.sizes), literal(step.dim_order), literal(step.strides));
     case StepOp::Resize:
-      return fmt::format("auto resized{} = resize_tensor_ptr(*t{}, {});", to, from,
+      return fmt::format("auto resized{} = resize_tensor_ptr(t{}.value(), {});", to, from,
                          literal(step.sizes));
     case StepOp::Clone:
-      return fmt::format("auto t{} = clone_tensor_ptr(*t{}{});", to, from,
+      return fmt::format("auto t{} = clone_tensor_ptr(t{}.value(){});", to, from,
                          step.dtype ? ", " + literal(*step.dtype) : "");
     case StepOp::To:
-      return fmt::format("auto t{} = clone_tensor_ptr_to(*t{}, Device(DeviceType::{}, {}));", to,
-                         from, step.device.is_cpu() ? "CPU" : "CUDA", step.device.index);
+      return fmt::format("auto t{} = clone_tensor_ptr_to(t{}.value(), Device(DeviceType::{}, {}));",
+                         to, from, step.device.is_cpu() ? "CPU" : "CUDA", step.device.index);
     case StepOp::Copy:
       return fmt::format(
           "std::vector<uint8_t> data{0}({2});\n"
-          "auto t{0} = for_blob(data{0}.data(), (*t{1})->sizes(), "
-          "(*t{1})->dtype()).strides({3}).buffer_bytes({2}).context({4}).make_view();\n"
-          "auto copied{0} = t{0}.value()->copy_(**t{1});",
+          "auto t{0} = for_blob(data{0}.data(), t{1}.value()->sizes(), "
+          "t{1}.value()->dtype()).strides({3}).buffer_bytes({2}).context({4}).make_view();\n"
+          "auto copied{0} = t{0}.value()->copy_(*t{1}.value());",
           to, from, kDefaultMaxBytes, literal(step.strides), literal(profile));
   }
   std::unreachable();
@@ -147,6 +147,9 @@ std::string step_lines(const Step& step, std::size_t from, std::size_t to, Profi
 
 std::string cpp_lines(const Case& test) {
   std::string lines = op_lines(test);
+  if (std::ranges::count(test.then, StepOp::To, &Step::op) > 0) {
+    lines.insert(0, "register_device_allocator(std::make_shared<SimulatedDevice>());\n");
+  }
   std::size_t tensor = 0;
   for (std::size_t number = 1; number <= test.then.size(); ++number) {
     const Step& step = test.then[number - 1];
