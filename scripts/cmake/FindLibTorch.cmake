@@ -31,4 +31,6 @@ if(LibTorch_FOUND AND NOT TARGET LibTorch::ATen)
   add_library(LibTorch::ATen INTERFACE IMPORTED GLOBAL)
   target_include_directories(LibTorch::ATen INTERFACE "${LibTorch_INCLUDE_DIR}")
   target_link_libraries(LibTorch::ATen INTERFACE "${LibTorch_CPU}" "${LibTorch_C10}")
+  # Its own needs, such as a libstdc++ newer than the compiler's, are met beside it when it loads.
+  target_link_options(LibTorch::ATen INTERFACE LINKER:--allow-shlib-undefined)
 endif()
