@@ -9,7 +9,7 @@ if(LAYOUTCHECK_TOOL)
 endif()
 
 if(LAYOUTCHECK_CUDA)
-  set(CUDA_rt_LIBRARY rt CACHE STRING "")  # The search misses it in a conda sysroot.
+  set(CUDAToolkit_rt_LIBRARY rt CACHE STRING "")  # The search misses it in a conda sysroot.
   find_package(CUDAToolkit QUIET)
 endif()
 if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
