@@ -45,11 +45,13 @@ build() {
 
 mkdir -p "$root/build"
 (flock 9 && create_environment "$env_dir" "$root/environment.yml") 9>"$root/build/env.lock" || exit 3
+# shellcheck disable=SC2034 # The scripts that source this use it.
 user_path=$PATH
 export PATH=$env_dir/bin:$PATH
 export CCACHE_DIR=${CCACHE_DIR:-$root/build/ccache} CCACHE_BASEDIR=$root
 
 # Installs ExecuTorch's package, for its headers and library alone, and builds the adapter.
+# shellcheck disable=SC2120 # More targets are optional.
 build_executorch() {
   local package=$root/build/executorch-package version=1.5.1
   if [[ ! -d $package/executorch-$version.dist-info ]]; then

@@ -61,14 +61,22 @@ std::string what_factory_does(const Case& test, bool& wraps) {
   Layout layout;
   const Status status = resolve_layout({test.sizes, test.dim_order, test.strides}, test.profile,
                                        wrapped_strides, layout);
+  // Only the pointer factory is blind to the buffer's length and to counts that overflow.
+  const bool borrows = test.op == Op::Validate || test.op == Op::FromBlob || test.op == Op::View;
+  if (const Status whole = check_op_layout(test); !borrows && !whole) {
+    const Reason reason = whole.error().reason;
+    if (reason != Reason::ValueRange && reason != Reason::StrideMismatch)
+      return fmt::format("aborts: {}", reason);
+  }
   if (status) {
     wraps = !checked_strides(layout, test.profile);
     if (wraps) return fmt::format("accepts, with the strides wrapped to {}", layout.strides);
     if (!count_bytes(layout.numel, test.dtype_or_default(), test.profile)) {
       return "accepts, and lets the byte count wrap";
     }
-    return fmt::format("accepts, with dim order {} and strides {}", layout.dim_order,
-                       layout.strides);
+    return fmt::format("accepts, with dim order {} and strides {}{}", layout.dim_order,
+                       layout.strides,
+                       borrows && test.buffer_bytes ? ", and never sees the length" : "");
   }
   const Error& error = status.error();
   if (error.reason == Reason::ValueRange) return "cannot be given this value";
@@ -81,12 +89,12 @@ std::string what_factory_does(const Case& test, bool& wraps) {
 
 }  // namespace
 
-Explanation explain(const Case& test) {
+Explanation explain(const Case& test, const Dims& wanted_order) {
   Explanation explanation;
   explanation.anatomy = anatomy_of(test);
   const Status status = check_op_layout(test);
   if (!status) find_cause(test, status.error(), explanation);
-  explanation.fixes = suggest_fixes(test, explanation.anatomy);
+  explanation.fixes = suggest_fixes(test, explanation.anatomy, wanted_order);
   bool wraps = false;
   explanation.validator = what_validator_does(test);
   explanation.factory = what_factory_does(test, wraps);

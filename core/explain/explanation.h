@@ -22,6 +22,7 @@ struct Explanation {
   std::string factory;    ///< What ExecuTorch's pointer factory does with it.
 };
 
-Explanation explain(const Case& test);
+/// A fix that copies packs in `wanted_order`, such as that of a model's input, or else row-major.
+Explanation explain(const Case& test, const Dims& wanted_order = {});
 
 }  // namespace layoutcheck

@@ -55,7 +55,22 @@ TEST(Fixes, GapsNeedACopy) {
   EXPECT_TRUE(fix.copies);
 }
 
-TEST(Fixes, ByteStridesAreDivided) {
+TEST(Fixes, ACopyPacksInTheOrderThatIsWanted) {
+  const Fix fix =
+      explain({.sizes = {1, 3, 2, 2}, .strides = {24, 1, 12, 3}}, {0, 2, 3, 1}).fixes.at(0);
+  EXPECT_TRUE(fix.advice.contains("memory_format=torch.channels_last"));
+  EXPECT_EQ(fix.fixed.dim_order, (Dims{0, 2, 3, 1}));
+}
+
+TEST(Explain, OnlyThePointerFactoryIsBlindToTheLength) {
+  EXPECT_EQ(explain({.op = Op::FromBytes, .sizes = {2}, .buffer_bytes = 6}).factory,
+            "aborts: buffer-size");
+  EXPECT_TRUE(explain({.op = Op::FromBlob, .sizes = {2}, .buffer_bytes = 6})
+                  .factory.starts_with("accepts"));
+}
+
+TEST(Fixes, ByteStridesAreDividedAndAStepOfTwoIsNotTakenForThem) {
+  EXPECT_TRUE(explain({.sizes = {2, 3}, .strides = {6, 2}}).fixes.at(0).copies);
   EXPECT_EQ(explain({.sizes = {2, 3}, .strides = {24, 8}}).fixes.at(0).fixed.strides, (Dims{3, 1}));
 }
 

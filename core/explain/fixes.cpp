@@ -43,7 +43,8 @@ class Fixer {
                  [&](Case& fixed) { fixed.dim_order = order; });
   }
 
-  void fix_strides(const Anatomy& anatomy) {
+  void fix_strides(const Anatomy& anatomy, Dims order) {
+    if (order.size() != test_.sizes.size() || std::ranges::is_sorted(order)) order.clear();
     if (anatomy.flaws.empty()) {
       const bool is_tie = test_.dim_order.empty();
       if (offer_order(anatomy.dim_order,
@@ -55,17 +56,23 @@ class Fixer {
     }
     fix_byte_strides();
     const auto has = [&](Trait trait) { return std::ranges::count(anatomy.traits, trait) > 0; };
-    const std::string_view advice =
-        has(Trait::Reversed) ? "copy it first, with np.ascontiguousarray(a) or torch.flip: no "
-                               "tensor has a negative stride"
-        : has(Trait::Empty)
-            ? "leave the strides out: the tensor has no elements, so .contiguous() would change "
-              "nothing"
-            : "call .contiguous() first; writes to the copy no longer reach the parent tensor";
-    offer(!has(Trait::Empty), std::string(advice), [&](Case& fixed) {
+    std::string advice = fmt::format(
+        "call {} first; writes to the copy no longer reach the parent tensor", packing_call(order));
+    if (has(Trait::Reversed)) {
+      advice =
+          "copy it first, with np.ascontiguousarray(a) or torch.flip: no tensor has a negative "
+          "stride";
+      if (!order.empty()) advice += ". Then call " + packing_call(order);
+    } else if (has(Trait::Empty)) {
+      advice =
+          "leave the strides out: the tensor has no elements, so .contiguous() would change "
+          "nothing";
+    }
+    offer(!has(Trait::Empty), advice, [&](Case& fixed) {
       const bool is_view = fixed.op == Op::View;
       if (is_view) fixed.op = Op::FromBlob;
-      fixed.dim_order = fixed.strides = {};
+      fixed.dim_order = order;
+      fixed.strides.clear();
       fixed.storage_offset = 0;
       fit_buffer(fixed);
     });
@@ -75,20 +82,24 @@ class Fixer {
   }
 
   void fix_byte_strides() {
-    // With no dtype given, any common item size may be the one.
-    const Dims itemsizes = test_.dtype ? Dims{item_size(*test_.dtype)} : Dims{4, 8, 2};
-    for (const std::int64_t itemsize : itemsizes) {
+    // With no dtype given, NumPy's float64 is as likely. An item size of 2 would fit any step-2
+    // slice.
+    for (const ScalarType dtype :
+         {test_.dtype_or_default(), test_.dtype.value_or(ScalarType::Double)}) {
+      const std::int64_t itemsize = item_size(dtype);
       if (std::ranges::any_of(test_.strides,
                               [&](std::int64_t stride) { return stride % itemsize != 0; })) {
         continue;
       }
       const auto divide = [&](Case& fixed) {
         for (std::int64_t& stride : fixed.strides) stride /= itemsize;
+        if (dtype != fixed.dtype_or_default()) fixed.dtype = dtype;
       };
       if (offer(false,
-                fmt::format("the strides look like bytes, as NumPy gives them: divide them by the "
-                            "item size, {}",
-                            itemsize),
+                fmt::format(
+                    "the strides look like bytes, as NumPy gives them: if they are, divide them by "
+                    "{}, the item size of {}",
+                    itemsize, dtype),
                 divide)) {
         return;
       }
@@ -159,6 +170,15 @@ class Fixer {
 
 }  // namespace
 
+std::string packing_call(const Dims& order) {
+  if (std::ranges::is_sorted(order)) return ".contiguous()";
+  if (order == channels_last_order(order.size())) {
+    return fmt::format(".contiguous(memory_format=torch.channels_last{})",
+                       order.size() == 5 ? "_3d" : "");
+  }
+  return fmt::format(".permute({}).contiguous()", fmt::join(order, ", "));
+}
+
 Status check_op_layout(const Case& test) {
   const auto spec = resolve_op(test);
   LAYOUTCHECK_TRY(spec);
@@ -170,7 +190,8 @@ Status check_op_layout(const Case& test) {
   return {};
 }
 
-std::vector<Fix> suggest_fixes(const Case& test, const std::optional<Anatomy>& anatomy) {
+std::vector<Fix> suggest_fixes(const Case& test, const std::optional<Anatomy>& anatomy,
+                               const Dims& wanted_order) {
   Fixer fixer(test);
   const Status status = check_op_layout(test);
   if (status) {
@@ -189,7 +210,7 @@ std::vector<Fix> suggest_fixes(const Case& test, const std::optional<Anatomy>& a
   switch (status.error().reason) {
     case Reason::StrideMismatch:
     case Reason::NegativeStride:
-      if (anatomy) fixer.fix_strides(*anatomy);
+      if (anatomy) fixer.fix_strides(*anatomy, wanted_order);
       break;
     case Reason::BufferSize:
     case Reason::OutOfBounds: fixer.fix_buffer(status.error()); break;

@@ -20,6 +20,10 @@ struct Fix {
 Status check_op_layout(const Case& test);
 
 /// Fixes for a refused op, the likeliest first, or for an accepted one that kernels will refuse.
-std::vector<Fix> suggest_fixes(const Case& test, const std::optional<Anatomy>& anatomy);
+std::vector<Fix> suggest_fixes(const Case& test, const std::optional<Anatomy>& anatomy,
+                               const Dims& wanted_order);
+
+/// The PyTorch call that packs a tensor in this dim order.
+std::string packing_call(const Dims& order);
 
 }  // namespace layoutcheck

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <span>
 
-#include "layoutcheck/explain/anatomy.h"
+#include "layoutcheck/explain/fixes.h"
 
 namespace layoutcheck {
 namespace {
@@ -81,28 +81,25 @@ std::optional<std::string> find_size_problem(const Dims& sizes, const ModelTenso
 }
 
 std::string describe(const Misplacement& misplaced, const Layout& input, const Dims& order) {
-  const std::string fix = std::ranges::is_sorted(order) ? ".contiguous()"
-                          : order == channels_last_order(4)
-                              ? ".contiguous(memory_format=torch.channels_last)"
-                              : "a copy in the method's order";
   return fmt::format(
-      "the method reads in dim order {}, and the input has order {} and strides {}. It will run "
-      "with no error, and {} of its {} "
-      "values misplaced: the first is element {}, which gets {}. Pass {}, which copies, or export "
+      "the method reads in dim order {}, and the input has order {} and strides {}. Nothing "
+      "compares them, so it runs with {} of its {} "
+      "values misplaced: the first is element {}, which gets {}. Call {}, which copies, or export "
       "the model for this layout",
       order, input.dim_order, input.strides,
       misplaced.count ? std::to_string(*misplaced.count) : "many", input.numel, misplaced.first,
-      misplaced.gets ? fmt::format("the value of {}", *misplaced.gets) : "bytes from a gap", fix);
+      misplaced.gets ? fmt::format("the value of {}", *misplaced.gets)
+                     : "bytes that belong to no element",
+      packing_call(order));
 }
 
 }  // namespace
 
-InputFit fit_input(const Layout& input, std::optional<ScalarType> dtype,
-                   const ModelTensor& wanted) {
+InputFit fit_input(const Layout& input, ScalarType dtype, const ModelTensor& wanted) {
   InputFit fit;
-  if (dtype && dtype != wanted.dtype) {
+  if (dtype != wanted.dtype) {
     fit.problems.push_back(fmt::format(
-        "the input is {}, and the method takes {}: cast it, which copies", *dtype, wanted.dtype));
+        "the input is {}, and the method takes {}: cast it, which copies", dtype, wanted.dtype));
   }
   if (auto problem = find_size_problem(input.sizes, wanted)) {
     fit.problems.push_back(std::move(*problem));

@@ -24,7 +24,7 @@ struct InputFit {
   std::optional<Misplacement> misplaced;
 };
 
-/// `input` is a layout that the rules accept. A dtype that is not given is not compared.
-InputFit fit_input(const Layout& input, std::optional<ScalarType> dtype, const ModelTensor& wanted);
+/// `input` is a layout that the rules accept.
+InputFit fit_input(const Layout& input, ScalarType dtype, const ModelTensor& wanted);
 
 }  // namespace layoutcheck

@@ -161,8 +161,13 @@ std::int64_t parse_integer(std::string_view text) {
 
 Dims parse_list(std::string_view text) {
   constexpr std::string_view kTimes = "×";
+  const std::string_view list = trim(unwrap(text));
+  if (list.contains(',') && list.find_first_of("xX") != std::string_view::npos) {
+    throw InputError(fmt::format(
+        "{} has both x and commas: write decimal numbers, with one or the other", quote(text)));
+  }
   Dims values;
-  for (std::string_view rest = trim(unwrap(text)); !rest.empty();) {
+  for (std::string_view rest = list; !rest.empty();) {
     if (values.size() == kMaxListLength) {
       throw InputError(fmt::format("the list has more than {} entries", kMaxListLength));
     }
@@ -185,8 +190,9 @@ Dims parse_list(std::string_view text) {
 ScalarType parse_dtype(std::string_view text) {
   if (const auto exact = from_name<ScalarType>(text)) return *exact;
   std::string_view bare = trim(text);
-  if (const std::size_t open = bare.find('\''); open != bare.rfind('\'')) {  // dtype('float32')
-    bare = bare.substr(open + 1, bare.rfind('\'') - open - 1);
+  if (const std::size_t open = bare.find_first_of("'\"");
+      open != bare.find_last_of("'\"")) {  // dtype('float32')
+    bare = bare.substr(open + 1, bare.find_last_of("'\"") - open - 1);
   }
   if (bare.starts_with('>')) {
     throw InputError(
@@ -198,8 +204,10 @@ ScalarType parse_dtype(std::string_view text) {
     throw InputError(
         fmt::format("{} is 8 bytes to NumPy and 8 bits to others: write it in full", quote(text)));
   }
-  if (!is_typestr && name == "byte" && (bare.starts_with("np.") || bare.starts_with("numpy."))) {
-    return Char;
+  if (bare.starts_with("np.") || bare.starts_with("numpy.")) {  // PyTorch means others by these.
+    if (name == "byte") return Char;
+    if (name == "float") return Double;
+    if (name == "int") return Long;
   }
   auto dtype = find_dtype(name);
   if (!dtype && name.starts_with('k')) dtype = find_dtype(name.substr(1));                 // kFloat

@@ -18,7 +18,7 @@ TEST(Spellings, PastedListsAreRead) {
 
 TEST(Spellings, AListThatCouldBeMisreadIsRefused) {
   for (const char* const text :
-       {"1,,3", "[1, 3", "1.5", "1x", "N,3", "[[1, 2], [3]]", "9223372036854775808"}) {
+       {"1,,3", "[1, 3", "1.5", "1x", "0x10,0x20", "N,3", "[[1, 2], [3]]", "9223372036854775808"}) {
     EXPECT_THROW(parse_list(text), InputError) << text;
   }
 }
@@ -29,6 +29,7 @@ TEST(Spellings, DtypesGoByEachToolsName) {
     EXPECT_EQ(parse_dtype(text), ScalarType::Float) << text;
   }
   EXPECT_EQ(parse_dtype("torch.long"), ScalarType::Long);
+  EXPECT_EQ(parse_dtype("np.float"), ScalarType::Double);
   EXPECT_EQ(parse_dtype("kByte"), ScalarType::Byte);
   EXPECT_EQ(parse_dtype("|b1"), ScalarType::Bool);
   for (const ScalarType dtype : kAll<ScalarType>) EXPECT_EQ(parse_dtype(name_of(dtype)), dtype);

@@ -69,6 +69,12 @@ std::size_t FindingBook::file_under(const Located& located, Case example) {
   for (const auto& [failure, position] : filed_) {
     if (failure.same_way_as(located.failure)) return position;
   }
+  // With no time left to shrink it, another call is not enough to make it another bug.
+  for (const auto& [failure, position] : filed_) {
+    const bool is_alike =
+        failure.symptom == located.failure.symptom && failure.reason == located.failure.reason;
+    if (is_alike && was_interrupted()) return position;
+  }
   example.then.resize(located.steps);
   const Case smallest = smallest_like(checker_, std::move(example), located.failure);
   Trial trial = checker_.check_one(smallest, true);

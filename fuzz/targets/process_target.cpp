@@ -124,7 +124,7 @@ void ProcessTarget::check_that_it_can_answer() {
     throw CannotRun(
         fmt::format("the target {} did not start: it {}", quote(command_), fault->message));
   }
-  answers_nothing_ = !start_up_;
+  if (!start_up_) constant_fault_ = fault;
 }
 
 bool ProcessTarget::fails_alone(const Job& job) {
@@ -203,11 +203,16 @@ void ProcessTarget::run(std::span<const Job> jobs) {
     }
   }
   std::span<const Job> left = sendable;
-  while (!left.empty() && !answers_nothing_) {
+  while (!left.empty() && !constant_fault_) {
     left = left.subspan(run_window(left.first(std::min(window_, left.size()))));
     if (stop_requested()) return;
   }
   for (const Job& job : left) job.outcome->verdict = Verdict::Skipped;
+  // A run is told once. A case on its own, as in shrinking, is told each time.
+  if (constant_fault_ && jobs.size() == 1 && !left.empty()) {
+    *left.front().outcome = {.verdict = constant_fault_->verdict,
+                             .message = constant_fault_->message};
+  }
 }
 
 }  // namespace layoutcheck

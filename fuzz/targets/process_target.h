@@ -53,7 +53,7 @@ class ProcessTarget final : public Target {
   bool start_up_was_awaited_ = false;
   // Each window gets its own process, since the target does not flush, or prints too much.
   bool ends_each_window_ = false;
-  bool answers_nothing_ = false;
+  std::optional<Fault> constant_fault_;  // Of a target that fails even on the simplest case.
   bool was_out_of_step_ = false;
   std::size_t window_ = 4096;
   std::int64_t unconfirmed_ = 0;

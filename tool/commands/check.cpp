@@ -27,8 +27,16 @@ class Inspector {
   }
 
   CheckResult inspect(const PlacedCase& placed) {
-    const Case& test = placed.saved.test;
-    CheckResult result{placed.origin, checker_->check_one(test), {}, explain(test), {}, {}};
+    Case test = placed.saved.test;
+    const bool assumes_dtype = model_input_ && test.op == Op::Validate && !test.dtype;
+    if (assumes_dtype) test.dtype = model_input_->dtype;
+    const Dims wanted_order = model_input_ ? model_input_->dim_order : Dims{};
+    CheckResult result{
+        placed.origin, checker_->check_one(test), {}, explain(test, wanted_order), {}, {}};
+    if (assumes_dtype) {
+      result.explanation.warnings.push_back(fmt::format(
+          "no dtype was given, so the method's {} is assumed", test.dtype_or_default()));
+    }
     Outcome by_the_rules;
     forecaster_.forecast(test, DataUse::None, {}, by_the_rules, &result.pytorch);
     if (result.explanation.cause.empty()) follow_to_the_end(test, result);
@@ -54,20 +62,11 @@ class Inspector {
   // The op's layout passes, so what is left is its values, its steps, and the model.
   void follow_to_the_end(const Case& test, CheckResult& result) {
     if (test.op == Op::Validate && !model_input_) return;
-    Case made = test;
-    if (!made.is_typed()) made.dtype = ScalarType::Byte;
-    const auto tensor = core_.final_tensor(made, DataUse::None);
+    const auto tensor = core_.final_tensor(test, DataUse::None);
     if (!tensor) {
       result.faults.push_back(tensor.error().message());
     } else if (model_input_) {
-      const bool has_dtype = test.is_typed();
-      result.fit =
-          fit_input((*tensor)->layout(),
-                    has_dtype ? std::optional((*tensor)->dtype()) : std::nullopt, *model_input_);
-      if (!has_dtype) {
-        result.explanation.warnings.push_back(
-            fmt::format("no dtype was given, and the method takes {}", model_input_->dtype));
-      }
+      result.fit = fit_input((*tensor)->layout(), (*tensor)->dtype(), *model_input_);
     }
   }
 

@@ -97,7 +97,10 @@ ExitStatus Run::finish() {
   }
   if (inputs_.had_errors()) return ExitStatus::BadInput;
   if (failed) return ExitStatus::Failed;
-  if (tally.checked() > 0 || was_interrupted()) return ExitStatus::Clean;
+  // A known crash is no proof that the target can answer the cases that were then skipped.
+  const bool has_compared = tally.verdicts[Verdict::Accept] + tally.verdicts[Verdict::Reject] > 0;
+  if (has_compared || (tally.cases > 0 && tally.checked() == tally.cases) || was_interrupted())
+    return ExitStatus::Clean;
   say(tally.verdicts[Verdict::Unsupported] > 0
           ? "no case was checked: the target supports none of them"
           : "no case was checked");

@@ -20,7 +20,7 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
-std::string closing_line(const RunSummary& summary) {
+std::string closing_line(const RunSummary& summary, bool strict) {
   const std::size_t findings = count_new(summary);
   const bool has_known = findings < summary.findings.size();
   std::string line = fmt::format("{} in {}",
@@ -29,6 +29,8 @@ std::string closing_line(const RunSummary& summary) {
                                  counted(summary.tally.cases, "case"));
   if (summary.seed) line += fmt::format(", seed {}", *summary.seed);
   if (!summary.device.empty()) line += ", on " + summary.device;
+  if (findings == 0 && has_failed(summary, strict))
+    line += ", but --strict fails on hazards and unconfirmed faults";
   return line;
 }
 
@@ -119,10 +121,10 @@ void print_text(const RunSummary& summary, const Options& options) {
   }
   const auto rate = static_cast<std::uint64_t>(static_cast<double>(tally.cases) /
                                                std::max(summary.seconds, 1e-6));
-  fmt::print(
-      "{} ({:.1f} s, {} a second)\n",
-      paint(has_failed(summary, options.strict) ? Tone::Bad : Tone::Good, closing_line(summary)),
-      summary.seconds, with_commas(rate));
+  fmt::print("{} ({:.1f} s, {} a second)\n",
+             paint(has_failed(summary, options.strict) ? Tone::Bad : Tone::Good,
+                   closing_line(summary, options.strict)),
+             summary.seconds, with_commas(rate));
 }
 
 void print_ci(const RunSummary& summary, const Options& options, CiReport& report) {
@@ -153,7 +155,7 @@ void print_ci(const RunSummary& summary, const Options& options, CiReport& repor
   } else if (!has_failed(summary, options.strict)) {
     report.add({Passed, "cases"});
   }
-  report.finish(closing_line(summary), summary.seconds);
+  report.finish(closing_line(summary, options.strict), summary.seconds);
 }
 
 }  // namespace

@@ -86,6 +86,12 @@ class Misbehaviour(CommandTest):
     def test_two_answers_to_one_case(self):
         self.assert_found("repeat", "protocol")
 
+    def test_a_banner_is_shown_and_to_know_it_is_no_pass(self):
+        run = ["fuzz", "--cases=1000", "--target", "echo starting; " + python_command(EXAMPLE)]
+        (finding,) = self.summary(*run, "--findings=found", status=1)["findings"]
+        self.assertIn('printed "starting"', finding["message"])
+        self.call(*run, "--known=found", status=3)
+
     def test_a_target_that_never_flushes_does_not_deadlock(self):
         self.assertEqual(self.replay("buffered", "--timeout=0.5s")["accepted"], 200)
 
