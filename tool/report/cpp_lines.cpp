@@ -58,7 +58,8 @@ std::string cpp_type(ScalarType dtype) {
 }
 
 std::string borrowing_lines(const Case& test) {
-  const std::int64_t bytes = std::max(rough_bytes(test), test.buffer_bytes.value_or(1));
+  // At least one byte, as an empty vector's data is null and a case's buffer never is.
+  const auto bytes = std::max<std::int64_t>({rough_bytes(test), test.buffer_bytes.value_or(0), 1});
   std::string lines =
       bytes <= kDefaultMaxBytes
           ? fmt::format("std::vector<uint8_t> data({});\n", bytes)
