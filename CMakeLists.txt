@@ -9,6 +9,7 @@ option(LAYOUTCHECK_HARNESSES "Build the libFuzzer harnesses, which need clang" O
 option(LAYOUTCHECK_EXECUTORCH "Build the ExecuTorch adapter, which needs ExecuTorch" OFF)
 option(LAYOUTCHECK_COVERAGE "Count the lines and branches of the tensor library, with clang" OFF)
 option(LAYOUTCHECK_SANITIZE "Build with ASan and UBSan, stopping at the first report" OFF)
+option(LAYOUTCHECK_LINK_FMT "Link fmt's library, which compiles faster than its headers alone" OFF)
 option(LAYOUTCHECK_WERROR "Treat warnings as errors" OFF)
 cmake_dependent_option(LAYOUTCHECK_CUDA "Build the CUDA device if nvcc is found" ON LAYOUTCHECK_TOOL OFF)
 

@@ -2,7 +2,11 @@ add_library(layoutcheck_model INTERFACE)
 target_include_directories(layoutcheck_model INTERFACE
   "$<BUILD_INTERFACE:${LAYOUTCHECK_INCLUDE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(layoutcheck_model INTERFACE cxx_std_23)
-target_link_libraries(layoutcheck_model INTERFACE fmt::fmt-header-only)
+if(LAYOUTCHECK_LINK_FMT)
+  target_link_libraries(layoutcheck_model INTERFACE fmt::fmt)
+else()
+  target_link_libraries(layoutcheck_model INTERFACE fmt::fmt-header-only)
+endif()
 
 set(tensor_sources
   device/allocator.cpp device/simulated_device.cpp tensor/error.cpp tensor/factories.cpp

@@ -63,7 +63,7 @@ void copy(benchmark::State& state, const Source& source, bool ours) {
   state.SetItemsProcessed(state.iterations());
 }
 
-[[maybe_unused]] const bool kCopiesAreRegistered = []() noexcept {
+bool register_copies() noexcept {
   const std::vector<std::pair<std::string, Source>> sources{
       {"contiguous", {{2048, 2048}, {2048, 1}}},
       {"transposed", {{2048, 2048}, {1, 2048}}},
@@ -74,7 +74,9 @@ void copy(benchmark::State& state, const Source& source, bool ours) {
     benchmark::RegisterBenchmark("libtorch_copy/" + name, copy, source, false);
   }
   return true;
-}();
+}
+
+[[maybe_unused]] const bool kCopiesAreRegistered = register_copies();
 
 }  // namespace
 }  // namespace layoutcheck::reference

@@ -32,8 +32,9 @@ ExitStatus run(int argc, const char* const* argv) try {
   if (const auto* const status = std::get_if<ExitStatus>(&parsed)) return *status;
   const ExitStatus status = dispatch(std::get<Options>(parsed));
   // A reader such as `head` may have had all that it wanted.
-  if (std::fflush(stdout) != 0 && errno != EPIPE)
+  if (std::fflush(stdout) != 0 && errno != EPIPE) {
     throw CannotRun("the results could not be written");
+  }
   return was_interrupted() ? ExitStatus::Interrupted : status;
 } catch (const InputError& error) {
   say(error.what());

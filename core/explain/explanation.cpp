@@ -65,8 +65,9 @@ std::string what_factory_does(const Case& test, bool& wraps) {
   const bool borrows = test.op == Op::Validate || test.op == Op::FromBlob || test.op == Op::View;
   if (const Status whole = check_op_layout(test); !borrows && !whole) {
     const Reason reason = whole.error().reason;
-    if (reason != Reason::ValueRange && reason != Reason::StrideMismatch)
+    if (reason != Reason::ValueRange && reason != Reason::StrideMismatch) {
       return fmt::format("aborts: {}", reason);
+    }
   }
   if (status) {
     wraps = !checked_strides(layout, test.profile);

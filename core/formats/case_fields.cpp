@@ -46,6 +46,7 @@ constexpr auto kAliases = std::to_array<KeyAlias>({
     {"stridebytes", "byte_strides"},
     {"stridesinbytes", "byte_strides"},
     {"dimordering", "dim_order"},
+    {"order", "dim_order"},
     {"scalartype", "dtype"},
     {"datatype", "dtype"},
     {"type", "dtype"},
@@ -161,6 +162,15 @@ Dims element_strides(Dims strides, std::optional<ScalarType> dtype) {
   return strides;
 }
 
+// A list, or NumPy's "C" or "F".
+Dims json_order(const Json& value, std::size_t rank) {
+  const std::string letter = value.is_string() ? fold(json_text(value)) : "";
+  if (letter != "c" && letter != "f") return json_list(value);
+  Dims order = Dims::iota(rank);
+  if (letter == "f") std::ranges::reverse(order);
+  return order;
+}
+
 // The sizes, order, strides and dtype, in whichever tool's terms they come.
 void read_layout(const Fields<CaseKey>& fields, Case& test) {
   if (!fields.has(CaseKey::Sizes)) throw InputError("the case has no \"sizes\"");
@@ -188,7 +198,8 @@ void read_layout(const Fields<CaseKey>& fields, Case& test) {
                })
           .value_or(Dims{});
 
-  test.dim_order = fields.list(CaseKey::DimOrder);
+  const auto order = [&](const Json& value) { return json_order(value, test.sizes.size()); };
+  test.dim_order = fields.get(CaseKey::DimOrder, order).value_or(Dims{});
   const auto format_order = fields.get(CaseKey::MemoryFormat, [&](const Json& value) {
     return parse_memory_format(json_text(value), test.sizes.size());
   });
@@ -270,7 +281,9 @@ SavedCase read_case(const Json& object, const UnknownKeySink& unknown) {
 }
 
 Outcome read_answer(const Json& object) {
-  const Fields<OutcomeKey> fields(object, {}, nullptr);
+  // With a sink, a near miss is an error. A misspelt field would never be compared, and so pass.
+  static constexpr std::array kShape{KeyAlias{"shape", "sizes"}};
+  const Fields<OutcomeKey> fields(object, kShape, [](const std::string&) {});
   if (!fields.has(OutcomeKey::Verdict)) throw InputError("there is no \"verdict\"");
   Outcome outcome = read_outcome(fields);
   std::string reason = fields.get(OutcomeKey::Reason, free_text).value_or("");

@@ -41,7 +41,7 @@ class CaseReader {
 /// Reads the first case in `text`.
 std::expected<SavedCase, ReadError> parse_case(std::string_view text);
 
-/// Reads a target's answer. Fields that this version does not know are ignored.
+/// Reads a target's answer. An unknown field is ignored, unless it is a near miss of a known one.
 std::expected<Outcome, std::string> parse_outcome(std::string_view line);
 
 }  // namespace layoutcheck

@@ -65,6 +65,17 @@ TEST(CaseReader, ANearMissOfAKeyIsAnError) {
   }
 }
 
+TEST(CaseReader, AnOrderIsAListOrOneOfNumPysLetters) {
+  const auto order = [](std::string_view value) {
+    return parse_case(fmt::format(R"({{"sizes": [2, 3, 4], "order": {}}})", value))
+        .value()
+        .test.dim_order;
+  };
+  EXPECT_EQ(order("[0, 2, 1]"), (Dims{0, 2, 1}));
+  EXPECT_EQ(order(R"("C")"), (Dims{0, 1, 2}));
+  EXPECT_EQ(order(R"("F")"), (Dims{2, 1, 0}));
+}
+
 TEST(CaseReader, ARepeatedKeyIsAnError) {
   EXPECT_TRUE(is_refused(R"({"sizes": [1], "sizes": [2]})", "given twice"));
 }
@@ -101,6 +112,13 @@ TEST(CaseWriter, EveryGeneratedCaseReadsBackTheSame) {
     const Case test = generator.make(index);
     ASSERT_TRUE(parse_case(to_json(test)).value().test == test) << to_json(test);
   }
+}
+
+TEST(Outcome, AMisspeltFieldIsAnErrorSinceItWouldNeverBeCompared) {
+  const auto misspelt = parse_outcome(R"({"verdict": "accept", "stride": [1]})");
+  ASSERT_FALSE(misspelt);
+  EXPECT_EQ(misspelt.error(), R"(unknown key "stride": did you mean "strides"?)");
+  EXPECT_EQ(parse_outcome(R"({"verdict": "accept", "shape": [2]})").value().sizes, Dims{2});
 }
 
 TEST(Outcome, NeedsAVerdictAndMayHaveFieldsOfALaterVersion) {

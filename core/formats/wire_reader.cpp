@@ -34,7 +34,7 @@ class Cursor {
  private:
   void read(std::int64_t& value) {
     const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
-    const auto digits = std::string_view(rest_.data(), end);
+    const auto digits = rest_.substr(0, end - rest_.data());
     require(error == std::errc{} &&
             (digits == "0" || !(digits.starts_with('0') || digits.starts_with("-0"))));
     rest_.remove_prefix(digits.size());
@@ -63,8 +63,8 @@ class Cursor {
     std::string_view text;
     read(text);
     std::uint64_t bits = 0;
-    const char* const end = text.data() + text.size();
-    require(text.size() == 16 && std::from_chars(text.data(), end, bits, 16).ptr == end);
+    const char* const end = std::from_chars(text.data(), text.data() + text.size(), bits, 16).ptr;
+    require(text.size() == 16 && end == text.data() + text.size());
     digest = Digest{bits};
   }
 
@@ -79,8 +79,9 @@ class Cursor {
   void read(Step& step) {
     require(member("{\"op\":", step.op));
     const bool is_alias = step.op == StepOp::Alias;
-    if (is_alias || step.op == StepOp::Resize)
+    if (is_alias || step.op == StepOp::Resize) {
       require(member(",\"sizes\":", step.sizes) || is_alias);
+    }
     if (is_alias) member(",\"dim_order\":", step.dim_order);
     if (is_alias || step.op == StepOp::Copy) member(",\"strides\":", step.strides);
     if (step.op == StepOp::Clone) member(",\"dtype\":", step.dtype);
@@ -129,8 +130,9 @@ bool read_wire_case(std::string_view line, Case& test, DataUse& data) {
     in.require(in.member(",\"source_dtype\":", test.source_dtype) &&
                in.member(",\"count\":", test.count));
   }
-  if (test.op == Op::Randint)
+  if (test.op == Op::Randint) {
     in.require(in.member(",\"low\":", test.low) && in.member(",\"high\":", test.high));
+  }
   in.member(",\"then\":", test.then);
   in.member(",\"data\":", data);
   return in.skip("}") && in.is_done() && !find_flaw(test);

@@ -41,6 +41,9 @@ BlockResult BlockRunner::run(std::uint64_t first, std::uint64_t end) {
         } else {
           ++seen->count;
         }
+      } else if (const auto hazard = trial.judgement.hazard) {
+        auto& first_seen = result.first_hazards[index_of(*hazard)];
+        if (!first_seen) first_seen = index;
       }
       ++index;
     }

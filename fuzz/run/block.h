@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "fuzz/run/source.h"
@@ -25,8 +27,12 @@ struct Sighting {
   std::uint64_t count;
 };
 
+/// The index of a block's first case with each hazard.
+using FirstHazards = std::array<std::optional<std::uint64_t>, kCountOf<Hazard>>;
+
 struct BlockResult {
   Tally tally;
+  FirstHazards first_hazards;
   std::vector<Sighting> sightings;
 };
 

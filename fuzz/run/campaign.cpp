@@ -28,8 +28,9 @@ DeadWorker pin_down(const DeadWorker& death, const CaseSource& source, std::uint
   for (Workers again(batch, 1, 1, std::nullopt, make_checker);
        again.running() && !stop_requested();) {
     for (const WorkerNews& news : again.listen()) {
-      if (const auto* const dead = std::get_if<DeadWorker>(&news))
+      if (const auto* const dead = std::get_if<DeadWorker>(&news)) {
         return {death.index + dead->index, dead->how};
+      }
     }
   }
   return {death.index, death.how + ", on it or one of the next, and not when they were run again"};
@@ -40,6 +41,12 @@ DeadWorker pin_down(const DeadWorker& death, const CaseSource& source, std::uint
 void Campaign::absorb(const CaseSource& source, const BlockResult& result) {
   if (has_enough()) return;
   tally_ += result.tally;
+  for (const Hazard hazard : kAll<Hazard>) {
+    const auto index = result.first_hazards[index_of(hazard)];
+    if (index && !hazard_examples_.contains(hazard)) {
+      hazard_examples_[hazard].saved.test = case_at(source, *index);
+    }
+  }
   for (const Sighting& sighting : result.sightings) {
     if (!has_enough()) book_.add(sighting.located, case_at(source, sighting.index), sighting.count);
   }
@@ -114,6 +121,9 @@ void Campaign::replay(std::span<const PlacedCase> cases) {
       }
     }
     tally_.add(trial);
+    if (trial.judgement.hazard && !trial.judgement.failure) {
+      hazard_examples_.try_emplace(*trial.judgement.hazard, cases[i]);
+    }
   }
   tally_.unconfirmed_faults += checker_.take_unconfirmed_faults();
   if (on_progress_) on_progress_(tally_);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
 #include <span>
 
@@ -23,6 +24,9 @@ struct PlacedCase {
   Origin origin;
 };
 
+/// The first case of a run that has each hazard. One that was not read has no origin.
+using HazardExamples = std::map<Hazard, PlacedCase>;
+
 /// Runs cases, counts them, and has the failing ones shrunk and filed.
 class Campaign {
  public:
@@ -40,6 +44,7 @@ class Campaign {
   void replay(std::span<const PlacedCase> cases);
 
   const Tally& tally() const { return tally_; }
+  const HazardExamples& hazard_examples() const { return hazard_examples_; }
   /// Whether it has as many findings as were asked for.
   bool has_enough() const { return book_.new_findings() >= limits_.max_findings; }
 
@@ -52,6 +57,7 @@ class Campaign {
   CampaignLimits limits_;
   std::function<void(const Tally&)> on_progress_;
   Tally tally_;
+  HazardExamples hazard_examples_;
 };
 
 }  // namespace layoutcheck

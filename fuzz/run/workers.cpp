@@ -32,6 +32,7 @@ namespace {
 struct Header {
   std::uint64_t block;
   Tally tally;
+  FirstHazards first_hazards;
   std::size_t sightings;
   std::size_t error_bytes;
 };
@@ -39,7 +40,8 @@ static_assert(std::is_trivially_copyable_v<Header> && std::is_trivially_copyable
 
 void send(const Descriptor& pipe, std::uint64_t block, const BlockResult& result,
           std::string_view error = {}) {
-  const Header header{block, result.tally, result.sightings.size(), error.size()};
+  const Header header{block, result.tally, result.first_hazards, result.sightings.size(),
+                      error.size()};
   std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
   for (const Sighting& sighting : result.sightings) {
     bytes.append(reinterpret_cast<const char*>(&sighting), sizeof sighting);
@@ -62,7 +64,8 @@ std::optional<FinishedBlock> take_message(std::string& received) {
   const std::size_t error_start = sizeof header + (header.sightings * sizeof(Sighting));
   if (received.size() < error_start + header.error_bytes) return std::nullopt;
   if (header.error_bytes > 0) throw CannotRun(received.substr(error_start, header.error_bytes));
-  FinishedBlock block{header.block, {header.tally, std::vector<Sighting>(header.sightings)}};
+  FinishedBlock block{
+      header.block, {header.tally, header.first_hazards, std::vector<Sighting>(header.sightings)}};
   std::copy_n(received.data() + sizeof header, error_start - sizeof header,
               reinterpret_cast<char*>(block.result.sightings.data()));
   received.erase(0, error_start);

@@ -84,6 +84,7 @@ ExitStatus Run::finish() {
   summary_.tally = campaign_.tally();
   summary_.seconds = progress_.seconds();
   summary_.findings = book_.findings();
+  summary_.hazard_examples = campaign_.hazard_examples();
   const Tally& tally = summary_.tally;
   const bool failed = has_failed(summary_, options_.strict);
   if (tally.cases > 0 || options_.format != Format::Text || was_interrupted()) {
@@ -99,8 +100,9 @@ ExitStatus Run::finish() {
   if (failed) return ExitStatus::Failed;
   // A known crash is no proof that the target can answer the cases that were then skipped.
   const bool has_compared = tally.verdicts[Verdict::Accept] + tally.verdicts[Verdict::Reject] > 0;
-  if (has_compared || (tally.cases > 0 && tally.checked() == tally.cases) || was_interrupted())
+  if (has_compared || (tally.cases > 0 && tally.checked() == tally.cases) || was_interrupted()) {
     return ExitStatus::Clean;
+  }
   say(tally.verdicts[Verdict::Unsupported] > 0
           ? "no case was checked: the target supports none of them"
           : "no case was checked");

@@ -29,9 +29,16 @@ std::string closing_line(const RunSummary& summary, bool strict) {
                                  counted(summary.tally.cases, "case"));
   if (summary.seed) line += fmt::format(", seed {}", *summary.seed);
   if (!summary.device.empty()) line += ", on " + summary.device;
-  if (findings == 0 && has_failed(summary, strict))
+  if (findings == 0 && has_failed(summary, strict)) {
     line += ", but --strict fails on hazards and unconfirmed faults";
+  }
   return line;
+}
+
+std::string hazard_text(const PlacedCase& first, std::uint64_t count) {
+  const std::string place = first.origin.file.empty() ? "" : ", at " + place_of(first.origin) + ",";
+  return fmt::format("{}, and the first{} is {}", counted(count, "case"), place,
+                     to_json(first.saved.test));
 }
 
 template <Named Enum>
@@ -103,6 +110,12 @@ void print_text(const RunSummary& summary, const Options& options) {
     fmt::print("{} {} ({}): {}\n\n", paint(Tone::Bad, "finding"), finding.signature,
                counted(finding.count, "case"), finding_text(finding, options));
   }
+  if (options.strict) {
+    for (const auto& [hazard, first] : summary.hazard_examples) {
+      fmt::print("{} {}: {}\n\n", paint(Tone::Bad, "hazard"), hazard,
+                 printable(hazard_text(first, tally.hazards[hazard])));
+    }
+  }
   if (options.command != Command::Shrink) {
     print_section("verdicts", tally.verdicts, tally.cases);
     print_section("differences from PyTorch, on purpose", tally.differences, tally.cases);
@@ -140,16 +153,16 @@ void print_ci(const RunSummary& summary, const Options& options, CiReport& repor
   for (const Origin& origin : summary.fixed) {
     report.add({Skipped, place_of(origin), "this known finding no longer fails", origin});
   }
-  const auto fail_if_strict = [&](std::string_view title, std::uint64_t count) {
-    if (options.strict && count > 0) {
-      report.add({Failed, std::string(title),
-                  fmt::format("{}, and --strict is on", counted(count, "case"))});
+  if (options.strict) {
+    for (const auto& [hazard, first] : summary.hazard_examples) {
+      report.add({Failed, fmt::format("hazard {}", hazard),
+                  "--strict is on: " + hazard_text(first, summary.tally.hazards[hazard]),
+                  first.origin});
     }
-  };
-  for (const Hazard hazard : kAll<Hazard>) {
-    fail_if_strict(fmt::format("hazard {}", hazard), summary.tally.hazards[hazard]);
+    if (const std::uint64_t count = summary.tally.unconfirmed_faults; count > 0) {
+      report.add({Failed, "unconfirmed faults", "--strict is on: " + counted(count, "fault")});
+    }
   }
-  fail_if_strict("unconfirmed faults", summary.tally.unconfirmed_faults);
   if (summary.tally.checked() == 0) {
     report.add({Unreadable, "cases", "no case was checked"});
   } else if (!has_failed(summary, options.strict)) {

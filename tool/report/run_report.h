@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "fuzz/run/campaign.h"
 #include "fuzz/run/findings.h"
 #include "tool/options.h"
 #include "tool/report/ci_report.h"
@@ -21,6 +22,7 @@ struct RunSummary {
   Tally tally;
   double seconds = 0;
   std::span<const Finding> findings;
+  HazardExamples hazard_examples;
   std::vector<Origin> fixed;  ///< Known findings that no longer fail.
   std::vector<CiItem> unreadable;
 };

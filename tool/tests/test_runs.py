@@ -1,6 +1,7 @@
 """fuzz, sweep, replay, shrink, gen and roundtrip, on the built-in targets."""
 
 import json
+import re
 import signal
 import subprocess
 from collections import Counter
@@ -44,10 +45,15 @@ class Fuzz(CommandTest):
         replayed = self.summary("replay", "-", stdin=json_lines(cases))
         self.assertEqual(totals(replayed), totals(self.summary("fuzz", *flags)))
 
-    def test_hazards_fail_a_strict_run(self):
-        self.assertIn(
-            "tie-order", self.call("fuzz", "--seed=1", "--cases=500", "--strict", status=1).stdout
-        )
+    def test_a_strict_run_fails_on_hazards_and_shows_a_case_of_each(self):
+        text = self.call("fuzz", "--seed=1", "--cases=20000", "--strict", status=1).stdout
+        shown = dict(re.findall(r"(?m)^hazard (\S+): .* is (\{.*)$", text))
+        self.assertEqual(len(shown), 4)
+        for hazard, case in shown.items():
+            replayed = self.call("replay", "-", "--strict", stdin="\n" + case, status=1).stdout
+            self.assertIn(
+                f"hazard {hazard}: 1 case, and the first, at stdin:2, is {case}", replayed
+            )
 
     def test_ctrl_c_prints_the_table(self):
         command = ["layoutcheck", "fuzz", "--time", "10m"]
