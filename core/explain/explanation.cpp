@@ -62,8 +62,8 @@ std::string what_factory_does(const Case& test, bool& wraps) {
   const Status status = resolve_layout({test.sizes, test.dim_order, test.strides}, test.profile,
                                        wrapped_strides, layout);
   // Only the pointer factory is blind to the buffer's length and to counts that overflow.
-  const bool borrows = test.op == Op::Validate || test.op == Op::FromBlob || test.op == Op::View;
-  if (const Status whole = check_op_layout(test); !borrows && !whole) {
+  const bool borrows = borrows_buffer(test.op);
+  if (const Status whole = borrows ? Status{} : check_op_layout(test); !whole) {
     const Reason reason = whole.error().reason;
     if (reason != Reason::ValueRange && reason != Reason::StrideMismatch) {
       return fmt::format("aborts: {}", reason);

@@ -28,9 +28,11 @@ constexpr auto names(Op) {
 
 constexpr bool is_random(Op op) { return op == Op::Rand || op == Op::Randn || op == Op::Randint; }
 constexpr bool is_constant(Op op) { return op == Op::Zeros || op == Op::Ones || op == Op::Full; }
-constexpr bool takes_buffer(Op op) {
-  return op == Op::Validate || op == Op::FromBlob || op == Op::FromBytes || op == Op::View;
+/// Whether the op leaves the caller's buffer where it is, and allocates none.
+constexpr bool borrows_buffer(Op op) {
+  return op == Op::Validate || op == Op::FromBlob || op == Op::View;
 }
+constexpr bool takes_buffer(Op op) { return borrows_buffer(op) || op == Op::FromBytes; }
 constexpr bool takes_dim_order(Op op) { return takes_buffer(op) || op == Op::FromValues; }
 constexpr bool takes_strides(Op op) { return op != Op::Zeros && op != Op::Ones; }
 constexpr bool takes_steps(Op op) { return op != Op::Validate && !is_random(op); }

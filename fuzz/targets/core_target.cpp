@@ -158,8 +158,7 @@ Result<TensorPtr> CoreTarget::start(const Case& test, DataUse data) {
   Context context(test.profile);
   context.shape_only = data == DataUse::None;
   context.stride_rule = factory_strides_;
-  const bool borrows = test.op == Op::Validate || test.op == Op::FromBlob || test.op == Op::View;
-  if (borrows && (!context.shape_only || borrowed_.empty())) {
+  if (borrows_buffer(test.op) && (!context.shape_only || borrowed_.empty())) {
     borrowed_ = borrowed_buffer(test, data);
   }
   if (is_random(test.op)) {  // The same case draws the same numbers, in any process.

@@ -33,8 +33,7 @@ bool can_leave_process(const Case& test, DataUse data) {
     return std::ranges::all_of(values, [&](std::int64_t value) { return limits.holds(value); });
   };
   const bool is_small = data != DataUse::None;
-  const bool op_borrows = test.op == Op::Validate || test.op == Op::FromBlob || test.op == Op::View;
-  return (is_small || op_borrows) && fits(test.sizes) && fits(test.strides) &&
+  return (is_small || borrows_buffer(test.op)) && fits(test.sizes) && fits(test.strides) &&
          std::ranges::all_of(test.then, [&](const Step& step) {
            const bool borrows = step.op == StepOp::Alias || step.op == StepOp::Resize;
            return (is_small || borrows) && fits(step.sizes) && fits(step.strides);
