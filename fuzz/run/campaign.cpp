@@ -121,8 +121,8 @@ void Campaign::replay(std::span<const PlacedCase> cases) {
       }
     }
     tally_.add(trial);
-    if (trial.judgement.hazard && !trial.judgement.failure) {
-      hazard_examples_.try_emplace(*trial.judgement.hazard, cases[i]);
+    if (trial.judgement.grade() == Grade::Hazard) {
+      hazard_examples_.try_emplace(trial.judgement.hazard.value(), cases[i]);
     }
   }
   tally_.unconfirmed_faults += checker_.take_unconfirmed_faults();
