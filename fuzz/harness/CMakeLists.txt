@@ -1,5 +1,8 @@
 layoutcheck_library(layoutcheck_laws SOURCES laws.cpp USES layoutcheck_core_target)
 layoutcheck_test(laws_test SOURCES laws_test.cpp USES layoutcheck_laws layoutcheck_generate)
+if(LAYOUTCHECK_SANITIZE)
+  layoutcheck_test(leak_suppressions_test SOURCES leak_suppressions_test.cpp)
+endif()
 if(NOT LAYOUTCHECK_HARNESSES)
   return()
 endif()

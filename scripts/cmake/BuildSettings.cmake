@@ -25,6 +25,14 @@ if(LAYOUTCHECK_SANITIZE)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
+# A harness may get its sanitizer from outside, as it does in ClusterFuzzLite.
+if(LAYOUTCHECK_SANITIZE OR LAYOUTCHECK_HARNESSES)
+  add_library(layoutcheck_leak_suppressions OBJECT "${PROJECT_SOURCE_DIR}/fuzz/harness/leak_suppressions.cpp")
+  add_library(layoutcheck_sanitized_program INTERFACE)
+  target_sources(layoutcheck_sanitized_program INTERFACE
+    "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<TARGET_OBJECTS:layoutcheck_leak_suppressions>>")
+  link_libraries("$<BUILD_INTERFACE:layoutcheck_sanitized_program>")
+endif()
 
 if(LAYOUTCHECK_TESTS)
   find_package(GTest REQUIRED)
