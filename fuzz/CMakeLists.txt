@@ -11,7 +11,7 @@ endif()
 
 # What any target needs to speak the protocol. The ExecuTorch adapter links it too.
 layoutcheck_library(layoutcheck_protocol
-  SOURCES targets/elements.cpp targets/footprint.cpp targets/server.cpp
+  SOURCES targets/elements.cpp targets/footprint.cpp protocol/server.cpp
   USES layoutcheck_formats layoutcheck_overflow_watch)
 
 layoutcheck_library(layoutcheck_core_target
@@ -19,7 +19,7 @@ layoutcheck_library(layoutcheck_core_target
 
 add_subdirectory(harness)
 if(LAYOUTCHECK_EXECUTORCH)
-  add_subdirectory(targets/executorch)
+  add_subdirectory(adapters/executorch)
 endif()
 if(NOT LAYOUTCHECK_TOOL)
   return()
@@ -29,20 +29,24 @@ layoutcheck_library(layoutcheck_legacy SOURCES targets/legacy_strides.cpp USES l
 layoutcheck_watch_overflow(layoutcheck_legacy)
 
 layoutcheck_library(layoutcheck_grade
-  SOURCES grade/checker.cpp grade/forecast.cpp grade/layout_policy.cpp grade/mismatch.cpp grade/peer_checker.cpp
-          grade/reference_checker.cpp grade/round_trip_checker.cpp grade/value_policy.cpp
-  USES layoutcheck_core_target layoutcheck_reference)
+  SOURCES grade/mismatch.cpp rules/layout_rules.cpp rules/rules.cpp rules/value_rules.cpp
+  USES layoutcheck_reference)
 layoutcheck_guide_fuzzer(layoutcheck_grade)
 
 layoutcheck_library(layoutcheck_fuzz
-  SOURCES run/block.cpp run/campaign.cpp run/findings.cpp run/source.cpp run/workers.cpp
-          shrink/shrink.cpp targets/child_process.cpp targets/process_target.cpp targets/stop.cpp
-  USES layoutcheck_generate layoutcheck_grade layoutcheck_legacy)
+  SOURCES protocol/child_process.cpp protocol/process_target.cpp protocol/stop.cpp run/block.cpp
+          run/campaign.cpp run/checker.cpp run/findings.cpp run/peer_checker.cpp
+          run/reference_checker.cpp run/round_trip_checker.cpp run/source.cpp run/workers.cpp
+          shrink/shrink.cpp
+  USES layoutcheck_core_target layoutcheck_generate layoutcheck_grade layoutcheck_legacy)
 
 layoutcheck_test(fuzz_test
-  SOURCES generate/generator_test.cpp grade/reference_checker_test.cpp grade/round_trip_checker_test.cpp
-          run/campaign_test.cpp shrink/shrink_test.cpp
+  SOURCES generate/generator_test.cpp run/campaign_test.cpp run/reference_checker_test.cpp
+          run/round_trip_checker_test.cpp shrink/shrink_test.cpp
   USES layoutcheck_fuzz)
+layoutcheck_test(reference_test SOURCES run/reference_test.cpp USES layoutcheck_fuzz LibTorch::ATen)
+layoutcheck_benchmark(peer_benchmark SOURCES run/peer_benchmark.cpp
+  USES layoutcheck::core layoutcheck_generate LibTorch::ATen)
 if(LAYOUTCHECK_TESTS OR LAYOUTCHECK_BENCHMARKS)
   layoutcheck_library(layoutcheck_planted
     SOURCES planted/data_bugs.cpp planted/hunt.cpp planted/layout_bugs.cpp USES layoutcheck_fuzz)

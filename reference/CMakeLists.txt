@@ -11,8 +11,3 @@ if(LibTorch_CUDA)
 endif()
 # ATen's inline code is not ours to hold to UBSan.
 target_compile_options(layoutcheck_reference PRIVATE -fno-sanitize=undefined)
-
-layoutcheck_test(reference_test SOURCES shapes_test.cpp
-  USES layoutcheck_reference layoutcheck_generate layoutcheck_formats LibTorch::ATen)
-layoutcheck_benchmark(peer_benchmark SOURCES peer_benchmark.cpp
-  USES layoutcheck::core layoutcheck_generate LibTorch::ATen)

@@ -53,7 +53,7 @@ export CCACHE_DIR=${CCACHE_DIR:-$root/build/ccache} CCACHE_BASEDIR=$root
 # Installs ExecuTorch's package, for its headers and library alone, and builds the adapter.
 # shellcheck disable=SC2120 # More targets are optional.
 build_executorch() {
-  local package=$root/build/executorch-package version=1.5.1
+  local package=$root/build/executorch-package version=1.6.0
   if [[ ! -d $package/executorch-$version.dist-info ]]; then
     rm -rf "$package" "$package.new"
     python -m pip install --quiet --no-deps --no-compile --root-user-action=ignore \

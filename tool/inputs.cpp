@@ -7,7 +7,7 @@
 #include <iostream>
 #include <utility>
 
-#include "fuzz/targets/stop.h"
+#include "fuzz/protocol/stop.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/spellings.h"
 #include "tool/report/terminal.h"

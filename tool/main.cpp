@@ -4,7 +4,8 @@
 #include <iostream>
 #include <utility>
 
-#include "fuzz/targets/stop.h"
+#include "fuzz/protocol/stop.h"
+#include "layoutcheck/formats/case_schema.h"
 #include "layoutcheck/formats/input_error.h"
 #include "tool/commands/commands.h"
 #include "tool/report/terminal.h"
@@ -22,6 +23,7 @@ ExitStatus dispatch(const Options& options) {
     case Command::Roundtrip: return run_roundtrip(options);
     case Command::Gen: return run_gen(options);
     case Command::Serve: return run_serve(options);
+    case Command::Schema: std::cout << case_schema() << std::flush; return ExitStatus::Clean;
   }
   std::unreachable();
 }

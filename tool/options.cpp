@@ -220,7 +220,7 @@ class Flags {
     return add(name, type, help, [key](Options& o, const std::string& text) {
       if (!o.typed_case.empty()) o.typed_case.back() = ',';
       o.typed_case +=
-          fmt::format("{}\"{}\":{}}}", o.typed_case.empty() ? "{" : "", key, json_string(text));
+          fmt::format("{}\"{}\":{}}}", o.typed_case.empty() ? "{" : "", key, to_json(text));
     });
   }
 
@@ -306,6 +306,8 @@ void declare_commands(CLI::App& app, Options& options) {
         "  layoutcheck fuzz --target 'layoutcheck serve'\n"
         "  layoutcheck gen --cases 3 | layoutcheck serve")
       .target();
+  Flags(app, options, Command::Schema, "Print the JSON Schema of case files",
+        "  layoutcheck schema > case.schema.json");
 }
 
 // What no one flag can tell.

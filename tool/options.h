@@ -23,10 +23,21 @@ enum class ExitStatus : std::uint8_t {
   Interrupted = 130
 };
 
-enum class Command : std::uint8_t { Check, Fuzz, Sweep, Replay, Shrink, Roundtrip, Gen, Serve };
+enum class Command : std::uint8_t {
+  Check,
+  Fuzz,
+  Sweep,
+  Replay,
+  Shrink,
+  Roundtrip,
+  Gen,
+  Serve,
+  Schema
+};
 
 constexpr auto names(Command) {
-  return word_list("check", "fuzz", "sweep", "replay", "shrink", "roundtrip", "gen", "serve");
+  return word_list("check", "fuzz", "sweep", "replay", "shrink", "roundtrip", "gen", "serve",
+                   "schema");
 }
 
 enum class Format : std::uint8_t { Text, Json, Junit, Github };

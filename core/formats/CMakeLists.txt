@@ -1,8 +1,9 @@
-find_package(nlohmann_json 3.11 REQUIRED GLOBAL)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/document.h REQUIRED)
 layoutcheck_library(layoutcheck_formats
-  SOURCES case_fields.cpp case_reader.cpp case_writer.cpp input_error.cpp json_fields.cpp
-          json_splitter.cpp spellings.cpp wire_reader.cpp
-  USES layoutcheck_model nlohmann_json::nlohmann_json)
+  SOURCES case_fields.cpp case_reader.cpp case_schema.cpp case_writer.cpp input_error.cpp
+          json_reader.cpp json_splitter.cpp json_writer.cpp spellings.cpp
+  USES layoutcheck_model)
+target_include_directories(layoutcheck_formats SYSTEM PUBLIC "${RAPIDJSON_INCLUDE_DIR}")
 layoutcheck_guide_fuzzer(layoutcheck_formats)
 
 if(NOT LAYOUTCHECK_TOOL AND NOT LAYOUTCHECK_HARNESSES)

@@ -1,21 +1,16 @@
 #pragma once
 
-#include <functional>
-#include <nlohmann/json_fwd.hpp>
-#include <string>
-
+#include "layoutcheck/formats/json_reader.h"
 #include "layoutcheck/formats/saved_case.h"
 
 // Gives meaning to the keys of parsed JSON. Each function throws `InputError` with the cause.
 
 namespace layoutcheck {
 
-/// Hears of a key that is ignored. Where it is null, such keys pass in silence.
-using UnknownKeySink = std::function<void(const std::string& key)>;
+/// Overwrites `saved`, whose memory is reused.
+void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& saved);
 
-SavedCase read_case(const nlohmann::json& object, const UnknownKeySink& unknown);
-
-/// Reads what a target printed, which has to give a verdict.
-Outcome read_answer(const nlohmann::json& object);
+/// Overwrites `outcome` with what a target printed, which has to give a verdict.
+void read_target_outcome(const Json& object, Outcome& outcome);
 
 }  // namespace layoutcheck

@@ -33,6 +33,11 @@ testing::AssertionResult is_refused(const std::string& text, std::string_view ca
   return testing::AssertionFailure() << "the cause is: " << saved.error().cause;
 }
 
+std::expected<Outcome, std::string> outcome_in(std::string_view line) {
+  Outcome outcome;
+  return parse_outcome(line, outcome).transform([&] { return outcome; });
+}
+
 TEST(CaseReader, TakesOneCaseAnArrayOrJsonLines) {
   EXPECT_EQ(read_all("{\n \"sizes\": [\n 1\n ]\n}"), Lines{"[1]"});
   EXPECT_EQ(read_all("[\n{\"sizes\": [1]},\n{\"sizes\": [2]}\n]"), (Lines{"[1]", "[2]"}));
@@ -115,17 +120,16 @@ TEST(CaseWriter, EveryGeneratedCaseReadsBackTheSame) {
 }
 
 TEST(Outcome, AMisspeltFieldIsAnErrorSinceItWouldNeverBeCompared) {
-  const auto misspelt = parse_outcome(R"({"verdict": "accept", "stride": [1]})");
+  const auto misspelt = outcome_in(R"({"verdict": "accept", "stride": [1]})");
   ASSERT_FALSE(misspelt);
   EXPECT_EQ(misspelt.error(), R"(unknown key "stride": did you mean "strides"?)");
-  EXPECT_EQ(parse_outcome(R"({"verdict": "accept", "shape": [2]})").value().sizes, Dims{2});
+  EXPECT_EQ(outcome_in(R"({"verdict": "accept", "shape": [2]})").value().sizes, Dims{2});
 }
 
 TEST(Outcome, NeedsAVerdictAndMayHaveFieldsOfALaterVersion) {
-  EXPECT_FALSE(parse_outcome(R"({"sizes": [1]})"));
-  EXPECT_FALSE(parse_outcome(R"({"verdict": "crash"})"));
-  const Outcome outcome =
-      parse_outcome(R"({"verdict": "reject", "reason": "no", "x": {}})").value();
+  EXPECT_FALSE(outcome_in(R"({"sizes": [1]})"));
+  EXPECT_FALSE(outcome_in(R"({"verdict": "crash"})"));
+  const Outcome outcome = outcome_in(R"({"verdict": "reject", "reason": "no", "x": {}})").value();
   EXPECT_EQ(to_json(outcome), R"({"verdict":"reject","reason":"no"})");
 }
 

@@ -99,16 +99,10 @@ JsonPiece JsonSplitter::take_object() {
       }
       continue;
     }
-    if (letter == '}' || letter == ']') {
-      --depth;
-      const char before =
-          text[last_token] == ',' ? text[text.find_last_not_of(" \n", last_token - 1)] : '[';
-      if (before != '[' && before != '{') text[last_token] = ' ';  // A trailing comma.
-    }
+    if (letter == '}' || letter == ']') --depth;
     if ((letter == '{' || letter == '[') && ++depth > kMaxNesting) {
       return give_up(line, fmt::format("brackets nest deeper than the limit of {}", kMaxNesting));
     }
-    if (letter == ':') ++piece.members;
     last_token = text.size();
     text.push_back(letter);
     if (letter == '"' && !take_string(piece)) return give_up(line, "a string has no closing quote");

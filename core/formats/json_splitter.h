@@ -11,12 +11,11 @@ namespace layoutcheck {
 struct JsonPiece {
   std::int64_t line = 1;
   std::string text{};
-  std::size_t members = 0;  ///< At any depth. A parser that finds fewer has met a key twice.
   std::optional<std::string> error{};
 };
 
 /// Cuts one object, an array of them, or JSON Lines into objects, in constant memory. It holds
-/// each to the input limits before a parser sees it, blanks out comments and trailing commas, and
+/// each to the input limits before a parser sees it, blanks out comments, and
 /// after a broken object picks up at the next line that starts one.
 class JsonSplitter {
  public:

@@ -255,6 +255,7 @@ std::size_t parse_word(std::string_view text, std::span<const std::string_view> 
 }
 
 Dynamism parse_dynamism(std::string_view text) {
+  if (const auto exact = from_name<Dynamism>(text)) return *exact;
   const std::string name = unqualified(text);
   if (name == "dynamicbound") return Dynamism::Bound;
   if (name == "dynamicunbound") return Dynamism::Unbound;

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
+#include "layoutcheck/model/calls.h"
 #include "layoutcheck/model/device.h"
 #include "layoutcheck/model/dims.h"
 #include "layoutcheck/model/dtype.h"
@@ -14,46 +18,36 @@
 
 namespace layoutcheck {
 
-/// The call that starts a case, simplest first.
-// clang-format off
-enum class Op : std::uint8_t {
-  Validate, FromBlob, Empty, FromBytes, View, FromValues, Zeros, Ones, Full, Rand, Randn, Randint,
-};
-// clang-format on
-
-constexpr auto names(Op) {
-  return word_list("validate", "from_blob", "empty", "from_bytes", "view", "from_values", "zeros",
-                   "ones", "full", "rand", "randn", "randint");
+/// The value of each field of a `Case` or `Step` that does not give it.
+template <class Call>
+const Call& defaults_of() {
+  static const Call kDefaults;
+  return kDefaults;
 }
 
-constexpr bool is_random(Op op) { return op == Op::Rand || op == Op::Randn || op == Op::Randint; }
-constexpr bool is_constant(Op op) { return op == Op::Zeros || op == Op::Ones || op == Op::Full; }
-/// Whether the op leaves the caller's buffer where it is, and allocates none.
-constexpr bool borrows_buffer(Op op) {
-  return op == Op::Validate || op == Op::FromBlob || op == Op::View;
-}
-constexpr bool takes_buffer(Op op) { return borrows_buffer(op) || op == Op::FromBytes; }
-constexpr bool takes_dim_order(Op op) { return takes_buffer(op) || op == Op::FromValues; }
-constexpr bool takes_strides(Op op) { return op != Op::Zeros && op != Op::Ones; }
-constexpr bool takes_steps(Op op) { return op != Op::Validate && !is_random(op); }
-
-/// A call on the tensor that a case has made so far.
-enum class StepOp : std::uint8_t { Alias, Resize, Clone, To, Copy };
-
-constexpr auto names(StepOp) { return word_list("alias", "resize", "clone", "to", "copy"); }
-
+/// A call on the tensor so far. `kStepSpecs` says which of these fields each op takes.
 struct Step {
   StepOp op = StepOp::Alias;
-  Dims sizes{};                       ///< alias, resize
-  Dims dim_order{};                   ///< alias
-  Dims strides{};                     ///< alias, copy
-  std::optional<ScalarType> dtype{};  ///< clone
-  Device device{};                    ///< to
+  Dims sizes{};
+  Dims dim_order{};
+  Dims strides{};
+  std::optional<ScalarType> dtype{};
+  Device device{};
+
+  /// Calls `visit(field, member pointer)` for each field, in the order in which they are written.
+  static void for_each_member(const auto& visit) {
+    visit(CallField::Sizes, &Step::sizes);
+    visit(CallField::DimOrder, &Step::dim_order);
+    visit(CallField::Strides, &Step::strides);
+    visit(CallField::Dtype, &Step::dtype);
+    visit(CallField::Device, &Step::device);
+  }
 
   friend bool operator==(const Step&, const Step&) = default;
 };
 
-/// One op and the steps that follow it. An empty `dim_order` or `strides` is not given.
+/// One op and the steps that follow it. `kOpSpecs` says which of these fields each op takes. An
+/// empty `dim_order` or `strides` is not given.
 struct Case {
   Profile profile = Profile::Portable;
   Op op = Op::Validate;
@@ -62,29 +56,44 @@ struct Case {
   Dims strides{};
   std::optional<ScalarType> dtype{};
   std::optional<std::int64_t> buffer_bytes{};
-  std::int64_t storage_offset = 0;  ///< view
+  std::int64_t storage_offset = 0;
   Dynamism dynamism = Dynamism::Bound;
-  Scalar value{};                               ///< full
-  ScalarType source_dtype = ScalarType::Float;  ///< from_values
-  std::int64_t count = 0;                       ///< from_values
-  std::int64_t low = 0;                         ///< randint
-  std::int64_t high = 0;                        ///< randint
+  Scalar value{};
+  ScalarType source_dtype = ScalarType::Float;
+  std::int64_t count = 0;
+  std::int64_t low = 0;
+  std::int64_t high = 0;
   std::vector<Step> then{};
+
+  /// Calls `visit(field, member pointer)` for each field, in the order in which they are written.
+  [[gnu::always_inline]] static void for_each_member(const auto& visit) {
+    visit(CallField::Sizes, &Case::sizes);
+    visit(CallField::DimOrder, &Case::dim_order);
+    visit(CallField::Strides, &Case::strides);
+    visit(CallField::Dtype, &Case::dtype);
+    visit(CallField::BufferBytes, &Case::buffer_bytes);
+    visit(CallField::StorageOffset, &Case::storage_offset);
+    visit(CallField::Dynamism, &Case::dynamism);
+    visit(CallField::Value, &Case::value);
+    visit(CallField::SourceDtype, &Case::source_dtype);
+    visit(CallField::Count, &Case::count);
+    visit(CallField::Low, &Case::low);
+    visit(CallField::High, &Case::high);
+    visit(CallField::Then, &Case::then);
+  }
 
   /// Becomes `Case{}`, and keeps its memory.
   void reset() {
-    profile = Profile::Portable;
-    op = Op::Validate;
-    sizes.clear();
-    dim_order.clear();
-    strides.clear();
-    dtype.reset();
-    buffer_bytes.reset();
-    storage_offset = count = low = high = 0;
-    dynamism = Dynamism::Bound;
-    value = Scalar{};
-    source_dtype = ScalarType::Float;
-    then.clear();
+    const Case& defaults = defaults_of<Case>();
+    profile = defaults.profile;
+    op = defaults.op;
+    for_each_member([&](CallField, auto member) {
+      if constexpr (requires { (this->*member).clear(); }) {
+        (this->*member).clear();
+      } else {
+        this->*member = defaults.*member;
+      }
+    });
   }
 
   ScalarType dtype_or_default() const { return dtype.value_or(ScalarType::Float); }
@@ -102,17 +111,40 @@ struct Case {
   friend bool operator==(const Case&, const Case&) = default;
 };
 
+/// Calls `visit(field, value, default value)` for each field that a case's op, or a step, takes.
+template <class Call>
+void for_each_field(Call& call, const auto& visit) {
+  using Plain = std::remove_const_t<Call>;
+  Plain::for_each_member([&](CallField field, auto member) {
+    if (spec_of(call.op).takes(field)) visit(field, call.*member, defaults_of<Plain>().*member);
+  });
+}
+
+/// The same for the op of a case, and then for each of its steps.
+void for_each_field_and_step(auto& test, const auto& visit) {
+  for_each_field(test, visit);
+  for (auto& step : test.then) for_each_field(step, visit);
+}
+
 /// What keeps a case from being a call at all, worded to follow the op's name.
 inline std::optional<std::string_view> find_flaw(const Case& test) {
-  if (!takes_dim_order(test.op) && !test.dim_order.empty()) {
-    return "takes no dim order: give strides";
-  }
-  if (!takes_strides(test.op) && !test.strides.empty()) return "takes no strides";
-  if (!takes_buffer(test.op) && test.buffer_bytes) return "takes no \"buffer_bytes\"";
-  if (!takes_steps(test.op) && !test.then.empty()) return "takes no steps in \"then\"";
-  if (test.op != Op::View && test.storage_offset != 0) {
-    return R"(takes no "storage_offset" but 0: use "op": "view")";
-  }
+  static const auto kNotTaken = [] {
+    std::array<std::string, kCountOf<CallField>> flaws;
+    for (const CallField field : kAll<CallField>) {
+      flaws[index_of(field)].append("takes no \"").append(name_of(field)).append("\"");
+    }
+    flaws[index_of(CallField::DimOrder)] = "takes no dim order: give strides";
+    flaws[index_of(CallField::Then)] = "takes no steps in \"then\"";
+    flaws[index_of(CallField::StorageOffset)] += R"( but 0: use "op": "view")";
+    return flaws;
+  }();
+  std::optional<std::string_view> flaw;
+  Case::for_each_member([&](CallField field, auto member) {
+    if (!flaw && !spec_of(test.op).takes(field) && test.*member != defaults_of<Case>().*member) {
+      flaw = kNotTaken[index_of(field)];
+    }
+  });
+  if (flaw) return flaw;
   if (test.op == Op::FromBytes && !test.buffer_bytes) return "needs \"buffer_bytes\"";
   if (test.buffer_bytes.value_or(0) < 0) return "cannot have a negative \"buffer_bytes\"";
   if (!has_values(test.source_dtype)) return "needs a \"source_dtype\" that has values";

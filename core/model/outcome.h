@@ -20,6 +20,9 @@ constexpr auto names(Verdict) {
   return word_list("accept", "reject", "unsupported", "skipped", "crash", "hang", "protocol");
 }
 
+/// How many of the verdicts a target may give.
+inline constexpr std::size_t kTargetVerdicts = 3;
+
 /// A hash of a tensor's elements in logical order.
 enum class Digest : std::uint64_t {};
 
@@ -67,13 +70,36 @@ struct Outcome {
   std::optional<std::vector<double>> elements{};
   std::optional<bool> overflow{};
 
+  /// Calls `visit(key, member pointer)` for each field but `message`, in the order in which they
+  /// are written.
+  [[gnu::always_inline]] static void for_each_member(const auto& visit) {
+    visit("verdict", &Outcome::verdict);
+    visit("step", &Outcome::step);
+    visit("reason", &Outcome::reason);
+    visit("sizes", &Outcome::sizes);
+    visit("dim_order", &Outcome::dim_order);
+    visit("strides", &Outcome::strides);
+    visit("numel", &Outcome::numel);
+    visit("nbytes", &Outcome::nbytes);
+    visit("dtype", &Outcome::dtype);
+    visit("device", &Outcome::device);
+    visit("digest", &Outcome::digest);
+    visit("earlier_digests", &Outcome::earlier_digests);
+    visit("range", &Outcome::range);
+    visit("elements", &Outcome::elements);
+    visit("overflow", &Outcome::overflow);
+  }
+
   /// Unsets every field. Unlike assigning `{}` it is cheap enough to do for every case.
   void clear() {
-    [](auto&... fields) { (fields.reset(), ...); }(verdict, step, reason, sizes, dim_order, strides,
-                                                   numel, nbytes, dtype, device, digest, range,
-                                                   elements, overflow);
     message.clear();
-    earlier_digests.clear();
+    for_each_member([&](const char*, auto member) {
+      if constexpr (requires { (this->*member).reset(); }) {
+        (this->*member).reset();
+      } else {
+        (this->*member).clear();
+      }
+    });
   }
 
   void reject(std::size_t at_step, Reason why) {

@@ -1,6 +1,6 @@
 #include "fuzz/generate/mutator.h"
 
-#include <array>
+#include <vector>
 
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/generate/generator.h"
@@ -10,28 +10,31 @@
 namespace layoutcheck {
 namespace {
 
-Dims& draw_list(Random& random, Case& test) {
-  if (!test.then.empty() && random.percent(50)) {
-    Step& step = test.then[random.below(test.then.size())];
-    if (step.op == StepOp::Alias) {
-      return *random.pick(std::array{&step.sizes, &step.dim_order, &step.strides});
+// One of the fields of this type that the case takes, or null if it takes none.
+template <class Wanted>
+Wanted* draw_field(Random& random, Case& test) {
+  std::vector<Wanted*> fields;
+  for_each_field_and_step(test, [&]<class Value>(CallField, Value& value, const Value&) {
+    if constexpr (std::same_as<Value, Wanted>) {
+      fields.push_back(&value);
+    } else if constexpr (std::same_as<Value, std::optional<Wanted>>) {
+      if (value) fields.push_back(&*value);
+    } else if constexpr (std::same_as<Value, Scalar> && std::same_as<Wanted, std::int64_t>) {
+      if (auto* const integer = std::get_if<Wanted>(&value)) fields.push_back(integer);
     }
-    if (step.op == StepOp::Resize) return step.sizes;
-    if (step.op == StepOp::Copy) return step.strides;
-  }
-  return *random.pick(std::array{&test.sizes, &test.sizes, &test.dim_order, &test.strides});
+  });
+  return fields.empty() ? nullptr : random.pick(fields);
 }
+
+// Every op takes sizes, so there is always a list.
+Dims& draw_list(Random& random, Case& test) { return *draw_field<Dims>(random, test); }
 
 std::int64_t& draw_integer(Random& random, Case& test) {
   Dims& list = draw_list(random, test);
-  if (!list.empty() && random.percent(80)) return random.entry(list);
-  if (test.op == Op::Randint) return random.percent(50) ? test.low : test.high;
-  if (test.op == Op::FromValues) return test.count;
-  if (auto* const value = std::get_if<std::int64_t>(&test.value);
-      value != nullptr && test.op == Op::Full) {
-    return *value;
-  }
-  return test.buffer_bytes && random.percent(60) ? *test.buffer_bytes : test.storage_offset;
+  std::int64_t* const single = draw_field<std::int64_t>(random, test);
+  if (single != nullptr && (list.empty() || random.percent(20))) return *single;
+  if (list.empty()) list.push_back(1);
+  return random.entry(list);
 }
 
 void change_steps(Random& random, const Shape& shape, Case& test) {

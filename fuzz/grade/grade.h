@@ -52,30 +52,31 @@ struct Failure {
   std::optional<Reason> reason{};  ///< The one that the rules give, if they refuse.
   std::string_view field{};        ///< The first field of the outcome that differs.
   std::string_view call{};         ///< If not the last call of the case.
+  std::size_t steps = 0;           ///< How many steps the case needs to fail. `locate` sets it.
 
   bool same_way_as(const Failure& other) const {
     return symptom == other.symptom && reason == other.reason && call == other.call;
   }
 };
 
-enum class Grade : std::uint8_t { Agree, Difference, Hazard, Finding, Unchecked };
+enum class GradeKind : std::uint8_t { Agree, Difference, Hazard, Finding, Unchecked };
 
-constexpr auto names(Grade) {
+constexpr auto names(GradeKind) {
   return word_list("agree", "difference", "hazard", "finding", "unchecked");
 }
 
 /// The grade of one case. A failure outranks a hazard, and a hazard a difference.
-struct Judgement {
+struct Grade {
   bool checked = false;
   std::optional<Failure> failure{};
   std::optional<Hazard> hazard{};
   std::optional<Difference> difference{};
 
-  Grade grade() const {
-    if (failure) return Grade::Finding;
-    if (hazard) return Grade::Hazard;
-    if (difference) return Grade::Difference;
-    return checked ? Grade::Agree : Grade::Unchecked;
+  GradeKind kind() const {
+    if (failure) return GradeKind::Finding;
+    if (hazard) return GradeKind::Hazard;
+    if (difference) return GradeKind::Difference;
+    return checked ? GradeKind::Agree : GradeKind::Unchecked;
   }
   /// Empty if the grade has no class.
   std::string_view class_name() const {

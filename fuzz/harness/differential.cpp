@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "fuzz/grade/reference_checker.h"
 #include "fuzz/harness/case_input.h"
 #include "fuzz/run/findings.h"
+#include "fuzz/run/reference_checker.h"
 #include "fuzz/targets/core_target.h"
 #include "fuzz/targets/legacy_strides.h"
 
@@ -22,7 +22,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
   }();
   const auto test = decode_case(data, size);
   if (!test) return -1;
-  const Trial trial = checker.check_one(*test);
-  if (trial.judgement.failure) fail_on(signature_of(locate(checker, trial).failure, *test), *test);
+  const CaseRun case_run = checker.check_one(*test);
+  if (case_run.grade.failure)
+    fail_on(signature_of(locate(checker, case_run).failure, *test), *test);
   return 0;
 }

@@ -12,7 +12,6 @@
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/pte_reader.h"
 #include "layoutcheck/formats/spellings.h"
-#include "layoutcheck/formats/wire_reader.h"
 
 namespace layoutcheck {
 namespace {
@@ -33,16 +32,11 @@ void read_cases(const std::string& text) {
   }
 }
 
-void read_wire(const std::string& text) {
-  Case test;
-  DataUse data{};
+void read_protocol_line(const std::string& text) {
+  SavedCase request;
   Outcome outcome;
-  const auto saved = read_wire_case(text, test, data) ? parse_case(text) : SavedCase{test};
-  if (!saved || saved->test != test ||
-      (read_wire_outcome(text, outcome) && parse_outcome(text) != outcome)) {
-    fmt::print(stderr, "Assertion failure: wire-reader-differs\n{}\n", text);
-    std::abort();
-  }
+  std::ignore = parse_request(text, request);
+  std::ignore = parse_outcome(text, outcome);
 }
 
 void read_model(std::span<const std::uint8_t> bytes) {
@@ -73,9 +67,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
   using namespace layoutcheck;
   const std::string text(reinterpret_cast<const char*>(data), size);
   read_cases(text);
-  read_wire(text);
+  read_protocol_line(text);
   read_model({data, size});
-  std::ignore = parse_outcome(text);
   read_flag(parse_list, text);
   read_flag(parse_dtype, text);
   read_flag(parse_device, text);

@@ -1,7 +1,7 @@
 #include "fuzz/planted/hunt.h"
 
-#include "fuzz/grade/reference_checker.h"
 #include "fuzz/run/findings.h"
+#include "fuzz/run/reference_checker.h"
 #include "fuzz/targets/core_target.h"
 
 namespace layoutcheck::planted {
@@ -85,14 +85,14 @@ Step draw_uniform_step(Random& random, std::size_t rank) {
 
 std::optional<Catch> hunt(const Bug& bug, const CaseSource& source) {
   ReferenceChecker checker(std::make_shared<FaultyTarget>(bug));
-  Trial trial;
+  CaseRun case_run;
   for (std::uint64_t index = 0; index < source.size; ++index) {
-    source.make(index, trial.test);
-    checker.check({&trial, 1});
-    if (!trial.judgement.failure) continue;
+    source.make(index, case_run.test);
+    checker.check({&case_run, 1});
+    if (!case_run.grade.failure) continue;
     FindingBook book(checker, std::nullopt);
-    book.add(locate(checker, trial), trial.test, 1);
-    return Catch{index + 1, book.findings().front().trial.test};
+    book.add(locate(checker, case_run), case_run.test, 1);
+    return Catch{index + 1, book.findings().front().case_run.test};
   }
   return std::nullopt;
 }

@@ -11,19 +11,13 @@
 
 namespace layoutcheck {
 
-/// A failing case, cut after the first call at which it goes wrong. The failure names that call.
-struct Located {
+/// The failure of a case that has one, at the first call that goes wrong.
+Failure locate(Checker& checker, const CaseRun& case_run);
+
+/// The cases of a block that fail in one way.
+struct FailingCases {
   Failure failure;
-  std::size_t steps;
-};
-
-/// `trial` has a failure.
-Located locate(Checker& checker, const Trial& trial);
-
-/// The cases of a block that fail in one way, and the first of them.
-struct Sighting {
-  Located located;
-  std::uint64_t index;
+  std::uint64_t first_index;
   std::uint64_t count;
 };
 
@@ -33,7 +27,7 @@ using FirstHazards = std::array<std::optional<std::uint64_t>, kCountOf<Hazard>>;
 struct BlockResult {
   Tally tally;
   FirstHazards first_hazards;
-  std::vector<Sighting> sightings;
+  std::vector<FailingCases> failing;
 };
 
 /// The loop at the centre of every command: source, target and reference, grade.
@@ -41,7 +35,7 @@ class BlockRunner {
  public:
   /// `in_hand` holds the first index of the batch being run, for when that kills the process.
   BlockRunner(const CaseSource& source, Checker& checker, std::atomic<std::uint64_t>& in_hand)
-      : source_(source), checker_(checker), in_hand_(in_hand), trials_(checker.batch_size()) {}
+      : source_(source), checker_(checker), in_hand_(in_hand), case_runs_(checker.batch_size()) {}
 
   /// Runs the cases from `first` up to `end`, or until a stop is requested.
   BlockResult run(std::uint64_t first, std::uint64_t end);
@@ -50,7 +44,7 @@ class BlockRunner {
   const CaseSource& source_;
   Checker& checker_;
   std::atomic<std::uint64_t>& in_hand_;
-  std::vector<Trial> trials_;
+  std::vector<CaseRun> case_runs_;
 };
 
 }  // namespace layoutcheck

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "fuzz/grade/mismatch.h"
-#include "fuzz/targets/stop.h"
+#include "fuzz/protocol/stop.h"
 
 namespace layoutcheck {
 namespace {
@@ -47,21 +47,21 @@ void Campaign::absorb(const CaseSource& source, const BlockResult& result) {
       hazard_examples_[hazard].saved.test = case_at(source, *index);
     }
   }
-  for (const Sighting& sighting : result.sightings) {
-    if (!has_enough()) book_.add(sighting.located, case_at(source, sighting.index), sighting.count);
+  for (const FailingCases& group : result.failing) {
+    if (!has_enough()) book_.add(group.failure, case_at(source, group.first_index), group.count);
   }
   if (on_progress_) on_progress_(tally_);
 }
 
 // Running the case again, as shrinking would, could take this process down too.
 void Campaign::report_death(const CaseSource& source, const DeadWorker& death) {
-  Trial trial{.test = case_at(source, death.index)};
-  trial.outcome = {.verdict = Verdict::Crash,
-                   .message = "the worker that ran this case " + death.how};
+  CaseRun case_run{.test = case_at(source, death.index)};
+  case_run.actual = {.verdict = Verdict::Crash,
+                     .message = "the worker that ran this case " + death.how};
   const Failure failure{.symptom = Symptom::Crash, .call = "worker"};
-  trial.judgement = {true, failure};
-  tally_.add(trial);
-  book_.add_as_it_is(trial, failure);
+  case_run.grade = {true, failure};
+  tally_.add(case_run);
+  book_.add_as_it_is(case_run, failure);
 }
 
 void Campaign::run_in_workers(const CaseSource& source, std::size_t jobs,
@@ -104,25 +104,25 @@ void Campaign::run_here(const CaseSource& source) {
 }
 
 void Campaign::replay(std::span<const PlacedCase> cases) {
-  std::vector<Trial> trials;
-  for (const PlacedCase& placed : cases) trials.push_back({.test = placed.saved.test});
-  checker_.check(trials);
-  for (std::size_t i = 0; i < trials.size() && !has_enough(); ++i) {
-    Trial& trial = trials[i];
+  std::vector<CaseRun> case_runs;
+  for (const PlacedCase& placed : cases) case_runs.push_back({.test = placed.saved.test});
+  checker_.check(case_runs);
+  for (std::size_t i = 0; i < case_runs.size() && !has_enough(); ++i) {
+    CaseRun& case_run = case_runs[i];
     const auto& [saved, origin] = cases[i];
-    if (trial.judgement.failure) {
-      book_.add(locate(checker_, trial), trial.test, 1, origin);
-    } else if (saved.expect && is_answer(trial.outcome)) {
+    if (case_run.grade.failure) {
+      book_.add(locate(checker_, case_run), case_run.test, 1, origin);
+    } else if (saved.expect && is_answer(case_run.actual)) {
       if (const auto missed =
-              find_missed_expect(trial.outcome, *saved.expect, !checker_.is_outside())) {
-        trial.judgement.failure = missed;
-        trial.expected = *saved.expect;
-        book_.add_as_it_is(trial, *missed, origin);
+              find_missed_expect(case_run.actual, *saved.expect, !checker_.is_outside())) {
+        case_run.grade.failure = missed;
+        case_run.expected = *saved.expect;
+        book_.add_as_it_is(case_run, *missed, origin);
       }
     }
-    tally_.add(trial);
-    if (trial.judgement.grade() == Grade::Hazard) {
-      hazard_examples_.try_emplace(trial.judgement.hazard.value(), cases[i]);
+    tally_.add(case_run);
+    if (case_run.grade.kind() == GradeKind::Hazard) {
+      hazard_examples_.try_emplace(case_run.grade.hazard.value(), cases[i]);
     }
   }
   tally_.unconfirmed_faults += checker_.take_unconfirmed_faults();

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "fuzz/grade/reference_checker.h"
+#include "fuzz/run/reference_checker.h"
 #include "fuzz/targets/core_target.h"
 #include "layoutcheck/test_support.h"
 
@@ -35,7 +35,7 @@ TEST(Campaign, AWorkerThatDiesIsReportedWithItsCaseAndLosesNoSavedFinding) {
   const auto& findings = book.findings();
   const auto death = std::ranges::find(findings, "worker-crash", &Finding::signature);
   ASSERT_NE(death, findings.end());
-  EXPECT_EQ(death->trial.test.sizes, Dims{20'005});
+  EXPECT_EQ(death->case_run.test.sizes, Dims{20'005});
   EXPECT_TRUE(std::filesystem::exists(folder / "worker-crash.json"));
   EXPECT_TRUE(std::filesystem::exists(folder / "validate-accepts-rank-limit.json"));
   std::filesystem::remove_all(folder);

@@ -22,7 +22,7 @@ struct Origin {
 struct Finding {
   std::string signature;
   std::uint64_t count = 0;
-  Trial trial{};  ///< The smallest case, and both outcomes.
+  CaseRun case_run{};  ///< The smallest case, and both outcomes.
   Failure failure;
   std::vector<Origin> origins{};  ///< The first few, if the cases came from files.
   std::filesystem::path file{};
@@ -42,10 +42,10 @@ class FindingBook {
   /// Lets the bug behind a saved finding pass. Returns whether that case still fails.
   bool add_known(const Case& test);
   /// Counts cases that fail as `example` does.
-  void add(const Located& located, Case example, std::uint64_t count,
+  void add(const Failure& located, Case example, std::uint64_t count,
            const std::optional<Origin>& origin = {});
   /// Records a failure that shrinking would not keep, or that is not safe to run again.
-  void add_as_it_is(const Trial& trial, const Failure& failure,
+  void add_as_it_is(const CaseRun& case_run, const Failure& failure,
                     const std::optional<Origin>& origin = {});
 
   /// In the order first seen. A known finding that no case has hit has a count of 0.
@@ -53,7 +53,7 @@ class FindingBook {
   std::size_t new_findings() const;
 
  private:
-  std::size_t file_under(const Located& located, Case example);
+  std::size_t file_under(const Failure& located, Case example);
   void save(Finding& finding) const;
 
   Checker& checker_;

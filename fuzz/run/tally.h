@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "fuzz/grade/checker.h"
+#include "fuzz/run/checker.h"
 
 namespace layoutcheck {
 
@@ -31,24 +31,24 @@ struct Tally {
   std::uint64_t unconfirmed_faults = 0;
   Counts<Verdict> verdicts;
   Counts<Reason> reasons;  ///< Those that the rules gave.
-  Counts<Grade> grades;
+  Counts<GradeKind> grades;
   Counts<Difference> differences;
   Counts<Hazard> hazards;
 
-  /// A trial that a stop cut short is not counted.
-  void add(const Trial& trial) {
-    if (!trial.outcome.verdict) return;
-    const Judgement& judgement = trial.judgement;
+  /// A case that a stop cut short is not counted.
+  void add(const CaseRun& case_run) {
+    if (!case_run.actual.verdict) return;
+    const Grade& grade = case_run.grade;
     ++cases;
-    ++verdicts[*trial.outcome.verdict];
-    ++grades[judgement.grade()];
-    if (trial.outcome.overflow == true) ++overflows;
-    if (trial.expected.reason) ++reasons[*trial.expected.reason];
-    if (judgement.failure) return;
-    if (judgement.hazard) {
-      ++hazards[*judgement.hazard];
-    } else if (judgement.difference) {
-      ++differences[*judgement.difference];
+    ++verdicts[*case_run.actual.verdict];
+    ++grades[grade.kind()];
+    if (case_run.actual.overflow == true) ++overflows;
+    if (case_run.expected.reason) ++reasons[*case_run.expected.reason];
+    if (grade.failure) return;
+    if (grade.hazard) {
+      ++hazards[*grade.hazard];
+    } else if (grade.difference) {
+      ++differences[*grade.difference];
     }
   }
 
@@ -63,7 +63,7 @@ struct Tally {
     hazards += other.hazards;
   }
 
-  std::uint64_t checked() const { return cases - grades[Grade::Unchecked]; }
+  std::uint64_t checked() const { return cases - grades[GradeKind::Unchecked]; }
   friend bool operator==(const Tally&, const Tally&) = default;
 };
 

@@ -11,8 +11,8 @@
 #include <cstdio>
 #include <type_traits>
 
-#include "fuzz/targets/child_process.h"
-#include "fuzz/targets/stop.h"
+#include "fuzz/protocol/child_process.h"
+#include "fuzz/protocol/stop.h"
 
 namespace layoutcheck {
 
@@ -27,24 +27,24 @@ struct Workers::Board {
 
 namespace {
 
-// A message is this, then its sightings, then the text of an error. Both ends are the same
+// A message is this, then its failing, then the text of an error. Both ends are the same
 // program at the same addresses, so plain bytes will do.
 struct Header {
   std::uint64_t block;
   Tally tally;
   FirstHazards first_hazards;
-  std::size_t sightings;
+  std::size_t failing;
   std::size_t error_bytes;
 };
-static_assert(std::is_trivially_copyable_v<Header> && std::is_trivially_copyable_v<Sighting>);
+static_assert(std::is_trivially_copyable_v<Header> && std::is_trivially_copyable_v<FailingCases>);
 
 void send(const Descriptor& pipe, std::uint64_t block, const BlockResult& result,
           std::string_view error = {}) {
-  const Header header{block, result.tally, result.first_hazards, result.sightings.size(),
+  const Header header{block, result.tally, result.first_hazards, result.failing.size(),
                       error.size()};
   std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
-  for (const Sighting& sighting : result.sightings) {
-    bytes.append(reinterpret_cast<const char*>(&sighting), sizeof sighting);
+  for (const FailingCases& group : result.failing) {
+    bytes.append(reinterpret_cast<const char*>(&group), sizeof group);
   }
   bytes += error;
   for (std::string_view left = bytes; !left.empty();) {
@@ -61,13 +61,14 @@ std::optional<FinishedBlock> take_message(std::string& received) {
   Header header{};
   if (received.size() < sizeof header) return std::nullopt;
   std::memcpy(&header, received.data(), sizeof header);
-  const std::size_t error_start = sizeof header + (header.sightings * sizeof(Sighting));
+  const std::size_t error_start = sizeof header + (header.failing * sizeof(FailingCases));
   if (received.size() < error_start + header.error_bytes) return std::nullopt;
   if (header.error_bytes > 0) throw CannotRun(received.substr(error_start, header.error_bytes));
   FinishedBlock block{
-      header.block, {header.tally, header.first_hazards, std::vector<Sighting>(header.sightings)}};
+      header.block,
+      {header.tally, header.first_hazards, std::vector<FailingCases>(header.failing)}};
   std::copy_n(received.data() + sizeof header, error_start - sizeof header,
-              reinterpret_cast<char*>(block.result.sightings.data()));
+              reinterpret_cast<char*>(block.result.failing.data()));
   received.erase(0, error_start);
   return block;
 }

@@ -11,8 +11,8 @@
 #include <variant>
 #include <vector>
 
+#include "fuzz/protocol/descriptor.h"
 #include "fuzz/run/block.h"
-#include "fuzz/targets/descriptor.h"
 
 namespace layoutcheck {
 

@@ -11,42 +11,50 @@
 namespace layoutcheck {
 namespace {
 
-// Every integer in a case but those of its dim orders, sizes first.
+// Whether a list names dims, where the others hold amounts.
+constexpr bool names_dims(CallField field) { return field == CallField::DimOrder; }
+
+// Every integer in a case but those that name dims. The op's sizes come first.
 std::vector<std::int64_t*> numbers_in(Case& test) {
   std::vector<std::int64_t*> numbers;
-  const auto add = [&](Dims& list) {
-    for (std::int64_t& number : list) numbers.push_back(&number);
-  };
-  add(test.sizes);
-  for (Step& step : test.then) add(step.sizes);
-  add(test.strides);
-  for (Step& step : test.then) add(step.strides);
-  numbers.insert(numbers.end(), {&test.storage_offset, &test.count, &test.low, &test.high});
-  if (test.buffer_bytes) numbers.push_back(&*test.buffer_bytes);
-  if (auto* const value = std::get_if<std::int64_t>(&test.value)) numbers.push_back(value);
+  for_each_field_and_step(test, [&]<class Value>(CallField field, Value& value, const Value&) {
+    if constexpr (std::same_as<Value, Dims>) {
+      if (names_dims(field)) return;
+      for (std::int64_t& number : value) numbers.push_back(&number);
+    } else if constexpr (std::same_as<Value, std::int64_t>) {
+      numbers.push_back(&value);
+    } else if constexpr (std::same_as<Value, std::optional<std::int64_t>>) {
+      if (value) numbers.push_back(&*value);
+    } else if constexpr (std::same_as<Value, Scalar>) {
+      if (auto* const integer = std::get_if<std::int64_t>(&value)) numbers.push_back(integer);
+    }
+  });
   return numbers;
 }
 
 // The total order: less is simpler.
 auto complexity(Case test) {
-  std::size_t dims = test.sizes.size();
-  std::size_t entries = test.dim_order.size() + test.strides.size();
-  std::vector<std::int64_t> details{
-      test.dtype ? static_cast<std::int64_t>(index_of(*test.dtype)) : -1, test.buffer_bytes ? 1 : 0,
-      test.dynamism != Dynamism::Bound ? 1 : 0, static_cast<std::int64_t>(test.profile),
-      static_cast<std::int64_t>(test.value.index())};
-  std::vector<std::int64_t> orders(test.dim_order.begin(), test.dim_order.end());
-  for (const Step& step : test.then) {
-    dims += step.sizes.size();
-    entries += step.dim_order.size() + step.strides.size();
-    details.insert(details.end(), {step.dtype ? 1 : 0, step.device.index});
-    orders.insert(orders.end(), step.dim_order.begin(), step.dim_order.end());
-  }
+  std::size_t dims = 0;
+  std::size_t entries = 0;
+  std::vector<std::size_t> details{test.dtype ? 1 + index_of(*test.dtype) : 0,
+                                   index_of(test.profile)};
+  std::vector<std::int64_t> orders;
+  for_each_field_and_step(
+      test, [&]<class Value>(CallField field, Value& value, const Value& absent) {
+        if constexpr (std::same_as<Value, Dims>) {
+          (field == CallField::Sizes ? dims : entries) += value.size();
+          if (names_dims(field))
+            std::ranges::transform(value, std::back_inserter(orders), magnitude);
+        } else if constexpr (std::same_as<Value, Device>) {
+          details.push_back(value.index);
+        } else if constexpr (!std::same_as<Value, std::int64_t>) {
+          details.push_back(value == absent ? 0 : 1);
+        }
+      });
   std::vector<std::pair<std::int64_t, bool>> numbers;
   for (const std::int64_t* const number : numbers_in(test)) {
     numbers.emplace_back(magnitude(*number), *number < 0);
   }
-  std::ranges::transform(orders, orders.begin(), magnitude);
   return std::tuple(test.then.size(), test.op, dims, entries, details, numbers, orders);
 }
 
@@ -197,24 +205,24 @@ class Shrinker {
     }
   }
 
+  // Tries each optional field of the call that `pick` finds in a case at its default.
+  template <class Call>
+  void drop_optional_fields(const auto& pick) {
+    Call::for_each_member([&](CallField field, auto member) {
+      if (!spec_of(pick(best_).op).optional.has(field)) return;
+      attempt([&](Case& test) { pick(test).*member = defaults_of<Call>().*member; });
+    });
+  }
+
   void drop_fields() {
-    attempt([](Case& test) { test.buffer_bytes.reset(); });
-    attempt([](Case& test) { test.strides.clear(); });
-    attempt([](Case& test) { test.dim_order.clear(); });
+    drop_optional_fields<Case>(std::identity{});
     attempt([](Case& test) { test.dim_order = test.strides = {}; });
-    attempt([](Case& test) { test.dtype.reset(); });
     attempt([](Case& test) { test.dtype = ScalarType::Byte; });
-    attempt([](Case& test) { test.dynamism = Dynamism::Bound; });
     attempt([](Case& test) { test.profile = Profile::Portable; });
     attempt([](Case& test) { test.value = Scalar{}; });
     attempt([](Case& test) { std::ranges::sort(test.dim_order); });
     for (std::size_t i = 0; i < best_.then.size(); ++i) {
-      if (best_.then[i].op == StepOp::Alias) {
-        attempt([&](Case& test) { test.then[i].sizes.clear(); });
-      }
-      attempt([&](Case& test) { test.then[i].strides.clear(); });
-      attempt([&](Case& test) { test.then[i].dim_order.clear(); });
-      attempt([&](Case& test) { test.then[i].dtype.reset(); });
+      drop_optional_fields<Step>([&](Case& test) -> Step& { return test.then[i]; });
       attempt([&](Case& test) { test.then[i].device.index = 0; });
     }
   }

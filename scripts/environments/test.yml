@@ -8,5 +8,6 @@ dependencies:
   - numpy=2.5.4
   - jsonschema=4.26.0
   - actionlint=1.7.12
+  - mypy=1.20.0
   - ruff=0.16.9
   - shellcheck=0.11.0

@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "fuzz/grade/forecast.h"
 #include "fuzz/grade/mismatch.h"
+#include "fuzz/protocol/stop.h"
+#include "fuzz/rules/rules.h"
 #include "fuzz/targets/core_target.h"
-#include "fuzz/targets/stop.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/input_error.h"
 #include "layoutcheck/formats/pte_reader.h"
@@ -41,20 +41,22 @@ class Inspector {
     forecaster_.forecast(test, DataUse::None, {}, by_the_rules, &result.pytorch);
     if (result.explanation.cause.empty()) follow_to_the_end(test, result);
 
-    Trial& trial = result.trial;
+    CaseRun& case_run = result.case_run;
     const std::optional<Outcome>& expect = placed.saved.expect;
-    if (!trial.judgement.failure && expect && is_answer(trial.outcome)) {
-      trial.judgement.failure = find_missed_expect(trial.outcome, *expect, !checker_->is_outside());
-      if (trial.judgement.failure) trial.expected = *expect;
+    if (!case_run.grade.failure && expect && is_answer(case_run.actual)) {
+      case_run.grade.failure =
+          find_missed_expect(case_run.actual, *expect, !checker_->is_outside());
+      if (case_run.grade.failure) case_run.expected = *expect;
     }
-    if (trial.judgement.failure) {
-      result.faults.push_back(first_difference(trial, *trial.judgement.failure));
+    if (case_run.grade.failure) {
+      result.faults.push_back(first_difference(case_run, *case_run.grade.failure));
     }
     const bool expects_refusal =
         expect && (expect->verdict == Verdict::Reject || expect->reason || expect->step);
-    result.fails =
-        trial.judgement.failure || (trial.outcome.verdict == Verdict::Reject && !expects_refusal) ||
-        (strict_ && trial.judgement.hazard) || (result.fit && !result.fit->problems.empty());
+    result.fails = case_run.grade.failure ||
+                   (case_run.actual.verdict == Verdict::Reject && !expects_refusal) ||
+                   (strict_ && case_run.grade.hazard) ||
+                   (result.fit && !result.fit->problems.empty());
     return result;
   }
 

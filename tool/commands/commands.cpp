@@ -7,8 +7,8 @@
 #include <iostream>
 #include <random>
 
-#include "fuzz/grade/round_trip_checker.h"
-#include "fuzz/targets/server.h"
+#include "fuzz/protocol/server.h"
+#include "fuzz/run/round_trip_checker.h"
 #include "layoutcheck/device/cuda_device.h"
 #include "layoutcheck/device/simulated_device.h"
 #include "layoutcheck/formats/case_writer.h"

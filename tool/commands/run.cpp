@@ -5,12 +5,12 @@
 #include <cstdio>
 #include <utility>
 
-#include "fuzz/grade/peer_checker.h"
-#include "fuzz/grade/reference_checker.h"
+#include "fuzz/protocol/process_target.h"
+#include "fuzz/protocol/stop.h"
+#include "fuzz/run/peer_checker.h"
+#include "fuzz/run/reference_checker.h"
 #include "fuzz/targets/core_target.h"
 #include "fuzz/targets/legacy_strides.h"
-#include "fuzz/targets/process_target.h"
-#include "fuzz/targets/stop.h"
 #include "layoutcheck/formats/input_error.h"
 
 namespace layoutcheck {

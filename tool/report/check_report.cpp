@@ -17,8 +17,8 @@ std::string title_of(const Origin& origin) {
 }
 
 std::string verdict_of(const CheckResult& result) {
-  const Outcome& outcome = result.trial.outcome;
-  const Judgement& judgement = result.trial.judgement;
+  const Outcome& outcome = result.case_run.actual;
+  const Grade& grade = result.case_run.grade;
   std::string text(name_of(outcome.verdict.value_or(Verdict::Skipped)));
   if (outcome.verdict == Verdict::Accept || outcome.verdict == Verdict::Reject) text += "ed";
   if (outcome.step.value_or(0) > 0) text += fmt::format(" at step {}", outcome.step.value_or(0));
@@ -28,8 +28,8 @@ std::string verdict_of(const CheckResult& result) {
     text += result.fit->problems.empty() ? ", and the model reads it correctly"
                                          : ", but the model will not read it correctly";
   }
-  if (judgement.failure || judgement.hazard) {
-    text += fmt::format(" [{}: {}]", judgement.grade(), judgement.class_name());
+  if (grade.failure || grade.hazard) {
+    text += fmt::format(" [{}: {}]", grade.kind(), grade.class_name());
   }
   return text;
 }
@@ -48,46 +48,41 @@ std::vector<std::string> hints_of(const CheckResult& result) {
   return hints;
 }
 
-std::string json_fit(const InputFit& fit) {
-  std::string members = fmt::format(R"("fits":{})", fit.problems.empty());
-  if (fit.misplaced) {
-    const auto count = fit.misplaced->count;
-    members +=
-        fmt::format(R"(,"misplaced":{},"first_misplaced":[{}])",
-                    count ? std::to_string(*count) : "null", fmt::join(fit.misplaced->first, ","));
-  }
-  return fmt::format(R"(,"model":{{{}}})", members);
-}
-
 void print_json(const CheckResult& result, std::uint64_t number) {
   const Explanation& explanation = result.explanation;
-  const Judgement& judgement = result.trial.judgement;
-  const auto as_object = [](const Fix& fix) {
-    return fmt::format(R"({{"advice":{},"copies":{},"case":{}}})", json_string(fix.advice),
-                       fix.copies, to_json(fix.fixed));
-  };
-  const auto as_string = [](Trait trait) { return fmt::format("\"{}\"", trait); };
-  const std::vector<std::string> hints = hints_of(result);
-  const std::vector<Trait> traits =
-      explanation.anatomy ? explanation.anatomy->traits : std::vector<Trait>{};
-  fmt::print(
-      R"({{"name":{},"case":{},"outcome":{},"pytorch":{},"grade":"{}","class":{},"hints":[{}],"traits":[{}],"fixes":[{}]{}}})"
-      "\n",
-      json_string(result.origin.name.empty() ? fmt::format("case {}", number) : result.origin.name),
-      to_json(result.trial.test), outcome_json(result.trial.outcome), to_json(result.pytorch),
-      judgement.grade(),
-      judgement.class_name().empty() ? "null" : json_string(judgement.class_name()),
-      fmt::join(hints | std::views::transform(json_string), ","),
-      fmt::join(traits | std::views::transform(as_string), ","),
-      fmt::join(explanation.fixes | std::views::transform(as_object), ","),
-      result.fit ? json_fit(*result.fit) : "");
+  const Grade& grade = result.case_run.grade;
+  std::string line;
+  {
+    JsonObject object(line);
+    object
+        .add("name",
+             result.origin.name.empty() ? fmt::format("case {}", number) : result.origin.name)
+        .add("case", result.case_run.test)
+        .add("outcome", without_elements(result.case_run.actual))
+        .add("pytorch", result.pytorch)
+        .add("grade", grade.kind())
+        .add("class", grade.class_name().empty() ? std::nullopt : std::optional(grade.class_name()))
+        .add("hints", hints_of(result))
+        .add("traits", explanation.anatomy ? explanation.anatomy->traits : std::vector<Trait>{})
+        .add_objects("fixes", explanation.fixes, [](JsonObject& entry, const Fix& fix) {
+          entry.add("advice", fix.advice).add("copies", fix.copies).add("case", fix.fixed);
+        });
+    if (result.fit) {
+      JsonObject model(object.member("model"));
+      model.add("fits", result.fit->problems.empty());
+      if (const auto& misplaced = result.fit->misplaced) {
+        model.add("misplaced", misplaced->count).add("first_misplaced", misplaced->first);
+      }
+    }
+  }
+  fmt::print("{}\n", line);
 }
 
 }  // namespace
 
 void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
-  const Case& test = result.trial.test;
-  const bool has_warning = result.trial.judgement.hazard || !result.explanation.warnings.empty();
+  const Case& test = result.case_run.test;
+  const bool has_warning = result.case_run.grade.hazard || !result.explanation.warnings.empty();
   const Tone tone = result.fails ? Tone::Bad : has_warning ? Tone::Warning : Tone::Good;
   fmt::print("{}: {}{} in {}: {}\n", printable(title_of(result.origin)),
              test.dtype ? fmt::format("{} ", *test.dtype) : "", test.sizes, test.profile,
@@ -102,11 +97,11 @@ void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
 }
 
 void CheckReport::add(CheckResult result) {
-  tally_.add(result.trial);
+  tally_.add(result.case_run);
   if (result.fails) ++failures_;
   if (ci_) {
     const auto passed =
-        result.trial.judgement.checked ? CiItem::Result::Passed : CiItem::Result::Skipped;
+        result.case_run.grade.checked ? CiItem::Result::Passed : CiItem::Result::Skipped;
     const std::string detail =
         verdict_of(result) +
         (result.fails ? "\n" + layout_detail(result, options_.map, false) : "");
@@ -132,7 +127,7 @@ void CheckReport::finish() {
       fmt::format("{} layouts: {} accepted, {} rejected, {} with a hazard; {} failed",
                   with_commas(tally_.cases), with_commas(tally_.verdicts[Verdict::Accept]),
                   with_commas(tally_.verdicts[Verdict::Reject]),
-                  with_commas(tally_.grades[Grade::Hazard]), with_commas(failures_));
+                  with_commas(tally_.grades[GradeKind::Hazard]), with_commas(failures_));
   if (ci_) {
     ci_->finish(summary, clock_.seconds());
   } else if (first_) {

@@ -18,7 +18,7 @@ namespace layoutcheck {
 /// All that `check` has to say of one layout.
 struct CheckResult {
   Origin origin;
-  Trial trial;
+  CaseRun case_run;
   Outcome pytorch;
   Explanation explanation;
   std::optional<InputFit> fit;  ///< With `--model`.

@@ -4,10 +4,9 @@
 
 #include <array>
 #include <cstdio>
-#include <nlohmann/json.hpp>
 #include <utility>
 
-#include "layoutcheck/formats/case_writer.h"
+#include "layoutcheck/formats/json_writer.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
@@ -17,8 +16,7 @@ using Replacement = std::pair<std::string_view, std::string_view>;
 
 // Valid UTF-8 with no control characters, and with these replacements made.
 std::string escape(std::string_view text, std::initializer_list<Replacement> replacements) {
-  const std::string clean =
-      printable(nlohmann::json::parse(json_string(text)).get<std::string>(), "");
+  const std::string clean = printable(valid_utf8(text), "");
   std::string escaped;
   for (std::string_view rest = clean; !rest.empty();) {
     const auto* const found = std::ranges::find_if(

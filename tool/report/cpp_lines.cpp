@@ -114,8 +114,11 @@ std::string op_lines(const Case& test) {
     case Op::Rand:
     case Op::Randn:
       return fmt::format("auto t0 = {}_strided({}, {}, {});", test.op, sizes, strides, tail);
-    default: return borrowing_lines(test);
+    case Op::Validate:
+    case Op::FromBlob:
+    case Op::View: break;
   }
+  return borrowing_lines(test);
 }
 
 // The step reads tensor number `from`, and any that it makes is number `to`.

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "layoutcheck/formats/case_writer.h"
 #include "tool/report/cpp_lines.h"
@@ -63,39 +62,42 @@ std::optional<std::string> first_wrong_element(const Outcome& outcome, const Out
 }
 
 std::string field_text(const Outcome& outcome, std::string_view field) {
-  const auto object = nlohmann::json::parse(to_json(outcome));
-  return object.contains(field) ? object[field].dump() : "not given";
+  std::string text;
+  Outcome::for_each_member([&](std::string_view key, auto member) {
+    if (key == field) text = to_json(outcome.*member);
+  });
+  return text == "null" ? "not given" : text;
 }
 
 }  // namespace
 
-std::string outcome_json(Outcome outcome) {
+Outcome without_elements(Outcome outcome) {
   outcome.elements.reset();
-  return to_json(outcome);
+  return outcome;
 }
 
-std::string first_difference(const Trial& trial, const Failure& failure) {
+std::string first_difference(const CaseRun& case_run, const Failure& failure) {
   if (failure.symptom == Symptom::Overflow) return "a signed integer overflowed";
   if (failure.symptom == Symptom::UnlistedDifference) {
     return "the rules and PyTorch differ here in a way that no listed difference covers";
   }
-  if (!trial.judgement.failure) {
+  if (!case_run.grade.failure) {
     return "the case failed in the run, and passed when it was run again";
   }
-  if (failure.call == "against") return "the --against target " + trial.expected.message;
+  if (failure.call == "against") return "the --against target " + case_run.expected.message;
   if (failure.field.empty()) {
-    return (failure.call.empty() ? "the target " : "") + trial.outcome.message;
+    return (failure.call.empty() ? "the target " : "") + case_run.actual.message;
   }
   if (failure.field == "digest") {
-    if (auto element = first_wrong_element(trial.outcome, trial.expected)) return *element;
+    if (auto element = first_wrong_element(case_run.actual, case_run.expected)) return *element;
   }
   return fmt::format(
       "{} {} {}, expected {}", failure.field, failure.field.ends_with("es") ? "are" : "is",
-      field_text(trial.outcome, failure.field), field_text(trial.expected, failure.field));
+      field_text(case_run.actual, failure.field), field_text(case_run.expected, failure.field));
 }
 
 std::string finding_text(const Finding& finding, const Options& options) {
-  std::string text = printable(first_difference(finding.trial, finding.failure));
+  std::string text = printable(first_difference(finding.case_run, finding.failure));
   const auto add = [&](std::string_view label, std::string_view value) {
     text += fmt::format("\n  {:<9} {}", label,
                         printable(value, label == "C++" ? "            " : "          | "));
@@ -103,13 +105,14 @@ std::string finding_text(const Finding& finding, const Options& options) {
   for (const Origin& origin : finding.origins) {
     add("from", place_of(origin) + (origin.name.empty() ? "" : " (" + origin.name + ")"));
   }
-  add("case", to_json(finding.trial.test));
-  Outcome outcome = finding.trial.outcome;
+  add("case", to_json(finding.case_run.test));
+  Outcome outcome = finding.case_run.actual;
   if (finding.failure.field.empty()) outcome.message.clear();  // It is the first line already.
-  add("outcome", outcome_json(outcome));
-  if (finding.trial.expected != Outcome{}) add("expected", outcome_json(finding.trial.expected));
+  add("outcome", to_json(without_elements(outcome)));
+  if (finding.case_run.expected != Outcome{})
+    add("expected", to_json(without_elements(finding.case_run.expected)));
   add("replay", replay_command(finding, options));
-  add("C++", cpp_lines(finding.trial.test));
+  add("C++", cpp_lines(finding.case_run.test));
   return text;
 }
 

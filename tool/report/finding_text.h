@@ -8,12 +8,12 @@
 namespace layoutcheck {
 
 /// What went wrong, in one line: the first field or element that differs, or the fault.
-std::string first_difference(const Trial& trial, const Failure& failure);
+std::string first_difference(const CaseRun& case_run, const Failure& failure);
 
 /// That line, the case, both outcomes, the command that replays it, and the C++ that does.
 std::string finding_text(const Finding& finding, const Options& options);
 
-/// An outcome as JSON, without the elements, which are only there to find the first wrong one.
-std::string outcome_json(Outcome outcome);
+/// Reports leave out the elements, which are only there to find the first wrong one.
+Outcome without_elements(Outcome outcome);
 
 }  // namespace layoutcheck

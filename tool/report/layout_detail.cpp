@@ -73,7 +73,7 @@ std::string_view meaning_of(Hazard hazard) {
 }  // namespace
 
 std::string layout_detail(const CheckResult& result, bool with_map, bool in_colour) {
-  const Case& test = result.trial.test;
+  const Case& test = result.case_run.test;
   const Explanation& explanation = result.explanation;
   const auto& anatomy = explanation.anatomy;
   std::string text = dim_table(test, explanation, in_colour);
@@ -93,7 +93,7 @@ std::string layout_detail(const CheckResult& result, bool with_map, bool in_colo
   add("PyTorch", result.pytorch.strides
                      ? fmt::format("accepts{}, with strides {}", at_step, *result.pytorch.strides)
                      : "refuses" + at_step);
-  if (const auto hazard = result.trial.judgement.hazard) {
+  if (const auto hazard = result.case_run.grade.hazard) {
     add("hazard", fmt::format("{}: {}", *hazard, meaning_of(*hazard)));
   }
   if (!explanation.cause.empty()) add("cause", explanation.cause);

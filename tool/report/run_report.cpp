@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "layoutcheck/formats/case_writer.h"
 #include "tool/report/finding_text.h"
@@ -42,51 +43,47 @@ std::string hazard_text(const PlacedCase& first, std::uint64_t count) {
 }
 
 template <Named Enum>
-std::string json_counts(const Counts<Enum>& counts) {
-  const auto member = [&](Enum value) { return fmt::format("\"{}\":{}", value, counts[value]); };
-  return fmt::format("{{{}}}", fmt::join(kAll<Enum> | std::views::transform(member), ","));
+void add_counts(JsonObject& parent, std::string_view key, const Counts<Enum>& counts) {
+  JsonObject object(parent.member(key));
+  for (const Enum value : kAll<Enum>) object.add(name_of(value), counts[value]);
 }
 
-std::string json_findings(const RunSummary& summary, bool known) {
-  std::vector<std::string> objects;
-  for (const Finding& finding : summary.findings) {
-    if (finding.is_known != known) continue;
-    std::vector<std::string> origins;
-    origins.reserve(finding.origins.size());
-    for (const Origin& origin : finding.origins) {
-      origins.push_back(fmt::format(R"({{"file":{},"line":{},"name":{}}})",
-                                    json_string(origin.file), origin.line,
-                                    json_string(origin.name)));
-    }
-    objects.push_back(fmt::format(
-        R"({{"signature":{},"count":{},"case":{},"outcome":{},"expected":{},"file":{},"message":{},"from":[{}]}})",
-        json_string(finding.signature), finding.count, to_json(finding.trial.test),
-        outcome_json(finding.trial.outcome), outcome_json(finding.trial.expected),
-        finding.file.empty() ? "null" : json_string(finding.file.string()),
-        json_string(first_difference(finding.trial, finding.failure)), fmt::join(origins, ",")));
-  }
-  return fmt::format("[{}]", fmt::join(objects, ","));
+void add_finding(JsonObject& object, const Finding& finding) {
+  const CaseRun& case_run = finding.case_run;
+  object.add("signature", finding.signature)
+      .add("count", finding.count)
+      .add("case", case_run.test)
+      .add("outcome", without_elements(case_run.actual))
+      .add("expected", without_elements(case_run.expected))
+      .add("file", finding.file.empty() ? std::nullopt : std::optional(finding.file.string()))
+      .add("message", first_difference(case_run, finding.failure))
+      .add_objects("from", finding.origins, [](JsonObject& entry, const Origin& origin) {
+        entry.add("file", origin.file).add("line", origin.line).add("name", origin.name);
+      });
 }
 
-void print_json(const RunSummary& summary) {
+void append_json(std::string& out, const RunSummary& summary) {
   const Tally& tally = summary.tally;
-  fmt::print(R"({{"seed":{},)", summary.seed ? std::to_string(*summary.seed) : "null");
-  if (!summary.space.empty()) fmt::print(R"("space":{},)", json_string(summary.space));
-  if (summary.leaks) {
-    fmt::print(R"("device":{},"leaks":{},)", json_string(summary.device), *summary.leaks);
+  JsonObject object(out);
+  object.add("seed", summary.seed).add_if_set("space", summary.space);
+  if (summary.leaks) object.add("device", summary.device).add("leaks", summary.leaks);
+  object.add("cases", tally.cases)
+      .add("accepted", tally.verdicts[Verdict::Accept])
+      .add("rejected", tally.verdicts[Verdict::Reject])
+      .add("unsupported", tally.verdicts[Verdict::Unsupported])
+      .add("skipped", tally.verdicts[Verdict::Skipped])
+      .add("overflows", tally.overflows)
+      .add("unconfirmed", tally.unconfirmed_faults)
+      .add("seconds", std::round(summary.seconds * 1000) / 1000);
+  add_counts(object, "differences", tally.differences);
+  add_counts(object, "hazards", tally.hazards);
+  add_counts(object, "reasons", tally.reasons);
+  for (const bool known : {false, true}) {
+    const auto is_listed = [&](const Finding& finding) { return finding.is_known == known; };
+    object.add_objects(known ? "known" : "findings",
+                       summary.findings | std::views::filter(is_listed), add_finding);
   }
-  fmt::print(
-      R"("cases":{},"accepted":{},"rejected":{},"unsupported":{},"skipped":{},"overflows":{},"unconfirmed":{},"seconds":{:.3f},)",
-      tally.cases, tally.verdicts[Verdict::Accept], tally.verdicts[Verdict::Reject],
-      tally.verdicts[Verdict::Unsupported], tally.verdicts[Verdict::Skipped], tally.overflows,
-      tally.unconfirmed_faults, summary.seconds);
-  const auto fixed = summary.fixed | std::views::transform([](const Origin& origin) {
-                       return json_string(origin.file);
-                     });
-  fmt::print(R"("differences":{},"hazards":{},"reasons":{},"findings":{},"known":{},"fixed":[{}]}})"
-             "\n",
-             json_counts(tally.differences), json_counts(tally.hazards), json_counts(tally.reasons),
-             json_findings(summary, false), json_findings(summary, true), fmt::join(fixed, ","));
+  object.add("fixed", summary.fixed | std::views::transform(&Origin::file));
 }
 
 void print_row(std::string_view name, std::uint64_t count, std::uint64_t cases) {
@@ -175,14 +172,16 @@ void print_ci(const RunSummary& summary, const Options& options, CiReport& repor
 
 bool has_failed(const RunSummary& summary, bool strict) {
   return count_new(summary) > 0 ||
-         (strict && summary.tally.grades[Grade::Hazard] + summary.tally.unconfirmed_faults > 0);
+         (strict && summary.tally.grades[GradeKind::Hazard] + summary.tally.unconfirmed_faults > 0);
 }
 
 void print_summary(const RunSummary& summary, const Options& options) {
   if (const auto report = CiReport::for_format(options.format, options.command)) {
     print_ci(summary, options, *report);
   } else if (options.format == Format::Json) {
-    print_json(summary);
+    std::string text;
+    append_json(text, summary);
+    fmt::print("{}\n", text);
   } else {
     print_text(summary, options);
   }

@@ -84,6 +84,9 @@ class Schema(CommandTest):
     schema = json.loads((ROOT / "core/formats/case.schema.json").read_text())
     validator = jsonschema.Draft202012Validator(schema)
 
+    def test_the_file_is_what_the_program_prints(self):
+        self.assertEqual(json.loads(self.call("schema").stdout), self.schema)
+
     def test_it_takes_the_corpus_and_generated_cases(self):
         self.validator.check_schema(self.schema)
         self.validator.validate(self.lines("gen", "--seed=1", "--cases=1000"))

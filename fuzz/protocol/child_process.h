@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "fuzz/targets/descriptor.h"
+#include "fuzz/protocol/descriptor.h"
 
 namespace layoutcheck {
 

@@ -1,4 +1,4 @@
-#include "fuzz/grade/layout_policy.h"
+#include "fuzz/rules/layout_rules.h"
 
 #include <algorithm>
 #include <functional>

@@ -1,8 +1,8 @@
-#include "fuzz/grade/forecast.h"
+#include "fuzz/rules/rules.h"
 
 #include <algorithm>
 
-#include "fuzz/grade/value_policy.h"
+#include "fuzz/rules/value_rules.h"
 
 namespace layoutcheck {
 namespace {

@@ -8,12 +8,12 @@
 #include <iostream>
 #include <utility>
 
+#include "fuzz/adapters/executorch/abort_trap.h"
 #include "fuzz/generate/arithmetic.h"
+#include "fuzz/protocol/server.h"
 #include "fuzz/targets/elements.h"
-#include "fuzz/targets/executorch/abort_trap.h"
 #include "fuzz/targets/footprint.h"
 #include "fuzz/targets/overflow_watch.h"
-#include "fuzz/targets/server.h"
 
 namespace executorch::extension {
 // Lets the name be looked up in versions that lack the function. No call matches it.
@@ -155,8 +155,10 @@ extension::TensorPtr make(const Case& test, void* borrowed) {
     case Op::Randn: return extension::randn_strided(sizes, strides, dtype, dynamism);
     case Op::Randint:
       return extension::randint_strided(test.low, test.high, sizes, strides, dtype, dynamism);
-    default: return nullptr;
+    case Op::Validate:
+    case Op::View: break;
   }
+  return nullptr;
 }
 
 // Null if the step returns an error, as only a resize does.
@@ -172,10 +174,12 @@ extension::TensorPtr apply(extension::TensorPtr& tensor, const Step& step) {
     case StepOp::Clone:
       return step.dtype ? extension::clone_tensor_ptr(tensor, type_of(*step.dtype))
                         : extension::clone_tensor_ptr(tensor);
-    default:
+    case StepOp::To:
       return extension::clone_tensor_ptr_to(
           tensor, aten::Device(static_cast<aten::DeviceType>(step.device.type), step.device.index));
+    case StepOp::Copy: break;
   }
+  std::unreachable();  // `has_call_for` has declined the case.
 }
 
 Outcome describe(const aten::Tensor& tensor) {

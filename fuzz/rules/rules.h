@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "fuzz/grade/grade.h"
-#include "fuzz/grade/layout_policy.h"
+#include "fuzz/rules/layout_rules.h"
 #include "layoutcheck/model/case.h"
 #include "layoutcheck/model/outcome.h"
 #include "reference/elements.h"

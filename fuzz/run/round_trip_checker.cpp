@@ -1,4 +1,4 @@
-#include "fuzz/grade/round_trip_checker.h"
+#include "fuzz/run/round_trip_checker.h"
 
 #include <fmt/format.h>
 
@@ -41,14 +41,14 @@ GatherPlan plan_for(const Tensor& tensor) {
 
 }  // namespace
 
-// One tensor's trip. Each check returns whether it passed, and if not has told the trial why.
+// One tensor's trip. Each check returns whether it passed, and if not has recorded why.
 class RoundTripChecker::Trip {
  public:
-  Trip(RoundTripChecker& owner, const Tensor& model, Trial& trial)
+  Trip(RoundTripChecker& owner, const Tensor& model, CaseRun& case_run)
       : owner_(owner),
         backend_(*owner.backend_),
         device_(owner.device_),
-        trial_(trial),
+        case_run_(case_run),
         model_(model),
         offset_(model.is_empty() ? 0 : model.storage_offset()) {
     // Noise suits every dtype, those without values too.
@@ -95,9 +95,9 @@ class RoundTripChecker::Trip {
 
   bool fail(Failure failure, std::string_view call, Outcome outcome, Outcome expected) {
     failure.call = call;
-    trial_.judgement.failure = failure;
-    trial_.outcome = std::move(outcome);
-    trial_.expected = std::move(expected);
+    case_run_.grade.failure = failure;
+    case_run_.actual = std::move(outcome);
+    case_run_.expected = std::move(expected);
     return false;
   }
   bool fail(Symptom symptom, std::string_view call, std::string message) {
@@ -245,7 +245,7 @@ class RoundTripChecker::Trip {
   RoundTripChecker& owner_;
   DeviceBackend& backend_;
   Device device_;
-  Trial& trial_;
+  CaseRun& case_run_;
   const Tensor& model_;
   std::int64_t offset_;
   Bytes buffer_;
@@ -262,27 +262,27 @@ RoundTripChecker::RoundTripChecker(const std::shared_ptr<DeviceBackend>& backend
       core_(std::make_shared<CoreTarget>(wrapped_strides, backend)),
       steps_(core_, max_bytes, backend->device_count()) {}
 
-void RoundTripChecker::run_and_grade(std::span<Trial> trials) {
+void RoundTripChecker::run_and_grade(std::span<CaseRun> case_runs) {
   const ScopedDeviceAllocator registered(DeviceType::CUDA, backend_);
-  for (Trial& trial : trials) {
+  for (CaseRun& case_run : case_runs) {
     const DeviceLedger before = backend_->ledger();
-    steps_.check({&trial, 1});
-    if (trial.judgement.failure) continue;
-    if (trial.outcome.verdict == Verdict::Accept) {
-      Case with_data = trial.test;
+    steps_.check({&case_run, 1});
+    if (case_run.grade.failure) continue;
+    if (case_run.actual.verdict == Verdict::Accept) {
+      Case with_data = case_run.test;
       if (with_data.op == Op::Validate) with_data.op = Op::FromBlob;
       const DataUse data = data_use_for(with_data, steps_.max_bytes());
       const auto tensor = core_->final_tensor(with_data, data);
       if (data == DataUse::None || !tensor) {
-        trial.outcome = {.verdict = Verdict::Skipped};
-        trial.judgement = {};
-      } else if (!Trip(*this, **tensor, trial).run()) {
+        case_run.actual = {.verdict = Verdict::Skipped};
+        case_run.grade = {};
+      } else if (!Trip(*this, **tensor, case_run).run()) {
         continue;
       }
     }
     if (const DeviceLedger after = backend_->ledger(); after != before) {
-      trial.judgement.failure = {.symptom = Symptom::DeviceMisuse, .call = "round-trip"};
-      trial.outcome.message = fmt::format(
+      case_run.grade.failure = {.symptom = Symptom::DeviceMisuse, .call = "round-trip"};
+      case_run.actual.message = fmt::format(
           "{} leaks, {} double frees, {} frees on the wrong index, {} accesses out of bounds",
           after.live_allocations - before.live_allocations,
           after.double_frees - before.double_frees,

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "fuzz/grade/checker.h"
+#include "fuzz/run/checker.h"
 
 namespace layoutcheck {
 
@@ -21,7 +21,7 @@ class PeerChecker final : public Checker {
   }
 
  protected:
-  void run_and_grade(std::span<Trial> trials) override;
+  void run_and_grade(std::span<CaseRun> case_runs) override;
   bool proves_in_step() override {
     const bool target_is = target_->proves_in_step();
     return peer_->proves_in_step() && target_is;

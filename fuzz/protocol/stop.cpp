@@ -1,4 +1,4 @@
-#include "fuzz/targets/stop.h"
+#include "fuzz/protocol/stop.h"
 
 #include <sys/time.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "fuzz/grade/reference_checker.h"
+#include "fuzz/run/reference_checker.h"
 
 #include "fuzz/generate/generator.h"
 #include "fuzz/run/tally.h"
@@ -14,7 +14,7 @@ namespace {
 // An outside target that gives one answer to everything.
 class Parrot final : public Target {
  public:
-  explicit Parrot(std::string_view answer) : answer_(parse_outcome(answer).value()) {}
+  explicit Parrot(std::string_view answer) { parse_outcome(answer, answer_).value(); }
   void run(std::span<const Job> jobs) override {
     for (const Job& job : jobs) *job.outcome = answer_;
   }
@@ -25,10 +25,9 @@ class Parrot final : public Target {
 };
 
 std::string grade(std::string_view test, std::shared_ptr<Target> target) {
-  const Judgement judgement =
-      ReferenceChecker(std::move(target)).check_one(parse_case(test).value().test).judgement;
-  return std::string(judgement.class_name().empty() ? name_of(judgement.grade())
-                                                    : judgement.class_name());
+  const Grade grade =
+      ReferenceChecker(std::move(target)).check_one(parse_case(test).value().test).grade;
+  return std::string(grade.class_name().empty() ? name_of(grade.kind()) : grade.class_name());
 }
 std::string grade(std::string_view test) { return grade(test, std::make_shared<CoreTarget>()); }
 std::string grade(std::string_view test, std::string_view answer) {
@@ -127,9 +126,9 @@ TEST(Grade, CoreIsCleanOnARunThatReachesEveryReasonAndClass) {
   ReferenceChecker checker(std::make_shared<CoreTarget>());
   Tally tally;
   for (std::uint64_t index = 0; index < 60'000; ++index) {
-    const Trial trial = checker.check_one(generator.make(index));
-    ASSERT_FALSE(trial.judgement.failure) << to_json(trial.test);
-    tally.add(trial);
+    const CaseRun case_run = checker.check_one(generator.make(index));
+    ASSERT_FALSE(case_run.grade.failure) << to_json(case_run.test);
+    tally.add(case_run);
   }
   for (const Reason reason : kAll<Reason>) {
     EXPECT_EQ(tally.reasons[reason] > 0, reason <= Reason::Overlap) << reason;

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "fuzz/grade/checker.h"
-#include "fuzz/grade/forecast.h"
+#include "fuzz/rules/rules.h"
+#include "fuzz/run/checker.h"
 
 namespace layoutcheck {
 
@@ -21,12 +21,12 @@ class ReferenceChecker final : public Checker {
   std::int64_t take_unconfirmed_faults() override { return target_->take_unconfirmed_faults(); }
 
  protected:
-  void run_and_grade(std::span<Trial> trials) override;
+  void run_and_grade(std::span<CaseRun> case_runs) override;
   bool proves_in_step() override { return target_->proves_in_step(); }
 
  private:
-  void grade(Trial& trial);
-  std::optional<Forecast> find_leeway(const Trial& trial, DataUse data);
+  void grade(CaseRun& case_run);
+  std::optional<Forecast> find_leeway(const CaseRun& case_run, DataUse data);
 
   std::shared_ptr<Target> target_;
   std::int64_t max_bytes_;

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "fuzz/grade/reference_checker.h"
+#include "fuzz/run/reference_checker.h"
 #include "fuzz/targets/core_target.h"
 #include "layoutcheck/device/backend.h"
 #include "layoutcheck/tensor/steps.h"
@@ -28,7 +28,7 @@ class RoundTripChecker final : public Checker {
                    DeviceCalls calls = {});
 
  protected:
-  void run_and_grade(std::span<Trial> trials) override;
+  void run_and_grade(std::span<CaseRun> case_runs) override;
 
  private:
   class Trip;

@@ -1,4 +1,4 @@
-#include "fuzz/targets/executorch/abort_trap.h"
+#include "fuzz/adapters/executorch/abort_trap.h"
 
 #include <executorch/runtime/platform/platform.h>
 #include <executorch/runtime/platform/runtime.h>

@@ -1,4 +1,4 @@
-#include "fuzz/grade/value_policy.h"
+#include "fuzz/rules/value_rules.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "fuzz/grade/round_trip_checker.h"
+#include "fuzz/run/round_trip_checker.h"
 
 #include "fuzz/run/source.h"
 #include "layoutcheck/device/simulated_device.h"
@@ -16,7 +16,7 @@ std::string first_failure(const std::shared_ptr<DeviceBackend>& device, DeviceCa
   Case test;
   for (std::uint64_t index = 0; index < source.size; ++index) {
     source.make(index, test);
-    if (const auto failure = checker.check_one(test).judgement.failure) {
+    if (const auto failure = checker.check_one(test).grade.failure) {
       return fmt::format("{} {}", failure->call, failure->symptom);
     }
   }

@@ -1,16 +1,15 @@
-#include "fuzz/targets/process_target.h"
+#include "fuzz/protocol/process_target.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>
 
+#include "fuzz/protocol/stop.h"
 #include "fuzz/targets/footprint.h"
-#include "fuzz/targets/stop.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/input_error.h"
-#include "layoutcheck/formats/wire_reader.h"
 
 namespace layoutcheck {
 namespace {
@@ -26,20 +25,14 @@ constexpr std::size_t kLongestLine = 32 * kMaxCaseBytes;
 void ProcessTarget::take_answers(std::span<const Job> jobs, Exchange& progress) {
   std::string& output = child_->output();
   if (child_->has_finished() && !output.empty()) output += '\n';
+  Outcome surplus;
   std::size_t start = 0;
   for (std::size_t end = 0;
        !progress.fault && (end = output.find('\n', start)) != std::string::npos; start = end + 1) {
     const std::string_view line = std::string_view(output).substr(start, end - start);
     if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
-    if (progress.answered < jobs.size()) {
-      Outcome& answer = *jobs[progress.answered].outcome;
-      if (read_wire_outcome(line, answer)) {
-        ++progress.answered;
-        continue;
-      }
-      answer.clear();
-    }
-    auto outcome = parse_outcome(line);
+    const auto outcome = parse_outcome(
+        line, progress.answered < jobs.size() ? *jobs[progress.answered].outcome : surplus);
     if (!outcome) {
       // Half a line before a crash is the crash's doing.
       if (child_->has_finished() && end + 1 == output.size()) break;
@@ -48,7 +41,7 @@ void ProcessTarget::take_answers(std::span<const Job> jobs, Exchange& progress) 
     } else if (progress.answered == jobs.size()) {
       progress.fault = {Verdict::Protocol, "printed more outcomes than it was sent cases"};
     } else {
-      *jobs[progress.answered++].outcome = std::move(*outcome);
+      ++progress.answered;
     }
   }
   output.erase(0, start);

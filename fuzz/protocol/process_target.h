@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "fuzz/targets/child_process.h"
+#include "fuzz/protocol/child_process.h"
 #include "fuzz/targets/target.h"
 
 namespace layoutcheck {

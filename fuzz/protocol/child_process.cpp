@@ -1,4 +1,4 @@
-#include "fuzz/targets/child_process.h"
+#include "fuzz/protocol/child_process.h"
 
 #include <fmt/format.h>
 #include <poll.h>

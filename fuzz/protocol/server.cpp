@@ -1,0 +1,36 @@
+#include "fuzz/protocol/server.h"
+
+#include <string>
+
+#include "fuzz/targets/footprint.h"
+#include "layoutcheck/formats/case_reader.h"
+#include "layoutcheck/formats/case_writer.h"
+
+namespace layoutcheck {
+
+void serve(Target& target, std::int64_t max_bytes, std::istream& input, std::ostream& output) {
+  std::string line;
+  std::string answer;
+  SavedCase request;
+  Outcome outcome;
+  input.tie(nullptr);
+  while (output) {
+    if (input.rdbuf()->in_avail() <= 0) output.flush();
+    if (!std::getline(input, line)) break;
+    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
+    if (const auto read = parse_request(line, request); !read) {
+      outcome = {.verdict = Verdict::Unsupported, .message = read.error()};
+    } else {
+      const bool is_small = data_use_for(request.test, max_bytes) != DataUse::None;
+      const DataUse data = is_small ? request.data.value_or(DataUse::Digest) : DataUse::None;
+      const Job job{&request.test, data, &outcome};
+      target.run({&job, 1});
+    }
+    answer.clear();
+    append_json(answer, outcome);
+    output << answer << '\n';
+  }
+  output.flush();
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "fuzz/grade/grade.h"
+#include "fuzz/targets/footprint.h"
+#include "fuzz/targets/target.h"
+
+namespace layoutcheck {
+
+/// A case, the actual and the expected outcome, and the grade that comparing them gave.
+struct CaseRun {
+  Case test{};
+  bool lists_elements = false;  ///< Asks both sides for the elements themselves, for a report.
+  DataUse data = DataUse::None;
+  Outcome actual{};
+  Outcome expected{};
+  Grade grade{};
+};
+
+/// Runs cases on a target, and grades what it did.
+class Checker {
+ public:
+  virtual ~Checker() = default;
+
+  /// Sets all that follows `lists_elements` in each run.
+  void check(std::span<CaseRun> case_runs) {
+    run_and_grade(case_runs);
+    if (is_outside()) rule_out_shifted_answers(case_runs);
+  }
+  /// Whether the target is another process: see `Target`.
+  virtual bool is_outside() const { return false; }
+  virtual std::int64_t take_unconfirmed_faults() { return 0; }
+
+  /// How many cases to give `check` at once. In this process, a few keep each stage's code cached.
+  std::size_t batch_size() const { return is_outside() ? 512 : 32; }
+
+  CaseRun check_one(const Case& test, bool lists_elements = false) {
+    CaseRun case_run{.test = test, .lists_elements = lists_elements};
+    check({&case_run, 1});
+    return case_run;
+  }
+
+ protected:
+  virtual void run_and_grade(std::span<CaseRun> case_runs) = 0;
+  /// See `Target`.
+  virtual bool proves_in_step() { return true; }
+
+ private:
+  void rule_out_shifted_answers(std::span<CaseRun> case_runs);
+
+  std::vector<Failure> proven_;
+};
+
+/// Decides each case's use of data, and makes it a job that answers into `side`.
+inline void make_jobs(std::span<CaseRun> case_runs, std::int64_t max_bytes, Outcome CaseRun::* side,
+                      std::vector<Job>& jobs) {
+  jobs.clear();
+  for (CaseRun& case_run : case_runs) {
+    case_run.data = data_use_for(case_run.test, max_bytes);
+    if (case_run.lists_elements && case_run.data == DataUse::Digest)
+      case_run.data = DataUse::Elements;
+    jobs.push_back({&case_run.test, case_run.data, &(case_run.*side)});
+  }
+}
+
+}  // namespace layoutcheck
