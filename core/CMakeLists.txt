@@ -9,9 +9,10 @@ else()
 endif()
 
 set(tensor_sources
-  device/allocator.cpp device/simulated_device.cpp tensor/error.cpp tensor/factories.cpp
-  tensor/filled.cpp tensor/layout.cpp tensor/steps.cpp tensor/storage.cpp tensor/strided_copy.cpp
-  tensor/tensor.cpp tensor/validate.cpp tensor/values.cpp)
+  device/allocator.cpp device/simulated_device.cpp tensor/copy.cpp tensor/error.cpp
+  tensor/factories.cpp tensor/filled.cpp tensor/layout.cpp tensor/on_device.cpp tensor/steps.cpp
+  tensor/storage.cpp tensor/strided_copy.cpp tensor/tensor.cpp tensor/validate.cpp tensor/values.cpp
+  tensor/view_layout.cpp tensor/views.cpp)
 
 # What an app links.
 add_library(layoutcheck_core STATIC ${tensor_sources})
@@ -49,6 +50,7 @@ layoutcheck_guide_fuzzer(layoutcheck_explain)
 layoutcheck_test(core_test
   SOURCES device/simulated_device_test.cpp model/dims_test.cpp tensor/factories_test.cpp
           tensor/filled_test.cpp tensor/steps_test.cpp tensor/tensor_test.cpp tensor/validate_test.cpp
+          tensor/on_device_test.cpp tensor/views_test.cpp
   USES layoutcheck::core)
 layoutcheck_test(no_heap_test SOURCES tensor/no_heap_test.cpp USES layoutcheck::core)
 layoutcheck_test(formats_test

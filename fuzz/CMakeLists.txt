@@ -15,7 +15,8 @@ layoutcheck_library(layoutcheck_protocol
   USES layoutcheck_formats layoutcheck_overflow_watch)
 
 layoutcheck_library(layoutcheck_core_target
-  SOURCES targets/core_target.cpp USES layoutcheck_protocol layoutcheck_watched_core)
+  SOURCES targets/core_as_pytorch.cpp targets/core_target.cpp
+  USES layoutcheck_protocol layoutcheck_watched_core)
 
 add_subdirectory(harness)
 if(LAYOUTCHECK_EXECUTORCH)
@@ -29,7 +30,8 @@ layoutcheck_library(layoutcheck_legacy SOURCES targets/legacy_strides.cpp USES l
 layoutcheck_watch_overflow(layoutcheck_legacy)
 
 layoutcheck_library(layoutcheck_grade
-  SOURCES grade/mismatch.cpp rules/layout_rules.cpp rules/rules.cpp rules/value_rules.cpp
+  SOURCES grade/difference.cpp grade/mismatch.cpp rules/executorch.cpp rules/layout_rules.cpp
+          rules/rules.cpp rules/value_rules.cpp
   USES layoutcheck_reference)
 layoutcheck_guide_fuzzer(layoutcheck_grade)
 
@@ -49,7 +51,8 @@ layoutcheck_benchmark(peer_benchmark SOURCES run/peer_benchmark.cpp
   USES layoutcheck::core layoutcheck_generate LibTorch::ATen)
 if(LAYOUTCHECK_TESTS OR LAYOUTCHECK_BENCHMARKS)
   layoutcheck_library(layoutcheck_planted
-    SOURCES planted/data_bugs.cpp planted/hunt.cpp planted/layout_bugs.cpp USES layoutcheck_fuzz)
+    SOURCES planted/data_bugs.cpp planted/hunt.cpp planted/layout_bugs.cpp planted/view_bugs.cpp
+    USES layoutcheck_fuzz)
 endif()
 layoutcheck_test(planted_test SOURCES planted/planted_test.cpp USES layoutcheck_planted)
 layoutcheck_benchmark(planted_benchmark SOURCES planted/planted_benchmark.cpp USES layoutcheck_planted)

@@ -2,12 +2,12 @@ find_package(LibTorch REQUIRED)
 
 # It links the model, and never the layout rules.
 layoutcheck_library(layoutcheck_reference
-  SOURCES dtypes.cpp elements.cpp library.cpp shapes.cpp USES layoutcheck_model)
+  SOURCES dtypes.cpp library.cpp pytorch.cpp shapes.cpp tensor.cpp USES layoutcheck_model)
 target_link_libraries(layoutcheck_reference PRIVATE LibTorch::ATen)
 if(LibTorch_CUDA)
   # ATen looks for its CUDA half once, so that has to be there from the start.
   target_link_libraries(layoutcheck_reference PRIVATE
     "-Wl,--push-state,--no-as-needed" "${LibTorch_CUDA}" "-Wl,--pop-state")
 endif()
-# ATen's inline code is not ours to hold to UBSan.
-target_compile_options(layoutcheck_reference PRIVATE -fno-sanitize=undefined)
+# ATen's inline code is not ours to hold to UBSan, and the rules read the strides that it wraps.
+target_compile_options(layoutcheck_reference PRIVATE -fno-sanitize=undefined -fwrapv)

@@ -23,18 +23,18 @@ enum class Refusal : std::uint8_t {
   OutOfBounds,
 };
 
-/// A tensor to ask PyTorch for.
+/// A tensor to lay over a buffer.
 struct Request {
   IntList sizes;
   IntList dim_order{};  ///< Empty for row-major.
   IntList strides{};
   ScalarType dtype = ScalarType::Byte;
-  std::optional<std::int64_t> buffer_bytes{};
+  std::optional<std::int64_t> buffer_bytes{};  ///< Without it, the buffer is just long enough.
   std::int64_t storage_offset = 0;
 };
 
-/// PyTorch's answer. Each number is set once the checks ahead of it have passed.
-struct Answer {
+/// What PyTorch makes of a request. Each number is set once the checks ahead of it have passed.
+struct AtenLayout {
   std::optional<Refusal> refusal;
   Dims strides;
   std::int64_t numel = 0;
@@ -47,35 +47,35 @@ struct DenseStrides {
   bool overflowed = false;
 };
 
-/// What ATen says of sizes and strides, with no data. It asks the functions behind the public
-/// operators, on one reused tensor, which is many times faster. Its calls, like those of
-/// `Elements`, are virtual so that a benchmark can record them.
+/// What ATen says of sizes and strides, with no data. This is the reference's fast path: it asks
+/// the functions behind the public operators, on one reused tensor.
 class Shapes {
  public:
   Shapes();
-  virtual ~Shapes();
+  ~Shapes();
 
   /// As `at::empty_permuted` answers, with the result then laid over the buffer.
-  virtual void empty_permuted(const Request& request, Answer& answer);
-  /// As `as_strided` answers over the buffer. A dim order is only checked to be one.
-  virtual void as_strided(const Request& request, Answer& answer);
+  void empty_permuted(const Request& request, AtenLayout& layout);
+  /// As `as_strided` answers over the buffer. It takes no dim order, so that is ignored.
+  void as_strided(const Request& request, AtenLayout& layout);
 
-  /// For sizes that are not negative, in an order that is a permutation.
-  virtual DenseStrides dense_strides(IntList sizes, IntList dim_order);
-  /// The product of sizes that are not negative, or nothing if ATen's count overflows.
-  virtual std::optional<std::int64_t> numel(IntList sizes);
-  /// The bytes in packed elements, or nothing if they overflow.
-  virtual std::optional<std::int64_t> nbytes(std::int64_t numel, ScalarType dtype);
-  /// The elements from the first to the last of a view that `as_strided` accepts.
-  virtual std::int64_t span(IntList sizes, IntList strides);
-  /// `is_non_overlapping_and_dense`, of such a view.
-  virtual bool is_dense(IntList sizes, IntList strides);
-  /// Whether `copy_` refuses such a view as its destination.
-  virtual bool refuses_destination(IntList sizes, IntList strides);
+  /// `is_non_overlapping_and_dense`, of a view that `as_strided` accepts.
+  bool is_dense(IntList sizes, IntList strides);
 
  private:
   struct Scratch;
   std::unique_ptr<Scratch> scratch_;
 };
+
+/// For sizes that are not negative, in an order that is a permutation.
+DenseStrides dense_strides(IntList sizes, IntList dim_order);
+/// Whether `at::empty_permuted` takes this as the order of as many dims.
+bool is_dim_order(IntList order);
+/// The product of the sizes, or nothing if ATen's count overflows.
+std::optional<std::int64_t> count_elements(IntList sizes);
+/// The bytes in packed elements, or nothing if they overflow.
+std::optional<std::int64_t> count_bytes(std::int64_t numel, ScalarType dtype);
+/// The elements from the first to the last of a view that `as_strided` accepts.
+std::int64_t span_of(IntList sizes, IntList strides);
 
 }  // namespace layoutcheck::reference

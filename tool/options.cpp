@@ -47,7 +47,8 @@ class Flags {
   }
 
   Flags& profiles() {
-    add_each("--profile", "P", "portable, portable32 or aten. Repeatable; a case's own field wins",
+    add_each("--profile", "P",
+             "portable, portable32, aten or pytorch. Repeatable; a case's own field wins",
              [](Options& o, const std::string& text) {
                o.profiles.push_back(parse_name<Profile>(text, "profile"));
              });

@@ -56,36 +56,12 @@ std::string what_validator_does(Case test) {
   return status ? "accepts" : fmt::format("refuses: {}", status.error().reason);
 }
 
-// `wraps` is set if the factory accepts, and a stride does not fit.
-std::string what_factory_does(const Case& test, bool& wraps) {
+bool has_wrapped_stride(const Case& test) {
   Layout layout;
-  const Status status = resolve_layout({test.sizes, test.dim_order, test.strides}, test.profile,
-                                       wrapped_strides, layout);
-  // Only the pointer factory is blind to the buffer's length and to counts that overflow.
-  const bool borrows = borrows_buffer(test.op);
-  if (const Status whole = borrows ? Status{} : check_op_layout(test); !whole) {
-    const Reason reason = whole.error().reason;
-    if (reason != Reason::ValueRange && reason != Reason::StrideMismatch) {
-      return fmt::format("aborts: {}", reason);
-    }
-  }
-  if (status) {
-    wraps = !checked_strides(layout, test.profile);
-    if (wraps) return fmt::format("accepts, with the strides wrapped to {}", layout.strides);
-    if (!count_bytes(layout.numel, test.dtype_or_default(), test.profile)) {
-      return "accepts, and lets the byte count wrap";
-    }
-    return fmt::format("accepts, with dim order {} and strides {}{}", layout.dim_order,
-                       layout.strides,
-                       borrows && test.buffer_bytes ? ", and never sees the length" : "");
-  }
-  const Error& error = status.error();
-  if (error.reason == Reason::ValueRange) return "cannot be given this value";
-  if (error.reason == Reason::NumelOverflow) return "lets the element count wrap";
-  if (error.reason == Reason::StrideMismatch) {
-    return fmt::format("aborts: \"invalid strides for dim {}\"", error.dim);
-  }
-  return fmt::format("aborts: {}", error.reason);
+  return !test.keeps_strides() &&
+         resolve_layout({test.sizes, test.dim_order, test.strides}, test.profile, wrapped_strides,
+                        layout) &&
+         !checked_strides(layout, test.profile);
 }
 
 }  // namespace
@@ -96,9 +72,7 @@ Explanation explain(const Case& test, const Dims& wanted_order) {
   const Status status = check_op_layout(test);
   if (!status) find_cause(test, status.error(), explanation);
   explanation.fixes = suggest_fixes(test, explanation.anatomy, wanted_order);
-  bool wraps = false;
   explanation.validator = what_validator_does(test);
-  explanation.factory = what_factory_does(test, wraps);
 
   Dims order = test.dim_order;
   if (order.empty() && explanation.anatomy) {
@@ -111,11 +85,12 @@ Explanation explain(const Case& test, const Dims& wanted_order) {
   }
 
   if (!status) return explanation;
-  if (wraps && test.op != Op::View) {
+  if (has_wrapped_stride(test)) {
     explanation.warnings.emplace_back(
         "a stride does not fit its type and has wrapped, so code that indexes by it reads the "
         "wrong elements");
   }
+  if (test.profile == Profile::PyTorch) return explanation;
   Case narrow = test;
   narrow.profile = Profile::Portable32;
   if (const Status on_32_bits = check_op_layout(narrow); !on_32_bits) {

@@ -19,7 +19,6 @@ struct Explanation {
   std::vector<std::string> warnings;
   std::vector<Fix> fixes;
   std::string validator;  ///< What `validate_tensor_layout` does with it.
-  std::string factory;    ///< What ExecuTorch's pointer factory does with it.
 };
 
 /// A fix that copies packs in `wanted_order`, such as that of a model's input, or else row-major.

@@ -35,7 +35,6 @@ TEST(Explain, BlamesTheBroadcastDimAndNotTheFirstMismatch) {
   const Explanation explanation = explain({.sizes = {3, 5}, .strides = {1, 0}});
   EXPECT_EQ(explanation.faulty_dim, 1);
   EXPECT_TRUE(explanation.cause.contains("broadcast"));
-  EXPECT_TRUE(explanation.factory.contains("dim 0"));
 }
 
 TEST(Explain, WarnsOnlyOfALayoutThatFailsOn32Bits) {
@@ -60,13 +59,6 @@ TEST(Fixes, ACopyPacksInTheOrderThatIsWanted) {
       explain({.sizes = {1, 3, 2, 2}, .strides = {24, 1, 12, 3}}, {0, 2, 3, 1}).fixes.at(0);
   EXPECT_TRUE(fix.advice.contains("memory_format=torch.channels_last"));
   EXPECT_EQ(fix.fixed.dim_order, (Dims{0, 2, 3, 1}));
-}
-
-TEST(Explain, OnlyThePointerFactoryIsBlindToTheLength) {
-  EXPECT_EQ(explain({.op = Op::FromBytes, .sizes = {2}, .buffer_bytes = 6}).factory,
-            "aborts: buffer-size");
-  EXPECT_TRUE(explain({.op = Op::FromBlob, .sizes = {2}, .buffer_bytes = 6})
-                  .factory.starts_with("accepts"));
 }
 
 TEST(Fixes, ByteStridesAreDividedAndAStepOfTwoIsNotTakenForThem) {

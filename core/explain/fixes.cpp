@@ -17,7 +17,7 @@ Result<TensorSpec> resolve_op(const Case& test) {
   Context context(test.profile);
   if (test.op == Op::Validate) context.stride_rule = checked_strides;
   TensorSpec spec;
-  LAYOUTCHECK_TRY(test.op == Op::View
+  LAYOUTCHECK_TRY(test.keeps_strides()
                       ? resolve_strided(args, test.storage_offset, dtype, test.buffer_bytes,
                                         test.dynamism, context, spec)
                       : resolve_dense(args, dtype, test.dynamism, context, spec));

@@ -91,7 +91,10 @@ void read_step(const Json& object, const UnknownKeySink& unknown, Step& step) {
   static const auto kKeys = keys_of<Step>({"op"});
   const JsonMembers members(object, {kKeys, kAliases}, unknown);
   if (!members.read("op", step.op)) throw InputError("a step needs an \"op\"");
-  read_fields(members, unknown, step);
+  // PyTorch calls the axes of a permute "dims", which elsewhere means the sizes.
+  static constexpr std::array kAxes{KeyAlias{"dims", "axes"}, KeyAlias{"order", "axes"}};
+  const bool has_axes = spec_of(step.op).takes(CallField::Axes);
+  read_fields(has_axes ? JsonMembers(object, {kKeys, kAxes}, nullptr) : members, unknown, step);
 }
 
 void divide_byte_strides(Dims& strides, std::optional<ScalarType> dtype) {

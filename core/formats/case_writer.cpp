@@ -3,12 +3,15 @@
 namespace layoutcheck {
 namespace {
 
-// A field with its default value is left out.
+// A field with its default value is left out, except a step's number, so that a target need not
+// know its default.
 template <class Call>
 void add_call(JsonObject& object, const Call& call) {
   object.add("op", call.op);
   for_each_field(call, [&]<class Value>(CallField field, const Value& value, const Value& absent) {
-    if (spec_of(call.op).required.has(field) || value != absent) object.add(name_of(field), value);
+    constexpr bool kIsStepNumber = std::same_as<Call, Step> && std::same_as<Value, std::int64_t>;
+    if (kIsStepNumber || spec_of(call.op).required.has(field) || value != absent)
+      object.add(name_of(field), value);
   });
 }
 

@@ -87,7 +87,7 @@ struct KeyAlias {
 /// Hears of a key that is ignored.
 using UnknownKeySink = std::function<void(std::string_view key)>;
 
-/// The keys that one kind of object may have. Of two aliases with one spelling, the first wins.
+/// The keys that one kind of object may have.
 struct JsonKeys {
   std::span<const std::string_view> known;
   std::span<const KeyAlias> aliases{};

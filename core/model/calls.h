@@ -17,13 +17,14 @@ namespace layoutcheck {
 // clang-format off
 enum class CallField : std::uint8_t {
   Sizes, DimOrder, Strides, Dtype, BufferBytes, StorageOffset, Dynamism, Value, SourceDtype, Count,
-  Low, High, Then, Device,
+  Low, High, Then, Device, Axes, Dim, Start, End, Step, Copy, OffsetIncrement,
 };
 // clang-format on
 
 constexpr auto names(CallField) {
   return word_list("sizes", "dim_order", "strides", "dtype", "buffer_bytes", "storage_offset",
-                   "dynamism", "value", "source_dtype", "count", "low", "high", "then", "device");
+                   "dynamism", "value", "source_dtype", "count", "low", "high", "then", "device",
+                   "axes", "dim", "start", "end", "step", "copy", "offset_increment");
 }
 
 class CallFields {
@@ -37,11 +38,22 @@ class CallFields {
   std::uint32_t bits_ = 0;
 };
 
+/// How ExecuTorch's profiles decide a step. The first five are its own calls, with rules of their
+/// own.
+// clang-format off
+enum class StepRule : std::uint8_t {
+  Alias, Resize, Clone, To, Copy,
+  View,        ///< As PyTorch does. The result shares the source's buffer.
+  ViewOrCopy,  ///< As PyTorch does, which may copy.
+};
+// clang-format on
+
 /// One row of the table.
 struct CallSpec {
   std::string_view name;
   CallFields required;
   CallFields optional;
+  StepRule rule{};  ///< Of a step only.
 
   constexpr bool takes(CallField field) const { return required.has(field) || optional.has(field); }
 };
@@ -72,17 +84,22 @@ inline constexpr auto kOpSpecs = [] {
 
 /// A call on the tensor that a case has made so far.
 enum class StepOp : std::uint8_t {
-  Alias, Resize, Clone, To, Copy,
+  Alias, Resize, Clone, To, Copy, Permute, Slice, Expand, Reshape, AsStrided,
 };
 
 inline constexpr auto kStepSpecs = [] {
   using enum CallField;
   return std::to_array<CallSpec>({
-      {"alias",      {},               {Sizes, DimOrder, Strides}},
-      {"resize",     {Sizes},          {}},
-      {"clone",      {},               {Dtype}},
-      {"to",         {Device},         {}},
-      {"copy",       {},               {Strides}},
+      {"alias",      {},               {Sizes, DimOrder, Strides}, StepRule::Alias},
+      {"resize",     {Sizes},          {},                         StepRule::Resize},
+      {"clone",      {},               {Dtype},                    StepRule::Clone},
+      {"to",         {Device},         {},                         StepRule::To},
+      {"copy",       {},               {Strides},                  StepRule::Copy},
+      {"permute",    {Axes},           {},                         StepRule::View},
+      {"slice",      {Dim},            {Start, End, Step},         StepRule::View},
+      {"expand",     {Sizes},          {},                         StepRule::View},
+      {"reshape",    {Sizes},          {Copy},                     StepRule::ViewOrCopy},
+      {"as_strided", {Sizes, Strides}, {OffsetIncrement},          StepRule::View},
   });
 }();
 // clang-format on
@@ -99,6 +116,9 @@ constexpr auto names(StepOp) { return names_in(kStepSpecs); }
 
 constexpr const CallSpec& spec_of(Op op) { return kOpSpecs[index_of(op)]; }
 constexpr const CallSpec& spec_of(StepOp op) { return kStepSpecs[index_of(op)]; }
+
+/// Whether every profile has this step do what PyTorch does.
+constexpr bool follows_pytorch(StepOp op) { return spec_of(op).rule >= StepRule::View; }
 
 constexpr bool is_random(Op op) { return op == Op::Rand || op == Op::Randn || op == Op::Randint; }
 constexpr bool is_constant(Op op) { return op == Op::Zeros || op == Op::Ones || op == Op::Full; }

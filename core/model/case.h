@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +34,13 @@ struct Step {
   Dims strides{};
   std::optional<ScalarType> dtype{};
   Device device{};
+  Dims axes{};
+  std::int64_t dim = 0;
+  std::int64_t start = 0;
+  std::int64_t end = std::numeric_limits<std::int64_t>::max();
+  std::int64_t step = 1;
+  bool copy = true;  ///< Whether a reshape may copy.
+  std::int64_t offset_increment = 0;
 
   /// Calls `visit(field, member pointer)` for each field, in the order in which they are written.
   static void for_each_member(const auto& visit) {
@@ -41,6 +49,13 @@ struct Step {
     visit(CallField::Strides, &Step::strides);
     visit(CallField::Dtype, &Step::dtype);
     visit(CallField::Device, &Step::device);
+    visit(CallField::Axes, &Step::axes);
+    visit(CallField::Dim, &Step::dim);
+    visit(CallField::Start, &Step::start);
+    visit(CallField::End, &Step::end);
+    visit(CallField::Step, &Step::step);
+    visit(CallField::Copy, &Step::copy);
+    visit(CallField::OffsetIncrement, &Step::offset_increment);
   }
 
   friend bool operator==(const Step&, const Step&) = default;
@@ -99,6 +114,10 @@ struct Case {
   ScalarType dtype_or_default() const { return dtype.value_or(ScalarType::Float); }
   /// False only for the validator's untyped overload.
   bool is_typed() const { return op != Op::Validate || dtype || buffer_bytes; }
+  /// Whether the op's tensor has the given strides as they are, where others have dense ones.
+  bool keeps_strides() const {
+    return op == Op::View || (profile == Profile::PyTorch && !strides.empty());
+  }
   /// What `zeros`, `ones` or `full` fills with.
   Scalar fill_value() const {
     return op == Op::Full ? value : Scalar(std::int64_t{op == Op::Ones ? 1 : 0});

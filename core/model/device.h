@@ -20,6 +20,9 @@ struct Device {
       : type(device_type), index(device_index) {}
 
   constexpr bool is_cpu() const { return type == DeviceType::CPU; }
+  constexpr bool is_cuda() const { return type == DeviceType::CUDA; }
+  /// False if `type` is a number that names no device type.
+  constexpr bool is_valid() const { return is_cpu() || is_cuda(); }
   friend constexpr bool operator==(Device, Device) = default;
 
   DeviceType type;

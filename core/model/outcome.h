@@ -69,6 +69,7 @@ struct Outcome {
   std::optional<ValueRange> range{};
   std::optional<std::vector<double>> elements{};
   std::optional<bool> overflow{};
+  std::optional<std::int64_t> storage_offset{};
 
   /// Calls `visit(key, member pointer)` for each field but `message`, in the order in which they
   /// are written.
@@ -79,6 +80,7 @@ struct Outcome {
     visit("sizes", &Outcome::sizes);
     visit("dim_order", &Outcome::dim_order);
     visit("strides", &Outcome::strides);
+    visit("storage_offset", &Outcome::storage_offset);
     visit("numel", &Outcome::numel);
     visit("nbytes", &Outcome::nbytes);
     visit("dtype", &Outcome::dtype);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 
@@ -7,10 +9,19 @@
 
 namespace layoutcheck {
 
-/// A build of ExecuTorch. Profiles differ only in their integer widths.
-enum class Profile : std::uint8_t { Portable, Portable32, Aten };
+/// The rules that a tensor is held to: those of a build of ExecuTorch, or PyTorch's.
+enum class Profile : std::uint8_t { Portable, Portable32, Aten, PyTorch };
 
-constexpr auto names(Profile) { return word_list("portable", "portable32", "aten"); }
+constexpr auto names(Profile) { return word_list("portable", "portable32", "aten", "pytorch"); }
+
+/// These differ only in their integer widths.
+inline constexpr std::array kExecuTorchProfiles{Profile::Portable, Profile::Portable32,
+                                                Profile::Aten};
+
+constexpr bool has_64_bit_sizes(Profile profile) { return profile >= Profile::Aten; }
+
+/// The most dims that the library takes in profile `pytorch`.
+inline constexpr std::size_t kMaxPyTorchRank = 64;
 
 /// The portable runtime on the machine that this is compiled for.
 inline constexpr Profile kNativeProfile =
@@ -33,7 +44,7 @@ constexpr ProfileLimits limits_of(Profile profile) {
   if (profile == Profile::Portable32) {
     return {kMax32, kMax32, std::numeric_limits<std::uint32_t>::max()};
   }
-  return {profile == Profile::Aten ? kMax64 : kMax32, kMax64, kMax64};
+  return {has_64_bit_sizes(profile) ? kMax64 : kMax32, kMax64, kMax64};
 }
 
 }  // namespace layoutcheck

@@ -14,9 +14,11 @@ enum class Reason : std::uint8_t {
   NegativeStride, NegativeOffset, OutOfBounds, DimOrderMismatch,
   NotDense, ViewTooLarge, RankChange, StaticShape, OverCapacity, NotOnCpu, SameDevice, NoData,
   Overlap,
-  // A case cannot ask for the rest: they take a bad argument, a failing device or no memory.
+  // A case cannot ask for these: they take a bad argument, a failing device or no memory.
   DtypeInvalid, NoAllocator, DeviceError, SizesDiffer, DtypesDiffer, DimRange, UndefinedTensor,
-  OutOfMemory,
+  OutOfMemory, DeviceInvalid, NotOneElement,
+  // PyTorch's own refusals of a step.
+  AxesInvalid, SliceStep, NotExpandable, ReshapeSizes, NeedsCopy,
 };
 // clang-format on
 
@@ -28,7 +30,8 @@ constexpr auto names(Reason) {
                    "not-dense", "view-too-large", "rank-change", "static-shape", "over-capacity",
                    "not-on-cpu", "same-device", "no-data", "overlap", "dtype-invalid",
                    "no-allocator", "device-error", "sizes-differ", "dtypes-differ", "dim-range",
-                   "undefined-tensor", "out-of-memory");
+                   "undefined-tensor", "out-of-memory", "device-invalid", "not-one-element",
+                   "axes-invalid", "slice-step", "not-expandable", "reshape-sizes", "needs-copy");
 }
 
 }  // namespace layoutcheck

@@ -53,6 +53,17 @@ std::string_view wording(const Error& error) {
     case DimRange: return "there is no dim {given} in a tensor of rank {expected}";
     case UndefinedTensor: return "the tensor or its storage is null, or was reset";
     case OutOfMemory: return "{given} bytes could not be allocated";
+    case DeviceInvalid: return "{given} is not the number of a device type";
+    case NotOneElement: return "the tensor has {given} elements, and an item needs exactly one";
+    case AxesInvalid: return "the axes must name each of the {expected} dims once";
+    case SliceStep: return "a slice's step must be positive, and is {given}";
+    case NotExpandable:
+      return error.dim == Error::kNoDim
+                 ? "an expand cannot lower the rank from {expected} to {given}"
+                 : "dim {dim} cannot expand from size {expected} to {given}";
+    case ReshapeSizes:
+      return "the sizes do not hold exactly {expected} elements, with one -1 at most";
+    case NeedsCopy: return "no strides give these sizes without a copy";
   }
   return "the call was refused";
 }

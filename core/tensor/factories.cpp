@@ -5,6 +5,7 @@ namespace layoutcheck {
 Result<TensorPtr> make_tensor_ptr(const Dims& sizes, void* data, const Dims& dim_order,
                                   const Dims& strides, ScalarType dtype, Device device,
                                   Dynamism dynamism, Deleter deleter, const Context& context) {
+  LAYOUTCHECK_TRY(check_device(device));
   TensorSpec spec;
   LAYOUTCHECK_TRY(resolve_dense({sizes, dim_order, strides}, dtype, dynamism, context, spec));
   return std::make_shared<Tensor>(
@@ -63,7 +64,8 @@ Result<TensorPtr> TensorPtrMaker::make_view(std::int64_t storage_offset) && {
   return borrow(spec);
 }
 
-TensorPtr TensorPtrMaker::borrow(const TensorSpec& spec) {
+Result<TensorPtr> TensorPtrMaker::borrow(const TensorSpec& spec) {
+  LAYOUTCHECK_TRY(check_device(device_));
   return std::make_shared<Tensor>(
       spec, std::make_shared<Storage>(data_, buffer_bytes_.value_or(spec.span_bytes), device_,
                                       std::move(deleter_)));

@@ -143,7 +143,7 @@ class TensorPtrMaker {
     field = std::forward<Argument>(value);
     return std::move(*this);
   }
-  TensorPtr borrow(const TensorSpec& spec);
+  Result<TensorPtr> borrow(const TensorSpec& spec);
 
   void* data_;
   Dims sizes_;

@@ -25,13 +25,13 @@ template <class Size>
 
 Status check_permutation(IntList order) {
   const std::int64_t rank = std::ssize(order);
-  std::uint32_t seen = 0;
+  std::uint64_t seen = 0;
   for (std::int64_t position = 0; position < rank; ++position) {
     const std::int64_t named = order[position];
     if (named < 0 || named >= rank || (seen >> named & 1U) != 0) {
       return refuse_dim(Reason::DimOrderInvalid, position, named, rank - 1);
     }
-    seen |= 1U << named;
+    seen |= std::uint64_t{1} << named;
   }
   return {};
 }
@@ -49,14 +49,17 @@ Status check_permutation(IntList order) {
   }
 }
 
-constexpr std::array<std::int64_t, kMaxRank> kRowMajor{0, 1, 2,  3,  4,  5,  6,  7,
-                                                       8, 9, 10, 11, 12, 13, 14, 15};
+constexpr auto kRowMajor = [] {
+  std::array<std::int64_t, kMaxPyTorchRank> order{};
+  for (std::int64_t next = 0; std::int64_t& dim : order) dim = next++;
+  return order;
+}();
 
 enum class Strides : std::uint8_t { Optional, Required };
 
 // What dense layouts and views share: the lengths, the rank and the dim order.
 [[gnu::always_inline]] inline Status resolve_order(const LayoutArgs& args, Strides strides,
-                                                   Layout& layout) {
+                                                   Profile profile, Layout& layout) {
   const std::int64_t rank = std::ssize(args.sizes);
   if (!args.dim_order.empty() && std::ssize(args.dim_order) != rank) {
     return refuse(Reason::DimOrderLength, std::ssize(args.dim_order), rank);
@@ -64,7 +67,8 @@ enum class Strides : std::uint8_t { Optional, Required };
   if ((strides == Strides::Required || !args.strides.empty()) && std::ssize(args.strides) != rank) {
     return refuse(Reason::StridesLength, std::ssize(args.strides), rank);
   }
-  if (args.sizes.size() > kMaxRank) return refuse(Reason::RankLimit, rank, kMaxRank);
+  const std::int64_t most = profile == Profile::PyTorch ? kMaxPyTorchRank : kMaxRank;
+  if (rank > most) return refuse(Reason::RankLimit, rank, most);
 
   if (!args.dim_order.empty()) {
     LAYOUTCHECK_TRY(check_permutation(args.dim_order));
@@ -78,8 +82,17 @@ enum class Strides : std::uint8_t { Optional, Required };
   return {};
 }
 
+// PyTorch counts in unsigned integers, so ahead of a 0 the running product may reach 2^64 - 1.
+bool is_empty_to_pytorch(IntList sizes) {
+  std::uint64_t count = 1;
+  for (const std::int64_t size : sizes) {
+    if (__builtin_mul_overflow(count, size, &count)) return false;
+  }
+  return count == 0;
+}
+
 template <class Types>
-[[gnu::always_inline]] inline Result<std::int64_t> count_in(IntList sizes) {
+[[gnu::always_inline]] inline Result<std::int64_t> count_in(IntList sizes, Profile profile) {
   using Count = Types::Count;
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
     if (sizes[dim] < 0) return refuse_dim(Reason::NegativeSize, dim, sizes[dim]);
@@ -87,6 +100,7 @@ template <class Types>
   Count count = 1;
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
     if (__builtin_mul_overflow(count, static_cast<Count>(sizes[dim]), &count)) {
+      if (profile == Profile::PyTorch && is_empty_to_pytorch(sizes)) return 0;
       return refuse_dim(Reason::NumelOverflow, dim, sizes[dim], kLargest<Count>);
     }
   }
@@ -169,7 +183,7 @@ Status check_value_range(const LayoutArgs& args, Profile profile) {
 }
 
 Result<std::int64_t> count_elements(IntList sizes, Profile profile) {
-  return with_widths(profile, [&]<class Types>(Types) { return count_in<Types>(sizes); });
+  return with_widths(profile, [&]<class Types>(Types) { return count_in<Types>(sizes, profile); });
 }
 
 Result<std::int64_t> count_bytes(std::int64_t numel, ScalarType dtype, Profile profile) {
@@ -187,8 +201,8 @@ Status resolve_layout(const LayoutArgs& args, Profile profile, StrideRule rule, 
   return with_widths(profile, [&]<class Types>(Types) -> Status {
     LAYOUTCHECK_TRY(check_range<typename Types::Size>(args.sizes));
     LAYOUTCHECK_TRY(check_range<typename Types::Size>(args.strides));
-    LAYOUTCHECK_TRY(resolve_order(args, Strides::Optional, layout));
-    const auto numel = count_in<Types>(args.sizes);
+    LAYOUTCHECK_TRY(resolve_order(args, Strides::Optional, profile, layout));
+    const auto numel = count_in<Types>(args.sizes, profile);
     LAYOUTCHECK_TRY(numel);
     layout.numel = *numel;
     LAYOUTCHECK_TRY(rule(layout, profile));
@@ -206,7 +220,7 @@ Result<std::int64_t> resolve_view(const LayoutArgs& args, std::int64_t storage_o
                                   ScalarType dtype, std::optional<std::int64_t> buffer_bytes,
                                   Profile profile, Layout& layout) {
   LAYOUTCHECK_TRY(check_value_range(args, profile));
-  LAYOUTCHECK_TRY(resolve_order(args, Strides::Required, layout));
+  LAYOUTCHECK_TRY(resolve_order(args, Strides::Required, profile, layout));
   const auto numel = count_elements(args.sizes, profile);
   LAYOUTCHECK_TRY(numel);
   layout.numel = *numel;

@@ -8,7 +8,8 @@
 #include "layoutcheck/model/profile.h"
 #include "layoutcheck/tensor/error.h"
 
-// Layout arithmetic, apart from any storage. Nothing here aborts, throws or allocates.
+// Layout arithmetic, apart from any storage. Nothing here aborts or throws, or allocates within
+// ExecuTorch's rank limit.
 
 namespace layoutcheck {
 

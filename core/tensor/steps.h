@@ -22,11 +22,14 @@ Result<TensorPtr> make_tensor_ptr(const Tensor& source, const Dims& sizes = {},
 Status resize_tensor_ptr(const TensorPtr& tensor, const Dims& sizes);
 
 /// A dense copy of a CPU tensor in the same dim order, cast if a dtype is given. Null data stays
-/// null.
+/// null. In profile `pytorch`, the copy has the strides that PyTorch gives.
 Result<TensorPtr> clone_tensor_ptr(const Tensor& source, std::optional<ScalarType> dtype = {});
 Result<TensorPtr> clone_tensor_ptr(const TensorPtr& source, std::optional<ScalarType> dtype = {});
 
 /// A dense copy in the same dim order, from the CPU to a device or back.
 Result<TensorPtr> clone_tensor_ptr_to(const TensorPtr& source, Device device);
+
+/// The same between any two devices, or on one.
+Result<TensorPtr> clone_on(Device device, const Tensor& source);
 
 }  // namespace layoutcheck

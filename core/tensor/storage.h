@@ -40,6 +40,16 @@ using StoragePtr = std::shared_ptr<Storage>;
 /// Uninitialised CPU memory. Zero bytes have null data.
 Result<StoragePtr> allocate_storage(std::int64_t nbytes);
 
+/// Uninitialised memory on any device. Off the CPU it comes from the registered allocator, and is
+/// never null.
+Result<StoragePtr> allocate_storage(std::int64_t nbytes, Device device);
+
+/// Refuses a device whose type is a number that names none.
+inline Status check_device(Device device) {
+  if (!device.is_valid()) return refuse(Reason::DeviceInvalid, std::to_underlying(device.type));
+  return {};
+}
+
 /// Stands for an allocation in a shape-only context. Its data is null exactly where a real
 /// allocation's would be, and must not be touched.
 StoragePtr placeholder_storage(std::int64_t nbytes, Device device = {});

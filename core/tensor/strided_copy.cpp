@@ -14,9 +14,9 @@ namespace {
 
 // One loop of the copy, with its steps in bytes.
 struct Loop {
-  std::ptrdiff_t count = 1;
-  std::ptrdiff_t to_step = 0;
-  std::ptrdiff_t from_step = 0;
+  std::ptrdiff_t count;
+  std::ptrdiff_t to_step;
+  std::ptrdiff_t from_step;
 };
 
 // Runs `body` at each position of the loops, of which the first is the innermost.
@@ -113,7 +113,8 @@ void copy_loops(std::span<Loop> loops, std::byte* to, const std::byte* from) {
 void strided_copy(IntList sizes, std::int64_t itemsize, void* to, IntList to_strides,
                   const void* from, IntList from_strides) {
   // Innermost first in the destination, with dims that are adjacent on both sides made one.
-  std::array<Loop, kMaxRank> loops;
+  std::array<Loop, kMaxPyTorchRank> loops;
+  loops[0] = {1, 0, 0};
   std::size_t depth = 0;
   const Dims order = order_by_strides(to_strides);
   for (const std::int64_t dim : std::views::reverse(order)) {

@@ -6,8 +6,6 @@
 #include <tuple>
 #include <utility>
 
-#include "layoutcheck/tensor/strided_copy.h"
-
 namespace layoutcheck {
 namespace {
 
@@ -21,20 +19,6 @@ void describe(ScalarType dtype, Dynamism dynamism, const Context& context, Tenso
   spec.dtype = dtype;
   spec.dynamism = spec.layout.sizes.empty() ? Dynamism::Static : dynamism;
   spec.context = context;
-}
-
-bool bytes_meet(const void* a, std::int64_t a_bytes, const void* b, std::int64_t b_bytes) {
-  const auto a_start = reinterpret_cast<std::uintptr_t>(a);
-  const auto b_start = reinterpret_cast<std::uintptr_t>(b);
-  return a_start <= b_start ? std::cmp_less(b_start - a_start, a_bytes)
-                            : std::cmp_less(a_start - b_start, b_bytes);
-}
-
-bool same_steps(const Dims& sizes, const Dims& a, const Dims& b) {
-  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
-    if (sizes[dim] > 1 && a[dim] != b[dim]) return false;
-  }
-  return true;
 }
 
 }  // namespace
@@ -69,6 +53,15 @@ Result<TensorPtr> allocate_tensor(const TensorSpec& spec) {
                                          : allocate_storage(spec.span_bytes);
   LAYOUTCHECK_TRY(storage);
   return std::make_shared<Tensor>(spec, std::move(*storage));
+}
+
+Result<TensorPtr> allocate_tensor_on(Device device, const TensorSpec& spec) {
+  if (device.is_cpu()) return allocate_tensor(spec);
+  // With no data it still takes a byte, since only the allocator knows whether the device exists.
+  auto storage = allocate_storage(spec.context.shape_only ? 1 : spec.span_bytes, device);
+  LAYOUTCHECK_TRY(storage);
+  return std::make_shared<Tensor>(
+      spec, spec.context.shape_only ? placeholder_storage(spec.span_bytes, device) : *storage);
 }
 
 Tensor::Tensor(const TensorSpec& spec, StoragePtr storage)
@@ -148,31 +141,6 @@ Status Tensor::resize(const Dims& new_sizes) {
   if (resized.numel > capacity_) return refuse(Reason::OverCapacity, resized.numel, capacity_);
   spec_.span_bytes = resized.numel == 0 ? 0 : (storage_offset() + resized.numel) * itemsize();
   spec_.layout = resized;
-  return {};
-}
-
-// NOLINTNEXTLINE(readability-make-member-function-const): it changes the elements.
-Status Tensor::copy_(const Tensor& source) {
-  if (!defined() || !source.defined()) return refuse(Reason::UndefinedTensor);
-  if (sizes() != source.sizes()) return refuse(Reason::SizesDiffer);
-  if (dtype() != source.dtype()) {
-    return refuse(Reason::DtypesDiffer, std::to_underlying(source.dtype()),
-                  std::to_underlying(dtype()));
-  }
-  if (!is_cpu() || !source.is_cpu()) return refuse(Reason::NotOnCpu);
-  if (is_empty()) return {};
-  if (data_ptr() == nullptr || source.data_ptr() == nullptr) return refuse(Reason::NoData);
-  if (!is_dense() && !is_provably_unique(layout())) return refuse(Reason::Overlap);
-  if (context().shape_only) return {};
-  if (source.context().shape_only) return refuse(Reason::NoData);
-
-  const Dims to_strides = memory_strides();
-  const Dims from_strides = source.memory_strides();
-  if (data_ptr() == source.data_ptr() && same_steps(sizes(), to_strides, from_strides)) return {};
-  if (bytes_meet(data_ptr(), extent_bytes(), source.data_ptr(), source.extent_bytes())) {
-    return refuse(Reason::Overlap);
-  }
-  strided_copy(sizes(), itemsize(), data_ptr(), to_strides, source.data_ptr(), from_strides);
   return {};
 }
 

@@ -10,6 +10,7 @@
 #include "layoutcheck/tensor/context.h"
 #include "layoutcheck/tensor/layout.h"
 #include "layoutcheck/tensor/storage.h"
+#include "layoutcheck/tensor/values.h"
 
 namespace layoutcheck {
 
@@ -32,6 +33,9 @@ Status resolve_dense(const LayoutArgs& args, ScalarType dtype, Dynamism dynamism
 Status resolve_strided(const LayoutArgs& args, std::int64_t storage_offset, ScalarType dtype,
                        std::optional<std::int64_t> buffer_bytes, Dynamism dynamism,
                        const Context& context, TensorSpec& spec);
+
+class Tensor;
+using TensorPtr = std::shared_ptr<Tensor>;
 
 /// A dense tensor or a view, over shared storage. A call that fails leaves it as it was.
 class Tensor {
@@ -60,6 +64,10 @@ class Tensor {
   ScalarType dtype() const { return spec_.dtype; }
   Dynamism dynamism() const { return spec_.dynamism; }
   const Context& context() const { return spec_.context; }
+  /// ExecuTorch's names for `itemsize`, `dtype` and `dynamism`.
+  std::int64_t element_size() const { return itemsize(); }
+  ScalarType scalar_type() const { return dtype(); }
+  Dynamism shape_dynamism() const { return dynamism(); }
 
   Device device() const { return storage_ ? storage_->device() : Device{}; }
   DeviceType device_type() const { return device().type; }
@@ -72,9 +80,24 @@ class Tensor {
   T* data_ptr() const {
     return static_cast<T*>(data_ptr());
   }
+  template <class T = void>
+  const T* const_data_ptr() const {
+    return data_ptr<const T>();
+  }
+  template <class T = void>
+  T* mutable_data_ptr() const {
+    return data_ptr<T>();
+  }
+  /// The value of a tensor of one element, on any device. Its dtype must cast to `T`.
+  template <Value T>
+  Result<T> item() const {
+    T value{};
+    return read_item(&value, kDtypeOf<T>).transform([&] { return value; });
+  }
 
   bool defined() const { return storage_ != nullptr; }
   bool is_cpu() const { return device().is_cpu(); }
+  bool is_cuda() const { return device().is_cuda(); }
   bool is_empty() const { return numel() == 0; }
   /// Whether the elements fill their span in some dim order.
   bool is_dense() const { return spec_.dense; }
@@ -92,18 +115,41 @@ class Tensor {
                                std::optional<std::int64_t> storage_offset = {});
   /// Takes new sizes within the capacity, keeping the rank, the dim order and the bytes.
   Status resize(const Dims& sizes);
-  /// Copies the elements of a CPU tensor with the same sizes and dtype, by logical index.
+  /// Copies the elements of a tensor with the same sizes and dtype, by logical index. Either may be
+  /// on a device.
   Status copy_(const Tensor& source);
+  /// A row-major copy on the same device.
+  Result<TensorPtr> clone_contiguous() const;
+
+  // PyTorch's views. Each result has the sizes, strides and offset that PyTorch gives, and shares
+  // this tensor's storage unless it says that it copies.
+
+  /// Dim `d` of the result is dim `axes[d]` of this.
+  Result<TensorPtr> permute(const Dims& axes) const;
+  /// Every `step`th index from `start` up to `end`. A negative bound counts from the end.
+  Result<TensorPtr> slice(std::int64_t dim, std::int64_t start, std::int64_t end,
+                          std::int64_t step = 1) const;
+  /// Repeats dims of size 1, and adds leading dims. A size of -1 keeps the dim's own.
+  Result<TensorPtr> expand(const Dims& sizes) const;
+  /// The same elements under other sizes, of which one may be -1. Copies if no strides will do.
+  Result<TensorPtr> reshape(const Dims& sizes, bool may_copy = true) const;
+  Result<TensorPtr> view(const Dims& sizes) const { return reshape(sizes, false); }
+  /// Any view of the storage. The offset stays unless one is given.
+  Result<TensorPtr> as_strided(const Dims& sizes, const Dims& strides,
+                               std::optional<std::int64_t> storage_offset = {}) const;
 
  private:
+  Status read_item(void* value, ScalarType value_dtype) const;
+
   TensorSpec spec_;
   StoragePtr storage_;
   std::int64_t capacity_ = 0;
 };
 
-using TensorPtr = std::shared_ptr<Tensor>;
-
-/// Gives a resolved dense tensor uninitialised CPU memory of its own.
+/// Gives a resolved tensor uninitialised CPU memory of its own.
 Result<TensorPtr> allocate_tensor(const TensorSpec& spec);
+
+/// The same on any device.
+Result<TensorPtr> allocate_tensor_on(Device device, const TensorSpec& spec);
 
 }  // namespace layoutcheck

@@ -28,11 +28,31 @@ std::size_t weight_of(Op op) {
   return 1;
 }
 
+// Profile pytorch leaves out what only ExecuTorch has. There, any other op with strides lays out a
+// view too, so the view itself stands for most.
+std::size_t pytorch_weight_of(Op op) {
+  if (op == Op::Validate || op == Op::FromBytes) return 0;
+  return op == Op::View ? 200 : op == Op::FromBlob || op == Op::Empty ? 6 : 1;
+}
+
+std::size_t pytorch_weight_of(StepOp op) {
+  if (op == StepOp::Alias) return 0;
+  return follows_pytorch(op) ? 24 : op == StepOp::Clone ? 16 : op == StepOp::Copy ? 4 : 1;
+}
+
+// Repeats each call by its weight. If all the weights are 0, the calls were named, and are kept.
+template <class Call>
+std::vector<Call> weighted(const std::vector<Call>& calls, const auto& weight) {
+  std::vector<Call> repeated;
+  for (const Call call : calls) repeated.insert(repeated.end(), weight(call), call);
+  return repeated.empty() ? calls : repeated;
+}
+
 void draw_view(Random& random, const Shape& shape, Case& test) {
   test.sizes = shape.sizes;
   test.strides = draw_view_strides(random, shape, test.profile);
   test.dim_order.clear();
-  if (random.percent(25)) {
+  if (test.profile != Profile::PyTorch && random.percent(25)) {
     test.dim_order = random.percent(70) ? shape.order : draw_order(random, shape.sizes.size());
   }
   test.storage_offset = random.percent(45) ? 0 : random.one_of({1, 1, 2, 3, 5, 8, 17, 256, -1});
@@ -78,15 +98,24 @@ void draw_buffer(Random& random, std::size_t break_chance, Case& test) {
 
 Generator::Generator(std::uint64_t seed, Vocabulary vocabulary)
     : seed_(seed), vocabulary_(std::move(vocabulary)) {
-  for (const Op op : vocabulary_.ops) weighted_ops_.insert(weighted_ops_.end(), weight_of(op), op);
+  const auto in_pytorch = [](auto call) { return pytorch_weight_of(call); };
+  executorch_ops_ = weighted(vocabulary_.ops, weight_of);
+  pytorch_ops_ = weighted(vocabulary_.ops, in_pytorch);
+  pytorch_steps_ = weighted(vocabulary_.steps, in_pytorch);
+  const auto executorchs =
+      weighted(vocabulary_.steps, [](StepOp op) { return follows_pytorch(op) ? 0 : 1; });
+  step_families_ = {executorchs, executorchs, executorchs, pytorch_steps_, vocabulary_.steps};
 }
 
 void Generator::draw_steps(Random& random, const Shape& shape, Case& test) const {
-  const bool may_transfer = std::ranges::count(vocabulary_.steps, StepOp::To) > 0;
+  const std::vector<StepOp>& steps = test.profile == Profile::PyTorch
+                                         ? pytorch_steps_
+                                         : step_families_[random.below(step_families_.size())];
+  const bool may_transfer = std::ranges::find(steps, StepOp::To) != steps.end();
   StepDrawer drawer(random, test, shape);
   for (std::int64_t left = random.between(1, kMostSteps); left > 0; --left) {
     const bool comes_back = may_transfer && drawer.is_on_device() && random.percent(45);
-    test.then.push_back(drawer.draw(comes_back ? StepOp::To : random.pick(vocabulary_.steps)));
+    test.then.push_back(drawer.draw(comes_back ? StepOp::To : random.pick(steps)));
   }
 }
 
@@ -94,17 +123,20 @@ void Generator::make(std::uint64_t index, Case& test) const {
   Random random(seed_, index);
   test.reset();
   test.profile = vocabulary_.profiles[index % vocabulary_.profiles.size()];
-  test.op = random.pick(weighted_ops_);
+  const bool is_pytorch = test.profile == Profile::PyTorch;
+  test.op = random.pick(is_pytorch ? pytorch_ops_ : executorch_ops_);
   test.dtype = random.percent(test.op == Op::Validate ? 45 : 85) ? std::optional(draw_dtype(random))
                                                                  : std::nullopt;
-  test.dynamism =
-      test.op != Op::Validate && random.percent(25) ? random.pick(kAll<Dynamism>) : Dynamism::Bound;
+  test.dynamism = test.op != Op::Validate && !is_pytorch && random.percent(25)
+                      ? random.pick(kAll<Dynamism>)
+                      : Dynamism::Bound;
 
   // A step runs only if all before it passed, so a chain starts from a safer op.
   const bool has_steps = takes_steps(test.op) && !vocabulary_.steps.empty() && random.percent(60);
   const std::size_t break_chance = has_steps ? 3 : 25;
   const std::int64_t itemsize = item_size(test.dtype_or_default());
-  const Shape shape = random.percent(has_steps ? 10 : 35)
+  // PyTorch has one integer width, so it has a third as many limits to aim at.
+  const Shape shape = random.percent((has_steps ? 10 : 35) / (is_pytorch ? 3 : 1))
                           ? draw_boundary_shape(random, test.profile, itemsize)
                           : draw_small_shape(random);
   const LayoutLists lists{test.sizes, test.dim_order, test.strides};
@@ -118,7 +150,12 @@ void Generator::make(std::uint64_t index, Case& test) const {
   const bool is_broken = random.percent(break_chance);
   if (takes_buffer(test.op)) draw_buffer(random, is_broken ? 0 : break_chance, test);
   if (is_broken) {
-    break_layout(random, shape, test.profile, itemsize, takes_dim_order(test.op), lists);
+    const bool may_give_order = takes_dim_order(test.op) && !(is_pytorch && test.keeps_strides());
+    break_layout(random, shape, test.profile, itemsize, may_give_order, lists);
+    if (is_pytorch && test.keeps_strides()) test.dim_order.clear();
+  } else if (is_pytorch && test.op == Op::View && random.percent(6)) {
+    test.storage_offset =
+        wrapping_add(test.storage_offset, reverse_some_dims(random, test.sizes, test.strides));
   }
   if (!takes_strides(test.op)) test.strides.clear();
   if (has_steps) draw_steps(random, shape, test);

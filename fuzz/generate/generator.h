@@ -10,7 +10,7 @@ namespace layoutcheck {
 
 /// What cases may be made of. `profiles` and `ops` are not empty.
 struct Vocabulary {
-  std::vector<Profile> profiles{kAll<Profile>.begin(), kAll<Profile>.end()};
+  std::vector<Profile> profiles{kExecuTorchProfiles.begin(), kExecuTorchProfiles.end()};
   std::vector<Op> ops{kAll<Op>.begin(), kAll<Op>.end()};
   std::vector<StepOp> steps{kAll<StepOp>.begin(), kAll<StepOp>.end()};
 };
@@ -31,7 +31,13 @@ class Generator {
 
   std::uint64_t seed_;
   Vocabulary vocabulary_;
-  std::vector<Op> weighted_ops_;
+  // Each call stands in these as often as its weight says.
+  std::vector<Op> executorch_ops_;
+  std::vector<Op> pytorch_ops_;
+  std::vector<StepOp> pytorch_steps_;
+  // The steps of one case come from one of these, so that a target with few steps gets whole
+  // chains.
+  std::vector<std::vector<StepOp>> step_families_;
 };
 
 }  // namespace layoutcheck

@@ -94,7 +94,7 @@ Shape draw_small_shape(Random& random) {
 }
 
 Shape draw_boundary_shape(Random& random, Profile profile, std::int64_t itemsize) {
-  const bool is_wide = profile == Profile::Aten;
+  const bool is_wide = has_64_bit_sizes(profile);
   std::int64_t exponent = is_wide ? random.one_of({16, 31, 31, 32, 32, 53, 63, 63, 63, 64})
                                   : random.one_of({16, 24, 31, 31, 31, 31, 32, 32, 63, 64});
   if (random.percent(25)) exponent -= std::countr_zero(static_cast<std::uint64_t>(itemsize));
@@ -125,7 +125,8 @@ void describe_dense(Random& random, const Shape& shape, Profile profile, bool ma
   const std::size_t form = random.below(10);
   if (form < 2) return;
   if (may_give_order && form < 7) out.dim_order = shape.order;
-  if (may_give_order && form < 5) return;
+  // PyTorch takes an order or strides, and never both.
+  if (may_give_order && form < (profile == Profile::PyTorch ? 7 : 5)) return;
   out.strides = strides_for(shape.sizes, shape.order, profile);
   if (!random.percent(25)) return;
   for (std::size_t dim = 0; dim < shape.sizes.size(); ++dim) {
@@ -155,6 +156,17 @@ Dims draw_view_strides(Random& random, const Shape& shape, Profile profile) {
   return strides;
 }
 
+std::int64_t reverse_some_dims(Random& random, const Dims& sizes, Dims& strides) {
+  std::int64_t moved = 0;
+  for (std::size_t dim = 0; dim < strides.size(); ++dim) {
+    if (random.percent(50)) continue;
+    moved = wrapping_add(
+        moved, wrapping_multiply(std::max<std::int64_t>(sizes[dim], 1) - 1, strides[dim]));
+    strides[dim] = wrapping_multiply(strides[dim], -1);
+  }
+  return random.percent(15) ? wrapping_add(moved, -1) : moved;
+}
+
 std::int64_t draw_error(Random& random) {
   return random.one_of({-1, -1, -1, 1, 1, 1, 2, -2, 256, 65536, power_of_two(32)});
 }
@@ -162,7 +174,7 @@ std::int64_t draw_error(Random& random) {
 void break_sizes(Random& random, Profile profile, Dims& sizes) {
   if (sizes.empty()) sizes.push_back(1);
   std::int64_t& size = random.entry(sizes);
-  if (profile != Profile::Aten && random.percent(25)) {
+  if (!has_64_bit_sizes(profile) && random.percent(25)) {
     size = draw_beyond_32_bits(random, size);
     return;
   }

@@ -36,6 +36,10 @@ void describe_dense(Random& random, const Shape& shape, Profile profile, bool ma
 /// Strides in the shape's order, often with gaps, and now and then broadcast or overlapping.
 Dims draw_view_strides(Random& random, const Shape& shape, Profile profile);
 
+/// Negates some strides, as NumPy's `flip` does. Returns how far the first element moves, which now
+/// and then is one too few to stay in the buffer.
+std::int64_t reverse_some_dims(Random& random, const Dims& sizes, Dims& strides);
+
 /// A change that is off by one, or that a comparison in 8, 16 or 32 bits would not see.
 std::int64_t draw_error(Random& random);
 

@@ -25,6 +25,12 @@ class StepDrawer {
   void draw_alias(Step& step);
   void draw_resize(Step& step);
   void draw_copy(Step& step);
+  std::int64_t draw_dim();
+  void draw_permute(Step& step);
+  void draw_slice(Step& step);
+  void draw_expand(Step& step);
+  void draw_reshape(Step& step);
+  void draw_as_strided(Step& step);
 
   Random& random_;
   Profile profile_;

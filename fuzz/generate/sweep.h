@@ -13,7 +13,7 @@ struct SweepBounds {
   std::size_t max_rank = 4;
   Dims sizes{0, 1, 2, 3, 32768, 65536, 2147483647, 4294967296};
   Dims stride_errors{-1, 1};  ///< Each is added to each dense stride in turn.
-  std::vector<Profile> profiles{kAll<Profile>.begin(), kAll<Profile>.end()};
+  std::vector<Profile> profiles{kExecuTorchProfiles.begin(), kExecuTorchProfiles.end()};
   std::vector<Op> ops{Op::Validate, Op::FromBlob};
 };
 

@@ -5,30 +5,26 @@
 #include <string>
 #include <string_view>
 
+#include "fuzz/rules/hazard.h"
 #include "layoutcheck/model/names.h"
 #include "layoutcheck/model/reason.h"
 
 namespace layoutcheck {
 
-/// A way in which the rules differ from PyTorch on purpose.
+/// A way in which a target may differ from PyTorch. docs/rules.md explains each.
 // clang-format off
 enum class Difference : std::uint8_t {
   RankLimit, DenseOnly, NarrowIntegers, Size1Stride, ExactBuffer, AliasPolicy, ResizePolicy,
-  CastPolicy, DevicePolicy, OverlapPolicy, AtenOverflow,
+  CastPolicy, DevicePolicy, OverlapPolicy, AtenOverflow, CloneOrder, DimOrderCheck, NegativeSize,
+  LossyValues, BeyondPyTorch,
 };
 // clang-format on
 
 constexpr auto names(Difference) {
   return word_list("rank-limit", "dense-only", "narrow-integers", "size1-stride", "exact-buffer",
                    "alias-policy", "resize-policy", "cast-policy", "device-policy",
-                   "overlap-policy", "aten-overflow");
-}
-
-/// A way in which the rules hurt. The first that applies to a case is its class.
-enum class Hazard : std::uint8_t { StrideWrap, OrderDependent, TieRejected, TieOrder };
-
-constexpr auto names(Hazard) {
-  return word_list("stride-wrap", "order-dependent", "tie-rejected", "tie-order");
+                   "overlap-policy", "aten-overflow", "clone-order", "dim-order-check",
+                   "negative-size", "lossy-values", "beyond-pytorch");
 }
 
 /// What a target did wrong.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fuzz/rules/layout_rules.h"
+
 namespace layoutcheck {
 namespace {
 
@@ -51,14 +53,6 @@ std::optional<Failure> find_verdict_mismatch(const Outcome& outcome, const Outco
 
 }  // namespace
 
-Dims without_size1_dims(IntList dim_order, IntList sizes) {
-  Dims kept;
-  for (const std::int64_t dim : dim_order) {
-    if (sizes[dim] != 1) kept.push_back(dim);
-  }
-  return kept;
-}
-
 std::optional<Failure> find_fault(const Outcome& outcome) {
   if (outcome.verdict == Verdict::Crash) return Failure{Symptom::Crash};
   if (outcome.verdict == Verdict::Hang) return Failure{Symptom::Hang};
@@ -76,6 +70,8 @@ std::optional<Failure> find_mismatch(const Outcome& outcome, const Outcome& expe
   if (const auto field = find_layout_mismatch(outcome, expected, comparison.size1_dims)) {
     return Failure{WrongLayout, {}, *field};
   }
+  if (differ(outcome.storage_offset, expected.storage_offset))
+    return Failure{WrongLayout, {}, "storage_offset"};
   if (differ(outcome.dtype, expected.dtype)) return Failure{WrongDtype, {}, "dtype"};
   if (differ(outcome.device, expected.device)) return Failure{WrongDevice, {}, "device"};
   const auto [ours, theirs] =
@@ -96,7 +92,7 @@ std::optional<Failure> find_missed_expect(const Outcome& outcome, Outcome expect
   if (!expect.verdict) {
     const bool says_tensor = expect.sizes || expect.dim_order || expect.strides || expect.numel ||
                              expect.nbytes || expect.dtype || expect.device || expect.digest ||
-                             expect.range;
+                             expect.range || expect.storage_offset;
     const bool says_refusal = expect.step || expect.reason;
     expect.verdict = says_tensor    ? Verdict::Accept
                      : says_refusal ? Verdict::Reject

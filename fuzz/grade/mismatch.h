@@ -28,7 +28,4 @@ std::optional<Failure> find_mismatch(const Outcome& outcome, const Outcome& expe
 std::optional<Failure> find_missed_expect(const Outcome& outcome, Outcome expect,
                                           bool compare_reasons);
 
-/// A dim order without the dims of size 1.
-Dims without_size1_dims(IntList dim_order, IntList sizes);
-
 }  // namespace layoutcheck

@@ -63,21 +63,25 @@ void draw_uniform_layout(Random& random, std::size_t rank, LayoutLists out) {
 
 Step draw_uniform_step(Random& random, std::size_t rank) {
   Step step{.op = random.pick(kAll<StepOp>)};
-  switch (step.op) {
-    case StepOp::Alias:
-      draw_uniform_layout(random, rank, {step.sizes, step.dim_order, step.strides});
-      break;
-    case StepOp::Resize: step.sizes = uniform_list(random, rank, 8); break;
-    case StepOp::Copy: step.strides = uniform_list(random, rank, 64); break;
-    case StepOp::Clone:
-      if (random.percent(50)) step.dtype = random.pick(kValueTypes);
-      break;
-    case StepOp::To:
-      if (random.percent(50)) {
-        step.device = {DeviceType::CUDA, static_cast<DeviceIndex>(random.below(2))};
+  for_each_field(step, [&]<class Value>(CallField field, Value& value, const Value&) {
+    if (!spec_of(step.op).required.has(field) && step.op != StepOp::Copy && random.percent(50))
+      return;
+    if constexpr (std::same_as<Value, Dims>) {
+      if (field == CallField::Sizes || field == CallField::Strides) {
+        value = uniform_list(random, rank, field == CallField::Sizes ? 8 : 64);
+      } else {
+        random.shuffle(value = Dims::iota(rank));
       }
-      break;
-  }
+    } else if constexpr (std::same_as<Value, std::int64_t>) {
+      value = random.between(-2, 8);
+    } else if constexpr (std::same_as<Value, Device>) {
+      if (random.percent(50)) value = {DeviceType::CUDA, static_cast<DeviceIndex>(random.below(2))};
+    } else if constexpr (std::same_as<Value, bool>) {
+      value = random.percent(50);
+    } else {
+      value = random.pick(kValueTypes);
+    }
+  });
   return step;
 }
 
@@ -100,7 +104,7 @@ std::optional<Catch> hunt(const Bug& bug, const CaseSource& source) {
 CaseSource uniform_cases(std::uint64_t seed, std::uint64_t size) {
   return {size, [seed](std::uint64_t index, Case& test) {
             Random random(seed, index);
-            test = {.profile = random.pick(kAll<Profile>),
+            test = {.profile = random.pick(kExecuTorchProfiles),
                     .op = random.pick(std::array{Op::Validate, Op::FromBlob, Op::View}),
                     .dtype = random.pick(kValueTypes),
                     .dynamism = random.pick(kAll<Dynamism>)};

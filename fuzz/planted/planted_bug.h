@@ -41,11 +41,12 @@ Kind offset_bugs();
 Kind resize_bugs();
 Kind lost_state_bugs();
 Kind malformed_bugs();
+Kind view_bugs();
 
 /// The commonest kind first.
 inline std::vector<Kind> all_kinds() {
-  return {wrong_order_bugs(), tie_bugs(),    stride_bugs(),     buffer_bugs(),   overflow_bugs(),
-          offset_bugs(),      resize_bugs(), lost_state_bugs(), malformed_bugs()};
+  return {wrong_order_bugs(), tie_bugs(),    stride_bugs(),     buffer_bugs(),    overflow_bugs(),
+          offset_bugs(),      resize_bugs(), lost_state_bugs(), malformed_bugs(), view_bugs()};
 }
 
 }  // namespace layoutcheck::planted

@@ -5,23 +5,21 @@
 #include <ranges>
 
 #include "fuzz/generate/arithmetic.h"
-#include "fuzz/grade/mismatch.h"
 
 namespace layoutcheck {
 namespace {
 
+using reference::AtenLayout;
 using reference::Refusal;
 using reference::Request;
 
-Dims order_of(const Request& request) {
-  if (!request.dim_order.empty()) return request.dim_order;
-  Dims order = Dims::iota(request.sizes.size());
-  if (!request.strides.empty()) {
-    std::ranges::sort(order, [strides = request.strides](std::int64_t a, std::int64_t b) {
-      return strides[a] != strides[b] ? strides[a] > strides[b] : a < b;
-    });
-  }
-  return order;
+void set_order(const Request& request, Dims& order) {
+  if (!request.dim_order.empty()) return order.assign(request.dim_order);
+  order.assign(std::views::iota(std::size_t{0}, request.sizes.size()));
+  if (request.strides.empty()) return;
+  std::ranges::sort(order, [strides = request.strides](std::int64_t a, std::int64_t b) {
+    return strides[a] != strides[b] ? strides[a] > strides[b] : a < b;
+  });
 }
 
 // Innermost, a size-1 dim has stride 1 and changes no other.
@@ -61,8 +59,8 @@ bool is_same_but_for_size1_dims(const Dims& a, const Dims& b, IntList sizes) {
          without_size1_dims(a, sizes) == without_size1_dims(b, sizes);
 }
 
-}  // namespace
-
+// Row-major or channels-last, if `order` is neither yet differs from one only in where size-1 dims
+// stand.
 std::optional<Dims> conventional_twin(IntList sizes, const Dims& order) {
   if (std::ranges::is_sorted(order) || std::ranges::find(sizes, 1) == sizes.end()) {
     return std::nullopt;
@@ -77,74 +75,88 @@ std::optional<Dims> conventional_twin(IntList sizes, const Dims& order) {
   return std::nullopt;
 }
 
+bool has_negative(IntList values) {
+  return std::ranges::any_of(values, [](std::int64_t value) { return value < 0; });
+}
+
+}  // namespace
+
+Dims without_size1_dims(IntList dim_order, IntList sizes) {
+  Dims kept;
+  for (const std::int64_t dim : dim_order) {
+    if (sizes[dim] != 1) kept.push_back(dim);
+  }
+  return kept;
+}
+
 // `product` is ATen's count of all the sizes. The running product peaks just before the first 0.
-bool LayoutPolicy::count_fits(IntList sizes, std::optional<std::int64_t> product) const {
+bool LayoutRules::count_fits(IntList sizes, std::optional<std::int64_t> product) const {
   const auto zero = std::ranges::find(sizes, 0);
   const auto peak =
-      zero == sizes.end() ? product : shapes_.numel(sizes.first(zero - sizes.begin()));
+      zero == sizes.end() ? product : reference::count_elements(sizes.first(zero - sizes.begin()));
   return peak && *peak <= limits_.numel;
 }
 
-std::expected<std::int64_t, Reason> LayoutPolicy::count(IntList sizes) {
-  reference::Answer answer;
-  shapes_.empty_permuted({sizes}, answer);
-  if (answer.refusal == Refusal::NegativeSize) return std::unexpected(Reason::NegativeSize);
-  if (answer.refusal == Refusal::CountOverflow || !count_fits(sizes, answer.numel)) {
-    return std::unexpected(Reason::NumelOverflow);
-  }
-  return answer.numel;
+std::expected<std::int64_t, Reason> LayoutRules::count(IntList sizes) const {
+  if (has_negative(sizes)) return std::unexpected(Reason::NegativeSize);
+  const auto product = reference::count_elements(sizes);
+  if (!product || !count_fits(sizes, product)) return std::unexpected(Reason::NumelOverflow);
+  return *product;
 }
 
-std::optional<Reason> LayoutPolicy::check_arguments(const Request& request, Ruling& ruling) const {
-  ruling.strides_wrap = ruling.took_leeway = false;
-  ruling.order_hazard.reset();
+std::optional<Reason> LayoutRules::check_arguments(const Request& request, const AtenLayout& aten,
+                                                   CheckedLayout& layout) const {
+  layout.strides_wrap = layout.took_leeway = false;
+  layout.order_hazard.reset();
   const auto holds = [&](std::int64_t value) { return limits_.holds(value); };
   if (!std::ranges::all_of(request.sizes, holds) || !std::ranges::all_of(request.strides, holds)) {
     return Reason::ValueRange;
   }
-  const std::optional<Refusal> refusal = ruling.pytorch.refusal;
-  if (refusal == Refusal::OrderLength) return Reason::DimOrderLength;
-  if (refusal == Refusal::StridesLength) return Reason::StridesLength;
+  const bool has_order = !request.dim_order.empty();
+  if (has_order && request.dim_order.size() != request.sizes.size()) return Reason::DimOrderLength;
+  if (aten.refusal == Refusal::StridesLength) return Reason::StridesLength;
   if (request.sizes.size() > kMaxRank) return Reason::RankLimit;
-  if (refusal == Refusal::OrderInvalid) return Reason::DimOrderInvalid;
-  if (refusal == Refusal::NegativeSize) return Reason::NegativeSize;
-  if (refusal == Refusal::CountOverflow || !count_fits(request.sizes, ruling.pytorch.numel)) {
+  // Given strides, PyTorch has not looked at the order.
+  if (aten.refusal == Refusal::OrderInvalid ||
+      (has_order && !request.strides.empty() && !reference::is_dim_order(request.dim_order))) {
+    return Reason::DimOrderInvalid;
+  }
+  if (has_negative(request.sizes)) return Reason::NegativeSize;
+  if (aten.refusal == Refusal::CountOverflow || !count_fits(request.sizes, aten.numel)) {
     return Reason::NumelOverflow;
   }
-  ruling.numel = ruling.pytorch.numel;
-  ruling.dim_order = order_of(request);
+  layout.numel = aten.numel;
+  set_order(request, layout.dim_order);
   return std::nullopt;
 }
 
-std::optional<Reason> LayoutPolicy::check_in_order(const Request& request, DenseCall call,
-                                                   Ruling& ruling) {
-  // With no strides given, PyTorch has already been asked for these very strides.
-  const bool is_known = request.strides.empty() && !ruling.took_leeway &&
-                        ruling.pytorch.refusal != Refusal::EmptyOverflow;
-  if (is_known) {
-    ruling.strides = ruling.pytorch.strides;
-    ruling.strides_wrap = false;
+// `same_order` is PyTorch's dense layout in `layout.dim_order`, if it has been asked for already.
+std::optional<Reason> LayoutRules::check_in_order(const Request& request,
+                                                  const AtenLayout* same_order, DenseCall call,
+                                                  CheckedLayout& layout) const {
+  if (same_order != nullptr) {
+    layout.strides = same_order->strides;
+    layout.strides_wrap = false;
   } else {
-    const reference::DenseStrides dense = shapes_.dense_strides(request.sizes, ruling.dim_order);
-    ruling.strides = dense.values;
-    ruling.strides_wrap = dense.overflowed;
+    const reference::DenseStrides dense = reference::dense_strides(request.sizes, layout.dim_order);
+    layout.strides = dense.values;
+    layout.strides_wrap = dense.overflowed;
   }
-  for (std::int64_t& stride : ruling.strides) {
-    ruling.strides_wrap |= !limits_.holds(stride);
+  for (std::int64_t& stride : layout.strides) {
+    layout.strides_wrap |= !limits_.holds(stride);
     stride = wrap_to(profile_, stride);
   }
-  if (ruling.strides_wrap && call.refuses_wrap) return Reason::StrideOverflow;
+  if (layout.strides_wrap && call.refuses_wrap) return Reason::StrideOverflow;
   for (std::size_t dim = 0; dim < request.strides.size(); ++dim) {
-    if (request.sizes[dim] != 1 && request.strides[dim] != ruling.strides[dim]) {
+    if (request.sizes[dim] != 1 && request.strides[dim] != layout.strides[dim]) {
+      layout.mismatched_dim = dim;
       return Reason::StrideMismatch;
     }
   }
 
-  if (is_known && ruling.pytorch.refusal == Refusal::BytesOverflow) return Reason::NbytesOverflow;
-  const auto nbytes =
-      is_known ? ruling.pytorch.nbytes : shapes_.nbytes(ruling.numel, request.dtype);
+  const auto nbytes = reference::count_bytes(layout.numel, request.dtype);
   if (!nbytes || *nbytes > limits_.nbytes) return Reason::NbytesOverflow;
-  ruling.nbytes = *nbytes;
+  layout.nbytes = *nbytes;
   const std::int64_t held = request.buffer_bytes.value_or(*nbytes);
   if ((call.buffer == DenseCall::Buffer::Exact && held != *nbytes) ||
       (call.buffer == DenseCall::Buffer::AtLeast && held < *nbytes)) {
@@ -154,28 +166,29 @@ std::optional<Reason> LayoutPolicy::check_in_order(const Request& request, Dense
 }
 
 // A refusal is a hazard where another order would have passed.
-void LayoutPolicy::try_other_orders(const Request& request, DenseCall call, Ruling& ruling) {
+void LayoutRules::try_other_orders(const Request& request, DenseCall call,
+                                   CheckedLayout& layout) const {
   const auto passes_in = [&](const Dims& order, Hazard hazard) {
-    Ruling other = ruling;
+    CheckedLayout other = layout;
     other.dim_order = order;
     other.took_leeway = true;
-    other.refusal = check_in_order(request, call, other);
+    other.refusal = check_in_order(request, nullptr, call, other);
     if (other.refusal) return false;
     if (leeway_.avoids_order_hazards) {
-      ruling = other;
+      layout = other;
     } else {
-      ruling.order_hazard = hazard;
+      layout.order_hazard = hazard;
     }
     return true;
   };
-  if (ruling.refusal == Reason::StrideOverflow && std::ranges::count(request.sizes, 1) > 0 &&
-      passes_in(with_size1_dims_innermost(without_size1_dims(ruling.dim_order, request.sizes),
+  if (layout.refusal == Reason::StrideOverflow && std::ranges::count(request.sizes, 1) > 0 &&
+      passes_in(with_size1_dims_innermost(without_size1_dims(layout.dim_order, request.sizes),
                                           request.sizes),
                 Hazard::OrderDependent)) {
     return;
   }
   if (!request.dim_order.empty() || request.strides.empty()) return;
-  if (std::ranges::is_permutation(leeway_.preferred_order, ruling.dim_order) &&
+  if (std::ranges::is_permutation(leeway_.preferred_order, layout.dim_order) &&
       passes_in(leeway_.preferred_order, Hazard::TieRejected)) {
     return;
   }
@@ -183,69 +196,63 @@ void LayoutPolicy::try_other_orders(const Request& request, DenseCall call, Ruli
 }
 
 // Notes a tie-order hazard, or takes the leeway that it gives. True if the order has changed.
-bool LayoutPolicy::moves_size1_dims(const Request& request, Ruling& ruling) const {
-  const auto twin = conventional_twin(request.sizes, ruling.dim_order);
+bool LayoutRules::moves_size1_dims(const Request& request, CheckedLayout& layout) const {
+  const auto twin = conventional_twin(request.sizes, layout.dim_order);
   if (!twin) return false;
   if (!leeway_.avoids_order_hazards || !request.dim_order.empty()) {
-    ruling.order_hazard = Hazard::TieOrder;
+    layout.order_hazard = Hazard::TieOrder;
     return false;
   }
   const bool will_do =
-      is_same_but_for_size1_dims(leeway_.preferred_order, ruling.dim_order, request.sizes);
-  ruling.dim_order = will_do ? leeway_.preferred_order : *twin;
-  ruling.took_leeway = true;
+      is_same_but_for_size1_dims(leeway_.preferred_order, layout.dim_order, request.sizes);
+  layout.dim_order = will_do ? leeway_.preferred_order : *twin;
+  layout.took_leeway = true;
   return true;
 }
 
-void LayoutPolicy::rule_dense(const Request& request, DenseCall call, Ruling& ruling) {
-  if (request.strides.empty()) {
-    shapes_.empty_permuted(request, ruling.pytorch);
-  } else {
-    shapes_.as_strided(request, ruling.pytorch);
-  }
-  ruling.refusal = check_arguments(request, ruling);
-  if (ruling.refusal) return;
-  ruling.refusal = check_in_order(request, call, ruling);
-  if (ruling.refusal == Reason::StrideOverflow || ruling.refusal == Reason::StrideMismatch) {
-    try_other_orders(request, call, ruling);
-  } else if (!ruling.refusal && moves_size1_dims(request, ruling)) {
+void LayoutRules::check_dense(const Request& request, const AtenLayout& aten, DenseCall call,
+                              CheckedLayout& layout) const {
+  layout.refusal = check_arguments(request, aten, layout);
+  if (layout.refusal) return;
+  const bool has_dense_strides = request.strides.empty() && aten.refusal != Refusal::EmptyOverflow;
+  layout.refusal = check_in_order(request, has_dense_strides ? &aten : nullptr, call, layout);
+  if (layout.refusal == Reason::StrideOverflow || layout.refusal == Reason::StrideMismatch) {
+    try_other_orders(request, call, layout);
+  } else if (!layout.refusal && moves_size1_dims(request, layout)) {
     call.refuses_wrap = false;  // Wherever it puts them, their strides are not compared.
-    ruling.refusal = check_in_order(request, call, ruling);
+    layout.refusal = check_in_order(request, nullptr, call, layout);
   }
 }
 
-void LayoutPolicy::rule_view(const Request& request, Ruling& ruling) {
-  reference::Answer& pytorch = ruling.pytorch;
-  shapes_.as_strided(request, pytorch);
-  ruling.refusal = [&]() -> std::optional<Reason> {
-    if (const auto refusal = check_arguments(request, ruling)) return refusal;
-    if (pytorch.refusal == Refusal::NegativeStride) return Reason::NegativeStride;
-    if (pytorch.refusal == Refusal::NegativeOffset) return Reason::NegativeOffset;
-    if (pytorch.refusal == Refusal::BytesOverflow || pytorch.nbytes > limits_.nbytes) {
+void LayoutRules::check_view(const Request& request, const AtenLayout& aten,
+                             CheckedLayout& layout) const {
+  layout.refusal = [&]() -> std::optional<Reason> {
+    if (const auto refusal = check_arguments(request, aten, layout)) return refusal;
+    if (aten.refusal == Refusal::NegativeStride) return Reason::NegativeStride;
+    if (aten.refusal == Refusal::NegativeOffset) return Reason::NegativeOffset;
+    if (aten.refusal == Refusal::BytesOverflow || aten.nbytes > limits_.nbytes) {
       return Reason::NbytesOverflow;
     }
-    if (pytorch.refusal == Refusal::OutOfBounds) return Reason::OutOfBounds;
+    if (aten.refusal == Refusal::OutOfBounds) return Reason::OutOfBounds;
     auto strides_in_order =
-        ruling.dim_order |
+        layout.dim_order |
         std::views::filter([&](std::int64_t dim) { return request.sizes[dim] > 1; }) |
-        std::views::transform([&](std::int64_t dim) { return pytorch.strides[dim]; });
+        std::views::transform([&](std::int64_t dim) { return aten.strides[dim]; });
     if (std::ranges::is_sorted(strides_in_order, std::greater{})) return std::nullopt;
-    // No PyTorch tensor has both these strides and this order.
-    pytorch.refusal = Refusal::OrderInvalid;
     return Reason::DimOrderMismatch;
   }();
-  if (ruling.refusal) return;
-  ruling.strides = pytorch.strides;
-  ruling.nbytes = pytorch.nbytes;
-  moves_size1_dims(request, ruling);
+  if (layout.refusal) return;
+  layout.strides = aten.strides;
+  layout.nbytes = aten.nbytes;
+  moves_size1_dims(request, layout);
 }
 
-bool LayoutPolicy::allows_destination(IntList sizes, const Ruling& view) {
+bool allows_destination(IntList sizes, const CheckedLayout& view) {
   if (view.numel == 0) return true;
   Dims inner_sizes;
   Dims inner_strides;
   for (const std::int64_t dim : std::views::reverse(view.dim_order)) {
-    if (sizes[dim] > 1 && view.strides[dim] < shapes_.span(inner_sizes, inner_strides)) {
+    if (sizes[dim] > 1 && view.strides[dim] < reference::span_of(inner_sizes, inner_strides)) {
       return false;
     }
     inner_sizes.push_back(sizes[dim]);

@@ -1,335 +1,284 @@
 #include "fuzz/rules/rules.h"
 
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "fuzz/rules/value_rules.h"
+#include "reference/dtypes.h"
+#include "reference/pytorch.h"
 
 namespace layoutcheck {
-namespace {
 
-using reference::Refusal;
 using reference::Request;
+using reference::View;
 
-// The difference under which the rules may refuse what PyTorch accepts. A reason that is not here
-// has none, so the two parting on it is a finding.
-std::optional<Difference> difference_behind(Reason reason) {
-  using enum Reason;
-  switch (reason) {
-    case RankLimit: return Difference::RankLimit;
-    case StrideMismatch: return Difference::DenseOnly;
-    case ValueRange:
-    case NumelOverflow:
-    case StrideOverflow:
-    case NbytesOverflow: return Difference::NarrowIntegers;
-    case BufferSize: return Difference::ExactBuffer;
-    default: return std::nullopt;
-  }
-}
-
-bool differ_only_on_size1_dims(IntList sizes, IntList a, IntList b) {
-  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
-    if (sizes[dim] != 1 && a[dim] != b[dim]) return false;
-  }
-  return !std::ranges::equal(a, b);
-}
-
-}  // namespace
-
-// One case's way through its calls. Each `take_` function returns whether the call is accepted.
-class Forecaster::Walk {
+// Follows one case through its calls. Each `take_` function returns whether the call is accepted.
+class Rules::Run {
  public:
-  Walk(Forecaster& owner, const Case& test, DataUse data, const Leeway& leeway, Outcome& expected)
-      : shapes_(*owner.shapes_),
-        elements_(*owner.elements_),
-        device_count_(owner.device_count_),
+  Run(Rules& owner, const Case& test, DataUse data, const Leeway& leeway, Outcome& expected)
+      : owner_(owner),
+        trace_(owner.trace_),
+        aten_(owner.aten_),
         test_(test),
         data_(is_random(test.op) || test.op == Op::Validate ? DataUse::None : data),
         leeway_(leeway),
         expected_(expected),
-        policy_(shapes_, test.profile, leeway),
+        layout_rules_(test.profile, leeway),
         dtype_(test.dtype_or_default()) {}
 
-  Forecast run() {
-    expected_.clear();
-    bool accepted = take_op();
-    while (accepted && stage_ < test_.then.size()) {
-      if (data_ != DataUse::None) expected_.earlier_digests.push_back(digest());
-      accepted = take_step(test_.then[stage_++]);
+  void run(const reference::AtenLayout& op) {
+    if (!take_op(op)) return;
+    for (const Step& step : test_.then) {
+      if (const auto before = digest()) expected_.earlier_digests.push_back(*before);
+      if (!take_step(step)) return;
     }
-    if (accepted) report_tensor();
-    return forecast_;
-  }
-
-  Outcome pytorch() const {
-    if (ruling_.pytorch.refusal || pytorch_refuses_call_) {
-      return {.verdict = Verdict::Reject, .step = stage_};
-    }
-    return {.verdict = Verdict::Accept,
-            .sizes = *asked_sizes_,
-            .strides = ruling_.pytorch.strides,
-            .numel = ruling_.pytorch.numel};
+    describe_tensor();
   }
 
  private:
-  void note(std::optional<Difference> difference) {
-    if (!difference) {
-      forecast_.is_unlisted = true;
-    } else if (!forecast_.difference) {
-      forecast_.difference = difference;
-    }
-  }
-  void note(Hazard hazard) {
-    forecast_.hazard = std::min(hazard, forecast_.hazard.value_or(hazard));
-  }
+  const View& tensor() const { return trace_.views.back(); }
+  std::size_t call() const { return trace_.views.size(); }
 
-  bool refuse(Reason reason, std::optional<Difference> difference) {
-    expected_.reject(stage_, reason);
-    if (!ruling_.pytorch.refusal && !pytorch_refuses_call_) note(difference);
+  void note(Hazard hazard) { trace_.hazard = std::min(hazard, trace_.hazard.value_or(hazard)); }
+
+  // Without a reason, the rules refuse because PyTorch does, and any reason will do.
+  bool refuse(std::optional<Reason> reason) {
+    expected_.verdict = Verdict::Reject;
+    expected_.step = static_cast<std::int64_t>(call());
+    expected_.reason = reason;
     return false;
   }
-  bool refuse(Reason reason) { return refuse(reason, difference_behind(reason)); }
 
-  // Names the way in which PyTorch parts from a layout that the rules accept, if it does.
-  void compare_with_pytorch(const Request& request, std::optional<Difference> keeps_order) {
-    const reference::Answer& pytorch = ruling_.pytorch;
-    if (pytorch.refusal == Refusal::EmptyOverflow) return note(Difference::AtenOverflow);
-    if (!pytorch.refusal && pytorch.strides == ruling_.strides) return;
-    if (ruling_.strides_wrap) return note(Difference::NarrowIntegers);
-    if (!pytorch.refusal && keeps_order) return note(keeps_order);
-    const bool is_about_strides = !pytorch.refusal || pytorch.refusal == Refusal::NegativeStride;
-    const IntList strides = request.strides.empty() ? IntList(pytorch.strides) : request.strides;
-    const bool replaced =
-        is_about_strides && differ_only_on_size1_dims(request.sizes, strides, ruling_.strides);
-    note(replaced ? std::optional(Difference::Size1Stride) : std::nullopt);
+  bool take_values(std::optional<ValueRefusal> refusal) {
+    if (!refusal) return true;
+    trace_.met_lossy_values |= refusal->is_optional;
+    if (refusal->is_optional && leeway_.accepts_lossy_values) {
+      trace_.took_leeway = true;
+      data_ = DataUse::None;  // Lost values have no right result.
+      return true;
+    }
+    trace_.refused_values = true;
+    return refuse(refusal->reason);
   }
 
-  // Ends a call on the layout's ruling. If that accepts, it is the tensor from here on.
-  bool take_layout(const Request& request, std::optional<Difference> keeps_order = {}) {
-    if (ruling_.order_hazard) note(*ruling_.order_hazard);
-    if (ruling_.refusal) return refuse(*ruling_.refusal);
-    if (ruling_.strides_wrap && leeway_.refuses_wrap_at == stage_) {
-      forecast_.took_leeway = true;
-      return refuse(Reason::StrideOverflow);
+  void check_dense(const Request& request) {
+    reference::AtenLayout aten;
+    request.strides.empty() ? owner_.shapes_.empty_permuted(request, aten)
+                            : owner_.shapes_.as_strided(request, aten);
+    layout_rules_.check_dense(request, aten, {}, checked_);
+  }
+
+  void check_view(const Request& request) {
+    reference::AtenLayout aten;
+    owner_.shapes_.as_strided(request, aten);
+    layout_rules_.check_view(request, aten, checked_);
+  }
+
+  // Applies the checked layout to the current tensor. Returns false if the layout was rejected.
+  bool take_layout(const Dims& sizes, std::int64_t storage_offset) {
+    if (checked_.order_hazard) note(*checked_.order_hazard);
+    trace_.mismatched_dim = checked_.mismatched_dim;
+    if (checked_.refusal) return refuse(checked_.refusal);
+    if (checked_.strides_wrap) {
+      if (leeway_.refuses_wrap_at == call()) {
+        trace_.took_leeway = true;
+        return refuse(Reason::StrideOverflow);
+      }
+      if (test_.op != Op::Validate) note(Hazard::StrideWrap);
+      if (!trace_.first_wrap) trace_.first_wrap = call();
     }
-    if (ruling_.strides_wrap && test_.op != Op::Validate) note(Hazard::StrideWrap);
-    forecast_.took_leeway |= ruling_.took_leeway;
-    compare_with_pytorch(request, keeps_order);
-    order_ = ruling_.dim_order;
-    sizes_ = asked_sizes_;
-    numel_ = ruling_.numel;
+    trace_.took_leeway |= checked_.took_leeway;
+    trace_.views.emplace_back(sizes, checked_.strides, storage_offset);
+    order_ = checked_.dim_order;
+    numel_ = checked_.numel;
     return true;
   }
 
-  void start_buffer(std::int64_t nbytes, bool has_data) {
-    capacity_ = numel_;
-    buffer_bytes_ = nbytes;
-    offset_ = 0;
-    has_data_ = has_data;
-  }
-
-  bool take_op() {
-    const ScalarType dtype = test_.is_typed() ? dtype_ : ScalarType::Byte;
-    Request request{test_.sizes, test_.dim_order,    test_.strides,
-                    dtype,       test_.buffer_bytes, test_.storage_offset};
-    if (test_.op == Op::FromValues) request.buffer_bytes = shapes_.nbytes(test_.count, dtype);
-    const auto buffer =
-        test_.op == Op::FromBlob ? DenseCall::Buffer::AtLeast : DenseCall::Buffer::Exact;
+  bool take_op(const reference::AtenLayout& op) {
+    const Request request = reference::request_of(test_);
     if (test_.op == Op::View) {
-      policy_.rule_view(request, ruling_);
+      layout_rules_.check_view(request, op, checked_);
     } else {
-      policy_.rule_dense(request, {buffer, test_.op == Op::Validate}, ruling_);
+      const auto buffer =
+          test_.op == Op::FromBlob ? DenseCall::Buffer::AtLeast : DenseCall::Buffer::Exact;
+      layout_rules_.check_dense(request, op, {buffer, test_.op == Op::Validate}, checked_);
     }
-    if (test_.op == Op::FromValues && !ruling_.refusal && !request.buffer_bytes) {
-      return refuse(Reason::BufferSize);
-    }
-    if (!takes_buffer(test_.op) && !ruling_.refusal) {
-      const ValueRuling values = rule_values(test_);
-      pytorch_refuses_call_ = !values.pytorch_accepts;
-      if (values.refusal) return refuse(*values.refusal, Difference::CastPolicy);
-      if (pytorch_refuses_call_) note(std::nullopt);
-    }
-    if (!take_layout(request)) return false;
+    if (!takes_buffer(test_.op) && !checked_.refusal && !take_values(check_values(test_)))
+      return false;
+    if (!take_layout(test_.sizes, test_.storage_offset)) return false;
+    if (test_.then.empty() && data_ == DataUse::None) return true;
 
-    const bool borrows = test_.op == Op::FromBlob || test_.op == Op::View;
-    start_buffer(test_.buffer_bytes.value_or(ruling_.nbytes), borrows || numel_ > 0);
-    offset_ = test_.storage_offset;
-    dense_ = test_.op != Op::View || shapes_.is_dense(*sizes_, ruling_.strides);
-    static_ = test_.dynamism == Dynamism::Static || sizes_->empty();
-    if (!has_elements()) return true;
-    const std::int64_t count = ruling_.nbytes / item_size(dtype_);
-    if (is_constant(test_.op)) {
-      elements_.fill_with(count, test_.fill_value(), dtype_);
-    } else {
-      elements_.fill_by_position(count, test_.op == Op::FromValues ? test_.source_dtype : dtype_,
-                                 dtype_);
-    }
-    reread_elements();
+    capacity_ = numel_;
+    has_data_ = borrows_buffer(test_.op) || numel_ > 0;
+    dense_ = test_.op != Op::View || owner_.shapes_.is_dense(test_.sizes, checked_.strides);
+    static_ = test_.dynamism == Dynamism::Static || test_.sizes.empty();
+    aten_.start(test_, test_.buffer_bytes.value_or(checked_.nbytes) / item_size(dtype_), data_);
     return true;
   }
 
   bool take_step(const Step& step) {
-    pytorch_refuses_call_ = false;
-    asked_sizes_ = step.op == StepOp::Resize || !step.sizes.empty() ? &step.sizes : sizes_;
-    switch (step.op) {
-      case StepOp::Alias: return take_alias(step);
-      case StepOp::Resize: return take_resize();
-      case StepOp::Clone: return take_clone(step.dtype.value_or(dtype_));
-      case StepOp::To: return take_transfer(step.device);
-      case StepOp::Copy: return take_copy(step.strides);
+    switch (spec_of(step.op).rule) {
+      case StepRule::Alias: return take_alias(step);
+      case StepRule::Resize: return take_resize(step.sizes);
+      case StepRule::Clone: return take_clone(step.dtype.value_or(dtype_));
+      case StepRule::To: return take_transfer(step.device);
+      case StepRule::Copy: return take_copy(step.strides);
+      case StepRule::View:
+      case StepRule::ViewOrCopy: return take_as_pytorch_does(step);
     }
-    return false;
+    std::unreachable();
   }
 
   bool take_alias(const Step& step) {
-    const Dims& sizes = *asked_sizes_;
-    const std::int64_t room =
-        capacity_ == 0 ? 0 : buffer_bytes_ - shapes_.nbytes(offset_, dtype_).value_or(0);
-    Request request{sizes, step.dim_order, step.strides, dtype_, room};
+    const Dims sizes = step.sizes.empty() ? tensor().sizes : step.sizes;
     const bool keeps_order =
-        step.dim_order.empty() && step.strides.empty() && sizes.size() == sizes_->size();
-    if (keeps_order) request.dim_order = order_;
-    policy_.rule_dense(request, {}, ruling_);
-    // Given only sizes, PyTorch's view is row-major.
-    if (keeps_order && !step.sizes.empty()) {
-      shapes_.empty_permuted({sizes, {}, {}, dtype_, room}, ruling_.pytorch);
-    }
-
-    if (ruling_.refusal == Reason::ValueRange) return refuse(Reason::ValueRange);
-    if (!dense_) return refuse(Reason::NotDense, Difference::AliasPolicy);
-    const auto numel = ruling_.refusal ? policy_.count(sizes) : ruling_.numel;
+        step.dim_order.empty() && step.strides.empty() && sizes.size() == tensor().sizes.size();
+    check_dense({sizes, keeps_order ? order_ : step.dim_order, step.strides, dtype_});
+    if (checked_.refusal == Reason::ValueRange) return refuse(Reason::ValueRange);
+    if (!dense_) return refuse(Reason::NotDense);
+    const auto numel = layout_rules_.count(sizes);
     if (!numel) return refuse(numel.error());
-    if (*numel > numel_) return refuse(Reason::ViewTooLarge, Difference::AliasPolicy);
-    if (!take_layout(request,
-                     keeps_order ? std::optional(Difference::AliasPolicy) : std::nullopt)) {
-      return false;
-    }
+    if (*numel > numel_) return refuse(Reason::ViewTooLarge);
+    if (!take_layout(sizes, tensor().storage_offset)) return false;
     capacity_ = numel_;
-    reread_elements();
     return true;
   }
 
-  bool take_resize() {
-    const Dims& sizes = *asked_sizes_;
-    const Request request{sizes, order_, {}, dtype_};
-    policy_.rule_dense(request, {}, ruling_);
-    shapes_.empty_permuted({sizes, {}, {}, dtype_}, ruling_.pytorch);  // resize_ drops the order.
-
-    if (ruling_.refusal == Reason::ValueRange) return refuse(Reason::ValueRange);
-    if (!dense_) return refuse(Reason::NotDense, Difference::ResizePolicy);
-    if (sizes.size() != sizes_->size()) return refuse(Reason::RankChange, Difference::ResizePolicy);
-    if (static_ && sizes != *sizes_) return refuse(Reason::StaticShape, Difference::ResizePolicy);
-    if (ruling_.refusal == Reason::NbytesOverflow ||
-        (!ruling_.refusal && ruling_.numel > capacity_)) {
-      return refuse(Reason::OverCapacity, Difference::ResizePolicy);
+  bool take_resize(const Dims& sizes) {
+    check_dense({sizes, order_, {}, dtype_});
+    if (checked_.refusal == Reason::ValueRange) return refuse(Reason::ValueRange);
+    if (!dense_) return refuse(Reason::NotDense);
+    if (sizes.size() != tensor().sizes.size()) return refuse(Reason::RankChange);
+    if (static_ && sizes != tensor().sizes) return refuse(Reason::StaticShape);
+    if (checked_.refusal == Reason::NbytesOverflow ||
+        (!checked_.refusal && checked_.numel > capacity_)) {
+      return refuse(Reason::OverCapacity);
     }
-    if (!take_layout(request, Difference::ResizePolicy)) return false;
-    reread_elements();
-    return true;
+    return take_layout(sizes, tensor().storage_offset);
   }
 
   bool take_clone(ScalarType dtype) {
-    const Request request{*sizes_, order_, {}, dtype};
-    policy_.rule_dense(request, {}, ruling_);
-    const ValueRuling cast = rule_cast(dtype_, dtype);
-    pytorch_refuses_call_ = !cast.pytorch_accepts;
-    if (!device_.is_cpu()) return refuse(Reason::NotOnCpu, Difference::DevicePolicy);
-    if (!ruling_.refusal && cast.refusal && has_data_) {
-      return refuse(*cast.refusal, Difference::CastPolicy);
-    }
-    if (!take_layout(request)) return false;
+    if (!device_.is_cpu()) return refuse(Reason::NotOnCpu);
+    check_dense({tensor().sizes, order_, {}, dtype});
     // With no data, no cast is checked.
-    if (pytorch_refuses_call_) {
-      note(has_data_ ? std::nullopt : std::optional(Difference::CastPolicy));
-    }
-    dtype_ = dtype;
-    move_to_new_buffer(true, numel_ > 0);
-    return true;
+    if (!checked_.refusal && has_data_ && !take_values(check_cast(dtype_, dtype))) return false;
+    return take_new_buffer(dtype, true, numel_ > 0);
   }
 
   bool take_transfer(Device device) {
-    const Request request{*sizes_, order_, {}, dtype_};
-    policy_.rule_dense(request, {}, ruling_);
-    pytorch_refuses_call_ = device.index >= device_count_;
-    if (device.is_cpu() == device_.is_cpu()) {
-      return refuse(Reason::SameDevice, Difference::DevicePolicy);
-    }
-    if (!has_data_) return refuse(Reason::NoData, Difference::DevicePolicy);
-    if (!ruling_.refusal && pytorch_refuses_call_) return refuse(Reason::DeviceError);
-    if (!take_layout(request)) return false;
+    if (device.is_cpu() == device_.is_cpu()) return refuse(Reason::SameDevice);
+    if (!has_data_) return refuse(Reason::NoData);
+    check_dense({tensor().sizes, order_, {}, dtype_});
+    if (!checked_.refusal && device.index >= owner_.device_count_)
+      return refuse(Reason::DeviceError);
     device_ = device;
-    move_to_new_buffer(true, numel_ > 0 || !device.is_cpu());
-    return true;
+    return take_new_buffer(dtype_, true, numel_ > 0 || !device.is_cpu());
   }
 
   bool take_copy(const Dims& strides) {
-    const Request request{*sizes_, {}, strides, dtype_};
-    policy_.rule_view(request, ruling_);
-    if (!ruling_.refusal) {
-      pytorch_refuses_call_ = shapes_.refuses_destination(*sizes_, strides);
-      if (!device_.is_cpu()) return refuse(Reason::NotOnCpu, Difference::DevicePolicy);
-      if (!policy_.allows_destination(*sizes_, ruling_)) {
-        return refuse(Reason::Overlap, Difference::OverlapPolicy);
-      }
-      if (pytorch_refuses_call_) note(std::nullopt);
+    check_view({tensor().sizes, {}, strides, dtype_});
+    if (checked_.refusal) return refuse(checked_.refusal);
+    if (!device_.is_cpu()) return refuse(Reason::NotOnCpu);
+    if (!allows_destination(tensor().sizes, checked_)) return refuse(Reason::Overlap);
+    static_ = tensor().sizes.empty();
+    return take_new_buffer(dtype_, owner_.shapes_.is_dense(tensor().sizes, strides), true);
+  }
+
+  // The same sizes and elements, under the checked layout.
+  bool take_new_buffer(ScalarType dtype, bool dense, bool has_data) {
+    const bool copies_elements = !checked_.refusal && has_elements() && has_values(dtype);
+    if (copies_elements) lay_out_aten();
+    if (!take_layout(Dims(tensor().sizes), 0)) return false;
+    if (copies_elements) {
+      aten_.copy_to(checked_.strides, dtype);
+    } else {
+      aten_.start({.op = Op::Empty, .dtype = dtype}, checked_.nbytes / item_size(dtype),
+                  DataUse::None);
     }
-    if (!take_layout(request)) return false;
-    static_ = sizes_->empty();
-    move_to_new_buffer(shapes_.is_dense(*sizes_, strides), true);
+    dtype_ = dtype;
+    capacity_ = numel_;
+    dense_ = dense;
+    has_data_ = has_data;
     return true;
   }
 
-  void move_to_new_buffer(bool dense, bool has_data) {
-    start_buffer(ruling_.nbytes, has_data);
-    dense_ = dense;
-    if (has_elements()) elements_.copy_to(ruling_.strides, dtype_);
+  // ATen makes the call on the tensor as the rules have it. The result must then pass as a view.
+  bool take_as_pytorch_does(const Step& step) {
+    const View& source = tensor();
+    if (std::ranges::any_of(source.strides, [](std::int64_t stride) { return stride < 0; })) {
+      return refuse(Reason::NegativeStride);
+    }
+    if (dense_ && reference::span_of(source.sizes, source.strides) != numel_) {
+      return refuse(Reason::StrideOverflow);
+    }
+    lay_out_aten();
+    if (!aten_.apply(step)) return refuse(std::nullopt);
+    if (overflows_atens_count(step, source.sizes)) return refuse(Reason::ValueRange);
+    const View result = aten_.view();
+    check_view({result.sizes, {}, result.strides, dtype_, {}, result.storage_offset});
+    if (!take_layout(result.sizes, result.storage_offset)) return false;
+    capacity_ = numel_;
+    dense_ = owner_.shapes_.is_dense(result.sizes, result.strides);
+    static_ |= result.sizes.empty();
+    return true;
+  }
+
+  // ATen adds the step to the size of a sliced dim, and gives a wrong size if that overflows.
+  static bool overflows_atens_count(const Step& step, const Dims& sizes) {
+    return step.step > 1 &&
+           step.step - 1 > std::numeric_limits<std::int64_t>::max() -
+                               sizes[step.dim < 0 ? step.dim + std::ssize(sizes) : step.dim];
   }
 
   bool has_elements() const { return data_ != DataUse::None && numel_ > 0 && has_values(dtype_); }
-  void reread_elements() {
-    if (has_elements()) elements_.as_strided(*sizes_, ruling_.strides, offset_);
-  }
-  Digest digest() { return has_elements() ? elements_.digest() : Digest{}; }
 
-  void report_tensor() {
+  // `aten_` always has the tensor's buffer. It is given the layout only when that is needed.
+  void lay_out_aten() {
+    aten_.as_strided(tensor().sizes, tensor().strides, tensor().storage_offset);
+  }
+
+  std::optional<Digest> digest() {
+    if (data_ == DataUse::None) return std::nullopt;
+    if (!has_elements()) return Digest{};
+    lay_out_aten();
+    return aten_.digest();
+  }
+
+  void describe_tensor() {
     expected_.verdict = Verdict::Accept;
-    expected_.sizes = *sizes_;
+    expected_.sizes = tensor().sizes;
     expected_.dim_order = order_;
-    expected_.strides = ruling_.strides;
+    expected_.strides = tensor().strides;
+    if (test_.op == Op::View || !test_.then.empty())
+      expected_.storage_offset = tensor().storage_offset;
     expected_.numel = numel_;
     if (test_.is_typed()) expected_.dtype = dtype_;
     if (test_.op != Op::Validate) {
       expected_.device = device_;
     } else if (test_.is_typed()) {
-      expected_.nbytes = ruling_.nbytes;
+      expected_.nbytes = checked_.nbytes;
     }
-    if (is_random(test_.op)) expected_.range = allowed_range(test_);
-    if (data_ != DataUse::None && has_values(dtype_)) expected_.digest = digest();
-    if (data_ == DataUse::Elements && has_elements()) expected_.elements = elements_.values();
+    if (is_random(test_.op) && !trace_.met_lossy_values)
+      expected_.range = reference::range_of(test_);
+    if (has_values(dtype_)) expected_.digest = digest();
+    if (data_ == DataUse::Elements && has_elements()) expected_.elements = aten_.values();
   }
 
-  reference::Shapes& shapes_;
-  reference::Elements& elements_;
-  int device_count_;
+  Rules& owner_;
+  RulesTrace& trace_;
+  reference::Tensor& aten_;
   const Case& test_;
   DataUse data_;
   const Leeway& leeway_;
   Outcome& expected_;
-  LayoutPolicy policy_;
-  Forecast forecast_;
+  LayoutRules layout_rules_;
+  CheckedLayout checked_;  // Of the call in hand.
 
-  // The call in hand.
-  std::size_t stage_ = 0;
-  const Dims* asked_sizes_ = &test_.sizes;
-  Ruling ruling_;
-  bool pytorch_refuses_call_ = false;  // For a cause other than the layout.
-
-  // The tensor so far. Its strides are those of the last ruling that was accepted.
-  const Dims* sizes_ = &test_.sizes;
+  // The rest of the current tensor's state. Its view is the last of the trace.
   Dims order_;
   std::int64_t numel_ = 0;
   std::int64_t capacity_ = 0;
-  std::int64_t buffer_bytes_ = 0;
-  std::int64_t offset_ = 0;
   ScalarType dtype_;
   Device device_;
   bool dense_ = true;
@@ -337,12 +286,13 @@ class Forecaster::Walk {
   bool has_data_ = false;
 };
 
-Forecast Forecaster::forecast(const Case& test, DataUse data, const Leeway& leeway,
-                              Outcome& expected, Outcome* pytorch) {
-  Walk walk(*this, test, data, leeway, expected);
-  const Forecast result = walk.run();
-  if (pytorch != nullptr) *pytorch = walk.pytorch();
-  return result;
+const RulesTrace& Rules::run(const Case& test, const reference::AtenLayout& op, DataUse data,
+                             const Leeway& leeway, Outcome& expected) {
+  trace_.views.clear();
+  trace_ = {.views = std::move(trace_.views), .hazard = {}, .first_wrap = {}};
+  expected.clear();
+  Run(*this, test, data, leeway, expected).run(op);
+  return trace_;
 }
 
 }  // namespace layoutcheck

@@ -1,47 +1,48 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
+#include <cstddef>
 #include <optional>
-#include <utility>
+#include <vector>
 
-#include "fuzz/grade/grade.h"
 #include "fuzz/rules/layout_rules.h"
 #include "layoutcheck/model/case.h"
 #include "layoutcheck/model/outcome.h"
-#include "reference/elements.h"
-#include "reference/shapes.h"
+#include "reference/tensor.h"
 
 namespace layoutcheck {
 
-/// The class of a case, decided from the case and ATen's answers alone.
-struct Forecast {
-  std::optional<Difference> difference;
+/// What the rules did with each call of a case.
+struct RulesTrace {
+  /// The tensor after each call that was accepted. If there are fewer than calls, the next was
+  /// refused.
+  std::vector<reference::View> views;
   std::optional<Hazard> hazard;
-  bool is_unlisted = false;  ///< The rules and PyTorch part in a way that has no name.
+  std::optional<std::size_t> first_wrap;  ///< The first call that kept a wrapped stride.
+  std::size_t mismatched_dim = 0;         ///< If the refusal is `stride-mismatch`.
+  bool refused_values = false;            ///< The refusal is of a cast or fill, and not a layout.
+  bool met_lossy_values = false;          ///< A call had values that ExecuTorch alone accepts.
   bool took_leeway = false;
 };
 
-/// Works out what a case should come to, by following its op and steps through ATen.
-class Forecaster {
+/// What an ExecuTorch profile requires of a case. This is the one statement of ExecuTorch's
+/// behaviour: grades and `check` both read it. It never says what PyTorch does.
+class Rules {
  public:
-  /// `to` steps find this many devices.
-  explicit Forecaster(
-      int device_count = 128,
-      std::unique_ptr<reference::Shapes> shapes = std::make_unique<reference::Shapes>(),
-      std::unique_ptr<reference::Elements> elements = std::make_unique<reference::Elements>())
-      : shapes_(std::move(shapes)), elements_(std::move(elements)), device_count_(device_count) {}
+  /// A `to` step finds this many devices.
+  explicit Rules(int device_count = 128) : device_count_(device_count) {}
 
-  /// Overwrites `expected`. `pytorch`, if given, gets what PyTorch does at the last call that ran.
-  Forecast forecast(const Case& test, DataUse data, const Leeway& leeway, Outcome& expected,
-                    Outcome* pytorch = nullptr);
+  /// Overwrites `expected`. `op` is PyTorch's layout for the case's op, from which the rules take
+  /// their numbers. The trace lasts until the next run.
+  const RulesTrace& run(const Case& test, const reference::AtenLayout& op, DataUse data,
+                        const Leeway& leeway, Outcome& expected);
 
  private:
-  class Walk;
+  class Run;
 
-  std::unique_ptr<reference::Shapes> shapes_;
-  std::unique_ptr<reference::Elements> elements_;
   int device_count_;
+  reference::Shapes shapes_;
+  reference::Tensor aten_;
+  RulesTrace trace_;
 };
 
 }  // namespace layoutcheck

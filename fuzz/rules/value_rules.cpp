@@ -1,67 +1,66 @@
 #include "fuzz/rules/value_rules.h"
 
-#include <cmath>
+#include <utility>
 
 #include "reference/dtypes.h"
 
 namespace layoutcheck {
 namespace {
 
-ValueRuling rule_fill(Scalar value, ScalarType dtype) {
-  const bool fills = reference::fills(value, dtype);
+// PyTorch skips a range check for a single element. The rules do not depend on the count.
+constexpr std::int64_t kSeveral = 2;
+
+std::optional<ValueRefusal> check_fill(const Case& test, ScalarType dtype) {
+  const Scalar value = test.fill_value();
   const auto* const integer = std::get_if<std::int64_t>(&value);
   if (!has_values(dtype) ||
       (integer == nullptr && !reference::can_cast(ScalarType::Double, dtype))) {
-    return {Reason::CastNotAllowed, fills};
+    return {{Reason::CastNotAllowed}};
   }
   // PyTorch lets a small negative number wrap into an unsigned dtype.
-  if (!fills || (integer != nullptr && *integer < 0 && is_unsigned(dtype))) {
-    return {Reason::ValueRange, fills};
-  }
-  return {};
+  const bool wraps = integer != nullptr && *integer < 0 && is_unsigned(dtype);
+  if (!wraps && reference::takes_values(test, kSeveral)) return std::nullopt;
+  return {{Reason::ValueRange,
+           integer != nullptr && (dtype == ScalarType::Half || dtype == ScalarType::UInt64)}};
 }
 
-ValueRuling rule_integers(std::int64_t low, std::int64_t high, ScalarType dtype) {
-  const bool draws = reference::draws_integers(low, high, dtype);
-  if (!has_values(dtype)) return {Reason::CastNotAllowed, draws};
-  if (!draws) return {Reason::ValueRange, false};
-  if (!is_floating(dtype)) return {};
+std::optional<ValueRefusal> check_integers(const Case& test, ScalarType dtype) {
+  if (!has_values(dtype)) return {{Reason::CastNotAllowed}};
+  if (!reference::takes_values(test, kSeveral)) return {{Reason::ValueRange}};
+  if (!is_floating(dtype)) return std::nullopt;
   // PyTorch only warns of a range in which a float skips integers.
   const std::int64_t exact = std::int64_t{1} << reference::precision_of(dtype);
-  return low < -exact || high - 1 > exact ? ValueRuling{Reason::ValueRange} : ValueRuling{};
-}
-
-ValueRuling rule_floats(ScalarType dtype, bool draws) {
-  return {is_floating(dtype) ? std::nullopt : std::optional(Reason::CastNotAllowed), draws};
+  if (test.low < -exact || test.high - 1 > exact) return {{Reason::ValueRange}};
+  return std::nullopt;
 }
 
 }  // namespace
 
-ValueRuling rule_cast(ScalarType from, ScalarType to) {
-  const bool allowed =
-      from == to || (has_values(from) && has_values(to) && reference::can_cast(from, to));
-  return {allowed ? std::nullopt : std::optional(Reason::CastNotAllowed),
-          reference::casts(from, to)};
+std::optional<ValueRefusal> check_cast(ScalarType from, ScalarType to) {
+  const bool have_values = has_values(from) && has_values(to);
+  if (from == to || (have_values && reference::can_cast(from, to))) return std::nullopt;
+  return {{Reason::CastNotAllowed, have_values && is_unsigned(to) && to != ScalarType::Byte}};
 }
 
-ValueRuling rule_values(const Case& test) {
+std::optional<ValueRefusal> check_values(const Case& test) {
   const ScalarType dtype = test.dtype_or_default();
-  if (is_constant(test.op)) return rule_fill(test.fill_value(), dtype);
   switch (test.op) {
-    case Op::FromValues: return rule_cast(test.source_dtype, dtype);
-    case Op::Rand: return rule_floats(dtype, reference::draws_uniform(dtype));
-    case Op::Randn: return rule_floats(dtype, reference::draws_normal(dtype));
-    case Op::Randint: return rule_integers(test.low, test.high, dtype);
-    default: return {};
+    case Op::Validate:
+    case Op::FromBlob:
+    case Op::Empty:
+    case Op::FromBytes:
+    case Op::View: return std::nullopt;
+    case Op::FromValues: return check_cast(test.source_dtype, dtype);
+    case Op::Zeros:
+    case Op::Ones:
+    case Op::Full: return check_fill(test, dtype);
+    case Op::Rand:
+    case Op::Randn:
+      if (is_floating(dtype)) return std::nullopt;
+      return {{Reason::CastNotAllowed, has_values(dtype)}};
+    case Op::Randint: return check_integers(test, dtype);
   }
-}
-
-ValueRange allowed_range(const Case& test) {
-  if (test.op == Op::Randint) {
-    return {static_cast<double>(test.low), static_cast<double>(test.high - 1)};
-  }
-  if (test.op == Op::Rand) return {0.0, std::nextafter(1.0, 0.0)};
-  return {-10.0, 10.0};  // One normal draw in 10^22 lies outside.
+  std::unreachable();
 }
 
 }  // namespace layoutcheck

@@ -3,23 +3,21 @@
 #include <optional>
 
 #include "layoutcheck/model/case.h"
-#include "layoutcheck/model/outcome.h"
+#include "layoutcheck/model/reason.h"
 
-// The rules on casts and fills that PyTorch lacks, stated over ATen's answers.
+// The rules on casts and fills, which are stricter than PyTorch's.
 
 namespace layoutcheck {
 
-struct ValueRuling {
-  std::optional<Reason> refusal{};
-  bool pytorch_accepts = true;
+struct ValueRefusal {
+  Reason reason;
+  /// ExecuTorch accepts the call although values are lost, so a target may accept it or refuse it.
+  bool is_optional = false;
 };
 
-ValueRuling rule_cast(ScalarType from, ScalarType to);
+std::optional<ValueRefusal> check_cast(ScalarType from, ScalarType to);
 
-/// On the dtype and the value arguments of a case's op.
-ValueRuling rule_values(const Case& test);
-
-/// The bounds of a random op's elements.
-ValueRange allowed_range(const Case& test);
+/// Checks the dtype and the value arguments of a case's op.
+std::optional<ValueRefusal> check_values(const Case& test);
 
 }  // namespace layoutcheck

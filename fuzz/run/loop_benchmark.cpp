@@ -26,10 +26,12 @@ void reference_calls_alone(benchmark::State& state, const Vocabulary& vocabulary
     cases.emplace_back(test,
                        outcome.digest || !outcome.earlier_digests.empty() ? data : DataUse::None);
   }
-  Forecaster forecaster;
+  reference::PyTorch pytorch;
   Outcome outcome;
   for ([[maybe_unused]] auto iteration : state) {
-    for (const auto& [test, data] : cases) forecaster.forecast(test, data, {}, outcome);
+    for (const auto& [test, data] : cases) {
+      pytorch.run(test, data, data == DataUse::None ? nullptr : &outcome);
+    }
   }
   state.SetItemsProcessed(state.iterations() * std::int64_t{kCases});
 }

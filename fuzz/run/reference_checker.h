@@ -6,15 +6,19 @@
 
 #include "fuzz/rules/rules.h"
 #include "fuzz/run/checker.h"
+#include "reference/pytorch.h"
 
 namespace layoutcheck {
 
-/// Holds a target to the rules, with every number taken from LibTorch.
+/// Holds a target to its profile: ExecuTorch's rules beside PyTorch, or PyTorch alone.
 class ReferenceChecker final : public Checker {
  public:
   explicit ReferenceChecker(std::shared_ptr<Target> target,
                             std::int64_t max_bytes = kDefaultMaxBytes, int device_count = 128)
-      : target_(std::move(target)), max_bytes_(max_bytes), forecaster_(device_count) {}
+      : target_(std::move(target)),
+        max_bytes_(max_bytes),
+        pytorch_(device_count),
+        rules_(device_count) {}
 
   std::int64_t max_bytes() const { return max_bytes_; }
   bool is_outside() const override { return target_->is_outside(); }
@@ -26,11 +30,15 @@ class ReferenceChecker final : public Checker {
 
  private:
   void grade(CaseRun& case_run);
-  std::optional<Forecast> find_leeway(const CaseRun& case_run, DataUse data);
+  Grade grade_by_rules(CaseRun& case_run, DataUse data);
+  Grade grade_by_pytorch(CaseRun& case_run, DataUse data);
+  std::optional<Grade> grade_with_leeway(const CaseRun& case_run, DataUse data,
+                                         const reference::Trace& pytorch);
 
   std::shared_ptr<Target> target_;
   std::int64_t max_bytes_;
-  Forecaster forecaster_;
+  reference::PyTorch pytorch_;
+  Rules rules_;
   std::vector<Job> jobs_;
 };
 

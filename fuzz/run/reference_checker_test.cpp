@@ -1,6 +1,7 @@
 #include "fuzz/run/reference_checker.h"
 
 #include "fuzz/generate/generator.h"
+#include "fuzz/grade/mismatch.h"
 #include "fuzz/run/tally.h"
 #include "fuzz/targets/core_target.h"
 #include "fuzz/targets/legacy_strides.h"
@@ -51,8 +52,8 @@ constexpr auto kDifferences = std::to_array<DifferenceExample>({
      R"({"verdict": "accept", "strides": [9]})"},
     {Difference::ExactBuffer, R"({"sizes": [1], "buffer_bytes": 8})", kAccept},
     {Difference::AliasPolicy,
-     R"({"op": "from_blob", "sizes": [1], "buffer_bytes": 8, "then": [{"op": "alias", "sizes": [2]}]})",
-     kAccept},
+     R"({"op": "from_blob", "sizes": [2], "then": [{"op": "alias", "sizes": [1]}]})",
+     kReject},
     {Difference::ResizePolicy,
      R"({"op": "empty", "sizes": [1], "then": [{"op": "resize", "sizes": [2]}]})", kAccept},
     {Difference::CastPolicy,
@@ -64,10 +65,19 @@ constexpr auto kDifferences = std::to_array<DifferenceExample>({
     {Difference::AtenOverflow,
      R"({"sizes": [0, 4294967296, 4294967296], "dim_order": [1, 2, 0], "profile": "aten"})",
      kReject},
+    {Difference::CloneOrder,
+     R"({"op": "view", "sizes": [2, 3], "strides": [0, 1], "then": [{"op": "clone"}]})",
+     R"({"verdict": "accept", "strides": [3, 1]})"},
+    {Difference::DimOrderCheck,
+     R"({"op": "view", "sizes": [2, 3], "strides": [3, 1], "dim_order": [1, 0]})", kAccept},
+    {Difference::NegativeSize, R"({"op": "view", "sizes": [0, -1], "strides": [1, 1]})", kAccept},
 });
 
+// The library never takes these two, so only an outside target can show them.
+constexpr std::array kChosenDifferences{Difference::LossyValues, Difference::BeyondPyTorch};
+
 TEST(Grade, EachDifferenceHasItsClassAndToDoAsPyTorchDoesIsAFinding) {
-  static_assert(kDifferences.size() == kCountOf<Difference>);
+  static_assert(kDifferences.size() + kChosenDifferences.size() == kCountOf<Difference>);
   for (const auto& [difference, test, as_pytorch_does] : kDifferences) {
     EXPECT_EQ(grade(test), name_of(difference));
     EXPECT_TRUE(from_name<Symptom>(grade(test, as_pytorch_does))) << test;
@@ -113,6 +123,101 @@ TEST(Grade, AnOutsideTargetsReasonIsOnlyShownAndUnsupportedIsNoPass) {
   EXPECT_EQ(grade(R"({"sizes": [1]})", R"({"verdict": "unsupported"})"), "unchecked");
 }
 
+TEST(Grade, ATargetMayAcceptOnlyTheLossyValuesThatExecuTorchDoes) {
+  constexpr std::string_view kToUInt32 =
+      R"({"op": "empty", "sizes": [2], "then": [{"op": "clone", "dtype": "uint32"}]})";
+  EXPECT_EQ(grade(kToUInt32, kAccept), "lossy-values");
+  EXPECT_EQ(grade(kToUInt32, R"({"verdict": "accept", "strides": [2]})"), "accepts");
+  EXPECT_EQ(grade(R"({"op": "rand", "sizes": [2], "dtype": "int32"})", kAccept), "lossy-values");
+  EXPECT_EQ(grade(R"({"op": "full", "sizes": [], "dtype": "float16", "value": 65505})", kAccept),
+            "lossy-values");
+  EXPECT_EQ(grade(R"({"op": "full", "sizes": [], "dtype": "uint8", "value": 256})", kAccept),
+            "accepts");
+  EXPECT_EQ(grade(R"({"op": "randint", "sizes": [], "low": 0, "high": 0})", kAccept), "accepts");
+}
+
+// The answer of a target whose final tensor holds the fill of these positions, as uint8.
+std::string reading(std::initializer_list<std::uint64_t> positions) {
+  Digester digester;
+  for (const std::uint64_t position : positions) digester.add(((37 * position) + 11) % 251);
+  return to_json(Outcome{.verdict = Verdict::Accept, .digest = digester.digest()});
+}
+
+std::string pytorch_view(std::string_view fields) {
+  return fmt::format(R"({{"profile": "pytorch", "op": "view", "dtype": "uint8", {}}})", fields);
+}
+
+TEST(PyTorchProfile, HoldsATargetToPyTorchAndToNoneOfExecuTorchsRules) {
+  const std::string broadcast =
+      pytorch_view(R"("sizes": [2, 3], "strides": [0, 1], "then": [{"op": "clone"}])");
+  EXPECT_EQ(grade(broadcast), "agree");
+  EXPECT_EQ(grade(broadcast, R"({"verdict": "accept", "strides": [3, 1]})"), "agree");
+  EXPECT_EQ(grade(broadcast, R"({"verdict": "accept", "strides": [1, 2]})"), "wrong-layout");
+  EXPECT_EQ(grade(broadcast, R"({"verdict": "accept", "storage_offset": 1})"), "wrong-layout");
+  EXPECT_EQ(grade(broadcast, kReject), "rejects");
+  EXPECT_EQ(grade(R"({"profile": "pytorch", "sizes": [2]})"), "unchecked");
+}
+
+TEST(PyTorchProfile, NegativeStridesPassOnlyInsideTheBufferAndWithTheRightElements) {
+  const std::string reversed =
+      pytorch_view(R"("sizes": [3], "strides": [-1], "storage_offset": 2)");
+  EXPECT_EQ(grade(reversed, kReject), "agree");
+  EXPECT_EQ(grade(reversed, reading({2, 1, 0})), "beyond-pytorch");
+  EXPECT_EQ(grade(reversed, reading({0, 1, 2})), "wrong-elements");
+  EXPECT_EQ(grade(reversed, kAccept), "unchecked");
+  EXPECT_EQ(grade(pytorch_view(R"("sizes": [3], "strides": [-1], "storage_offset": 1)"), kAccept),
+            "accepts");
+  EXPECT_EQ(grade(pytorch_view(
+                      R"("sizes": [3], "strides": [-1], "storage_offset": 2, "buffer_bytes": 2)"),
+                  kAccept),
+            "accepts");
+}
+
+TEST(PyTorchProfile, StepsAfterAReversalAreStillHeldToTheirElements) {
+  const std::string sliced = pytorch_view(R"("sizes": [5], "strides": [1], "then": [
+      {"op": "slice", "dim": 0, "start": 3, "end": -9, "step": -1}, {"op": "slice", "dim": 0, "step": 2}])");
+  EXPECT_EQ(grade(sliced, reading({3, 1})), "beyond-pytorch");
+  EXPECT_EQ(grade(sliced, reading({2, 0})), "wrong-elements");
+  EXPECT_EQ(grade(sliced, R"({"verdict": "reject", "step": 2})"), "rejects");
+}
+
+TEST(PyTorchProfile, AViewThatNeedsACopyMustBeRefused) {
+  EXPECT_EQ(
+      grade(
+          pytorch_view(
+              R"("sizes": [2, 2], "strides": [1, 2], "then": [{"op": "reshape", "sizes": [4], "copy": false}])"),
+          reading({0, 2, 1, 3})),
+      "accepts");
+}
+
+TEST(PyTorchProfile, CoreIsCleanAndTakesMostCases) {
+  const Generator generator(1, {.profiles = {Profile::PyTorch}});
+  ReferenceChecker checker(std::make_shared<CoreTarget>());
+  Tally tally;
+  for (std::uint64_t index = 0; index < 30'000; ++index) {
+    const CaseRun case_run = checker.check_one(generator.make(index));
+    ASSERT_FALSE(case_run.grade.failure) << to_json(case_run.test);
+    tally.add(case_run);
+  }
+  EXPECT_GT(tally.checked(), tally.cases * 80 / 100);
+}
+
+TEST(Grade, AgreeMeansThatPyTorchGivesTheSameLayoutAndElements) {
+  const Generator generator(2);
+  ReferenceChecker checker(std::make_shared<CoreTarget>());
+  reference::PyTorch pytorch;
+  Outcome theirs;
+  int agreed = 0;
+  for (std::uint64_t index = 0; index < 30'000; ++index) {
+    const CaseRun case_run = checker.check_one(generator.make(index));
+    if (case_run.grade.kind() != GradeKind::Agree) continue;
+    ++agreed;
+    pytorch.run(case_run.test, case_run.data, &theirs);
+    ASSERT_FALSE(find_mismatch(case_run.actual, theirs, {})) << to_json(case_run.test);
+  }
+  EXPECT_GT(agreed, 15'000);
+}
+
 TEST(Grade, ASignedOverflowIsAFindingEachTimeItHappens) {
   const auto legacy = std::make_shared<CoreTarget>(legacy_strides);
   constexpr std::string_view kTest = R"({"op": "from_blob", "sizes": [2, 65536, 65536]})";
@@ -125,7 +230,7 @@ TEST(Grade, CoreIsCleanOnARunThatReachesEveryReasonAndClass) {
   const Generator generator(1);
   ReferenceChecker checker(std::make_shared<CoreTarget>());
   Tally tally;
-  for (std::uint64_t index = 0; index < 60'000; ++index) {
+  for (std::uint64_t index = 0; index < 100'000; ++index) {
     const CaseRun case_run = checker.check_one(generator.make(index));
     ASSERT_FALSE(case_run.grade.failure) << to_json(case_run.test);
     tally.add(case_run);
@@ -134,7 +239,8 @@ TEST(Grade, CoreIsCleanOnARunThatReachesEveryReasonAndClass) {
     EXPECT_EQ(tally.reasons[reason] > 0, reason <= Reason::Overlap) << reason;
   }
   for (const Hazard hazard : kAll<Hazard>) EXPECT_GT(tally.hazards[hazard], 0U) << hazard;
-  for (const Difference kind : kAll<Difference>) EXPECT_GT(tally.differences[kind], 0U) << kind;
+  for (const auto& example : kDifferences)
+    EXPECT_GT(tally.differences[example.difference], 0U) << example.difference;
   EXPECT_GT(tally.verdicts[Verdict::Accept], tally.cases * 30 / 100);
 }
 

@@ -56,7 +56,7 @@ class RoundTripChecker::Trip {
     Random random(buffer_.size(), 0);
     for (std::uint8_t& byte : buffer_) byte = static_cast<std::uint8_t>(random.bits());
     logical_ = reference::logical_bytes(raw_source());
-    packed_strides_ = owner.shapes_.dense_strides(model.sizes(), model.dim_order()).values;
+    packed_strides_ = reference::dense_strides(model.sizes(), model.dim_order()).values;
     for (std::int64_t& stride : packed_strides_) stride = wrap_to(model.context().profile, stride);
   }
 
@@ -273,7 +273,8 @@ void RoundTripChecker::run_and_grade(std::span<CaseRun> case_runs) {
       if (with_data.op == Op::Validate) with_data.op = Op::FromBlob;
       const DataUse data = data_use_for(with_data, steps_.max_bytes());
       const auto tensor = core_->final_tensor(with_data, data);
-      if (data == DataUse::None || !tensor) {
+      // A trip checks ExecuTorch's rules for a transfer, which profile pytorch does not have.
+      if (data == DataUse::None || !tensor || with_data.profile == Profile::PyTorch) {
         case_run.actual = {.verdict = Verdict::Skipped};
         case_run.grade = {};
       } else if (!Trip(*this, **tensor, case_run).run()) {

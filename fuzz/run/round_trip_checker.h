@@ -39,7 +39,6 @@ class RoundTripChecker final : public Checker {
   DeviceCalls calls_;
   std::shared_ptr<CoreTarget> core_;
   ReferenceChecker steps_;
-  reference::Shapes shapes_;
 };
 
 }  // namespace layoutcheck

@@ -6,13 +6,16 @@
 #include <vector>
 
 #include "fuzz/generate/arithmetic.h"
+#include "fuzz/targets/core_target.h"
 #include "layoutcheck/tensor/layout.h"
 
 namespace layoutcheck {
 namespace {
 
 // Whether a list names dims, where the others hold amounts.
-constexpr bool names_dims(CallField field) { return field == CallField::DimOrder; }
+constexpr bool names_dims(CallField field) {
+  return field == CallField::DimOrder || field == CallField::Axes;
+}
 
 // Every integer in a case but those that name dims. The op's sizes come first.
 std::vector<std::int64_t*> numbers_in(Case& test) {
@@ -71,7 +74,21 @@ void drop_dim(std::size_t dim, Dims& sizes, Dims& dim_order, Dims& strides) {
 
 void drop_dim_everywhere(std::size_t dim, Case& test) {
   drop_dim(dim, test.sizes, test.dim_order, test.strides);
-  for (Step& step : test.then) drop_dim(dim, step.sizes, step.dim_order, step.strides);
+  auto place = static_cast<std::int64_t>(dim);  // Of that dim, in the tensor so far.
+  std::int64_t rank = std::ssize(test.sizes) + 1;
+  for (Step& step : test.then) {
+    if (step.op == StepOp::Expand && std::ssize(step.sizes) > rank)
+      place += std::ssize(step.sizes) - rank;
+    if (!step.sizes.empty()) rank = std::ssize(step.sizes);
+    drop_dim(place, step.sizes, step.dim_order, step.strides);
+    if (step.dim < 0 && step.dim >= -rank) step.dim += rank;
+    if (step.dim > place) --step.dim;
+    if (step.axes.empty()) continue;
+    for (std::int64_t& axis : step.axes) axis += axis < 0 && axis >= -rank ? rank : 0;
+    const std::int64_t moved_to = std::ranges::find(step.axes, place) - step.axes.begin();
+    Dims none;
+    drop_dim(std::exchange(place, moved_to), none, step.axes, none);
+  }
 }
 
 // Makes the strides dense again, but for those of size-1 dims, which any value suits.
@@ -86,10 +103,22 @@ void refit_strides(const Dims& sizes, const Dims& dim_order, Profile profile, Di
 
 void refit_all_strides(Case& test) {
   refit_strides(test.sizes, test.dim_order, test.profile, test.strides);
-  const Dims* sizes = &test.sizes;
+  Dims sizes = test.sizes;
   for (Step& step : test.then) {
-    if (!step.sizes.empty()) sizes = &step.sizes;
-    refit_strides(*sizes, step.dim_order, test.profile, step.strides);
+    sizes = rough_sizes_after(step, sizes);
+    refit_strides(sizes, step.dim_order, test.profile, step.strides);
+  }
+}
+
+// Lets each reshape take whatever count it now gets, by its first size.
+void refit_reshapes(Case& test) {
+  Dims sizes = test.sizes;
+  for (Step& step : test.then) {
+    if (step.op == StepOp::Reshape && !step.sizes.empty() && !step.sizes.contains(-1)) {
+      step.sizes[0] = -1;
+      step.sizes = rough_sizes_after(step, sizes);
+    }
+    sizes = rough_sizes_after(step, sizes);
   }
 }
 
@@ -128,9 +157,27 @@ Case with_op(const Case& test, Op op) {
   return changed;
 }
 
+// A view op makes what the first step made, as our library has it, and that step goes.
+Case with_first_view_hoisted(const Case& test) {
+  Case first = test;
+  first.then.resize(1);
+  const auto made = CoreTarget().final_tensor(first, DataUse::None);
+  if (!made) return test;
+  return {.profile = test.profile,
+          .op = Op::View,
+          .sizes = (*made)->sizes(),
+          .strides = (*made)->strides(),
+          .dtype = test.dtype,
+          .buffer_bytes = (*made)->storage()->nbytes(),
+          .storage_offset = (*made)->storage_offset(),
+          .dynamism = test.dynamism,
+          .then = {test.then.begin() + 1, test.then.end()}};
+}
+
 // The op makes what the first step made, and that step goes.
 Case with_first_step_hoisted(const Case& test) {
   const Step& step = test.then.front();
+  if (follows_pytorch(step.op)) return with_first_view_hoisted(test);
   Case hoisted = with_op(test, step.op == StepOp::Copy ? Op::View : Op::FromBlob);
   hoisted.then.erase(hoisted.then.begin());
   hoisted.buffer_bytes.reset();
@@ -186,8 +233,10 @@ class Shrinker {
     Case dense = plain;
     refit_all_strides(dense);
     refit_buffer(best_, dense);
+    Case reshaped = buffered;
+    refit_reshapes(reshaped);
     return offer(plain) || (buffered != plain && offer(buffered)) ||
-           (dense != buffered && offer(dense));
+           (dense != buffered && offer(dense)) || (reshaped != buffered && offer(reshaped));
   }
 
   void drop_steps() {
@@ -218,12 +267,15 @@ class Shrinker {
     drop_optional_fields<Case>(std::identity{});
     attempt([](Case& test) { test.dim_order = test.strides = {}; });
     attempt([](Case& test) { test.dtype = ScalarType::Byte; });
-    attempt([](Case& test) { test.profile = Profile::Portable; });
+    // A target for PyTorch's behaviour need not know ExecuTorch's profiles.
+    if (best_.profile != Profile::PyTorch)
+      attempt([](Case& test) { test.profile = Profile::Portable; });
     attempt([](Case& test) { test.value = Scalar{}; });
     attempt([](Case& test) { std::ranges::sort(test.dim_order); });
     for (std::size_t i = 0; i < best_.then.size(); ++i) {
       drop_optional_fields<Step>([&](Case& test) -> Step& { return test.then[i]; });
       attempt([&](Case& test) { test.then[i].device.index = 0; });
+      attempt([&](Case& test) { std::ranges::sort(test.then[i].axes); });
     }
   }
 

@@ -1,8 +1,11 @@
 #include "fuzz/targets/core_target.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
+#include "fuzz/generate/arithmetic.h"
+#include "fuzz/targets/core_as_pytorch.h"
 #include "fuzz/targets/elements.h"
 #include "fuzz/targets/overflow_watch.h"
 #include "layoutcheck/device/simulated_device.h"
@@ -39,12 +42,16 @@ Result<TensorPtr> copy_to_view(const Tensor& source, const Dims& strides) {
   TensorSpec spec;
   LAYOUTCHECK_TRY(resolve_strided({source.sizes(), {}, strides}, 0, source.dtype(), std::nullopt,
                                   Dynamism::Bound, source.context(), spec));
-  // Like the buffer of any view in a case, this one is never null.
-  const std::int64_t nbytes = std::max<std::int64_t>(spec.span_bytes, 1);
-  const auto buffer =
-      source.context().shape_only ? placeholder_storage(nbytes) : allocate_storage(nbytes);
-  LAYOUTCHECK_TRY(buffer);
-  auto destination = std::make_shared<Tensor>(spec, *buffer);
+  // In ExecuTorch's profiles, the step is a copy within host memory.
+  if (!source.is_cpu() && source.context().profile != Profile::PyTorch)
+    return refuse(Reason::NotOnCpu);
+  // Like the buffer of any view in a case, this one is never null. Its gaps hold zeros.
+  std::vector<std::uint8_t> zeros(
+      source.context().shape_only ? 1 : std::max<std::int64_t>(spec.span_bytes, 1));
+  void* const data = zeros.data();
+  auto destination = std::make_shared<Tensor>(
+      spec, std::make_shared<Storage>(data, spec.span_bytes, Device{},
+                                      [kept = std::move(zeros)](void*) {}));
   LAYOUTCHECK_TRY(destination->copy_(source));
   return destination;
 }
@@ -99,6 +106,7 @@ void CoreTarget::validate(const Case& test, Outcome& outcome) {
 
 Result<TensorPtr> CoreTarget::make(const Case& test, const Context& context) {
   const ScalarType dtype = test.dtype_or_default();
+  if (test.profile == Profile::PyTorch) return make_as_pytorch(test, borrowed_.data(), context);
   switch (test.op) {
     case Op::Validate:
     case Op::FromBlob:
@@ -118,13 +126,7 @@ Result<TensorPtr> CoreTarget::make(const Case& test, const Context& context) {
       return test.op == Op::View ? std::move(ready).make_view(test.storage_offset)
                                  : std::move(ready).make_tensor_ptr();
     }
-    case Op::Empty: {
-      auto tensor = empty_strided(test.sizes, test.strides, dtype, test.dynamism, context);
-      if (tensor && !context.shape_only) {
-        fill_by_position((*tensor)->data_ptr(), (*tensor)->nbytes(), dtype);
-      }
-      return tensor;
-    }
+    case Op::Empty: return empty_strided(test.sizes, test.strides, dtype, test.dynamism, context);
     case Op::FromBytes: return from_bytes(test, context);
     case Op::FromValues: return from_values(test, context);
     case Op::Zeros: return zeros(test.sizes, dtype, test.dynamism, context);
@@ -141,15 +143,26 @@ Result<TensorPtr> CoreTarget::make(const Case& test, const Context& context) {
 }
 
 Result<TensorPtr> CoreTarget::apply(const TensorPtr& tensor, const Step& step) {
+  std::optional<ScopedDeviceAllocator> registered;
+  if (!tensor->is_cpu() || step.op == StepOp::To) registered.emplace(DeviceType::CUDA, device_);
+  const bool as_pytorch = tensor->context().profile == Profile::PyTorch;
   switch (step.op) {
     case StepOp::Alias: return make_tensor_ptr(tensor, step.sizes, step.dim_order, step.strides);
     case StepOp::Resize: LAYOUTCHECK_TRY(resize_tensor_ptr(tensor, step.sizes)); return tensor;
-    case StepOp::Clone: return clone_tensor_ptr(tensor, step.dtype);
+    case StepOp::Clone:
+      return as_pytorch ? clone_as_pytorch(*tensor, step.dtype)
+                        : clone_tensor_ptr(tensor, step.dtype);
+    case StepOp::To:
+      if (!as_pytorch) return clone_tensor_ptr_to(tensor, step.device);
+      return tensor->device() == step.device ? tensor : clone_on(step.device, *tensor);
     case StepOp::Copy: return copy_to_view(*tensor, step.strides);
-    case StepOp::To: {
-      const ScopedDeviceAllocator registered(DeviceType::CUDA, device_);
-      return clone_tensor_ptr_to(tensor, step.device);
-    }
+    case StepOp::Permute: return tensor->permute(step.axes);
+    case StepOp::Slice: return tensor->slice(step.dim, step.start, step.end, step.step);
+    case StepOp::Expand: return tensor->expand(step.sizes);
+    case StepOp::Reshape: return tensor->reshape(step.sizes, step.copy);
+    case StepOp::AsStrided:
+      return tensor->as_strided(step.sizes, step.strides,
+                                wrapping_add(tensor->storage_offset(), step.offset_increment));
   }
   std::unreachable();
 }
@@ -168,22 +181,39 @@ Result<TensorPtr> CoreTarget::start(const Case& test, DataUse data) {
     }
     manual_seed(std::to_underlying(seed.digest()));
   }
-  return make(test, context);
+  auto tensor = make(test, context);
+  if (tensor && test.op == Op::Empty && !context.shape_only) {
+    fill_by_position((*tensor)->data_ptr(), (*tensor)->extent_bytes(), (*tensor)->dtype());
+  }
+  return tensor;
 }
 
 void CoreTarget::run_chain(const Case& test, DataUse data, Outcome& outcome) {
   // A bare from_blob never touches its buffer, so its strides say all there is to say.
   if (test.op == Op::FromBlob && test.then.empty() && data == DataUse::Digest) data = DataUse::None;
   auto tensor = start(test, data);
+  TensorPtr source;
   std::size_t step = 0;
   for (; tensor && step < test.then.size(); ++step) {
     if (data != DataUse::None) {
       outcome.earlier_digests.push_back(read_elements(**tensor, *device_, digest_of));
     }
-    tensor = apply(*tensor, test.then[step]);
+    source = *tensor;
+    tensor = apply(source, test.then[step]);
   }
-  if (!tensor) return outcome.reject(step, tensor.error().reason);
+  if (!tensor) {
+    if (test.profile != Profile::PyTorch ||
+        !is_library_limit(tensor.error().reason, source.get(),
+                          step == 0 ? nullptr : &test.then[step - 1])) {
+      return outcome.reject(step, tensor.error().reason);
+    }
+    outcome = {.verdict = Verdict::Unsupported,
+               .message = "core lacks this: " + tensor.error().message()};
+    return;
+  }
   report_layout((*tensor)->layout(), outcome);
+  if (test.op == Op::View || !test.then.empty())
+    outcome.storage_offset = (*tensor)->storage_offset();
   outcome.dtype = (*tensor)->dtype();
   outcome.device = (*tensor)->device();
   if (data == DataUse::None) return;
@@ -196,7 +226,11 @@ void CoreTarget::run(std::span<const Job> jobs) {
   for (const Job& job : jobs) {
     job.outcome->clear();
     const std::uint64_t overflows_before = signed_overflow_count();
-    if (job.test->op == Op::Validate) {
+    const auto lack =
+        job.test->profile == Profile::PyTorch ? outside_pytorch_support(*job.test) : std::nullopt;
+    if (lack) {
+      *job.outcome = {.verdict = Verdict::Unsupported, .message = std::string(*lack)};
+    } else if (job.test->op == Op::Validate) {
       validate(*job.test, *job.outcome);
     } else {
       run_chain(*job.test, job.data, *job.outcome);

@@ -10,20 +10,20 @@ DataUse data_use_for(const Case& test, std::int64_t max_bytes) {
   if (test.op == Op::Validate) return DataUse::Digest;
   std::int64_t largest = std::max({rough_bytes(test), test.buffer_bytes.value_or(0),
                                    saturating_multiply(test.count, item_size(test.source_dtype))});
-  const Dims* sizes = &test.sizes;
   std::int64_t itemsize = item_size(test.dtype_or_default());
+  // Reading a broadcast view takes as long as packing it.
+  if (test.keeps_strides())
+    largest = std::max(largest, saturating_multiply(rough_numel(test.sizes), itemsize));
+  if (test.then.empty()) return largest <= max_bytes ? DataUse::Digest : DataUse::None;
+  Dims sizes = test.sizes;
   for (const Step& step : test.then) {
-    if (step.op == StepOp::Alias || step.op == StepOp::Resize) {
-      if (!step.sizes.empty()) sizes = &step.sizes;
-    }
+    // PyTorch's resize_ allocates up to the offset, which a view of no elements can have anywhere.
+    if (test.profile == Profile::PyTorch && step.op == StepOp::Resize && sizes.contains(0))
+      return DataUse::None;
+    sizes = rough_sizes_after(step, sizes);
     if (step.dtype) itemsize = item_size(*step.dtype);
-    // Reading a broadcast view takes as long as packing it.
-    const std::int64_t span = step.op == StepOp::Copy ? rough_span(*sizes, step.strides, 0) : 0;
-    largest = std::max(largest, saturating_multiply(std::max(span, rough_numel(*sizes)), itemsize));
-  }
-  if (test.op == Op::View) {
-    largest = std::max(
-        largest, saturating_multiply(rough_numel(test.sizes), item_size(test.dtype_or_default())));
+    const std::int64_t span = step.op == StepOp::Copy ? rough_span(sizes, step.strides, 0) : 0;
+    largest = std::max(largest, saturating_multiply(std::max(span, rough_numel(sizes)), itemsize));
   }
   return largest <= max_bytes ? DataUse::Digest : DataUse::None;
 }
@@ -35,7 +35,9 @@ bool can_leave_process(const Case& test, DataUse data) {
   const bool is_small = data != DataUse::None;
   return (is_small || borrows_buffer(test.op)) && fits(test.sizes) && fits(test.strides) &&
          std::ranges::all_of(test.then, [&](const Step& step) {
-           const bool borrows = step.op == StepOp::Alias || step.op == StepOp::Resize;
+           const StepRule rule = spec_of(step.op).rule;
+           const bool borrows = rule == StepRule::Alias || rule == StepRule::View || !step.copy ||
+                                (rule == StepRule::Resize && test.profile != Profile::PyTorch);
            return (is_small || borrows) && fits(step.sizes) && fits(step.strides);
          });
 }

@@ -4,7 +4,7 @@
 
 #include "fuzz/grade/mismatch.h"
 #include "fuzz/protocol/stop.h"
-#include "fuzz/rules/rules.h"
+#include "fuzz/rules/executorch.h"
 #include "fuzz/targets/core_target.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/input_error.h"
@@ -32,14 +32,20 @@ class Inspector {
     if (assumes_dtype) test.dtype = model_input_->dtype;
     const Dims wanted_order = model_input_ ? model_input_->dim_order : Dims{};
     CheckResult result{
-        placed.origin, checker_->check_one(test), {}, explain(test, wanted_order), {}, {}};
+        placed.origin, checker_->check_one(test), {}, {}, explain(test, wanted_order), {}, {}};
     if (assumes_dtype) {
       result.explanation.warnings.push_back(fmt::format(
           "no dtype was given, so the method's {} is assumed", test.dtype_or_default()));
     }
-    Outcome by_the_rules;
-    forecaster_.forecast(test, DataUse::None, {}, by_the_rules, &result.pytorch);
-    if (result.explanation.cause.empty()) follow_to_the_end(test, result);
+    pytorch_.run(test, DataUse::None, &result.pytorch);
+    if (test.profile != Profile::PyTorch)
+      result.executorch = executorch_behaviour(test, pytorch_, rules_);
+    if (result.case_run.actual.verdict == Verdict::Unsupported &&
+        !result.case_run.actual.message.empty()) {
+      result.explanation.warnings.push_back(result.case_run.actual.message);
+    }
+    if (result.explanation.cause.empty() && result.case_run.actual.verdict != Verdict::Unsupported)
+      follow_to_the_end(test, result);
 
     CaseRun& case_run = result.case_run;
     const std::optional<Outcome>& expect = placed.saved.expect;
@@ -74,7 +80,8 @@ class Inspector {
 
   bool strict_;
   std::unique_ptr<Checker> checker_;
-  Forecaster forecaster_;
+  reference::PyTorch pytorch_;
+  Rules rules_;
   CoreTarget core_;
   std::optional<ModelTensor> model_input_;
 };

@@ -48,6 +48,15 @@ std::vector<std::string> hints_of(const CheckResult& result) {
   return hints;
 }
 
+Outcome layout_only(const Outcome& outcome) {
+  return {.verdict = outcome.verdict,
+          .step = outcome.step,
+          .sizes = outcome.sizes,
+          .strides = outcome.strides,
+          .numel = outcome.numel,
+          .storage_offset = outcome.storage_offset};
+}
+
 void print_json(const CheckResult& result, std::uint64_t number) {
   const Explanation& explanation = result.explanation;
   const Grade& grade = result.case_run.grade;
@@ -59,7 +68,7 @@ void print_json(const CheckResult& result, std::uint64_t number) {
              result.origin.name.empty() ? fmt::format("case {}", number) : result.origin.name)
         .add("case", result.case_run.test)
         .add("outcome", without_elements(result.case_run.actual))
-        .add("pytorch", result.pytorch)
+        .add("pytorch", layout_only(result.pytorch))
         .add("grade", grade.kind())
         .add("class", grade.class_name().empty() ? std::nullopt : std::optional(grade.class_name()))
         .add("hints", hints_of(result))
@@ -67,6 +76,7 @@ void print_json(const CheckResult& result, std::uint64_t number) {
         .add_objects("fixes", explanation.fixes, [](JsonObject& entry, const Fix& fix) {
           entry.add("advice", fix.advice).add("copies", fix.copies).add("case", fix.fixed);
         });
+    if (result.executorch) object.add("executorch", result.executorch->outcome);
     if (result.fit) {
       JsonObject model(object.member("model"));
       model.add("fits", result.fit->problems.empty());

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "fuzz/rules/executorch.h"
 #include "fuzz/run/findings.h"
 #include "layoutcheck/explain/explanation.h"
 #include "layoutcheck/explain/model_input.h"
@@ -20,6 +21,7 @@ struct CheckResult {
   Origin origin;
   CaseRun case_run;
   Outcome pytorch;
+  std::optional<ExecuTorchBehaviour> executorch;  ///< In ExecuTorch's profiles.
   Explanation explanation;
   std::optional<InputFit> fit;  ///< With `--model`.
   std::vector<std::string>

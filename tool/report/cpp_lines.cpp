@@ -39,7 +39,8 @@ std::string literal(ScalarType dtype) {
 }
 
 std::string literal(Profile profile) {
-  return fmt::format("Profile::{}", word_list("Portable", "Portable32", "Aten")[index_of(profile)]);
+  return fmt::format("Profile::{}",
+                     word_list("Portable", "Portable32", "Aten", "PyTorch")[index_of(profile)]);
 }
 
 std::string literal(Dynamism dynamism) {
@@ -75,8 +76,9 @@ std::string borrowing_lines(const Case& test) {
   if (test.profile != Profile::Portable) {
     lines += fmt::format(".context({})", literal(test.profile));
   }
-  return lines + (test.op == Op::View ? fmt::format(".make_view({});", literal(test.storage_offset))
-                                      : ".make_tensor_ptr();");
+  return lines + (test.keeps_strides()
+                      ? fmt::format(".make_view({});", literal(test.storage_offset))
+                      : ".make_tensor_ptr();");
 }
 
 std::string op_lines(const Case& test) {
@@ -121,28 +123,48 @@ std::string op_lines(const Case& test) {
   return borrowing_lines(test);
 }
 
+// The library's members take a step's fields in the order of the table.
+std::string arguments_of(const Step& step, std::size_t from) {
+  std::vector<std::string> arguments;
+  for_each_field(step, [&]<class Value>(CallField field, const Value& value, const Value&) {
+    if constexpr (std::same_as<Value, bool>) {
+      arguments.push_back(fmt::to_string(value));
+    } else if constexpr (std::same_as<Value, Dims> || std::same_as<Value, std::int64_t>) {
+      const bool is_relative = field == CallField::OffsetIncrement;
+      arguments.push_back(
+          (is_relative ? fmt::format("t{}.value()->storage_offset() + ", from) : "") +
+          literal(value));
+    }
+  });
+  return fmt::to_string(fmt::join(arguments, ", "));
+}
+
 // The step reads tensor number `from`, and any that it makes is number `to`.
 std::string step_lines(const Step& step, std::size_t from, std::size_t to, Profile profile) {
-  switch (step.op) {
-    case StepOp::Alias:
+  switch (spec_of(step.op).rule) {
+    case StepRule::Alias:
       return fmt::format("auto t{} = make_tensor_ptr(t{}.value(), {}, {}, {});", to, from,
                          literal(step.sizes), literal(step.dim_order), literal(step.strides));
-    case StepOp::Resize:
+    case StepRule::Resize:
       return fmt::format("auto resized{} = resize_tensor_ptr(t{}.value(), {});", to, from,
                          literal(step.sizes));
-    case StepOp::Clone:
+    case StepRule::Clone:
       return fmt::format("auto t{} = clone_tensor_ptr(t{}.value(){});", to, from,
                          step.dtype ? ", " + literal(*step.dtype) : "");
-    case StepOp::To:
+    case StepRule::To:
       return fmt::format("auto t{} = clone_tensor_ptr_to(t{}.value(), Device(DeviceType::{}, {}));",
                          to, from, step.device.is_cpu() ? "CPU" : "CUDA", step.device.index);
-    case StepOp::Copy:
+    case StepRule::Copy:
       return fmt::format(
           "std::vector<uint8_t> data{0}({2});\n"
           "auto t{0} = for_blob(data{0}.data(), t{1}.value()->sizes(), "
           "t{1}.value()->dtype()).strides({3}).buffer_bytes({2}).context({4}).make_view();\n"
           "auto copied{0} = t{0}.value()->copy_(*t{1}.value());",
           to, from, kDefaultMaxBytes, literal(step.strides), literal(profile));
+    case StepRule::View:
+    case StepRule::ViewOrCopy:
+      return fmt::format("auto t{} = t{}.value()->{}({});", to, from, step.op,
+                         arguments_of(step, from));
   }
   std::unreachable();
 }

@@ -8,6 +8,7 @@
 
 #include "layoutcheck/formats/case_writer.h"
 #include "tool/report/cpp_lines.h"
+#include "tool/report/python_lines.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
@@ -99,8 +100,9 @@ std::string first_difference(const CaseRun& case_run, const Failure& failure) {
 std::string finding_text(const Finding& finding, const Options& options) {
   std::string text = printable(first_difference(finding.case_run, finding.failure));
   const auto add = [&](std::string_view label, std::string_view value) {
-    text += fmt::format("\n  {:<9} {}", label,
-                        printable(value, label == "C++" ? "            " : "          | "));
+    text += fmt::format(
+        "\n  {:<9} {}", label,
+        printable(value, label == "C++" || label == "PyTorch" ? "            " : "          | "));
   };
   for (const Origin& origin : finding.origins) {
     add("from", place_of(origin) + (origin.name.empty() ? "" : " (" + origin.name + ")"));
@@ -112,7 +114,9 @@ std::string finding_text(const Finding& finding, const Options& options) {
   if (finding.case_run.expected != Outcome{})
     add("expected", to_json(without_elements(finding.case_run.expected)));
   add("replay", replay_command(finding, options));
-  add("C++", cpp_lines(finding.case_run.test));
+  const Case& test = finding.case_run.test;
+  test.profile == Profile::PyTorch ? add("PyTorch", python_lines(test))
+                                   : add("C++", cpp_lines(test));
   return text;
 }
 

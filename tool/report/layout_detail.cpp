@@ -24,7 +24,7 @@ std::string dim_table(const Case& test, const Explanation& explanation, bool in_
     return fmt::format("  {1:>3}  {2:>{0}}  {3:>{0}}  {4:>{0}}", width, dim, size, given, dense);
   };
   std::string table =
-      row("dim", "size", "stride", test.op == Op::View ? "dense" : "expected") + "\n";
+      row("dim", "size", "stride", test.keeps_strides() ? "dense" : "expected") + "\n";
   for (std::size_t dim = 0; dim < test.sizes.size(); ++dim) {
     const bool is_free = test.sizes[dim] == 1 && !test.strides.empty();
     const std::string line =
@@ -61,6 +61,16 @@ std::string drawn_map(const MemoryMap& map) {
   return drawing;
 }
 
+std::string what_pytorch_does(const Case& test, const Outcome& pytorch) {
+  if (!pytorch.strides) {
+    return pytorch.step > 0 ? fmt::format("refuses step {}", pytorch.step.value_or(0)) : "refuses";
+  }
+  const std::int64_t offset = pytorch.storage_offset.value_or(0);
+  return fmt::format("accepts, with {}strides {}{}",
+                     test.then.empty() ? "" : fmt::format("sizes {} and ", pytorch.sizes.value()),
+                     *pytorch.strides, offset == 0 ? "" : fmt::format(" at offset {}", offset));
+}
+
 std::string_view meaning_of(Hazard hazard) {
   constexpr auto kMeanings =
       word_list("a tensor is made although a dense stride does not fit",
@@ -87,12 +97,11 @@ std::string layout_detail(const CheckResult& result, bool with_map, bool in_colo
             "{} needed as {}{}", with_commas(*anatomy->span_bytes), test.dtype_or_default(),
             test.buffer_bytes ? fmt::format(", {} held", with_commas(*test.buffer_bytes)) : ""));
   }
-  add("validator", explanation.validator);
-  add("ExecuTorch", "its factory " + explanation.factory);
-  const std::string at_step = test.then.empty() ? "" : " at the last call that ran";
-  add("PyTorch", result.pytorch.strides
-                     ? fmt::format("accepts{}, with strides {}", at_step, *result.pytorch.strides)
-                     : "refuses" + at_step);
+  if (result.executorch) {
+    add("validator", explanation.validator);
+    add("ExecuTorch", result.executorch->sentence);
+  }
+  add("PyTorch", what_pytorch_does(test, result.pytorch));
   if (const auto hazard = result.case_run.grade.hazard) {
     add("hazard", fmt::format("{}: {}", *hazard, meaning_of(*hazard)));
   }

@@ -62,7 +62,7 @@ bool has_call_for(const Case& test) {
       test.op == Op::FromBlob && test.buffer_bytes && *test.buffer_bytes < rough_bytes(test);
   return test.profile == kNativeProfile && test.op != Op::View && !hinges_on_length &&
          fits_order_type(test.dim_order) && std::ranges::all_of(test.then, [&](const Step& step) {
-           return step.op != StepOp::Copy && fits_order_type(step.dim_order);
+           return spec_of(step.op).rule < StepRule::Copy && fits_order_type(step.dim_order);
          });
 }
 
@@ -163,21 +163,23 @@ extension::TensorPtr make(const Case& test, void* borrowed) {
 
 // Null if the step returns an error, as only a resize does.
 extension::TensorPtr apply(extension::TensorPtr& tensor, const Step& step) {
-  switch (step.op) {
-    case StepOp::Alias:
+  switch (spec_of(step.op).rule) {
+    case StepRule::Alias:
       return extension::make_tensor_ptr(tensor, sizes_of(step.sizes), order_of(step.dim_order),
                                         sizes_of(step.strides));
-    case StepOp::Resize:
+    case StepRule::Resize:
       return extension::resize_tensor_ptr(tensor, sizes_of(step.sizes)) == runtime::Error::Ok
                  ? tensor
                  : nullptr;
-    case StepOp::Clone:
+    case StepRule::Clone:
       return step.dtype ? extension::clone_tensor_ptr(tensor, type_of(*step.dtype))
                         : extension::clone_tensor_ptr(tensor);
-    case StepOp::To:
+    case StepRule::To:
       return extension::clone_tensor_ptr_to(
           tensor, aten::Device(static_cast<aten::DeviceType>(step.device.type), step.device.index));
-    case StepOp::Copy: break;
+    case StepRule::Copy:
+    case StepRule::View:
+    case StepRule::ViewOrCopy: break;
   }
   std::unreachable();  // `has_call_for` has declined the case.
 }
