@@ -87,7 +87,8 @@ Digest digest_of(const at::Tensor& tensor) {
 
 // A float that does not fit an integer dtype has no defined value there.
 bool is_defined_cast(const at::Tensor& from, const at::Tensor& to) {
-  return to.numel() == 0 || !from.is_floating_point() || !c10::isIntegralType(to.scalar_type(), false) ||
+  return to.numel() == 0 || !from.is_floating_point() ||
+         !c10::isIntegralType(to.scalar_type(), false) ||
          from.to(at::kDouble).trunc().equal(to.to(at::kDouble));
 }
 
@@ -195,6 +196,8 @@ struct Tensor::State {
         }
         tensor = tensor.view(ref(step.sizes));
         return;
+      case StepOp::Contiguous:
+        return call_that_may_copy([](const at::Tensor& source) { return source.contiguous(); });
       case StepOp::AsStrided: {
         std::int64_t offset = 0;
         TORCH_CHECK(

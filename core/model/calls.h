@@ -84,7 +84,7 @@ inline constexpr auto kOpSpecs = [] {
 
 /// A call on the tensor that a case has made so far.
 enum class StepOp : std::uint8_t {
-  Alias, Resize, Clone, To, Copy, Permute, Slice, Expand, Reshape, AsStrided,
+  Alias, Resize, Clone, To, Copy, Permute, Slice, Expand, Reshape, AsStrided, Contiguous,
 };
 
 inline constexpr auto kStepSpecs = [] {
@@ -100,6 +100,7 @@ inline constexpr auto kStepSpecs = [] {
       {"expand",     {Sizes},          {},                         StepRule::View},
       {"reshape",    {Sizes},          {Copy},                     StepRule::ViewOrCopy},
       {"as_strided", {Sizes, Strides}, {OffsetIncrement},          StepRule::View},
+      {"contiguous", {},               {},                         StepRule::ViewOrCopy},
   });
 }();
 // clang-format on

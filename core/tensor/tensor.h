@@ -137,6 +137,8 @@ class Tensor {
   /// Any view of the storage. The offset stays unless one is given.
   Result<TensorPtr> as_strided(const Dims& sizes, const Dims& strides,
                                std::optional<std::int64_t> storage_offset = {}) const;
+  /// A view of this tensor if it is row-major already, and else a row-major copy.
+  Result<TensorPtr> contiguous() const;
 
  private:
   Status read_item(void* value, ScalarType value_dtype) const;

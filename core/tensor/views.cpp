@@ -54,6 +54,11 @@ Result<TensorPtr> Tensor::expand(const Dims& new_sizes) const {
   return view_of(*this, expanded(layout(), new_sizes));
 }
 
+Result<TensorPtr> Tensor::contiguous() const {
+  LAYOUTCHECK_TRY(check_source(*this));
+  return is_contiguous() ? as_strided(sizes(), strides()) : clone_contiguous();
+}
+
 Result<TensorPtr> Tensor::reshape(const Dims& given_sizes, bool may_copy) const {
   LAYOUTCHECK_TRY(check_source(*this));
   const auto new_sizes = infer_sizes(given_sizes, numel());

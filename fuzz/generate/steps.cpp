@@ -207,6 +207,7 @@ Step StepDrawer::draw(StepOp op) {
     case StepOp::Expand: draw_expand(step); break;
     case StepOp::Reshape: draw_reshape(step); break;
     case StepOp::AsStrided: draw_as_strided(step); break;
+    case StepOp::Contiguous: shape_.order = Dims::iota(shape_.sizes.size()); break;
   }
   if (follows_pytorch(op)) {
     shape_.sizes = rough_sizes_after(step, shape_.sizes);

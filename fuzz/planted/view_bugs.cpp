@@ -57,6 +57,13 @@ Made as_strided_at_an_absolute_offset(const TensorPtr& tensor, const Step& step,
   return tensor->as_strided(step.sizes, step.strides, step.offset_increment);
 }
 
+Made contiguous_if_innermost_stride_is_1(const TensorPtr& tensor, const Step& step,
+                                         const Apply& right) {
+  const bool skips_copy =
+      step.op == StepOp::Contiguous && tensor->stride(-1) == 1 && !tensor->is_contiguous();
+  return skips_copy ? tensor : right(tensor, step);
+}
+
 }  // namespace
 
 Kind view_bugs() {
@@ -67,7 +74,9 @@ Kind view_bugs() {
            {.name = "expand-keeps-a-size-1-stride", .apply = expand_keeping_a_stride},
            {.name = "reshape-reads-in-memory-order", .apply = reshape_in_memory_order},
            {.name = "view-needs-a-contiguous-source", .apply = view_only_if_contiguous},
-           {.name = "as-strided-offset-is-absolute", .apply = as_strided_at_an_absolute_offset}}};
+           {.name = "as-strided-offset-is-absolute", .apply = as_strided_at_an_absolute_offset},
+           {.name = "contiguous-checks-only-the-last-stride",
+            .apply = contiguous_if_innermost_stride_is_1}}};
 }
 
 }  // namespace layoutcheck::planted

@@ -169,6 +169,7 @@ class PlainCalls {
       case StepOp::Slice: return t.slice(step.dim, step.start, step.end, step.step);
       case StepOp::Expand: return t.expand(sizes);
       case StepOp::Reshape: return step.copy ? t.reshape(sizes) : t.view(sizes);
+      case StepOp::Contiguous: return t.contiguous();
       case StepOp::AsStrided:
         return t.as_strided(sizes, ref(step.strides),
                             wrapping_add(t.storage_offset(), step.offset_increment));
