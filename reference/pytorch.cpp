@@ -137,7 +137,9 @@ bool PyTorch::take_extended_step(const Step& step, View& view) {
   Step restated = step;
   if (step.op == StepOp::AsStrided) {
     view = {step.sizes, step.strides};
-    if (__builtin_add_overflow(source.storage_offset, step.offset_increment, &view.storage_offset))
+    if (__builtin_add_overflow(source.storage_offset, step.offset_increment,
+                               &view.storage_offset) &&
+        !step.sizes.contains(0))
       return false;
     const auto positive = unreversed(view);
     if (!positive ||
@@ -146,6 +148,10 @@ bool PyTorch::take_extended_step(const Step& step, View& view) {
     }
     tensor_.flip(positive->reversed);
     return true;
+  }
+  // A stride or an offset that reaches no element may overflow in PyTorch, and does not matter.
+  if (const auto plain = unreversed(source)) {
+    tensor_.as_strided(source.sizes, plain->view.strides, plain->view.storage_offset);
   }
   if (step.op == StepOp::Slice && step.step < 0 && step.dim >= -std::ssize(source.sizes) &&
       step.dim < std::ssize(source.sizes)) {
@@ -164,7 +170,7 @@ bool PyTorch::take_extended_step(const Step& step, View& view) {
         unreversed({source.sizes, step.strides, std::numeric_limits<std::int64_t>::max()});
     if (positive) restated.strides = positive->view.strides;
   }
-  return restated != step && take_step(restated);
+  return take_step(restated);
 }
 
 Outcome PyTorch::run_extended(const Case& test, DataUse data, std::size_t calls) {

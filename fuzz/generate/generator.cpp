@@ -32,7 +32,7 @@ std::size_t weight_of(Op op) {
 // view too, so the view itself stands for most.
 std::size_t pytorch_weight_of(Op op) {
   if (op == Op::Validate || op == Op::FromBytes) return 0;
-  return op == Op::View ? 200 : op == Op::FromBlob || op == Op::Empty ? 6 : 1;
+  return op == Op::View ? 200 : op == Op::FromBlob || op == Op::Empty ? 3 : 1;
 }
 
 std::size_t pytorch_weight_of(StepOp op) {
@@ -56,7 +56,7 @@ void draw_view(Random& random, const Shape& shape, Case& test) {
     test.dim_order = random.percent(70) ? shape.order : draw_order(random, shape.sizes.size());
   }
   test.storage_offset = random.percent(45) ? 0 : random.one_of({1, 1, 2, 3, 5, 8, 17, 256, -1});
-  if (!random.percent(10)) return;
+  if (!random.percent(test.profile == Profile::PyTorch ? 3 : 10)) return;
 
   // Moves the last element to the end of what some type can count, by a stride or the offset.
   const std::int64_t bytes =
@@ -125,8 +125,9 @@ void Generator::make(std::uint64_t index, Case& test) const {
   test.profile = vocabulary_.profiles[index % vocabulary_.profiles.size()];
   const bool is_pytorch = test.profile == Profile::PyTorch;
   test.op = random.pick(is_pytorch ? pytorch_ops_ : executorch_ops_);
-  test.dtype = random.percent(test.op == Op::Validate ? 45 : 85) ? std::optional(draw_dtype(random))
-                                                                 : std::nullopt;
+  test.dtype = random.percent(test.op == Op::Validate ? 45 : 85)
+                   ? std::optional(draw_dtype(random, test.profile))
+                   : std::nullopt;
   test.dynamism = test.op != Op::Validate && !is_pytorch && random.percent(25)
                       ? random.pick(kAll<Dynamism>)
                       : Dynamism::Bound;

@@ -55,7 +55,7 @@ void change(Random& random, Case& test, IntegerMutator mutate_integer) {
   switch (random.below(16)) {
     case 0: test = Generator(random.bits()).make(0); [[fallthrough]];
     case 1: test.profile = random.pick(kAll<Profile>); return;
-    case 2: test.dtype = draw_dtype(random); return;
+    case 2: test.dtype = draw_dtype(random, test.profile); return;
     case 3: test.dynamism = random.pick(kAll<Dynamism>); return;
     case 4:
       test = {.profile = test.profile,

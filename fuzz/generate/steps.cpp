@@ -194,7 +194,7 @@ Step StepDrawer::draw(StepOp op) {
     case StepOp::Resize: draw_resize(step); return step;
     case StepOp::Copy: draw_copy(step); break;
     case StepOp::Clone:
-      if (random_.percent(50)) step.dtype = draw_dtype(random_);
+      if (random_.percent(50)) step.dtype = draw_dtype(random_, profile_);
       break;
     case StepOp::To:
       on_device_ = random_.percent(on_device_ ? 8 : 92);

@@ -52,8 +52,10 @@ double draw_real(Random& random) {
 
 }  // namespace
 
-ScalarType draw_dtype(Random& random) {
-  return random.percent(85) ? random.pick(kValueTypes) : random.pick(kAll<ScalarType>);
+ScalarType draw_dtype(Random& random, Profile profile) {
+  // ExecuTorch has rules on the dtypes without values. To PyTorch they are only item sizes.
+  return random.percent(profile == Profile::PyTorch ? 97 : 85) ? random.pick(kValueTypes)
+                                                               : random.pick(kAll<ScalarType>);
 }
 
 void draw_value_arguments(Random& random, Case& test) {

@@ -8,7 +8,7 @@
 namespace layoutcheck {
 
 /// Mostly one that has values.
-ScalarType draw_dtype(Random& random);
+ScalarType draw_dtype(Random& random, Profile profile);
 
 /// Sets the arguments that only `from_values`, `full` and `randint` take.
 void draw_value_arguments(Random& random, Case& test);

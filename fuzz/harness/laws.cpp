@@ -49,6 +49,23 @@ bool cloning_twice_is_cloning_once(const Tensor& tensor) {
          digest_of(**twice) == digest_of(**once) && digest_of(**once) == digest_of(tensor);
 }
 
+bool contiguous_clone_has_the_same_elements(const Tensor& tensor) {
+  const auto clone = tensor.is_cpu() ? tensor.clone_contiguous() : refuse(Reason::NotOnCpu);
+  if (!clone) return !tensor.is_cpu() || tensor.context().shape_only || tensor.is_empty();
+  return (*clone)->is_contiguous() && digest_of(**clone) == digest_of(tensor);
+}
+
+// Only a tensor of one element has an item.
+bool item_is_the_only_element(const Tensor& tensor) {
+  const auto item = tensor.item<double>();
+  if (!tensor.is_cpu() || tensor.context().shape_only || !has_values(tensor.dtype()) ||
+      tensor.numel() != 1)
+    return !item;
+  return item && with_value_type(tensor.dtype(), [&]<class T>(T) {
+           return *item == convert<double>(load<T>(tensor.data_ptr(), 0));
+         });
+}
+
 bool failed_resize_changes_nothing(Tensor tensor, const Dims& sizes) {
   const Tensor before = tensor;
   return tensor.resize(sizes)
@@ -71,7 +88,7 @@ bool contiguous_means_row_major(const Tensor& tensor) {
   return tensor.is_empty() ||
          tensor.is_contiguous() == validate_tensor_layout(tensor.sizes(),
                                                           Dims::iota(tensor.sizes().size()),
-                                                          tensor.memory_strides(), Profile::Aten)
+                                                          tensor.memory_strides(), Profile::PyTorch)
                                        .has_value();
 }
 
@@ -138,7 +155,9 @@ bool nothing_works_after_reset(const TensorPtr& tensor) {
   tensor->reset();
   return tensor->data_ptr() == nullptr && every_call_refuses(tensor) &&
          every_call_refuses(nullptr) && !before.copy_(*tensor) && !tensor->copy_(before) &&
-         !tensor->set_storage(before.storage()) && !tensor->set_sizes_and_strides({}, {});
+         !tensor->set_storage(before.storage()) && !tensor->set_sizes_and_strides({}, {}) &&
+         !tensor->contiguous() && !tensor->reshape({}) && !tensor->permute({}) &&
+         !tensor->as_strided({}, {}) && !tensor->clone_contiguous() && !tensor->item<float>();
 }
 
 bool data_changes_no_decision(CoreTarget& core, const Case& test, Outcome with_data) {
@@ -156,7 +175,7 @@ std::optional<std::string_view> find_broken_law(CoreTarget& core, const Case& te
   const DataUse data = data_use_for(test, max_bytes);
   const Outcome outcome = core.run_one(test, data);
   if (outcome.overflow == true) return "signed-overflow";
-  if (test.op == Op::Validate) return std::nullopt;
+  if (test.op == Op::Validate || outcome.verdict == Verdict::Unsupported) return std::nullopt;
   if (data != DataUse::None && !data_changes_no_decision(core, test, outcome)) {
     return "data-changes-a-decision";
   }
@@ -171,6 +190,8 @@ std::optional<std::string_view> find_broken_law(CoreTarget& core, const Case& te
   }
   if (!own_layout_rebuilds(tensor)) return "own-layout-does-not-rebuild";
   if (!cloning_twice_is_cloning_once(tensor)) return "second-clone-differs";
+  if (!contiguous_clone_has_the_same_elements(tensor)) return "contiguous-clone-differs";
+  if (!item_is_the_only_element(tensor)) return "item-differs";
   if (!failed_resize_changes_nothing(tensor, test.strides)) return "failed-resize-changes-tensor";
   if (!negative_dims_count_from_the_end(tensor)) return "negative-dim-differs";
   if (!contiguous_means_row_major(tensor)) return "contiguous-is-not-row-major";

@@ -12,7 +12,7 @@ namespace layoutcheck {
 namespace {
 
 TEST(Laws, HoldOnRandomCases) {
-  const Generator generator(1);
+  const Generator generator(1, {.profiles = {kAll<Profile>.begin(), kAll<Profile>.end()}});
   CoreTarget core;
   for (std::uint64_t index = 0; index < 30'000; ++index) {
     const Case test = generator.make(index);

@@ -14,10 +14,12 @@ if(LAYOUTCHECK_HARNESSES)
 endif()
 if(NOT LAYOUTCHECK_SANITIZE)
   command_test(manual)
+  command_test(pytorch_profile)
+  command_test(released)
   set(compile "${CMAKE_CXX_COMPILER}" -std=c++23 "-I${LAYOUTCHECK_INCLUDE_DIR}"
     "-isystem$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>"
     main.cpp "$<TARGET_FILE:layoutcheck_core>" "$<TARGET_LINKER_FILE:fmt::fmt>"
     "-Wl,-rpath,$<TARGET_FILE_DIR:fmt::fmt>")
   list(JOIN compile "|" compile)
-  set_tests_properties(manual PROPERTIES ENVIRONMENT "LAYOUTCHECK_COMPILE=${compile}")
+  set_tests_properties(manual released PROPERTIES ENVIRONMENT "LAYOUTCHECK_COMPILE=${compile}")
 endif()

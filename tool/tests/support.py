@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+RELEASED = ROOT / "tool/tests/released/0.1.0"
 TESTDATA = ROOT / "core/formats/testdata"
 
 
@@ -19,6 +21,18 @@ def python_command(script, *arguments):
 
 def json_lines(cases):
     return "".join(json.dumps(case) + "\n" for case in cases)
+
+
+def output_of(command, **options):
+    merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.run(command, check=False, **merged, **options).stdout
+
+
+def compiled_output(source):
+    """CTest gives the command that builds main.cpp with the tensor library."""
+    Path("main.cpp").write_text(source)
+    subprocess.run(os.environ["LAYOUTCHECK_COMPILE"].split("|"), check=True)
+    return output_of(["./a.out"])
 
 
 def counts_of(summary):

@@ -1,9 +1,10 @@
 """The adapter, on the real ExecuTorch. `scripts/test executorch` builds it and runs this."""
 
+import json
 import os
 import subprocess
 
-from support import ROOT, CommandTest, json_lines
+from support import RELEASED, ROOT, CommandTest, json_lines
 
 ADAPTER = "layoutcheck-executorch"
 KNOWN = ROOT / "corpus/known/executorch"
@@ -26,11 +27,40 @@ class ExecuTorch(CommandTest):
         page = (ROOT / "docs/executorch.md").read_text()
         self.assertEqual([name for name in DEFECTS if f"`{name}`" not in page], [])
 
-    def test_core_departs_from_it_only_by_refusing_those(self):
-        departures = self.summary(*RUN, "--against", ADAPTER, status=1)["findings"]
-        self.assertEqual(
-            signatures(departures), {name.replace("accepts", "rejects") for name in DEFECTS}
+    def test_a_baseline_of_the_first_release_still_passes(self):
+        summary = self.summary(
+            *RUN, "--target", ADAPTER, "--known", RELEASED / "executorch-findings"
         )
+        self.assertEqual(signatures(summary["known"]), DEFECTS)
+        self.assertGreater(summary["differences"]["lossy-values"], 0)
+
+    def test_core_departs_from_it_only_by_refusing_those_and_lossy_values(self):
+        departures = self.summary(*RUN, "--against", ADAPTER, status=1)["findings"]
+        lossy = (ROOT / "corpus/differences/lossy-values.jsonl").read_text().splitlines()
+        accepted = DEFECTS | {json.loads(line)["name"] for line in lossy}
+        self.assertEqual(
+            signatures(departures), {name.replace("accepts", "rejects") for name in accepted}
+        )
+
+    def test_what_check_says_of_executorch_is_what_it_does(self):
+        cases = self.lines("gen", "--profile=portable", "--seed=1", "--cases=60000")
+        said = [
+            each["executorch"]
+            for each in self.results("check", "-", stdin=json_lines(cases), status=1)
+        ]
+        # It has no validator and no views, so `check` speaks of its pointer factory for them.
+        for case in cases:
+            if case["op"] in ("validate", "view", "from_blob"):
+                case.update(op="from_blob", buffer_bytes=None, storage_offset=0)
+        real = self.results("check", "-", "--target", ADAPTER, stdin=json_lines(cases), status=1)
+        compared = 0
+        for claim, result in zip(said, real):
+            outcome = result["outcome"]
+            if outcome["verdict"] in ("accept", "reject") and "verdict" in claim:
+                compared += 1
+                claim = {key: claim[key] for key in claim.keys() - {"reason", "storage_offset"}}
+                self.assertEqual({key: outcome.get(key) for key in claim}, claim, result["case"])
+        self.assertGreater(compared, 30_000)
 
     def test_aborts_are_rejections_in_bounded_memory(self):
         def peak_kib(count):

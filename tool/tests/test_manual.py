@@ -1,32 +1,18 @@
 """The README's and the manual's examples, and the schema. Needs torch, numpy and jsonschema."""
 
 import json
-import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 import jsonschema
-from support import ROOT, TESTDATA, CommandTest, json_lines
+from support import ROOT, TESTDATA, CommandTest, compiled_output, json_lines, output_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-
-
-def output_of(command, **options):
-    merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    return subprocess.run(command, check=False, **merged, **options).stdout
-
-
-def compiled_output(source):
-    """CTest gives the command that builds main.cpp with the tensor library."""
-    Path("main.cpp").write_text(source)
-    subprocess.run(os.environ["LAYOUTCHECK_COMPILE"].split("|"), check=True)
-    return output_of(["./a.out"])
 
 
 class Examples(CommandTest):

@@ -1,3 +1,4 @@
+set(CUDAToolkit_rt_LIBRARY rt CACHE STRING "")  # The package's search misses it in a conda sysroot.
 find_package(executorch CONFIG REQUIRED)
 
 # The PyPI package names its target one way, and an install from source another.
