@@ -89,12 +89,31 @@ void read_fields(const JsonMembers& members, const UnknownKeySink& unknown, Call
 
 void read_step(const Json& object, const UnknownKeySink& unknown, Step& step) {
   static const auto kKeys = keys_of<Step>({"op"});
-  const JsonMembers members(object, {kKeys, kAliases}, unknown);
-  if (!members.read("op", step.op)) throw InputError("a step needs an \"op\"");
-  // PyTorch calls the axes of a permute "dims", which elsewhere means the sizes.
-  static constexpr std::array kAxes{KeyAlias{"dims", "axes"}, KeyAlias{"order", "axes"}};
-  const bool has_axes = spec_of(step.op).takes(CallField::Axes);
-  read_fields(has_axes ? JsonMembers(object, {kKeys, kAxes}, nullptr) : members, unknown, step);
+  // PyTorch's and NumPy's words for the arguments of a view. Elsewhere "dims" means the sizes.
+  static constexpr auto kViewAliases = std::to_array<KeyAlias>({{"shape", "sizes"},
+                                                                {"size", "sizes"},
+                                                                {"stride", "strides"},
+                                                                {"dims", "axes"},
+                                                                {"order", "axes"},
+                                                                {"axis", "dim"},
+                                                                {"stop", "end"}});
+  const auto refuse_layout_key = [&](std::string_view key) {
+    const std::string folded = fold(key);
+    if (folded == "storageoffset" || folded == "memoryformat" ||
+        std::ranges::count(kAliases, folded, &KeyAlias::folded) > 0) {
+      throw InputError(fmt::format("{} takes no {}{}", step.op, quote(key),
+                                   folded.ends_with("offset") && step.op == StepOp::AsStrided
+                                       ? R"(: give "offset_increment")"
+                                       : ""));
+    }
+    if (unknown) unknown(key);
+  };
+  if (!JsonMembers(object, {kKeys, kViewAliases}, nullptr).read("op", step.op)) {
+    throw InputError("a step needs an \"op\"");
+  }
+  if (!follows_pytorch(step.op))
+    return read_fields(JsonMembers(object, {kKeys, kAliases}, unknown), unknown, step);
+  read_fields(JsonMembers(object, {kKeys, kViewAliases}, refuse_layout_key), unknown, step);
 }
 
 void divide_byte_strides(Dims& strides, std::optional<ScalarType> dtype) {

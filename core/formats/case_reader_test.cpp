@@ -101,6 +101,23 @@ TEST(CaseReader, ACaseThatIsNoCallIsUnreadable) {
   EXPECT_TRUE(is_refused(R"({"op": "from_bytes", "sizes": [1]})", "buffer_bytes"));
 }
 
+TEST(CaseReader, AViewStepTakesPyTorchsWordsAndRefusesALayoutKeyThatItLacks) {
+  const auto with_step = [](std::string_view step) {
+    return fmt::format(R"({{"op": "empty", "sizes": [4], "then": [{}]}})", step);
+  };
+  EXPECT_EQ(
+      parse_case(with_step(R"({"op": "slice", "axis": 0, "stop": 2})")).value().test.then[0].end,
+      2);
+  EXPECT_EQ(parse_case(with_step(R"({"op": "permute", "dims": [0]})")).value().test.then[0].axes,
+            Dims{0});
+  EXPECT_TRUE(is_refused(
+      with_step(R"({"op": "as_strided", "sizes": [], "strides": [], "storage_offset": 4})"),
+      "offset_increment"));
+  EXPECT_TRUE(is_refused(with_step(R"({"op": "contiguous", "memory_format": "channels_last"})"),
+                         "takes no"));
+  EXPECT_TRUE(is_refused(with_step(R"({"op": "slice", "dim": 0, "steps": 2})"), "steps"));
+}
+
 TEST(CaseReader, InputPastALimitIsRefused) {
   const auto list_of = [](std::size_t length) {
     return fmt::format(R"({{"sizes": {}}})", std::vector(length, 1));

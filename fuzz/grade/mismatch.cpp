@@ -80,6 +80,8 @@ std::optional<Failure> find_mismatch(const Outcome& outcome, const Outcome& expe
     return Failure{WrongElements, {}, "earlier_digests"};
   }
   if (differ(outcome.digest, expected.digest)) return Failure{WrongElements, {}, "digest"};
+  if (differ(outcome.elements, expected.elements) && !expected.elements->empty())
+    return Failure{WrongElements, {}, "elements"};
   if (outcome.range && expected.range &&
       (outcome.range->min < expected.range->min || outcome.range->max > expected.range->max)) {
     return Failure{WrongRange, {}, "range"};
@@ -100,6 +102,11 @@ std::optional<Failure> find_missed_expect(const Outcome& outcome, Outcome expect
   }
   if (expect.overflow && *expect.overflow != outcome.overflow.value_or(false)) {
     return Failure{Symptom::MissedExpect, {}, "overflow"};
+  }
+  // The library gives an offset only where a case can have one.
+  if (compare_reasons && outcome.verdict == Verdict::Accept && !outcome.storage_offset &&
+      expect.storage_offset.value_or(0) != 0) {
+    return Failure{Symptom::MissedExpect, {}, "storage_offset"};
   }
   const auto mismatch = find_mismatch(outcome, expect, {.reasons = compare_reasons});
   return mismatch ? std::optional(Failure{Symptom::MissedExpect, {}, mismatch->field})

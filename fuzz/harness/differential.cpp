@@ -23,7 +23,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
   const auto test = decode_case(data, size);
   if (!test) return -1;
   const CaseRun case_run = checker.check_one(*test);
-  if (case_run.grade.failure)
-    fail_on(signature_of(locate(checker, case_run).failure, *test), *test);
+  if (case_run.grade.failure) fail_on(signature_of(locate(checker, case_run), *test), *test);
   return 0;
 }

@@ -120,8 +120,9 @@ void ReferenceChecker::grade(CaseRun& case_run) {
     case_run.grade = {};
     return case_run.expected.clear();
   }
-  const bool gave_data = actual.digest || !actual.earlier_digests.empty();
-  const DataUse data = gave_data ? case_run.data : DataUse::None;
+  const bool gave_data = actual.digest || actual.elements || !actual.earlier_digests.empty();
+  DataUse data = gave_data ? case_run.data : DataUse::None;
+  if (actual.elements && data == DataUse::Digest) data = DataUse::Elements;
   Grade& grade = case_run.grade;
   grade = case_run.test.profile == Profile::PyTorch ? grade_by_pytorch(case_run, data)
                                                     : grade_by_rules(case_run, data);

@@ -153,6 +153,8 @@ TEST(PyTorchProfile, HoldsATargetToPyTorchAndToNoneOfExecuTorchsRules) {
   EXPECT_EQ(grade(broadcast, R"({"verdict": "accept", "strides": [3, 1]})"), "agree");
   EXPECT_EQ(grade(broadcast, R"({"verdict": "accept", "strides": [1, 2]})"), "wrong-layout");
   EXPECT_EQ(grade(broadcast, R"({"verdict": "accept", "storage_offset": 1})"), "wrong-layout");
+  EXPECT_EQ(grade(broadcast, R"({"verdict": "accept", "elements": [1, 2, 3, 1, 2, 3]})"),
+            "wrong-elements");
   EXPECT_EQ(grade(broadcast, kReject), "rejects");
   EXPECT_EQ(grade(R"({"profile": "pytorch", "sizes": [2]})"), "unchecked");
 }

@@ -29,6 +29,8 @@ struct Tally {
   std::uint64_t cases = 0;
   std::uint64_t overflows = 0;
   std::uint64_t unconfirmed_faults = 0;
+  std::uint64_t unchecked_answers =
+      0;  ///< Cases that the target answered, and that could not be graded.
   Counts<Verdict> verdicts;
   Counts<Reason> reasons;  ///< Those that the rules gave.
   Counts<GradeKind> grades;
@@ -42,6 +44,7 @@ struct Tally {
     ++cases;
     ++verdicts[*case_run.actual.verdict];
     ++grades[grade.kind()];
+    if (!grade.checked && case_run.actual.verdict <= Verdict::Reject) ++unchecked_answers;
     if (case_run.actual.overflow == true) ++overflows;
     if (case_run.expected.reason) ++reasons[*case_run.expected.reason];
     if (grade.failure) return;
@@ -56,6 +59,7 @@ struct Tally {
     cases += other.cases;
     overflows += other.overflows;
     unconfirmed_faults += other.unconfirmed_faults;
+    unchecked_answers += other.unchecked_answers;
     verdicts += other.verdicts;
     reasons += other.reasons;
     grades += other.grades;

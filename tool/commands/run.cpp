@@ -99,7 +99,8 @@ ExitStatus Run::finish() {
   if (inputs_.had_errors()) return ExitStatus::BadInput;
   if (failed) return ExitStatus::Failed;
   // A known crash is no proof that the target can answer the cases that were then skipped.
-  const bool has_compared = tally.verdicts[Verdict::Accept] + tally.verdicts[Verdict::Reject] > 0;
+  const bool has_compared =
+      tally.verdicts[Verdict::Accept] + tally.verdicts[Verdict::Reject] > tally.unchecked_answers;
   if (has_compared || (tally.cases > 0 && tally.checked() == tally.cases) || was_interrupted()) {
     return ExitStatus::Clean;
   }

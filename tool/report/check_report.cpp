@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "fuzz/grade/mismatch.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "tool/report/finding_text.h"
 
@@ -28,7 +29,8 @@ std::string verdict_of(const CheckResult& result) {
     text += result.fit->problems.empty() ? ", and the model reads it correctly"
                                          : ", but the model will not read it correctly";
   }
-  if (grade.failure || grade.hazard) {
+  if (!grade.checked && is_answer(outcome)) text += " [unchecked]";
+  if (grade.failure || grade.hazard || grade.difference >= Difference::LossyValues) {
     text += fmt::format(" [{}: {}]", grade.kind(), grade.class_name());
   }
   return text;

@@ -89,7 +89,7 @@ std::string first_difference(const CaseRun& case_run, const Failure& failure) {
   if (failure.field.empty()) {
     return (failure.call.empty() ? "the target " : "") + case_run.actual.message;
   }
-  if (failure.field == "digest") {
+  if (failure.field == "digest" || failure.field == "elements") {
     if (auto element = first_wrong_element(case_run.actual, case_run.expected)) return *element;
   }
   return fmt::format(

@@ -97,6 +97,11 @@ std::string layout_detail(const CheckResult& result, bool with_map, bool in_colo
             "{} needed as {}{}", with_commas(*anatomy->span_bytes), test.dtype_or_default(),
             test.buffer_bytes ? fmt::format(", {} held", with_commas(*test.buffer_bytes)) : ""));
   }
+  const Outcome& actual = result.case_run.actual;
+  if (!test.then.empty() && actual.sizes && actual.strides) {
+    add("steps",
+        fmt::format("turn that into sizes {} and strides {}", *actual.sizes, *actual.strides));
+  }
   if (result.executorch) {
     add("validator", explanation.validator);
     add("ExecuTorch", result.executorch->sentence);

@@ -28,6 +28,8 @@ std::string closing_line(const RunSummary& summary, bool strict) {
                                  findings == 0 ? (has_known ? "no new findings" : "no findings")
                                                : counted(findings, "finding"),
                                  counted(summary.tally.cases, "case"));
+  if (const std::uint64_t count = summary.tally.unchecked_answers)
+    line += fmt::format(" ({} answered and not checked)", with_commas(count));
   if (summary.seed) line += fmt::format(", seed {}", *summary.seed);
   if (!summary.device.empty()) line += ", on " + summary.device;
   if (findings == 0 && has_failed(summary, strict)) {
@@ -72,6 +74,7 @@ void append_json(std::string& out, const RunSummary& summary) {
       .add("rejected", tally.verdicts[Verdict::Reject])
       .add("unsupported", tally.verdicts[Verdict::Unsupported])
       .add("skipped", tally.verdicts[Verdict::Skipped])
+      .add("unchecked", tally.unchecked_answers)
       .add("overflows", tally.overflows)
       .add("unconfirmed", tally.unconfirmed_faults)
       .add("seconds", std::round(summary.seconds * 1000) / 1000);
