@@ -14,6 +14,9 @@ layoutcheck_library(layoutcheck_protocol
   SOURCES targets/elements.cpp targets/footprint.cpp protocol/server.cpp
   USES layoutcheck_formats layoutcheck_overflow_watch)
 
+# What a target needs to take operator calls.
+layoutcheck_library(layoutcheck_call_memory SOURCES operators/memory.cpp operators/values.cpp USES layoutcheck_watched_core)
+
 layoutcheck_library(layoutcheck_core_target
   SOURCES targets/core_as_pytorch.cpp targets/core_target.cpp
   USES layoutcheck_protocol layoutcheck_watched_core)
@@ -35,12 +38,23 @@ layoutcheck_library(layoutcheck_grade
   USES layoutcheck_reference)
 layoutcheck_guide_fuzzer(layoutcheck_grade)
 
+layoutcheck_library(layoutcheck_operators
+  SOURCES operators/arguments.cpp operators/call_generator.cpp operators/call_shape.cpp operators/catalog.cpp
+          operators/compare.cpp operators/completion.cpp operators/exclusions.cpp operators/hints.cpp
+          operators/layouts.cpp
+  USES layoutcheck_call_memory layoutcheck_formats layoutcheck_reference)
+
+layoutcheck_library(layoutcheck_plain_calls SOURCES adapters/libtorch/plain_calls.cpp USES layoutcheck_protocol layoutcheck_reference)
+target_link_libraries(layoutcheck_plain_calls PRIVATE LibTorch::ATen)
+target_compile_options(layoutcheck_plain_calls PRIVATE -fno-sanitize=undefined)
+
 layoutcheck_library(layoutcheck_fuzz
   SOURCES protocol/child_process.cpp protocol/process_target.cpp protocol/stop.cpp run/block.cpp
           run/campaign.cpp run/checker.cpp run/findings.cpp run/peer_checker.cpp
           run/reference_checker.cpp run/round_trip_checker.cpp run/source.cpp run/workers.cpp
-          shrink/shrink.cpp
-  USES layoutcheck_core_target layoutcheck_generate layoutcheck_grade layoutcheck_legacy)
+          adapters/libtorch/target.cpp run/call_checker.cpp shrink/shrink.cpp shrink/shrink_call.cpp
+  USES layoutcheck_core_target layoutcheck_generate layoutcheck_grade layoutcheck_legacy layoutcheck_operators
+       layoutcheck_plain_calls)
 
 layoutcheck_test(fuzz_test
   SOURCES generate/generator_test.cpp run/campaign_test.cpp run/reference_checker_test.cpp

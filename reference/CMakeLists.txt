@@ -2,7 +2,8 @@ find_package(LibTorch REQUIRED)
 
 # It links the model, and never the layout rules.
 layoutcheck_library(layoutcheck_reference
-  SOURCES dtypes.cpp library.cpp pytorch.cpp shapes.cpp tensor.cpp USES layoutcheck_model)
+  SOURCES dtypes.cpp library.cpp operators.cpp pytorch.cpp schemas.cpp shapes.cpp tensor.cpp
+  USES layoutcheck_model)
 target_link_libraries(layoutcheck_reference PRIVATE LibTorch::ATen)
 if(LibTorch_CUDA)
   # ATen looks for its CUDA half once, so that has to be there from the start.

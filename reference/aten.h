@@ -1,5 +1,6 @@
 #pragma once
 
+#include <c10/core/Device.h>
 #include <c10/core/ScalarType.h>
 #include <c10/util/ArrayRef.h>
 #include <c10/util/Exception.h>
@@ -8,6 +9,10 @@
 
 #include "layoutcheck/model/dims.h"
 #include "layoutcheck/model/dtype.h"
+
+namespace at {
+class Tensor;
+}  // namespace at
 
 // Private to the reference's sources and tests: no other header includes ATen.
 
@@ -29,6 +34,9 @@ template <class Call>
     return false;
   }
 }
+
+/// A tensor over memory that it does not own. A resize past the end moves it to memory of its own.
+at::Tensor over_memory(void* data, std::size_t nbytes, c10::ScalarType type, c10::Device device);
 
 /// Turns off stack traces in errors, which cost more than the errors do, warnings, and threads.
 void quieten_aten();

@@ -28,6 +28,16 @@ void quieten_aten() {
   }();
 }
 
+at::Tensor over_memory(void* data, std::size_t nbytes, c10::ScalarType type, c10::Device device) {
+  c10::Allocator* const allocator = device.is_cuda()
+                                        ? at::detail::getCUDAHooks().getCUDADeviceAllocator()
+                                        : c10::GetAllocator(device.type());
+  c10::Storage storage({}, nbytes, c10::DataPtr(data, device), allocator, true);
+  return at::detail::make_tensor<c10::TensorImpl>(
+      std::move(storage), c10::DispatchKeySet(c10::computeDispatchKey(type, at::kStrided, device)),
+      c10::scalarTypeToTypeMeta(type));
+}
+
 std::string libtorch_version() { return TORCH_VERSION; }
 
 bool libtorch_has_gpu() { return at::hasCUDA(); }

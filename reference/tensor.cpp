@@ -36,15 +36,6 @@ at::Tensor positional_values(std::int64_t count, ScalarType dtype) {
 // A quantized tensor needs a scale, which no case has, so it is laid out as plain integers.
 c10::ScalarType layout_type(ScalarType dtype) { return c10::toUnderlying(aten_type(dtype)); }
 
-// A tensor with no dims over memory that it does not own, and that a meta tensor never touches.
-at::Tensor over_memory(void* data, std::size_t nbytes, c10::ScalarType type,
-                       c10::DeviceType device) {
-  c10::Storage storage({}, nbytes, c10::DataPtr(data, device), c10::GetAllocator(device), true);
-  const auto key = device == at::kCPU ? c10::DispatchKey::CPU : c10::DispatchKey::Meta;
-  return at::detail::make_tensor<c10::TensorImpl>(std::move(storage), c10::DispatchKeySet(key),
-                                                  c10::scalarTypeToTypeMeta(type));
-}
-
 // The same layout and buffer length on another device, with no data behind it.
 at::Tensor without_data(const at::Tensor& tensor, c10::DeviceType device) {
   static std::max_align_t untouched;

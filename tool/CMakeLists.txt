@@ -2,9 +2,11 @@ find_package(CLI11 2.6 REQUIRED)
 
 add_executable(layoutcheck
   main.cpp inputs.cpp option_values.cpp options.cpp
-  commands/check.cpp commands/commands.cpp commands/programs.cpp commands/run.cpp
-  report/check_report.cpp report/ci_report.cpp report/cpp_lines.cpp report/finding_text.cpp
-  report/layout_detail.cpp report/python_lines.cpp report/run_report.cpp report/terminal.cpp)
+  commands/check.cpp commands/commands.cpp commands/programs.cpp commands/run.cpp commands/targets.cpp
+  report/call_text.cpp report/check_report.cpp report/ci_report.cpp report/cpp_lines.cpp
+  report/cpp_reproducer.cpp report/finding_text.cpp report/layout_detail.cpp report/python_lines.cpp
+  report/python_reproducer.cpp report/reproducer.cpp report/run_report.cpp report/support_report.cpp
+  report/terminal.cpp)
 target_link_libraries(layoutcheck PRIVATE
   layoutcheck_fuzz layoutcheck_explain layoutcheck_pte layoutcheck_cuda CLI11::CLI11)
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)  # It runs once, and is slow to optimise.

@@ -7,6 +7,7 @@
 #include <iostream>
 #include <utility>
 
+#include "fuzz/operators/catalog.h"
 #include "fuzz/protocol/stop.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/spellings.h"
@@ -88,7 +89,16 @@ void Inputs::read(std::istream& input, const std::string& file, const CaseSink& 
   refuse({file}, error.code().message());
 }
 
-void Inputs::deliver(PlacedCase placed, const CaseSink& on_case) const {
+void Inputs::deliver(PlacedCase placed, const CaseSink& on_case) {
+  if (auto& call = placed.saved.call) {
+    if (!placed.saved.has_profile) call->profile = profiles_.front();
+    try {
+      bind_arguments(*call);
+    } catch (const InputError& error) {
+      return refuse(placed.origin, error.what());
+    }
+    return on_case(std::move(placed));
+  }
   if (placed.saved.has_profile) return on_case(std::move(placed));
   for (const Profile profile : profiles_) {
     placed.saved.test.profile = profile;

@@ -25,7 +25,7 @@ class Inputs {
   /// `-` is stdin.
   void read(const std::filesystem::path& file, const CaseSink& on_case);
   void read(std::istream& input, const std::string& file, const CaseSink& on_case);
-  void deliver(PlacedCase placed, const CaseSink& on_case) const;
+  void deliver(PlacedCase placed, const CaseSink& on_case);
 
   /// Says on stderr that something cannot be read.
   void refuse(const Origin& origin, const std::string& cause);

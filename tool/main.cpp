@@ -8,12 +8,14 @@
 #include "layoutcheck/formats/case_schema.h"
 #include "layoutcheck/formats/input_error.h"
 #include "tool/commands/commands.h"
+#include "tool/commands/targets.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
 namespace {
 
 ExitStatus dispatch(const Options& options) {
+  declare_users_operators(options);
   switch (options.command) {
     case Command::Check: return run_check(options);
     case Command::Fuzz: return run_fuzz(options);

@@ -52,6 +52,10 @@ Shard parse_shard(std::string_view text) {
 }
 
 void add_call(std::string_view name, Options& options) {
+  if (name == "call") {
+    options.calls = true;
+    return;
+  }
   std::vector<std::string_view> calls(kNames<Op>.begin(), kNames<Op>.end());
   calls.insert(calls.end(), kNames<StepOp>.begin(), kNames<StepOp>.end());
   const std::size_t position = parse_word(name, calls, "op or step");

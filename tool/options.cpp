@@ -40,9 +40,10 @@ class Flags {
   }
 
   Flags& report() {
-    add("--format", "FORMAT", "text (default), json, junit or github",
+    add("--format", "FORMAT", "text (default), json, junit, github or markdown",
         [](Options& o, const std::string& text) { o.format = parse_name<Format>(text, "format"); });
-    command_.add_flag("--strict", options_.strict, "Fail on hazards too");
+    command_.add_flag("--strict", options_.strict,
+                      "Fail on hazards too, and on kernels that are wrong even row-major");
     return *this;
   }
 
@@ -65,12 +66,40 @@ class Flags {
 
   Flags& target() {
     command_
-        .add_option("--target", options_.target,
-                    "What is tested: core (default), legacy, or a shell command")
+        .add_option(
+            "--target", options_.target,
+            "What is tested: core (default), legacy, executorch, libtorch, or a shell command")
         ->type_name("T");
     add("--timeout", "TIME", "How long a command may take over one case (default 2s)",
         [](Options& o, const std::string& text) { o.timeout = parse_duration(text); });
     return max_bytes();
+  }
+
+  // For the commands that can meet operator calls.
+  Flags& calls() {
+    add("--device", "D", "Where --target libtorch runs operators: cpu (default), cuda or cuda:N",
+        [](Options& o, const std::string& text) { o.call_device = parse_device(text); });
+    command_
+        .add_option("--schemas", options_.schemas,
+                    "A file that declares your own operators. Repeatable")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
+    return *this;
+  }
+
+  Flags& operators() {
+    add_each("--operators", "GLOB,...",
+             "Generate calls of these operators only, such as 'flip,*pool*'",
+             [](Options& o, const std::string& text) {
+               o.operators.push_back(text);
+               o.calls = true;
+             });
+    return *this;
+  }
+
+  Flags& support() {
+    command_.add_flag("--support", options_.support, "Print the table of operators and layouts");
+    return *this;
   }
 
   Flags& against() {
@@ -105,8 +134,9 @@ class Flags {
         });
     add("--cases", "N", "How many in all (default " + default_count + ")",
         [](Options& o, const std::string& text) { o.cases = parse_count(text, 0, kMostCases); });
-    return ops(fmt::format("Only these (default all). Ops: {}. Steps: {}",
-                           fmt::join(kNames<Op>, ", "), fmt::join(kNames<StepOp>, ", ")));
+    return ops(
+        fmt::format("Only these (default: all but call). Ops: {}. Steps: {}. Operators: call",
+                    fmt::join(kNames<Op>, ", "), fmt::join(kNames<StepOp>, ", ")));
   }
 
   Flags& shard() {
@@ -241,11 +271,16 @@ void declare_commands(CLI::App& app, Options& options) {
       .model()
       .profiles()
       .report()
-      .target();
+      .target()
+      .calls();
   Flags(app, options, Command::Fuzz, "Compare a target with LibTorch on random cases",
         "  layoutcheck fuzz --seed 1 --cases 5000000\n"
         "  layoutcheck fuzz --time 10m --target ./my-target --findings found --known known\n"
-        "  layoutcheck fuzz --ops view,copy --profile aten")
+        "  layoutcheck fuzz --ops view,copy --profile aten\n"
+        "  layoutcheck fuzz --target executorch --ops call --time 60s")
+      .operators()
+      .calls()
+      .support()
       .random_cases("150,000 a profile, or no end with --time")
       .time()
       .profiles()
@@ -271,6 +306,8 @@ void declare_commands(CLI::App& app, Options& options) {
         "  layoutcheck replay\n"
         "  layoutcheck replay found --target ./my-target --format junit")
       .paths("Files or folders; - is stdin (default: the installed corpus)")
+      .calls()
+      .support()
       .profiles()
       .shard()
       .target()
@@ -280,6 +317,7 @@ void declare_commands(CLI::App& app, Options& options) {
   Flags(app, options, Command::Shrink, "Reduce a failing case",
         "  layoutcheck shrink crash.json --target ./my-target")
       .paths("The file with the case; - is stdin", true)
+      .calls()
       .profiles()
       .target()
       .against()
@@ -301,12 +339,16 @@ void declare_commands(CLI::App& app, Options& options) {
   Flags(app, options, Command::Gen, "Print the cases that fuzz would run, as JSON Lines",
         "  layoutcheck gen --seed 1 --cases 10 --ops view")
       .random_cases("150,000 a profile")
+      .operators()
+      .target()
+      .calls()
       .profiles()
       .shard();
   Flags(app, options, Command::Serve, "Answer cases on stdin as a target does",
         "  layoutcheck fuzz --target 'layoutcheck serve'\n"
         "  layoutcheck gen --cases 3 | layoutcheck serve")
-      .target();
+      .target()
+      .calls();
   Flags(app, options, Command::Schema, "Print the JSON Schema of case files",
         "  layoutcheck schema > case.schema.json");
 }
@@ -326,8 +368,11 @@ void check_together(const Options& options) {
     throw CLI::ValidationError(
         "--ops", "none of these ops takes steps: add one that does, such as from_blob");
   }
-  if (options.target == "libtorch") {
-    throw CLI::ValidationError("--target", "libtorch is the reference, and goes with --against");
+  if (options.calls && options.command != Command::Fuzz && options.command != Command::Gen) {
+    throw CLI::ValidationError("--ops", "only fuzz and gen make operator calls");
+  }
+  if (!options.call_device.is_cpu() && options.target != "libtorch") {
+    throw CLI::ValidationError("--device", "it goes with --target libtorch");
   }
 }
 
@@ -361,6 +406,10 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::Clean : ExitStatus::BadInput;
   }
+  if (options.profiles.empty() && options.target == "libtorch")
+    options.profiles = {Profile::PyTorch};
+  if (options.profiles.empty() && options.target == "executorch")
+    options.profiles = {kNativeProfile};
   // The order in which they were named must not change the cases.
   sort_and_deduplicate(options.profiles);
   sort_and_deduplicate(options.ops);

@@ -40,9 +40,9 @@ constexpr auto names(Command) {
                    "schema");
 }
 
-enum class Format : std::uint8_t { Text, Json, Junit, Github };
+enum class Format : std::uint8_t { Text, Json, Junit, Github, Markdown };
 
-constexpr auto names(Format) { return word_list("text", "json", "junit", "github"); }
+constexpr auto names(Format) { return word_list("text", "json", "junit", "github", "markdown"); }
 
 /// The command line, parsed. Each command reads the options that it takes.
 struct Options {
@@ -59,6 +59,11 @@ struct Options {
   std::vector<Profile> profiles;  ///< Empty if none was named, as are the next two.
   std::vector<Op> ops;
   std::vector<StepOp> steps;
+  bool calls = false;                  ///< Whether operator calls are generated.
+  std::vector<std::string> operators;  ///< Patterns of their names. Empty for all.
+  std::vector<std::filesystem::path> schemas;
+  bool support = false;
+  Device call_device;  ///< Where `--target libtorch` runs them.
   std::optional<std::uint64_t> seed;
   std::optional<std::uint64_t> cases;
   std::optional<std::chrono::microseconds> time;

@@ -1,6 +1,6 @@
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/document.h REQUIRED)
 layoutcheck_library(layoutcheck_formats
-  SOURCES case_fields.cpp case_reader.cpp case_schema.cpp case_writer.cpp input_error.cpp
+  SOURCES call_fields.cpp case_fields.cpp case_reader.cpp case_schema.cpp case_writer.cpp input_error.cpp
           json_reader.cpp json_splitter.cpp json_writer.cpp spellings.cpp
   USES layoutcheck_model)
 target_include_directories(layoutcheck_formats SYSTEM PUBLIC "${RAPIDJSON_INCLUDE_DIR}")

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "layoutcheck/formats/call_fields.h"
+
 namespace layoutcheck {
 namespace {
 
@@ -39,14 +41,6 @@ std::vector<std::string_view> keys_of(std::vector<std::string_view> keys = {},
   });
   keys.insert(keys.end(), rare);
   return keys;
-}
-
-// A list, or NumPy's "C" or "F".
-void read_order(const Json& value, std::size_t rank, Dims& order) {
-  const std::string letter = value.IsString() ? fold(json_text(value)) : "";
-  if (letter != "c" && letter != "f") return read_json(value, order);
-  order = Dims::iota(rank);
-  if (letter == "f") std::ranges::reverse(order);
 }
 
 void read_step(const Json& object, const UnknownKeySink& unknown, Step& step);
@@ -128,41 +122,83 @@ void divide_byte_strides(Dims& strides, std::optional<ScalarType> dtype) {
   }
 }
 
-// NumPy's and PyTorch's own ways to give a dtype, strides or an order.
-void read_foreign_layout(const JsonMembers& members, Case& test) {
-  std::optional<ScalarType> typestr;
-  if (members.read("typestr", typestr)) {
-    if (test.dtype && typestr != test.dtype) {
-      throw InputError(
-          fmt::format("the dtype is {}, and the typestr says {}", *test.dtype, typestr.value()));
-    }
-    test.dtype = typestr;
-    members.visit("strides", [&](const Json&) { divide_byte_strides(test.strides, typestr); });
-  }
-  if (members.has("byte_strides") && members.has("strides")) {
-    throw InputError(R"("strides" and "byte_strides" both give the strides)");
-  }
-  members.visit("byte_strides", [&](const Json& value) {
-    read_json(value, test.strides);
-    divide_byte_strides(test.strides, test.dtype);
-  });
-  members.visit("memory_format", [&](const Json& value) {
-    const Dims order = parse_memory_format(json_text(value), test.sizes.size());
-    if (!test.dim_order.empty() && order != test.dim_order) {
-      throw InputError(R"("memory_format" and "dim_order" give different orders)");
-    }
-    test.dim_order = order;
-  });
-}
-
 std::span<const std::string_view> outcome_keys() {
   static const auto kKeys = keys_of<Outcome>();
   return kKeys;
 }
 
+// The "op" of an object, if it is spelt as the writer spells it.
+std::string_view op_in(const Json& object) {
+  if (!object.IsObject()) return {};
+  const auto op = object.FindMember("op");
+  if (op == object.MemberEnd())
+    return object.HasMember("operator") && object.HasMember("args") ? "call" : "";
+  return op->value.IsString() ? json_text(op->value) : "";
+}
+
+// What both kinds of case may have.
+void read_notes(const JsonMembers& members, const UnknownKeySink& unknown, SavedCase& saved) {
+  members.visit("expect", [&](const Json& value) {
+    const JsonMembers expected(value, {outcome_keys(), kAliases}, unknown);
+    Outcome& expect = saved.expect.emplace();
+    Outcome::for_each_member(
+        [&](const char* key, auto member) { expected.read(key, expect.*member); });
+  });
+  members.read("name", saved.name);
+  members.read("note", saved.note);
+  members.read("source", saved.source);
+}
+
 }  // namespace
 
+std::span<const KeyAlias> key_aliases() { return kAliases; }
+
+void read_order(const Json& value, std::size_t rank, Dims& order) {
+  const std::string letter = value.IsString() ? fold(json_text(value)) : "";
+  if (letter != "c" && letter != "f") return read_json(value, order);
+  order = Dims::iota(rank);
+  if (letter == "f") std::ranges::reverse(order);
+}
+
+void read_foreign_layout(const JsonMembers& members, const Dims& sizes, Dims& dim_order,
+                         Dims& strides, std::optional<ScalarType>& dtype) {
+  std::optional<ScalarType> typestr;
+  if (members.read("typestr", typestr)) {
+    if (dtype && typestr != dtype) {
+      throw InputError(
+          fmt::format("the dtype is {}, and the typestr says {}", *dtype, typestr.value()));
+    }
+    dtype = typestr;
+    members.visit("strides", [&](const Json&) { divide_byte_strides(strides, typestr); });
+  }
+  if (members.has("byte_strides") && members.has("strides")) {
+    throw InputError(R"("strides" and "byte_strides" both give the strides)");
+  }
+  members.visit("byte_strides", [&](const Json& value) {
+    read_json(value, strides);
+    divide_byte_strides(strides, dtype);
+  });
+  members.visit("memory_format", [&](const Json& value) {
+    const Dims order = parse_memory_format(json_text(value), sizes.size());
+    if (!dim_order.empty() && order != dim_order) {
+      throw InputError(R"("memory_format" and "dim_order" give different orders)");
+    }
+    dim_order = order;
+  });
+}
+
 void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& saved) {
+  if (const std::string_view op = op_in(object); op == "call" || op == "operators") {
+    static constexpr auto kCallKeys =
+        word_list("profile", "op", "operator", "args", "out", "schema", "filler", "expect", "name",
+                  "note", "source", "$schema");
+    const JsonMembers members(object, {kCallKeys}, unknown);
+    saved.reset();
+    OperatorCall& call = saved.call.emplace();
+    saved.has_profile = members.read("profile", call.profile);
+    if (op == "call") read_call(members, unknown, call);
+    return read_notes(members, unknown, saved);
+  }
   static const auto kKeys =
       keys_of<Case>({"profile", "op"}, {"data", "expect", "name", "note", "source", "byte_strides",
                                         "memory_format", "typestr", "version", "descr", "$schema"});
@@ -173,18 +209,10 @@ void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& sav
   saved.has_profile = members.read("profile", test.profile);
   members.read("op", test.op);
   read_fields(members, unknown, test);
-  read_foreign_layout(members, test);
+  read_foreign_layout(members, test.sizes, test.dim_order, test.strides, test.dtype);
   if (const auto flaw = find_flaw(test)) throw InputError(fmt::format("{} {}", test.op, *flaw));
 
-  members.visit("expect", [&](const Json& value) {
-    const JsonMembers expected(value, {outcome_keys(), kAliases}, unknown);
-    Outcome& expect = saved.expect.emplace();
-    Outcome::for_each_member(
-        [&](const char* key, auto member) { expected.read(key, expect.*member); });
-  });
-  members.read("name", saved.name);
-  members.read("note", saved.note);
-  members.read("source", saved.source);
+  read_notes(members, unknown, saved);
   members.visit("data", [&](const Json& value) {
     // In NumPy's array interface, "data" is the address.
     if (value.IsString()) saved.data = from_name<DataUse>(json_text(value));

@@ -33,6 +33,8 @@ std::string schema(Device) {
 std::string schema(Digest) { return R"({"type":"string","pattern":"^[0-9a-f]{16}$"})"; }
 std::string schema(ValueRange) { return list_of(schema(0.0), 2).insert(1, R"("minItems":2,)"); }
 std::string schema(Verdict) { return one_of(std::span(kNames<Verdict>).first(kTargetVerdicts)); }
+std::string schema(const std::string&) { return R"({"type":"string"})"; }
+std::string schema(const CallResult&) { return R"({"type":"object"})"; }
 std::string schema(const std::vector<Step>&) {
   return list_of(R"({"$ref":"#/$defs/step"})", kMaxSteps);
 }
@@ -99,6 +101,32 @@ std::string any_call() {
       fmt::join(kAll<decltype(Call::op)> | std::views::transform(call_schema<Call>), ",\n      "));
 }
 
+std::string tensor_schema() {
+  return object_of({"sizes"}, [](JsonObject& properties) {
+    for (const char* const key : {"sizes", "dim_order", "strides", "repeats"})
+      properties.member(key) += schema(Dims{});
+    for (const char* const key : {"storage_offset", "seed"})
+      properties.member(key) += schema(std::int64_t{});
+    for (const char* const key : {"min", "max"}) properties.member(key) += schema(0.0);
+    for (const char* const key : {"written", "optional"}) properties.member(key) += schema(true);
+    properties.member("dtype") += schema(ScalarType{});
+    properties.member("elements") += schema(std::vector<double>());
+  });
+}
+
+std::string operator_call_schema() {
+  return object_of({"op", "operator"}, [](JsonObject& properties) {
+    JsonObject(properties.member("op")).add("const", "call");
+    for (const char* const key : {"args", "out"})
+      properties.member(key) += list_of(R"({"$ref":"#/$defs/argument"})", kMaxCallTensors);
+    for (const char* const key : {"operator", "schema", "$schema", "name", "note", "source"})
+      properties.member(key) += schema(std::string());
+    properties.member("profile") += schema(Profile{});
+    properties.member("filler") += schema(std::int64_t{});
+    properties.member("expect") += R"({"$ref":"#/$defs/outcome"})";
+  });
+}
+
 }  // namespace
 
 std::string case_schema() {
@@ -110,11 +138,15 @@ std::string case_schema() {
   "$schema": "https://json-schema.org/draft/2020-12/schema",
   "title": "layoutcheck cases",
   "description": "One case or an array of them. Each line of JSON Lines is one case. `layoutcheck schema` prints this file.",
-  "oneOf": [{{"$ref": "#/$defs/case"}}, {{"type": "array", "items": {{"$ref": "#/$defs/case"}}}}],
+  "oneOf": [{{"$ref": "#/$defs/any"}}, {{"type": "array", "items": {{"$ref": "#/$defs/any"}}}}],
   "$defs": {{
     "integer": {{"type":"integer","minimum":{},"maximum":{}}},
     "list": {},
     "dtype": {},
+    "any": {{"oneOf":[{{"$ref":"#/$defs/case"}},{{"$ref":"#/$defs/call"}}]}},
+    "argument": {{"anyOf":[{{"type":["null","boolean","number","string"]}},{{"$ref":"#/$defs/tensor"}},{{"type":"array","items":{{"$ref":"#/$defs/argument"}}}}]}},
+    "tensor": {},
+    "call": {},
     "case": {},
     "step": {},
     "outcome": {}
@@ -122,7 +154,8 @@ std::string case_schema() {
 }}
 )",
                      INT64_MIN, INT64_MAX, list_of(schema(std::int64_t{}), kMaxListLength),
-                     one_of(kNames<ScalarType>), any_call<Case>(), any_call<Step>(), outcome);
+                     one_of(kNames<ScalarType>), tensor_schema(), operator_call_schema(),
+                     any_call<Case>(), any_call<Step>(), outcome);
 }
 
 }  // namespace layoutcheck

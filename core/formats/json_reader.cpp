@@ -188,6 +188,29 @@ void read_json(const Json& value, ValueRange& out) {
   read_json(value[1], out.max);
 }
 
+void read_json(const Json& value, CallResult& out) {
+  static constexpr auto kKeys = word_list("sizes", "dtype", "data");
+  const JsonMembers members(value, {kKeys}, nullptr);
+  const auto read_hex = [&](const Json& data) {
+    const std::string_view text = json_text(data);
+    out.data.resize(text.size() / 2);
+    // Without branches, as most of a call's traffic is these digits.
+    const auto digit = [&](std::size_t i) { return (text[i] & 15) + (9 * (text[i] >> 6 & 1)); };
+    for (std::size_t i = 0; i < out.data.size(); ++i)
+      out.data[i] = static_cast<std::byte>((digit(2 * i) * 16) + digit((2 * i) + 1));
+  };
+  if (!members.read("sizes", out.sizes) || !members.read("dtype", out.dtype) ||
+      !members.visit("data", read_hex)) {
+    throw InputError(R"(a result needs "sizes", "dtype" and "data")");
+  }
+  auto bytes = static_cast<double>(item_size(out.dtype));
+  for (const std::int64_t size : out.sizes) bytes *= static_cast<double>(size);
+  if (bytes != static_cast<double>(out.data.size()) ||
+      std::ranges::any_of(out.sizes, [](std::int64_t size) { return size < 0; })) {
+    throw InputError(R"("data" is not two hex digits for each byte of the elements)");
+  }
+}
+
 void read_json(const Json& value, Verdict& out) {
   out = static_cast<Verdict>(
       parse_word(json_text(value), std::span(kNames<Verdict>).first(kTargetVerdicts), "verdict"));

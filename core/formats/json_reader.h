@@ -59,6 +59,7 @@ void read_json(const Json& value, Dynamism& out);
 void read_json(const Json& value, Device& out);
 void read_json(const Json& value, Digest& out);
 void read_json(const Json& value, ValueRange& out);
+void read_json(const Json& value, CallResult& out);
 /// Only a verdict that a target may give.
 void read_json(const Json& value, Verdict& out);
 

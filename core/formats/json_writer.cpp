@@ -4,6 +4,7 @@
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
@@ -24,6 +25,13 @@ std::string valid_utf8(std::string_view text) {
 }
 
 void append_json(std::string& out, std::string_view text) {
+  const auto is_plain = [](char letter) {
+    return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+  };
+  if (std::ranges::all_of(text, is_plain)) {
+    out.append("\"").append(text).append("\"");
+    return;
+  }
   const std::string valid = valid_utf8(text);
   rapidjson::StringBuffer quoted;
   rapidjson::Writer(quoted).String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
@@ -46,6 +54,19 @@ void append_json(std::string& out, Device device) {
 
 void append_json(std::string& out, Digest digest) {
   fmt::format_to(std::back_inserter(out), "\"{:016x}\"", std::to_underlying(digest));
+}
+
+void append_json(std::string& out, const CallResult& result) {
+  JsonObject object(out);
+  object.add("sizes", result.sizes).add("dtype", result.dtype).member("data") += '"';
+  const std::size_t start = out.size();
+  out.resize(start + (2 * result.data.size()));
+  char* digits = out.data() + start;
+  for (const std::byte byte : result.data) {
+    *digits++ = "0123456789abcdef"[std::to_integer<int>(byte) >> 4];
+    *digits++ = "0123456789abcdef"[std::to_integer<int>(byte) & 15];
+  }
+  out += '"';
 }
 
 void append_json(std::string& out, ValueRange range) {

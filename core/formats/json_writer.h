@@ -26,6 +26,7 @@ void append_json(std::string& out, const Scalar& value);
 void append_json(std::string& out, Device device);
 void append_json(std::string& out, Digest digest);
 void append_json(std::string& out, ValueRange range);
+void append_json(std::string& out, const CallResult& result);
 
 template <std::integral Integer>
 void append_json(std::string& out, Integer value) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "layoutcheck/model/case.h"
+#include "layoutcheck/model/operator_call.h"
 #include "layoutcheck/model/outcome.h"
 
 namespace layoutcheck {
@@ -19,6 +20,9 @@ struct SavedCase {
   std::optional<DataUse> data{};  ///< Set on a case that is sent to a target.
   bool has_profile = true;        ///< If not, `--profile` chooses.
   std::int64_t line = 0;
+  std::optional<OperatorCall> call{};  ///< If the case is an operator call. `test` is then unused.
+
+  AnyCase any() const { return call ? AnyCase(*call) : AnyCase(test); }
 
   /// Becomes `SavedCase{}`, and keeps its memory.
   void reset() {
@@ -28,7 +32,13 @@ struct SavedCase {
     data.reset();
     has_profile = true;
     line = 0;
+    call.reset();
   }
 };
+
+inline SavedCase to_saved_case(const AnyCase& test) {
+  const auto* const call = std::get_if<OperatorCall>(&test);
+  return call != nullptr ? SavedCase{.call = *call} : SavedCase{.test = std::get<Case>(test)};
+}
 
 }  // namespace layoutcheck

@@ -52,6 +52,11 @@ constexpr bool is_unsigned(ScalarType dtype) {
   return dtype == Byte || dtype == UInt16 || dtype == UInt32 || dtype == UInt64;
 }
 
+/// Of the complex dtypes that operators compute with.
+constexpr bool is_complex(ScalarType dtype) {
+  return dtype == ScalarType::ComplexFloat || dtype == ScalarType::ComplexDouble;
+}
+
 constexpr bool has_values(ScalarType dtype) {
   using enum ScalarType;
   return is_floating(dtype) || is_unsigned(dtype) || dtype == Bool || dtype == Char ||

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -51,6 +52,14 @@ struct ValueRange {
   friend bool operator==(ValueRange, ValueRange) = default;
 };
 
+/// A tensor that an operator wrote or returned. A number counts as one with no dims.
+struct CallResult {
+  Dims sizes{};
+  ScalarType dtype = ScalarType::Float;
+  std::vector<std::byte> data{};  ///< The elements, packed in logical order.
+  friend bool operator==(const CallResult&, const CallResult&) = default;
+};
+
 /// What came of a case. A field that is not set was not stated, and is not compared.
 struct Outcome {
   std::optional<Verdict> verdict{};
@@ -71,6 +80,14 @@ struct Outcome {
   std::optional<bool> overflow{};
   std::optional<std::int64_t> storage_offset{};
 
+  // Of an operator call. The two faults give a tensor's position in the call.
+  std::vector<CallResult> call_results{};
+  std::optional<std::int64_t> changed_input{};
+  std::optional<std::int64_t> wrote_outside{};
+  // A target's answer when it is asked which operators it has.
+  std::vector<std::string> operator_list{};
+  std::optional<std::string> target_version{};
+
   /// Calls `visit(key, member pointer)` for each field but `message`, in the order in which they
   /// are written.
   [[gnu::always_inline]] static void for_each_member(const auto& visit) {
@@ -90,6 +107,11 @@ struct Outcome {
     visit("range", &Outcome::range);
     visit("elements", &Outcome::elements);
     visit("overflow", &Outcome::overflow);
+    visit("call_results", &Outcome::call_results);
+    visit("changed_input", &Outcome::changed_input);
+    visit("wrote_outside", &Outcome::wrote_outside);
+    visit("operator_list", &Outcome::operator_list);
+    visit("target_version", &Outcome::target_version);
   }
 
   /// Unsets every field. Unlike assigning `{}` it is cheap enough to do for every case.

@@ -32,6 +32,7 @@ constexpr auto names(Difference) {
 enum class Symptom : std::uint8_t {
   Accepts, Rejects, WrongReason, WrongShape, WrongLayout, WrongDtype, WrongDevice, WrongElements,
   WrongRange, Overflow, Crash, Hang, Protocol, UnlistedDifference, DeviceMisuse, MissedExpect,
+  WritesOutside, ChangesInput,
 };
 // clang-format on
 
@@ -39,10 +40,24 @@ constexpr auto names(Symptom) {
   return word_list("accepts", "rejects", "wrong-reason", "wrong-shape", "wrong-layout",
                    "wrong-dtype", "wrong-device", "wrong-elements", "wrong-range", "overflow",
                    "crash", "hang", "protocol", "unlisted-difference", "device-misuse",
-                   "missed-expect");
+                   "missed-expect", "writes-outside", "changes-input");
 }
 
-/// How a case failed. Its texts are constants, so it can pass between forked processes as bytes.
+/// What came of an operator call.
+enum class CallStatus : std::uint8_t {
+  Right,
+  Refused,        ///< The target takes the call row-major, and cleanly refuses this layout.
+  Wrong,          ///< A finding.
+  WrongRowMajor,  ///< The control is wrong, so nothing can be said of the layout.
+  NotReached,     ///< The target or ATen refuses the control, or the call has no one right result.
+};
+
+constexpr auto names(CallStatus) {
+  return word_list("right", "refused", "wrong", "wrong-row-major", "not-reached");
+}
+
+/// How a case failed. Its texts are constants or the names of operators, so it can pass between
+/// forked processes as bytes.
 struct Failure {
   Symptom symptom;
   std::optional<Reason> reason{};  ///< The one that the rules give, if they refuse.
@@ -67,6 +82,7 @@ struct Grade {
   std::optional<Failure> failure{};
   std::optional<Hazard> hazard{};
   std::optional<Difference> difference{};
+  std::optional<CallStatus> call_status{};  ///< Of an operator call.
 
   GradeKind kind() const {
     if (failure) return GradeKind::Finding;

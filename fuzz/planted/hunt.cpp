@@ -95,14 +95,15 @@ std::optional<Catch> hunt(const Bug& bug, const CaseSource& source) {
     checker.check({&case_run, 1});
     if (!case_run.grade.failure) continue;
     FindingBook book(checker, std::nullopt);
-    book.add(locate(checker, case_run), case_run.test, 1);
-    return Catch{index + 1, book.findings().front().case_run.test};
+    book.add(locate(checker, case_run), [&] { return case_run.test; }, 1);
+    return Catch{index + 1, book.findings().front().case_run.tensor_case()};
   }
   return std::nullopt;
 }
 
 CaseSource uniform_cases(std::uint64_t seed, std::uint64_t size) {
-  return {size, [seed](std::uint64_t index, Case& test) {
+  return {size, [seed](std::uint64_t index, AnyCase& any) {
+            Case& test = as_tensor_case(any);
             Random random(seed, index);
             test = {.profile = random.pick(kExecuTorchProfiles),
                     .op = random.pick(std::array{Op::Validate, Op::FromBlob, Op::View}),

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
+#include <fstream>
 
 namespace layoutcheck {
 namespace {
@@ -44,6 +47,28 @@ pid_t spawn_shell(const char* script, pid_t group, std::array<int, 3> streams) {
   return pid;
 }
 
+pid_t fork_function(const Program& program, pid_t group, std::array<int, 3> streams) {
+  std::fflush(nullptr);
+  const pid_t pid = fork();
+  if (pid < 0)
+    throw CannotRun(fmt::format("{} did not start: {}", program.command, std::strerror(errno)));
+  setpgid(pid, group);  // On both sides, since either may run first.
+  if (pid > 0) return pid;
+  for (int stream = 0; stream < 3; ++stream) dup2(streams[stream], stream);
+  // Its copies of other children's pipes would keep those from ever ending.
+  syscall(SYS_close_range, 3, ~0U, 0);
+  for (const int number :
+       {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGALRM, SIGSEGV, SIGFPE, SIGABRT, SIGBUS})
+    std::signal(number, SIG_DFL);
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  // New streams, as the standard ones may hold what the parent has read.
+  std::ifstream input("/proc/self/fd/0");
+  std::ofstream output("/proc/self/fd/1");
+  [&]() noexcept { program.function(input, output); }();
+  _exit(0);  // The parent's objects are not this process's to destroy.
+}
+
 void reap(pid_t pid, int* status) {
   while (waitpid(pid, status, 0) < 0 && errno == EINTR) {
   }
@@ -57,16 +82,17 @@ std::string describe_exit(int wait_status) {
                      strsignal(WTERMSIG(wait_status)));
 }
 
-ChildProcess::ChildProcess(const std::string& command) {
+ChildProcess::ChildProcess(const Program& program) {
   std::signal(SIGPIPE, SIG_IGN);  // A child may die while it is being written to.
   Pipe lifeline;
   Pipe input;
   Pipe output;
   Pipe errors;
   group_ = spawn_shell("read -r _; kill -s KILL 0", 0, {lifeline.read_end.number(), -1, -1});
-  shell_ =
-      spawn_shell(command.c_str(), group_,
-                  {input.read_end.number(), output.write_end.number(), errors.write_end.number()});
+  const std::array streams{input.read_end.number(), output.write_end.number(),
+                           errors.write_end.number()};
+  shell_ = program.function ? fork_function(program, group_, streams)
+                            : spawn_shell(program.command.c_str(), group_, streams);
   lifeline_ = std::move(lifeline.write_end);
   input_ = std::move(input.write_end);
   output_ = std::move(output.read_end);

@@ -3,6 +3,8 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <functional>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -10,11 +12,18 @@
 
 namespace layoutcheck {
 
-/// A shell command on three pipes. It and all that it starts end with this object, and with this
+/// What a child runs: a shell command, or a function in a fork of this process. A fork starts in a
+/// hundredth of the time that loading LibTorch takes.
+struct Program {
+  std::string command;  ///< With a function, only a name for messages.
+  std::function<void(std::istream& input, std::ostream& output)> function = nullptr;
+};
+
+/// A program on three pipes. It and all that it starts end with this object, and with this
 /// process however that dies.
 class ChildProcess {
  public:
-  explicit ChildProcess(const std::string& command);
+  explicit ChildProcess(const Program& program);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();

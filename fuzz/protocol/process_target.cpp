@@ -18,7 +18,7 @@ using Clock = std::chrono::steady_clock;
 
 // Importing a large library can take far longer than any case.
 constexpr auto kLongestStartUp = std::chrono::seconds(15);
-constexpr std::size_t kLongestLine = 32 * kMaxCaseBytes;
+constexpr std::size_t kLongestLine = 160 * kMaxCaseBytes;
 
 }  // namespace
 
@@ -53,7 +53,7 @@ void ProcessTarget::take_answers(std::span<const Job> jobs, Exchange& progress) 
 // Returns the time to allow for its start.
 ProcessTarget::Duration ProcessTarget::start_if_needed(bool ends_input) {
   if (child_) return {};
-  child_ = std::make_unique<ChildProcess>(command_);
+  child_ = std::make_unique<ChildProcess>(program_);
   if (start_up_) return 2 * *start_up_;
   return ends_input && !std::exchange(start_up_was_awaited_, true) ? kLongestStartUp : Duration{};
 }
@@ -73,7 +73,8 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
       text.clear();
       for (const std::size_t end = std::min(written + kJobsPerWrite, jobs.size()); written < end;
            ++written) {
-        append_json(text, *jobs[written].test, jobs[written].data);
+        const Job& job = jobs[written];
+        job.call != nullptr ? append_json(text, *job.call) : append_json(text, *job.test, job.data);
         text += '\n';
       }
       unsent = text;
@@ -115,7 +116,7 @@ void ProcessTarget::check_that_it_can_answer() {
   const auto fault = exchange({&job, 1}, true).fault;
   if (fault && fault->verdict == Verdict::Crash) {
     throw CannotRun(
-        fmt::format("the target {} did not start: it {}", quote(command_), fault->message));
+        fmt::format("the target {} did not start: it {}", quote(program_.command), fault->message));
   }
   if (!start_up_) constant_fault_ = fault;
 }
@@ -189,7 +190,7 @@ void ProcessTarget::run(std::span<const Job> jobs) {
   std::vector<Job> sendable;
   for (const Job& job : jobs) {
     job.outcome->clear();
-    if (can_leave_process(*job.test, job.data)) {
+    if (job.call != nullptr || can_leave_process(*job.test, job.data)) {
       sendable.push_back(job);
     } else {
       job.outcome->verdict = Verdict::Skipped;

@@ -18,11 +18,12 @@ class ProcessTarget final : public Target {
   using Duration = std::chrono::steady_clock::duration;
 
   /// The command starts with the first case. `timeout` is for one case.
-  ProcessTarget(std::string command, Duration timeout)
-      : command_(std::move(command)), timeout_(timeout) {}
+  ProcessTarget(Program program, Duration timeout)
+      : program_(std::move(program)), timeout_(timeout) {}
 
   /// Throws `CannotRun` if the command dies without ever answering.
   void run(std::span<const Job> jobs) override;
+  Outcome describe() override { return run_call({}); }
   bool is_outside() const override { return true; }
   bool proves_in_step() override;
   std::int64_t take_unconfirmed_faults() override { return std::exchange(unconfirmed_, 0); }
@@ -46,7 +47,7 @@ class ProcessTarget final : public Target {
   bool run_by_halves(std::span<const Job> jobs);
   std::size_t run_one_by_one(std::span<const Job> jobs, Verdict unexplained);
 
-  std::string command_;
+  Program program_;
   Duration timeout_;
   std::unique_ptr<ChildProcess> child_;
   std::optional<Duration> start_up_;  // The time to its first answer, once it has given one.

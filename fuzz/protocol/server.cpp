@@ -13,6 +13,7 @@ void serve(Target& target, std::int64_t max_bytes, std::istream& input, std::ost
   std::string answer;
   SavedCase request;
   Outcome outcome;
+  std::optional<Outcome> description;
   input.tie(nullptr);
   while (output) {
     if (input.rdbuf()->in_avail() <= 0) output.flush();
@@ -20,6 +21,14 @@ void serve(Target& target, std::int64_t max_bytes, std::istream& input, std::ost
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
     if (const auto read = parse_request(line, request); !read) {
       outcome = {.verdict = Verdict::Unsupported, .message = read.error()};
+    } else if (request.call) {
+      if (!description) description = target.describe();
+      const Job job = call_job(*request.call, outcome);
+      if (request.call->name.empty() || description->operator_list.empty()) {
+        outcome = *description;
+      } else {
+        target.run({&job, 1});
+      }
     } else {
       const bool is_small = data_use_for(request.test, max_bytes) != DataUse::None;
       const DataUse data = is_small ? request.data.value_or(DataUse::Digest) : DataUse::None;

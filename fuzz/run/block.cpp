@@ -2,25 +2,27 @@
 
 #include <algorithm>
 
+#include "fuzz/operators/catalog.h"
 #include "fuzz/protocol/stop.h"
 
 namespace layoutcheck {
 
 Failure locate(Checker& checker, const CaseRun& case_run) {
+  if (case_run.call() != nullptr) return case_run.grade.failure.value();
   const auto named = [](Failure failure, const Case& test) {
     if (failure.call.empty()) failure.call = test.last_call();
     failure.steps = test.then.size();
     return failure;
   };
-  Case prefix = case_run.test;
+  Case prefix = case_run.tensor_case();
   prefix.then.clear();
-  for (const Step& step : case_run.test.then) {
+  for (const Step& step : case_run.tensor_case().then) {
     if (const auto failure = checker.check_one(prefix).grade.failure) {
       return named(*failure, prefix);
     }
     prefix.then.push_back(step);
   }
-  return named(case_run.grade.failure.value(), case_run.test);
+  return named(case_run.grade.failure.value(), case_run.tensor_case());
 }
 
 BlockResult BlockRunner::run(std::uint64_t first, std::uint64_t end) {
@@ -33,6 +35,12 @@ BlockResult BlockRunner::run(std::uint64_t first, std::uint64_t end) {
     checker_.check(batch);
     for (const CaseRun& case_run : batch) {
       result.tally.add(case_run);
+      if (case_run.grade.call_status && case_run.actual.verdict) {
+        const std::string& name = case_run.call()->name;
+        if (result.support.empty() || result.support.back().name != name)
+          result.support.push_back({find_operator(name)->name()});
+        result.support.back().add(case_run, index);
+      }
       if (case_run.grade.failure) {
         const Failure located = locate(checker_, case_run);
         const auto seen = std::ranges::find_if(result.failing, [&](const FailingCases& group) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fuzz/run/source.h"
+#include "fuzz/run/support.h"
 #include "fuzz/run/tally.h"
 
 namespace layoutcheck {
@@ -28,6 +29,7 @@ struct BlockResult {
   Tally tally;
   FirstHazards first_hazards;
   std::vector<FailingCases> failing;
+  std::vector<OperatorSupport> support;
 };
 
 /// The loop at the centre of every command: source, target and reference, grade.

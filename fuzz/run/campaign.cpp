@@ -13,8 +13,8 @@ namespace {
 // Large enough that reporting a block costs nothing beside running it.
 constexpr std::uint64_t kBlockSize = 8192;
 
-Case case_at(const CaseSource& source, std::uint64_t index) {
-  Case test;
+AnyCase case_at(const CaseSource& source, std::uint64_t index) {
+  AnyCase test;
   source.make(index, test);
   return test;
 }
@@ -24,7 +24,7 @@ DeadWorker pin_down(const DeadWorker& death, const CaseSource& source, std::uint
                     const CheckerFactory& make_checker) {
   const CaseSource batch{
       std::min(batch_size, source.size - death.index),
-      [&](std::uint64_t index, Case& test) { source.make(death.index + index, test); }};
+      [&](std::uint64_t index, AnyCase& test) { source.make(death.index + index, test); }};
   for (Workers again(batch, 1, 1, std::nullopt, make_checker);
        again.running() && !stop_requested();) {
     for (const WorkerNews& news : again.listen()) {
@@ -38,17 +38,42 @@ DeadWorker pin_down(const DeadWorker& death, const CaseSource& source, std::uint
 
 }  // namespace
 
+void Campaign::note_wrong_row_major(const CaseRun& case_run) {
+  const auto is_wrong = [](const CaseRun& other) {
+    return other.grade.call_status == CallStatus::WrongRowMajor;
+  };
+  if (!is_wrong(case_run)) return;
+  const Operator& op = *find_operator(case_run.call()->name);
+  if (wrong_row_major_.contains(op.name())) return;
+  // It is only listed, so it gets a moment to shrink where a finding gets a minute.
+  int attempts_left = case_run.actual.message.contains("the target") ? 5 : 300;
+  const AnyCase smallest = checker_.shrink(
+      control_of(op, *case_run.call()),
+      [&](const AnyCase& test) { return is_wrong(checker_.check_one(test)); },
+      [&] { return attempts_left-- > 0 && !stop_requested(); });
+  wrong_row_major_[op.name()] = checker_.check_one(smallest);
+}
+
 void Campaign::absorb(const CaseSource& source, const BlockResult& result) {
   if (has_enough()) return;
   tally_ += result.tally;
   for (const Hazard hazard : kAll<Hazard>) {
     const auto index = result.first_hazards[index_of(hazard)];
     if (index && !hazard_examples_.contains(hazard)) {
-      hazard_examples_[hazard].saved.test = case_at(source, *index);
+      hazard_examples_[hazard].saved = to_saved_case(case_at(source, *index));
     }
   }
   for (const FailingCases& group : result.failing) {
-    if (!has_enough()) book_.add(group.failure, case_at(source, group.first_index), group.count);
+    // Making a call again takes ATen's help, so that is done only for one that has to be shrunk.
+    const auto example = [&] { return case_at(source, group.first_index); };
+    if (!has_enough() && !book_.add(group.failure, example, group.count))
+      tally_.unconfirmed_faults += group.count;
+  }
+  for (const OperatorSupport& support : result.support) {
+    support_.try_emplace(support.name, support.name).first->second += support;
+    if (support.first_wrong_row_major && !wrong_row_major_.contains(support.name)) {
+      note_wrong_row_major(checker_.check_one(case_at(source, *support.first_wrong_row_major)));
+    }
   }
   if (on_progress_) on_progress_(tally_);
 }
@@ -66,7 +91,8 @@ void Campaign::report_death(const CaseSource& source, const DeadWorker& death) {
 
 void Campaign::run_in_workers(const CaseSource& source, std::size_t jobs,
                               const CheckerFactory& make_checker) {
-  const std::uint64_t block_size = checker_.is_outside() ? checker_.batch_size() : kBlockSize;
+  const std::uint64_t block_size =
+      checker_.is_outside() || source.group_size > 1 ? checker_.batch_size() : kBlockSize;
   const std::uint64_t blocks = (source.size + block_size - 1) / block_size;
   Workers workers(source, block_size, std::min<std::uint64_t>(jobs, blocks), limits_.time,
                   make_checker);
@@ -105,13 +131,14 @@ void Campaign::run_here(const CaseSource& source) {
 
 void Campaign::replay(std::span<const PlacedCase> cases) {
   std::vector<CaseRun> case_runs;
-  for (const PlacedCase& placed : cases) case_runs.push_back({.test = placed.saved.test});
+  for (const PlacedCase& placed : cases) case_runs.push_back({.test = placed.saved.any()});
   checker_.check(case_runs);
   for (std::size_t i = 0; i < case_runs.size() && !has_enough(); ++i) {
     CaseRun& case_run = case_runs[i];
     const auto& [saved, origin] = cases[i];
     if (case_run.grade.failure) {
-      book_.add(locate(checker_, case_run), case_run.test, 1, origin);
+      if (!book_.add(locate(checker_, case_run), [&] { return case_run.test; }, 1, origin))
+        ++tally_.unconfirmed_faults;
     } else if (saved.expect && is_answer(case_run.actual)) {
       if (const auto missed =
               find_missed_expect(case_run.actual, *saved.expect, !checker_.is_outside())) {
@@ -121,6 +148,11 @@ void Campaign::replay(std::span<const PlacedCase> cases) {
       }
     }
     tally_.add(case_run);
+    if (case_run.grade.call_status && case_run.actual.verdict != Verdict::Unsupported) {
+      const std::string_view name = find_operator(case_run.call()->name)->name();
+      support_.try_emplace(name, name).first->second.add(case_run, i);
+      note_wrong_row_major(case_run);
+    }
     if (case_run.grade.kind() == GradeKind::Hazard) {
       hazard_examples_.try_emplace(case_run.grade.hazard.value(), cases[i]);
     }

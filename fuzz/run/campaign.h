@@ -45,11 +45,15 @@ class Campaign {
 
   const Tally& tally() const { return tally_; }
   const HazardExamples& hazard_examples() const { return hazard_examples_; }
+  const SupportTable& support() const { return support_; }
+  /// For each operator that is wrong even row-major, a small call that shows it.
+  const std::map<std::string_view, CaseRun>& wrong_row_major() const { return wrong_row_major_; }
   /// Whether it has as many findings as were asked for.
   bool has_enough() const { return book_.new_findings() >= limits_.max_findings; }
 
  private:
   void absorb(const CaseSource& source, const BlockResult& result);
+  void note_wrong_row_major(const CaseRun& case_run);
   void report_death(const CaseSource& source, const DeadWorker& death);
 
   Checker& checker_;
@@ -58,6 +62,8 @@ class Campaign {
   std::function<void(const Tally&)> on_progress_;
   Tally tally_;
   HazardExamples hazard_examples_;
+  SupportTable support_;
+  std::map<std::string_view, CaseRun> wrong_row_major_;
 };
 
 }  // namespace layoutcheck

@@ -2,7 +2,14 @@
 
 #include <algorithm>
 
+#include "fuzz/shrink/shrink.h"
+
 namespace layoutcheck {
+
+AnyCase Checker::shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,
+                        const std::function<bool()>& keep_going) {
+  return layoutcheck::shrink(std::get<Case>(std::move(failing)), still_fails, keep_going);
+}
 
 // One answer too many makes every later case look wrong. Ruling that out costs a restart, so it is
 // done once for each way of failing.

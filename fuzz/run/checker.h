@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -12,12 +13,16 @@ namespace layoutcheck {
 
 /// A case, the actual and the expected outcome, and the grade that comparing them gave.
 struct CaseRun {
-  Case test{};
+  AnyCase test{};
   bool lists_elements = false;  ///< Asks both sides for the elements themselves, for a report.
   DataUse data = DataUse::None;
   Outcome actual{};
   Outcome expected{};
   Grade grade{};
+
+  /// Null if the case is a tensor case.
+  const OperatorCall* call() const { return std::get_if<OperatorCall>(&test); }
+  const Case& tensor_case() const { return std::get<Case>(test); }
 };
 
 /// Runs cases on a target, and grades what it did.
@@ -34,10 +39,14 @@ class Checker {
   virtual bool is_outside() const { return false; }
   virtual std::int64_t take_unconfirmed_faults() { return 0; }
 
-  /// How many cases to give `check` at once. In this process, a few keep each stage's code cached.
-  std::size_t batch_size() const { return is_outside() ? 512 : 32; }
+  /// Reduces a case with `still_fails` as its test, until `keep_going` is false.
+  virtual AnyCase shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,
+                         const std::function<bool()>& keep_going);
 
-  CaseRun check_one(const Case& test, bool lists_elements = false) {
+  /// How many cases to give `check` at once. In this process, a few keep each stage's code cached.
+  virtual std::size_t batch_size() const { return is_outside() ? 512 : 32; }
+
+  CaseRun check_one(const AnyCase& test, bool lists_elements = false) {
     CaseRun case_run{.test = test, .lists_elements = lists_elements};
     check({&case_run, 1});
     return case_run;
@@ -59,10 +68,10 @@ inline void make_jobs(std::span<CaseRun> case_runs, std::int64_t max_bytes, Outc
                       std::vector<Job>& jobs) {
   jobs.clear();
   for (CaseRun& case_run : case_runs) {
-    case_run.data = data_use_for(case_run.test, max_bytes);
+    case_run.data = data_use_for(case_run.tensor_case(), max_bytes);
     if (case_run.lists_elements && case_run.data == DataUse::Digest)
       case_run.data = DataUse::Elements;
-    jobs.push_back({&case_run.test, case_run.data, &(case_run.*side)});
+    jobs.push_back({&case_run.tensor_case(), case_run.data, &(case_run.*side)});
   }
 }
 

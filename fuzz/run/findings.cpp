@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "fuzz/protocol/stop.h"
-#include "fuzz/shrink/shrink.h"
 #include "layoutcheck/formats/case_writer.h"
 
 namespace layoutcheck {
@@ -19,29 +18,52 @@ constexpr std::size_t kMostOrigins = 20;
 // Only a target that hangs, or is very slow to restart, comes near this.
 constexpr auto kLongestShrink = std::chrono::seconds(60);
 
-Case smallest_like(Checker& checker, Case example, const Failure& failure) {
+AnyCase smallest_like(Checker& checker, AnyCase example, const Failure& failure) {
   const auto deadline = std::chrono::steady_clock::now() + kLongestShrink;
   // The call may change: that is how one bug behind many ops becomes one finding.
-  const auto still_fails = [&](const Case& candidate) {
+  const auto still_fails = [&](const AnyCase& candidate) {
     const auto found = checker.check_one(candidate).grade.failure;
     return found && found->symptom == failure.symptom && found->reason == failure.reason &&
            (found->call.empty() || found->call == failure.call);
   };
-  return shrink(std::move(example), still_fails,
-                [&] { return !was_interrupted() && std::chrono::steady_clock::now() < deadline; });
+  return checker.shrink(std::move(example), still_fails, [&] {
+    return !was_interrupted() && std::chrono::steady_clock::now() < deadline;
+  });
+}
+
+// Written beside its place and renamed, so that no reader or crash ever leaves half a file.
+void write_file(const std::filesystem::path& file, const std::string& text) {
+  const std::filesystem::path draft =
+      file.parent_path() / fmt::format(".{}.{}", file.filename().string(), getpid());
+  std::ofstream stream(draft);
+  stream << text;
+  stream.close();
+  std::error_code error;
+  if (stream) std::filesystem::rename(draft, file, error);
+  if (!stream || error) {
+    std::filesystem::remove(draft, error);
+    throw CannotRun(fmt::format("cannot write {}, which would have held {}", file.string(), text));
+  }
 }
 
 }  // namespace
 
-std::string signature_of(const Failure& failure, const Case& test) {
-  std::string signature =
-      fmt::format("{}-{}", failure.call.empty() ? test.last_call() : failure.call, failure.symptom);
+std::string signature_of(const Failure& failure, const AnyCase& test) {
+  const auto* const call = std::get_if<OperatorCall>(&test);
+  std::string signature(call != nullptr        ? call->name
+                        : failure.call.empty() ? std::get<Case>(test).last_call()
+                                               : failure.call);
+  if (const std::size_t colons = signature.find("::"); colons != std::string::npos)
+    signature.replace(colons, 2, ".");
+  signature += fmt::format("-{}", failure.symptom);
   if (failure.reason) signature += fmt::format("-{}", *failure.reason);
   return signature;
 }
 
 SavedCase to_saved_case(const Finding& finding) {
-  SavedCase saved{.test = finding.case_run.test, .name = finding.signature};
+  SavedCase saved = to_saved_case(finding.case_run.test);
+  saved.name = finding.signature;
+  if (saved.call) return saved;  // A call is always compared with its own control.
   // A round trip's expectation is about the trip, and not the case.
   const bool is_about_case =
       finding.failure.call.empty() || finding.failure.call == saved.test.last_call();
@@ -54,8 +76,9 @@ SavedCase to_saved_case(const Finding& finding) {
   return saved;
 }
 
-FindingBook::FindingBook(Checker& checker, std::optional<std::filesystem::path> folder)
-    : checker_(checker), folder_(std::move(folder)) {
+FindingBook::FindingBook(Checker& checker, std::optional<std::filesystem::path> folder,
+                         Reproducer reproducer)
+    : checker_(checker), folder_(std::move(folder)), reproducer_(std::move(reproducer)) {
   if (!folder_) return;
   std::error_code error;
   std::filesystem::create_directories(*folder_, error);
@@ -65,17 +88,25 @@ FindingBook::FindingBook(Checker& checker, std::optional<std::filesystem::path> 
   }
 }
 
-std::size_t FindingBook::file_under(const Failure& located, Case example) {
+std::optional<std::size_t> FindingBook::file_under(const Failure& located,
+                                                   const std::function<AnyCase()>& make_example) {
   for (const auto& [failure, position] : filed_) {
     if (failure.same_way_as(located)) return position;
   }
+  AnyCase example = make_example();
+  auto* const tensor_case = std::get_if<Case>(&example);
   // With no time left to shrink it, another call is not enough to make it another bug.
   for (const auto& [failure, position] : filed_) {
     const bool is_alike = failure.symptom == located.symptom && failure.reason == located.reason;
-    if (is_alike && was_interrupted()) return position;
+    if (is_alike && tensor_case != nullptr && was_interrupted()) return position;
   }
-  example.then.resize(located.steps);
-  const Case smallest = smallest_like(checker_, std::move(example), located);
+  if (tensor_case != nullptr) {
+    tensor_case->then.resize(located.steps);
+  } else if (const auto again = checker_.check_one(example).grade.failure;
+             !again || !again->same_way_as(located)) {
+    return std::nullopt;  // An earlier call may have damaged the target's memory.
+  }
+  const AnyCase smallest = smallest_like(checker_, std::move(example), located);
   CaseRun case_run = checker_.check_one(smallest, true);
   if (!case_run.grade.failure) case_run = checker_.check_one(smallest);
   const Failure failure = case_run.grade.failure.value_or(located);
@@ -90,19 +121,31 @@ std::size_t FindingBook::file_under(const Failure& located, Case example) {
   return position;
 }
 
-bool FindingBook::add_known(const Case& test) {
+bool FindingBook::add_known(const AnyCase& test) {
   const CaseRun case_run = checker_.check_one(test);
   if (!case_run.grade.failure) return false;
-  findings_[file_under(locate(checker_, case_run), test)].is_known = true;
+  const Failure located = locate(checker_, case_run);
+  // A call's signature does not change as it shrinks, and a baseline may hold hundreds.
+  if (case_run.call() != nullptr &&
+      std::ranges::count(findings_, signature_of(located, test), &Finding::signature) == 0) {
+    filed_.emplace_back(located, findings_.size());
+    findings_.push_back(
+        {.signature = signature_of(located, test), .case_run = case_run, .failure = located});
+  }
+  if (const auto position = file_under(located, [&] { return test; }))
+    findings_[*position].is_known = true;
   return true;
 }
 
-void FindingBook::add(const Failure& located, Case example, std::uint64_t count,
-                      const std::optional<Origin>& origin) {
-  Finding& finding = findings_[file_under(located, std::move(example))];
+bool FindingBook::add(const Failure& located, const std::function<AnyCase()>& example,
+                      std::uint64_t count, const std::optional<Origin>& origin) {
+  const auto position = file_under(located, example);
+  if (!position) return false;
+  Finding& finding = findings_[*position];
   if (finding.count == 0 && !finding.is_known) save(finding);
   finding.count += count;
   if (origin && finding.origins.size() < kMostOrigins) finding.origins.push_back(*origin);
+  return true;
 }
 
 void FindingBook::add_as_it_is(const CaseRun& case_run, const Failure& failure,
@@ -123,22 +166,14 @@ std::size_t FindingBook::new_findings() const {
   return std::ranges::count(findings_, false, &Finding::is_known);
 }
 
-// Written beside its place and renamed, so that no reader or crash ever leaves half a file.
 void FindingBook::save(Finding& finding) const {
   if (!folder_) return;
-  const std::filesystem::path file = *folder_ / (finding.signature + ".json");
-  const std::filesystem::path draft = *folder_ / fmt::format(".{}.{}", finding.signature, getpid());
-  const std::string text = to_json(to_saved_case(finding));
-  std::ofstream stream(draft);
-  stream << text << '\n';
-  stream.close();
-  std::error_code error;
-  if (stream) std::filesystem::rename(draft, file, error);
-  if (!stream || error) {
-    std::filesystem::remove(draft, error);
-    throw CannotRun(fmt::format("cannot write {}, which would have held {}", file.string(), text));
+  finding.file = *folder_ / (finding.signature + ".json");
+  write_file(finding.file, to_json(to_saved_case(finding)) + '\n');
+  if (const auto program = reproducer_ ? reproducer_(finding) : std::nullopt) {
+    finding.reproducer = std::filesystem::path(finding.file).replace_extension(program->extension);
+    write_file(finding.reproducer, program->text);
   }
-  finding.file = file;
 }
 
 }  // namespace layoutcheck

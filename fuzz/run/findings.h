@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,23 +27,33 @@ struct Finding {
   Failure failure;
   std::vector<Origin> origins{};  ///< The first few, if the cases came from files.
   std::filesystem::path file{};
+  std::filesystem::path reproducer{};
   bool is_known = false;
 };
 
 /// `<call>-<symptom>`, and the rules' reason if they refuse. It holds no number, dtype or
-/// profile, so it is the same on every seed.
-std::string signature_of(const Failure& failure, const Case& test);
+/// profile, so it is the same on every seed. An operator's `::` becomes `.`, to suit a file name.
+std::string signature_of(const Failure& failure, const AnyCase& test);
+
+/// A program that shows a finding without layoutcheck.
+struct ReproducerFile {
+  std::string_view extension;
+  std::string text;
+};
+using Reproducer = std::function<std::optional<ReproducerFile>(const Finding&)>;
 
 /// Shrinks failing cases, groups them, and saves each group as it is first seen.
 class FindingBook {
  public:
   /// Throws `CannotRun` if `folder` cannot be made. Without one, nothing is saved.
-  FindingBook(Checker& checker, std::optional<std::filesystem::path> folder);
+  FindingBook(Checker& checker, std::optional<std::filesystem::path> folder,
+              Reproducer reproducer = nullptr);
 
   /// Lets the bug behind a saved finding pass. Returns whether that case still fails.
-  bool add_known(const Case& test);
-  /// Counts cases that fail as `example` does.
-  void add(const Failure& located, Case example, std::uint64_t count,
+  bool add_known(const AnyCase& test);
+  /// Counts cases that fail as the one that `example` makes does. Returns false, and counts
+  /// nothing, for an operator call that does not fail again on its own.
+  bool add(const Failure& located, const std::function<AnyCase()>& example, std::uint64_t count,
            const std::optional<Origin>& origin = {});
   /// Records a failure that shrinking would not keep, or that is not safe to run again.
   void add_as_it_is(const CaseRun& case_run, const Failure& failure,
@@ -53,11 +64,13 @@ class FindingBook {
   std::size_t new_findings() const;
 
  private:
-  std::size_t file_under(const Failure& located, Case example);
+  std::optional<std::size_t> file_under(const Failure& located,
+                                        const std::function<AnyCase()>& make_example);
   void save(Finding& finding) const;
 
   Checker& checker_;
   std::optional<std::filesystem::path> folder_;
+  Reproducer reproducer_;
   std::vector<Finding> findings_;
   // Only the first case that fails in a given way is shrunk. The rest join its finding.
   std::vector<std::pair<Failure, std::size_t>> filed_;

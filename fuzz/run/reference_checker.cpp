@@ -47,9 +47,10 @@ std::optional<Grade> ReferenceChecker::grade_with_leeway(const CaseRun& case_run
     for (Leeway& way : ways) {
       way.accepts_lossy_values = lossy;
       // One past the last step stands for refusing at none.
-      for (std::size_t call = case_run.test.then.size() + 2; call-- > 0;) {
+      for (std::size_t call = case_run.tensor_case().then.size() + 2; call-- > 0;) {
         way.refuses_wrap_at = call;
-        const RulesTrace& rules = rules_.run(case_run.test, pytorch.op, data, way, allowed);
+        const RulesTrace& rules =
+            rules_.run(case_run.tensor_case(), pytorch.op, data, way, allowed);
         const bool moves_size1_dims = way.avoids_order_hazards || rules.hazard;
         if (!rules.took_leeway ||
             find_mismatch(case_run.actual, allowed,
@@ -58,7 +59,7 @@ std::optional<Grade> ReferenceChecker::grade_with_leeway(const CaseRun& case_run
         }
         if (lossy && rules.met_lossy_values)
           return Grade{true, {}, rules.hazard, Difference::LossyValues};
-        Grade grade = grade_of_rules(case_run.test, rules, allowed, pytorch);
+        Grade grade = grade_of_rules(case_run.tensor_case(), rules, allowed, pytorch);
         // An order that the target chose for itself explains any strides that follow from it.
         if (grade.failure && way.avoids_order_hazards)
           grade = {true, {}, rules.hazard, Difference::Size1Stride};
@@ -71,10 +72,10 @@ std::optional<Grade> ReferenceChecker::grade_with_leeway(const CaseRun& case_run
 
 Grade ReferenceChecker::grade_by_rules(CaseRun& case_run, DataUse data) {
   static const Leeway kNoLeeway;
-  const reference::Trace& pytorch = pytorch_.run(case_run.test, DataUse::None);
+  const reference::Trace& pytorch = pytorch_.run(case_run.tensor_case(), DataUse::None);
   const RulesTrace& rules =
-      rules_.run(case_run.test, pytorch.op, data, kNoLeeway, case_run.expected);
-  Grade grade = grade_of_rules(case_run.test, rules, case_run.expected, pytorch);
+      rules_.run(case_run.tensor_case(), pytorch.op, data, kNoLeeway, case_run.expected);
+  Grade grade = grade_of_rules(case_run.tensor_case(), rules, case_run.expected, pytorch);
   const auto failure =
       find_mismatch(case_run.actual, case_run.expected, {.reasons = !is_outside()});
   if (!failure) return grade;
@@ -85,16 +86,16 @@ Grade ReferenceChecker::grade_by_rules(CaseRun& case_run, DataUse data) {
 
 Grade ReferenceChecker::grade_by_pytorch(CaseRun& case_run, DataUse data) {
   const Outcome& actual = case_run.actual;
-  const reference::Trace& trace = pytorch_.run(case_run.test, data, &case_run.expected);
+  const reference::Trace& trace = pytorch_.run(case_run.tensor_case(), data, &case_run.expected);
   auto failure = find_mismatch(actual, case_run.expected, {.reasons = false});
   if (!failure) return {.checked = true};
 
   // A target that gives no step is taken to have refused the last call that it could have.
-  const std::size_t calls = case_run.test.then.size() + 1;
+  const std::size_t calls = case_run.tensor_case().then.size() + 1;
   const auto accepted =
       actual.verdict == Verdict::Accept
           ? calls
-          : static_cast<std::size_t>(actual.step.value_or(std::ssize(case_run.test.then)));
+          : static_cast<std::size_t>(actual.step.value_or(std::ssize(case_run.tensor_case().then)));
   if (failure->symptom == Symptom::Rejects) {
     const auto negative = std::ranges::find_if(trace.views, [](const reference::View& view) {
       return std::ranges::any_of(view.sizes, [](std::int64_t size) { return size < 0; });
@@ -104,7 +105,7 @@ Grade ReferenceChecker::grade_by_pytorch(CaseRun& case_run, DataUse data) {
       return {.checked = true, .difference = Difference::NegativeSize};
     }
   } else if (failure->symptom == Symptom::Accepts) {
-    const Outcome extended = pytorch_.run_extended(case_run.test, data, accepted);
+    const Outcome extended = pytorch_.run_extended(case_run.tensor_case(), data, accepted);
     if (extended.step != case_run.expected.step) {
       case_run.expected = extended;
       return grade_extension(actual, extended);
@@ -124,8 +125,8 @@ void ReferenceChecker::grade(CaseRun& case_run) {
   DataUse data = gave_data ? case_run.data : DataUse::None;
   if (actual.elements && data == DataUse::Digest) data = DataUse::Elements;
   Grade& grade = case_run.grade;
-  grade = case_run.test.profile == Profile::PyTorch ? grade_by_pytorch(case_run, data)
-                                                    : grade_by_rules(case_run, data);
+  grade = case_run.tensor_case().profile == Profile::PyTorch ? grade_by_pytorch(case_run, data)
+                                                             : grade_by_rules(case_run, data);
   if (fault) {
     grade = {.checked = true, .failure = fault};
   } else if (actual.overflow == true &&

@@ -197,7 +197,7 @@ TEST(PyTorchProfile, CoreIsCleanAndTakesMostCases) {
   Tally tally;
   for (std::uint64_t index = 0; index < 30'000; ++index) {
     const CaseRun case_run = checker.check_one(generator.make(index));
-    ASSERT_FALSE(case_run.grade.failure) << to_json(case_run.test);
+    ASSERT_FALSE(case_run.grade.failure) << to_json(case_run.tensor_case());
     tally.add(case_run);
   }
   EXPECT_GT(tally.checked(), tally.cases * 80 / 100);
@@ -213,8 +213,8 @@ TEST(Grade, AgreeMeansThatPyTorchGivesTheSameLayoutAndElements) {
     const CaseRun case_run = checker.check_one(generator.make(index));
     if (case_run.grade.kind() != GradeKind::Agree) continue;
     ++agreed;
-    pytorch.run(case_run.test, case_run.data, &theirs);
-    ASSERT_FALSE(find_mismatch(case_run.actual, theirs, {})) << to_json(case_run.test);
+    pytorch.run(case_run.tensor_case(), case_run.data, &theirs);
+    ASSERT_FALSE(find_mismatch(case_run.actual, theirs, {})) << to_json(case_run.tensor_case());
   }
   EXPECT_GT(agreed, 15'000);
 }
@@ -233,7 +233,7 @@ TEST(Grade, CoreIsCleanOnARunThatReachesEveryReasonAndClass) {
   Tally tally;
   for (std::uint64_t index = 0; index < 100'000; ++index) {
     const CaseRun case_run = checker.check_one(generator.make(index));
-    ASSERT_FALSE(case_run.grade.failure) << to_json(case_run.test);
+    ASSERT_FALSE(case_run.grade.failure) << to_json(case_run.tensor_case());
     tally.add(case_run);
   }
   for (const Reason reason : kAll<Reason>) {

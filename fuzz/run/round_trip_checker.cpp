@@ -265,11 +265,15 @@ RoundTripChecker::RoundTripChecker(const std::shared_ptr<DeviceBackend>& backend
 void RoundTripChecker::run_and_grade(std::span<CaseRun> case_runs) {
   const ScopedDeviceAllocator registered(DeviceType::CUDA, backend_);
   for (CaseRun& case_run : case_runs) {
+    if (case_run.call() != nullptr) {
+      case_run.actual = {.verdict = Verdict::Skipped};
+      continue;
+    }
     const DeviceLedger before = backend_->ledger();
     steps_.check({&case_run, 1});
     if (case_run.grade.failure) continue;
     if (case_run.actual.verdict == Verdict::Accept) {
-      Case with_data = case_run.test;
+      Case with_data = case_run.tensor_case();
       if (with_data.op == Op::Validate) with_data.op = Op::FromBlob;
       const DataUse data = data_use_for(with_data, steps_.max_bytes());
       const auto tensor = core_->final_tensor(with_data, data);

@@ -1,5 +1,9 @@
 #include "fuzz/run/source.h"
 
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
 #include <memory>
 #include <utility>
 
@@ -10,23 +14,55 @@ namespace layoutcheck {
 
 CaseSource shard_of(CaseSource whole, Shard shard) {
   if (shard.count == 1) return whole;
+  const std::uint64_t group = whole.group_size;
+  const std::uint64_t round = group * shard.count;
+  const std::uint64_t first = group * (shard.number - 1);
   const std::uint64_t size =
-      (whole.size / shard.count) + (shard.number <= whole.size % shard.count ? 1 : 0);
-  return {size, [make = std::move(whole.make), shard](std::uint64_t index, Case& test) {
-            make((index * shard.count) + shard.number - 1, test);
-          }};
+      (whole.size / round * group) + (std::clamp(whole.size % round, first, first + group) - first);
+  return {size,
+          [make = std::move(whole.make), group, round, first](std::uint64_t index, AnyCase& test) {
+            make((index / group * round) + first + (index % group), test);
+          },
+          group};
 }
 
 CaseSource random_cases(Generator generator, std::uint64_t size) {
-  return {size, [from = std::move(generator)](std::uint64_t index, Case& test) {
-            from.make(index, test);
+  return {size, [from = std::move(generator)](std::uint64_t index, AnyCase& test) {
+            from.make(index, as_tensor_case(test));
           }};
+}
+
+CaseSource random_calls(std::uint64_t seed, std::vector<const Operator*> operators, Profile profile,
+                        std::function<std::shared_ptr<Target>()> make_aten, std::uint64_t size) {
+  // A worker inherits its parent's entry, whose child is not its own to use or to end.
+  const auto by_process = std::make_shared<std::map<pid_t, CallGenerator>>();
+  const auto make = [=, ops = std::move(operators), start = std::move(make_aten)](
+                        std::uint64_t index, AnyCase& test) {
+    auto mine = by_process->find(getpid());
+    if (mine == by_process->end())
+      mine = by_process->emplace(getpid(), CallGenerator(seed, ops, profile, start())).first;
+    if (!std::holds_alternative<OperatorCall>(test)) test.emplace<OperatorCall>();
+    mine->second.make(index, std::get<OperatorCall>(test));
+  };
+  return {size, make, CallGenerator::kLayoutsPerCall};
+}
+
+CaseSource interleaved(CaseSource tensors, CaseSource calls) {
+  const std::uint64_t group = calls.group_size;
+  const std::uint64_t size = calls.size;
+  return {size,
+          [sources = std::array{std::move(calls), std::move(tensors)}, group](std::uint64_t index,
+                                                                              AnyCase& test) {
+            sources[index / group % 2].make((index / (2 * group) * group) + (index % group), test);
+          },
+          group};
 }
 
 CaseSource random_tensors(Generator generator, std::uint64_t size, std::int64_t max_bytes) {
   constexpr std::uint64_t kTries = 64;
   return {size, [from = std::move(generator), core = std::make_shared<CoreTarget>(), max_bytes](
-                    std::uint64_t index, Case& test) {
+                    std::uint64_t index, AnyCase& any) {
+            Case& test = as_tensor_case(any);
             for (std::uint64_t attempt = 0; attempt < kTries; ++attempt) {
               from.make((index * kTries) + attempt, test);
               if (data_use_for(test, max_bytes) != DataUse::None &&

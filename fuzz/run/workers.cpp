@@ -27,26 +27,39 @@ struct Workers::Board {
 
 namespace {
 
-// A message is this, then its failing, then the text of an error. Both ends are the same
+// A message is this, then its two lists, then the text of an error. Both ends are the same
 // program at the same addresses, so plain bytes will do.
 struct Header {
   std::uint64_t block;
   Tally tally;
   FirstHazards first_hazards;
   std::size_t failing;
+  std::size_t support;
   std::size_t error_bytes;
 };
-static_assert(std::is_trivially_copyable_v<Header> && std::is_trivially_copyable_v<FailingCases>);
+static_assert(std::is_trivially_copyable_v<Header> && std::is_trivially_copyable_v<FailingCases> &&
+              std::is_trivially_copyable_v<OperatorSupport>);
+
+template <class Item>
+std::string_view bytes_of(const std::vector<Item>& items) {
+  return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item)};
+}
+
+// Returns where the items end.
+template <class Item>
+const char* read_items(const char* bytes, std::size_t count, std::vector<Item>& items) {
+  items.resize(count);
+  std::copy_n(bytes, count * sizeof(Item), reinterpret_cast<char*>(items.data()));
+  return bytes + (count * sizeof(Item));
+}
 
 void send(const Descriptor& pipe, std::uint64_t block, const BlockResult& result,
           std::string_view error = {}) {
-  const Header header{block, result.tally, result.first_hazards, result.failing.size(),
-                      error.size()};
+  const Header header{
+      block,       result.tally, result.first_hazards, result.failing.size(), result.support.size(),
+      error.size()};
   std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
-  for (const FailingCases& group : result.failing) {
-    bytes.append(reinterpret_cast<const char*>(&group), sizeof group);
-  }
-  bytes += error;
+  bytes.append(bytes_of(result.failing)).append(bytes_of(result.support)).append(error);
   for (std::string_view left = bytes; !left.empty();) {
     const ssize_t written = write(pipe.number(), left.data(), left.size());
     if (written >= 0) {
@@ -61,14 +74,13 @@ std::optional<FinishedBlock> take_message(std::string& received) {
   Header header{};
   if (received.size() < sizeof header) return std::nullopt;
   std::memcpy(&header, received.data(), sizeof header);
-  const std::size_t error_start = sizeof header + (header.failing * sizeof(FailingCases));
+  const std::size_t error_start = sizeof header + (header.failing * sizeof(FailingCases)) +
+                                  (header.support * sizeof(OperatorSupport));
   if (received.size() < error_start + header.error_bytes) return std::nullopt;
   if (header.error_bytes > 0) throw CannotRun(received.substr(error_start, header.error_bytes));
-  FinishedBlock block{
-      header.block,
-      {header.tally, header.first_hazards, std::vector<FailingCases>(header.failing)}};
-  std::copy_n(received.data() + sizeof header, error_start - sizeof header,
-              reinterpret_cast<char*>(block.result.failing.data()));
+  FinishedBlock block{header.block, {header.tally, header.first_hazards, {}, {}}};
+  read_items(read_items(received.data() + sizeof header, header.failing, block.result.failing),
+             header.support, block.result.support);
   received.erase(0, error_start);
   return block;
 }

@@ -5,16 +5,22 @@
 #include <stdexcept>
 
 #include "layoutcheck/model/case.h"
+#include "layoutcheck/model/operator_call.h"
 #include "layoutcheck/model/outcome.h"
 
 namespace layoutcheck {
 
-/// A case for a target, and the place for its answer.
+/// A case for a target, and the place for its answer. It has a tensor case or an operator call.
 struct Job {
   const Case* test;
   DataUse data;
   Outcome* outcome;
+  const OperatorCall* call = nullptr;  ///< Only for a target whose `describe` lists operators.
 };
+
+inline Job call_job(const OperatorCall& call, Outcome& outcome) {
+  return {nullptr, DataUse::Elements, &outcome, &call};
+}
 
 /// The run cannot go on, through no fault of a case.
 class CannotRun : public std::runtime_error {
@@ -29,6 +35,14 @@ class Target {
 
   /// Overwrites each outcome. Once a stop is requested, some may be left with no verdict.
   virtual void run(std::span<const Job> jobs) = 0;
+  /// Gives `operator_list` and `target_version`, if the target takes operator calls.
+  virtual Outcome describe() { return {.verdict = Verdict::Unsupported}; }
+  Outcome run_call(const OperatorCall& call) {
+    Outcome outcome;
+    const Job job = call_job(call, outcome);
+    run({&job, 1});
+    return outcome;
+  }
   /// An outside target works best on many jobs at once, and its reasons are only shown.
   virtual bool is_outside() const { return false; }
   /// Whether each answer so far was to its own case. Finding out may cost a restart. If not, the

@@ -27,6 +27,7 @@ class Inspector {
   }
 
   CheckResult inspect(const PlacedCase& placed) {
+    if (placed.saved.call) return inspect_call(placed);
     Case test = placed.saved.test;
     const bool assumes_dtype = model_input_ && test.op == Op::Validate && !test.dtype;
     if (assumes_dtype) test.dtype = model_input_->dtype;
@@ -67,6 +68,26 @@ class Inspector {
   }
 
  private:
+  CheckResult inspect_call(const PlacedCase& placed) {
+    CheckResult result{placed.origin, checker_->check_one(placed.saved.any()), {}, {}, {}, {}, {}};
+    CaseRun& case_run = result.case_run;
+    const std::optional<Outcome>& expect = placed.saved.expect;
+    if (!case_run.grade.failure && expect && is_answer(case_run.actual)) {
+      case_run.grade.failure = find_missed_expect(case_run.actual, *expect, false);
+      case_run.expected = *expect;
+    }
+    const auto& failure = case_run.grade.failure;
+    if (failure || !case_run.actual.message.empty())
+      result.faults.push_back(failure ? first_difference(case_run, *failure)
+                                      : case_run.actual.message);
+    // As with a layout, a refusal fails unless it is expected: the user asked whether this call
+    // works.
+    const bool is_refused = case_run.grade.call_status == CallStatus::Refused &&
+                            !(expect && expect->verdict == Verdict::Reject);
+    result.fails = failure || is_refused || case_run.grade.call_status == CallStatus::WrongRowMajor;
+    return result;
+  }
+
   // The op's layout passes, so what is left is its values, its steps, and the model.
   void follow_to_the_end(const Case& test, CheckResult& result) {
     if (test.op == Op::Validate && !model_input_) return;
@@ -122,7 +143,7 @@ ExitStatus run_check(const Options& options) {
   }
   report.finish();
   if (inputs.had_errors()) return ExitStatus::BadInput;
-  if (report.checked() == 0) {
+  if (report.checked() == 0 && report.failures() == 0) {
     throw CannotRun("no case was checked: the input holds none, or the target takes none of them");
   }
   return report.failures() > 0 ? ExitStatus::Failed : ExitStatus::Clean;

@@ -7,6 +7,7 @@
 #include <iostream>
 #include <random>
 
+#include "fuzz/adapters/libtorch/target.h"
 #include "fuzz/protocol/server.h"
 #include "fuzz/run/round_trip_checker.h"
 #include "layoutcheck/device/cuda_device.h"
@@ -20,6 +21,7 @@ namespace layoutcheck {
 namespace {
 
 constexpr std::uint64_t kCasesPerProfile = 150'000;
+constexpr std::uint64_t kCallsPerOperator = 4096;
 constexpr std::uint64_t kRoundTrips = 10'000;
 constexpr std::uint64_t kNoEnd = std::uint64_t{1} << 56U;
 
@@ -44,10 +46,23 @@ std::uint64_t case_count(const Options& options, std::uint64_t by_default) {
   return options.cases.value_or(options.time ? kNoEnd : by_default);
 }
 
-CaseSource fuzz_cases(const Options& options, std::uint64_t seed) {
+// `choice` is set if there are operator calls among them.
+CaseSource fuzz_cases(const Options& options, std::uint64_t seed,
+                      std::optional<OperatorChoice>& choice) {
   const Vocabulary vocabulary = vocabulary_of(options);
   const std::uint64_t count = case_count(options, kCasesPerProfile * vocabulary.profiles.size());
-  return shard_of(random_cases(Generator(seed, vocabulary), count), options.shard);
+  CaseSource tensors = random_cases(Generator(seed, vocabulary), count);
+  if (!options.calls) return shard_of(tensors, options.shard);
+
+  // The widths of ExecuTorch's profiles make no difference to a call.
+  const Profile profile =
+      vocabulary.profiles.back() == Profile::PyTorch ? Profile::PyTorch : Profile::Portable;
+  const auto make_aten = [timeout = options.timeout] { return make_libtorch_target(timeout); };
+  const std::vector<const Operator*>& operators = choice.emplace(choose_operators(options)).tested;
+  const CaseSource calls = random_calls(seed, operators, profile, make_aten,
+                                        case_count(options, kCallsPerOperator * operators.size()));
+  const bool has_both = !options.ops.empty() || !options.steps.empty();
+  return shard_of(has_both ? interleaved(tensors, calls) : calls, options.shard);
 }
 
 std::shared_ptr<DeviceBackend> open_device(std::optional<Device> gpu) {
@@ -71,7 +86,7 @@ ExitStatus run_fuzz(const Options& options) {
   Run run(options, *checker);
   const std::uint64_t seed = run.summary().seed.emplace(seed_of(options));
   run.announce(fmt::format("seed {}", seed));
-  run.campaign().run_in_workers(fuzz_cases(options, seed), options.jobs,
+  run.campaign().run_in_workers(fuzz_cases(options, seed, run.summary().operators), options.jobs,
                                 [&] { return make_checker(options); });
   return run.finish();
 }
@@ -85,9 +100,10 @@ ExitStatus run_sweep(const Options& options) {
     throw InputError(
         "that space has more than 2^63 cases: lower --max-rank, or give fewer --sizes");
   }
-  const CaseSource source =
-      shard_of({sweep->size(), [&](std::uint64_t index, Case& test) { sweep->make(index, test); }},
-               options.shard);
+  const CaseSource source = shard_of(
+      {sweep->size(),
+       [&](std::uint64_t index, AnyCase& test) { sweep->make(index, as_tensor_case(test)); }},
+      options.shard);
 
   const auto checker = make_checker(options);
   Run run(options, *checker);
@@ -149,8 +165,9 @@ ExitStatus run_roundtrip(const Options& options) {
 ExitStatus run_gen(const Options& options) {
   const std::uint64_t seed = seed_of(options);
   if (!options.seed) fmt::print(stderr, "seed {}\n", seed);
-  const CaseSource source = fuzz_cases(options, seed);
-  Case test;
+  std::optional<OperatorChoice> operators;
+  const CaseSource source = fuzz_cases(options, seed, operators);
+  AnyCase test;
   for (std::uint64_t index = 0; index < source.size; ++index) {
     source.make(index, test);
     fmt::print("{}\n", to_json(test));

@@ -5,30 +5,11 @@
 #include <cstdio>
 #include <utility>
 
-#include "fuzz/protocol/process_target.h"
 #include "fuzz/protocol/stop.h"
-#include "fuzz/run/peer_checker.h"
-#include "fuzz/run/reference_checker.h"
-#include "fuzz/targets/core_target.h"
-#include "fuzz/targets/legacy_strides.h"
 #include "layoutcheck/formats/input_error.h"
+#include "tool/report/reproducer.h"
 
 namespace layoutcheck {
-
-std::shared_ptr<Target> make_target(const std::string& name, const Options& options) {
-  if (name == "core") return std::make_shared<CoreTarget>();
-  if (name == "legacy") return std::make_shared<CoreTarget>(legacy_strides);
-  return std::make_shared<ProcessTarget>(name, options.timeout);
-}
-
-std::unique_ptr<Checker> make_checker(const Options& options) {
-  auto target = make_target(options.target, options);
-  if (options.against == "libtorch") {
-    return std::make_unique<ReferenceChecker>(std::move(target), options.max_bytes);
-  }
-  return std::make_unique<PeerChecker>(std::move(target), make_target(options.against, options),
-                                       options.max_bytes);
-}
 
 Run::Run(const Options& options, Checker& checker)
     : options_(options),
@@ -40,7 +21,7 @@ Run::Run(const Options& options, Checker& checker)
                       {CiItem::Result::Unreadable, place_of(origin), cause, origin});
                 }
               }),
-      book_(checker, options.findings),
+      book_(checker, options.findings, reproducer_of),
       campaign_(checker, book_, {options.time, options.max_findings}, [this](const Tally& tally) {
         progress_.update(tally.cases, book_.new_findings());
       }) {
@@ -51,7 +32,7 @@ Run::Run(const Options& options, Checker& checker)
 void Run::load_known(const std::filesystem::path& folder) {
   for (const auto& file : inputs_.files_in(folder)) {
     inputs_.read(file, [&](const PlacedCase& placed) {
-      if (!book_.add_known(placed.saved.test)) summary_.fixed.push_back(placed.origin);
+      if (!book_.add_known(placed.saved.any())) summary_.fixed.push_back(placed.origin);
     });
   }
   if (inputs_.had_errors()) throw InputError("--known: the findings could not all be read");
@@ -84,6 +65,8 @@ ExitStatus Run::finish() {
   summary_.tally = campaign_.tally();
   summary_.seconds = progress_.seconds();
   summary_.findings = book_.findings();
+  summary_.support = campaign_.support();
+  summary_.wrong_row_major = campaign_.wrong_row_major();
   summary_.hazard_examples = campaign_.hazard_examples();
   const Tally& tally = summary_.tally;
   const bool failed = has_failed(summary_, options_.strict);

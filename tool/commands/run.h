@@ -5,18 +5,13 @@
 #include <vector>
 
 #include "fuzz/run/campaign.h"
+#include "tool/commands/targets.h"
 #include "tool/inputs.h"
 #include "tool/options.h"
 #include "tool/report/run_report.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
-
-/// `core`, `legacy`, or a shell command.
-std::shared_ptr<Target> make_target(const std::string& name, const Options& options);
-
-/// `--target` held to `--against`.
-std::unique_ptr<Checker> make_checker(const Options& options);
 
 /// What the commands that end in a summary share: the findings, the progress line and the status.
 class Run {

@@ -7,7 +7,9 @@
 
 #include "fuzz/grade/mismatch.h"
 #include "layoutcheck/formats/case_writer.h"
+#include "tool/report/call_text.h"
 #include "tool/report/finding_text.h"
+#include "tool/report/support_report.h"
 
 namespace layoutcheck {
 namespace {
@@ -20,6 +22,10 @@ std::string title_of(const Origin& origin) {
 std::string verdict_of(const CheckResult& result) {
   const Outcome& outcome = result.case_run.actual;
   const Grade& grade = result.case_run.grade;
+  if (grade.call_status && !(grade.failure && grade.failure->symptom == Symptom::MissedExpect)) {
+    return grade.call_status == CallStatus::NotReached ? "unchecked"
+                                                       : std::string(name_of(*grade.call_status));
+  }
   std::string text(name_of(outcome.verdict.value_or(Verdict::Skipped)));
   if (outcome.verdict == Verdict::Accept || outcome.verdict == Verdict::Reject) text += "ed";
   if (outcome.step.value_or(0) > 0) text += fmt::format(" at step {}", outcome.step.value_or(0));
@@ -78,6 +84,7 @@ void print_json(const CheckResult& result, std::uint64_t number) {
         .add_objects("fixes", explanation.fixes, [](JsonObject& entry, const Fix& fix) {
           entry.add("advice", fix.advice).add("copies", fix.copies).add("case", fix.fixed);
         });
+    if (grade.call_status) object.add("result", verdict_of(result));
     if (result.executorch) object.add("executorch", result.executorch->outcome);
     if (result.fit) {
       JsonObject model(object.member("model"));
@@ -93,7 +100,15 @@ void print_json(const CheckResult& result, std::uint64_t number) {
 }  // namespace
 
 void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
-  const Case& test = result.case_run.test;
+  if (const OperatorCall* const call = result.case_run.call()) {
+    const Tone tone = result.fails                    ? Tone::Bad
+                      : result.case_run.grade.checked ? Tone::Good
+                                                      : Tone::Warning;
+    fmt::print("{}: {}: {}\n{}", printable(title_of(result.origin)), printable(call_text(*call)),
+               paint(tone, verdict_of(result)), layout_detail(result, false, true));
+    return;
+  }
+  const Case& test = result.case_run.tensor_case();
   const bool has_warning = result.case_run.grade.hazard || !result.explanation.warnings.empty();
   const Tone tone = result.fails ? Tone::Bad : has_warning ? Tone::Warning : Tone::Good;
   fmt::print("{}: {}{} in {}: {}\n", printable(title_of(result.origin)),
@@ -122,6 +137,12 @@ void CheckReport::add(CheckResult result) {
               result.origin});
   } else if (options_.format == Format::Json) {
     print_json(result, tally_.cases);
+  } else if (options_.format == Format::Markdown) {
+    if (tally_.cases == 1) fmt::print("| case | result | why |\n|---|---|---|\n");
+    const std::vector<std::string> hints = hints_of(result);
+    fmt::print("| {} | {} | {} |\n", markdown_code(title_of(result.origin)),
+               markdown_code(verdict_of(result)),
+               fmt::join(hints | std::views::transform(markdown_code), "<br>"));
   } else if (tally_.cases == 1) {
     first_ = std::move(result);
   } else {
@@ -142,6 +163,8 @@ void CheckReport::finish() {
                   with_commas(tally_.grades[GradeKind::Hazard]), with_commas(failures_));
   if (ci_) {
     ci_->finish(summary, clock_.seconds());
+  } else if (options_.format == Format::Markdown) {
+    fmt::print("\n{}\n", summary);
   } else if (first_) {
     print_text(*first_, true);
   } else if (options_.format == Format::Text && tally_.cases > 0) {

@@ -7,25 +7,14 @@
 #include <cmath>
 
 #include "layoutcheck/formats/case_writer.h"
+#include "tool/report/call_text.h"
 #include "tool/report/cpp_lines.h"
 #include "tool/report/python_lines.h"
+#include "tool/report/reproducer.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
 namespace {
-
-std::string shell_word(std::string_view text) {
-  constexpr std::string_view kPlain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";
-  if (!text.empty() && text.find_first_not_of(kPlain) == std::string_view::npos) {
-    return std::string(text);
-  }
-  std::string word = "'";
-  for (const char letter : text) {
-    word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  }
-  return word + "'";
-}
 
 std::string replay_command(const Finding& finding, const Options& options) {
   const Options defaults;
@@ -39,6 +28,7 @@ std::string replay_command(const Finding& finding, const Options& options) {
   if (is_trip) command += " --device " + (options.gpu ? format_as(*options.gpu) : "sim");
   if (options.target != defaults.target) command += " --target " + shell_word(options.target);
   if (options.against != defaults.against) command += " --against " + shell_word(options.against);
+  if (!options.call_device.is_cpu()) command += " --device " + format_as(options.call_device);
   if (options.timeout != defaults.timeout) {
     command +=
         fmt::format(" --timeout {}s", std::chrono::duration<double>(options.timeout).count());
@@ -74,10 +64,13 @@ std::string field_text(const Outcome& outcome, std::string_view field) {
 
 Outcome without_elements(Outcome outcome) {
   outcome.elements.reset();
+  outcome.call_results.clear();
   return outcome;
 }
 
 std::string first_difference(const CaseRun& case_run, const Failure& failure) {
+  if (case_run.call() != nullptr && failure.symptom != Symptom::MissedExpect)
+    return call_symptom(case_run, failure);
   if (failure.symptom == Symptom::Overflow) return "a signed integer overflowed";
   if (failure.symptom == Symptom::UnlistedDifference) {
     return "the rules and PyTorch differ here in a way that no listed difference covers";
@@ -107,6 +100,15 @@ std::string finding_text(const Finding& finding, const Options& options) {
   for (const Origin& origin : finding.origins) {
     add("from", place_of(origin) + (origin.name.empty() ? "" : " (" + origin.name + ")"));
   }
+  if (const OperatorCall* const call = finding.case_run.call()) {
+    add("call", call_text(*call));
+    add("case", to_json(*call));
+    add("replay", replay_command(finding, options));
+    const auto program = reproducer_of(finding).value();
+    add(program.extension == ".py" ? "PyTorch" : "C++",
+        finding.reproducer.empty() ? program.text : finding.reproducer.string());
+    return text;
+  }
   add("case", to_json(finding.case_run.test));
   Outcome outcome = finding.case_run.actual;
   if (finding.failure.field.empty()) outcome.message.clear();  // It is the first line already.
@@ -114,7 +116,7 @@ std::string finding_text(const Finding& finding, const Options& options) {
   if (finding.case_run.expected != Outcome{})
     add("expected", to_json(without_elements(finding.case_run.expected)));
   add("replay", replay_command(finding, options));
-  const Case& test = finding.case_run.test;
+  const Case& test = finding.case_run.tensor_case();
   test.profile == Profile::PyTorch ? add("PyTorch", python_lines(test))
                                    : add("C++", cpp_lines(test));
   return text;

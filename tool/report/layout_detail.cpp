@@ -83,7 +83,12 @@ std::string_view meaning_of(Hazard hazard) {
 }  // namespace
 
 std::string layout_detail(const CheckResult& result, bool with_map, bool in_colour) {
-  const Case& test = result.case_run.test;
+  if (result.case_run.call() != nullptr) {
+    return result.faults.empty() ? ""
+                                 : fmt::format("  {:<11} {}\n", "cause",
+                                               printable(result.faults[0], "              "));
+  }
+  const Case& test = result.case_run.tensor_case();
   const Explanation& explanation = result.explanation;
   const auto& anatomy = explanation.anatomy;
   std::string text = dim_table(test, explanation, in_colour);

@@ -7,7 +7,10 @@
 #include <cmath>
 
 #include "layoutcheck/formats/case_writer.h"
+#include "tool/report/call_text.h"
 #include "tool/report/finding_text.h"
+#include "tool/report/reproducer.h"
+#include "tool/report/support_report.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
@@ -33,7 +36,8 @@ std::string closing_line(const RunSummary& summary, bool strict) {
   if (summary.seed) line += fmt::format(", seed {}", *summary.seed);
   if (!summary.device.empty()) line += ", on " + summary.device;
   if (findings == 0 && has_failed(summary, strict)) {
-    line += ", but --strict fails on hazards and unconfirmed faults";
+    line +=
+        ", but --strict fails on hazards, unconfirmed faults and kernels that are wrong row-major";
   }
   return line;
 }
@@ -62,6 +66,8 @@ void add_finding(JsonObject& object, const Finding& finding) {
       .add_objects("from", finding.origins, [](JsonObject& entry, const Origin& origin) {
         entry.add("file", origin.file).add("line", origin.line).add("name", origin.name);
       });
+  if (const auto program = reproducer_of(finding))
+    object.add("operator", case_run.call()->name).add("reproducer", program->text);
 }
 
 void append_json(std::string& out, const RunSummary& summary) {
@@ -87,6 +93,7 @@ void append_json(std::string& out, const RunSummary& summary) {
                        summary.findings | std::views::filter(is_listed), add_finding);
   }
   object.add("fixed", summary.fixed | std::views::transform(&Origin::file));
+  add_operators(object, summary);
 }
 
 void print_row(std::string_view name, std::uint64_t count, std::uint64_t cases) {
@@ -103,10 +110,71 @@ void print_section(std::string_view title, const Counts<Enum>& counts, std::uint
   }
 }
 
+// More findings among operator calls than this get a line each.
+constexpr std::ptrdiff_t kMostInDetail = 3;
+
+bool is_new_call(const Finding& finding) {
+  return !finding.is_known && finding.case_run.call() != nullptr;
+}
+
+std::string symptom_line(const Finding& finding) {
+  const std::string text = printable(first_difference(finding.case_run, finding.failure));
+  return text.substr(0, text.find_first_of(";\n"));
+}
+
+std::vector<const Finding*> new_findings_by_signature(const RunSummary& summary) {
+  std::vector<const Finding*> sorted;
+  for (const Finding& finding : summary.findings) {
+    if (!finding.is_known) sorted.push_back(&finding);
+  }
+  std::ranges::sort(sorted, {}, &Finding::signature);
+  return sorted;
+}
+
+void print_calls_table(const RunSummary& summary, const Options& options) {
+  fmt::print("{}\n", paint(Tone::Bad, fmt::format("{:<44} {:<32} {}", "findings",
+                                                  "tensors that are not row-major", "symptom")));
+  for (const Finding* const finding : new_findings_by_signature(summary)) {
+    const OperatorCall* const call = finding->case_run.call();
+    if (call != nullptr)
+      fmt::print("  {:<42} {:<32} {}\n", printable(call->name), printable(layouts_text(*call)),
+                 symptom_line(*finding));
+  }
+  fmt::print("{}\n\n", options.findings
+                           ? fmt::format("Each is in {}, with a program that shows it.",
+                                         printable(options.findings->string()))
+                           : "For each one's call and a program that shows it, add --findings DIR, "
+                             "or --operators NAME.");
+}
+
+void print_markdown(const RunSummary& summary, const Options& options) {
+  fmt::print("## layoutcheck: {}\n", closing_line(summary, options.strict));
+  if (count_new(summary) > 0)
+    fmt::print("\n| finding | cases | symptom | smallest case |\n|---|--:|---|---|\n");
+  for (const Finding* const finding : new_findings_by_signature(summary)) {
+    const OperatorCall* const call = finding->case_run.call();
+    fmt::print("| {} | {} | {} | {} |\n", markdown_code(finding->signature),
+               with_commas(finding->count), markdown_code(symptom_line(*finding)),
+               markdown_code(call != nullptr ? call_text(*call) : to_json(finding->case_run.test)));
+  }
+  fmt::print("\n| verdict | cases |\n|---|--:|\n");
+  for (const Verdict verdict : kAll<Verdict>) {
+    if (const std::uint64_t count = summary.tally.verdicts[verdict])
+      fmt::print("| {} | {} |\n", verdict, with_commas(count));
+  }
+  if (const std::size_t known = summary.findings.size() - count_new(summary))
+    fmt::print("\n{} still failing.\n", counted(known, "known finding"));
+  for (const Origin& origin : summary.fixed)
+    fmt::print("\nNo longer fails: {}\n", markdown_code(place_of(origin)));
+  fmt::print("{}", operators_markdown(summary));
+}
+
 void print_text(const RunSummary& summary, const Options& options) {
   const Tally& tally = summary.tally;
+  const bool has_table = std::ranges::count_if(summary.findings, is_new_call) > kMostInDetail;
+  if (has_table) print_calls_table(summary, options);
   for (const Finding& finding : summary.findings) {
-    if (finding.is_known) continue;
+    if (finding.is_known || (has_table && is_new_call(finding))) continue;
     fmt::print("{} {} ({}): {}\n\n", paint(Tone::Bad, "finding"), finding.signature,
                counted(finding.count, "case"), finding_text(finding, options));
   }
@@ -123,9 +191,16 @@ void print_text(const RunSummary& summary, const Options& options) {
                   tally.cases);
     fmt::print("{:<20}{:>14}\n", "signed overflows", with_commas(tally.overflows));
     if (summary.leaks) fmt::print("{:<20}{:>14}\n", "leaks", *summary.leaks);
+    fmt::print("{}", operators_text(summary, options.support));
   }
+  const auto is_known_call = [](const Finding& finding) {
+    return finding.is_known && finding.case_run.call() != nullptr;
+  };
+  const auto known_calls = std::ranges::count_if(summary.findings, is_known_call);
+  if (known_calls > kMostInDetail)
+    fmt::print("known: {} among operator calls\n", counted(known_calls, "finding"));
   for (const Finding& finding : summary.findings) {
-    if (finding.is_known) {
+    if (finding.is_known && (known_calls <= kMostInDetail || !is_known_call(finding))) {
       fmt::print("known: {} ({})\n", finding.signature, counted(finding.count, "case"));
     }
   }
@@ -149,6 +224,10 @@ void print_ci(const RunSummary& summary, const Options& options, CiReport& repor
     report.add({finding.is_known ? Skipped : Failed,
                 finding.signature + (origin.name.empty() ? "" : ": " + origin.name),
                 finding.is_known ? "a known finding" : finding_text(finding, options), origin});
+  }
+  for (const auto& [name, case_run] : summary.wrong_row_major) {
+    report.add({options.strict ? Failed : Skipped, fmt::format("{} row-major", name),
+                case_run.actual.message + "\n" + call_text(*case_run.call())});
   }
   for (const Origin& origin : summary.fixed) {
     report.add({Skipped, place_of(origin), "this known finding no longer fails", origin});
@@ -175,7 +254,9 @@ void print_ci(const RunSummary& summary, const Options& options, CiReport& repor
 
 bool has_failed(const RunSummary& summary, bool strict) {
   return count_new(summary) > 0 ||
-         (strict && summary.tally.grades[GradeKind::Hazard] + summary.tally.unconfirmed_faults > 0);
+         (strict && summary.tally.grades[GradeKind::Hazard] + summary.tally.unconfirmed_faults +
+                            summary.wrong_row_major.size() >
+                        0);
 }
 
 void print_summary(const RunSummary& summary, const Options& options) {
@@ -185,6 +266,8 @@ void print_summary(const RunSummary& summary, const Options& options) {
     std::string text;
     append_json(text, summary);
     fmt::print("{}\n", text);
+  } else if (options.format == Format::Markdown) {
+    print_markdown(summary, options);
   } else {
     print_text(summary, options);
   }

@@ -8,6 +8,7 @@
 
 #include "fuzz/run/campaign.h"
 #include "fuzz/run/findings.h"
+#include "tool/commands/targets.h"
 #include "tool/options.h"
 #include "tool/report/ci_report.h"
 
@@ -23,6 +24,9 @@ struct RunSummary {
   double seconds = 0;
   std::span<const Finding> findings;
   HazardExamples hazard_examples;
+  std::optional<OperatorChoice> operators;  ///< If calls were generated.
+  SupportTable support;
+  std::map<std::string_view, CaseRun> wrong_row_major;
   std::vector<Origin> fixed;  ///< Known findings that no longer fail.
   std::vector<CiItem> unreadable;
 };

@@ -31,6 +31,19 @@ std::string printable(std::string_view text, std::string_view indent) {
   return shown;
 }
 
+std::string shell_word(std::string_view text) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";
+  if (!text.empty() && text.find_first_not_of(kPlain) == std::string_view::npos) {
+    return std::string(text);
+  }
+  std::string word = "'";
+  for (const char letter : text) {
+    word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  }
+  return word + "'";
+}
+
 std::string place_of(const Origin& origin) {
   return origin.line > 0 ? fmt::format("{}:{}", origin.file, origin.line) : origin.file;
 }

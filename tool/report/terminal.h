@@ -18,6 +18,9 @@ void say(std::string_view message);
 /// first starts with `indent`.
 std::string printable(std::string_view text, std::string_view indent = "  | ");
 
+/// The text as one word of a shell command.
+std::string shell_word(std::string_view text);
+
 /// `file:line`.
 std::string place_of(const Origin& origin);
 

@@ -16,8 +16,33 @@ if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
     --system-header-prefix=executorch/ --system-header-prefix=c10/ --system-header-prefix=torch/)
 endif()
 
-add_executable(layoutcheck-executorch abort_trap.cpp adapter.cpp)
-target_link_libraries(layoutcheck-executorch PRIVATE layoutcheck_executorch layoutcheck_protocol)
+# Every library of kernels that the install has. Several sets register the same names, so of those
+# only the first is taken.
+get_directory_property(kernel_libraries IMPORTED_TARGETS)
+list(FILTER kernel_libraries INCLUDE REGEX "^executorch::kernels_|_ops_lib$")
+set(same_names optimized_native_cpu_ops_lib portable_ops_lib optimized_portable_ops_lib optimized_ops_lib)
+foreach(library IN LISTS same_names)
+  if(library IN_LIST kernel_libraries)
+    list(REMOVE_ITEM kernel_libraries ${same_names})
+    list(APPEND kernel_libraries ${library})
+    break()
+  endif()
+endforeach()
+
+add_executable(layoutcheck-executorch abort_trap.cpp adapter.cpp kernels.cpp)
+target_link_libraries(layoutcheck-executorch PRIVATE
+  layoutcheck_executorch ${kernel_libraries} layoutcheck_call_memory layoutcheck_protocol ${CMAKE_DL_LIBS})
+if(NOT EXECUTORCH_BUILD_VERSION)
+  set(EXECUTORCH_BUILD_VERSION "from source")
+endif()
+string(REGEX REPLACE "[+].*" "" version "${EXECUTORCH_BUILD_VERSION}")
+target_compile_definitions(layoutcheck-executorch PRIVATE "LAYOUTCHECK_EXECUTORCH_VERSION=\"${version}\"")
+foreach(threads executorch::threadpool extension_threadpool)
+  if(TARGET ${threads})
+    target_link_libraries(layoutcheck-executorch PRIVATE ${threads})
+    target_compile_definitions(layoutcheck-executorch PRIVATE LAYOUTCHECK_EXECUTORCH_THREADS)
+  endif()
+endforeach()
 # Exports the overflow hooks, for an ExecuTorch that was built with UBSan's check.
 set_target_properties(layoutcheck-executorch PROPERTIES ENABLE_EXPORTS ON)
 

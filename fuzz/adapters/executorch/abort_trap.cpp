@@ -34,8 +34,10 @@ void release(BlockHeader* block) {
   std::free(block);
 }
 
-void keep_message(et_timestamp_t, et_pal_log_level_t, const char*, const char*, std::size_t,
+// The first failed check names the cause. Those after it only pass the failure on.
+void keep_message(et_timestamp_t, et_pal_log_level_t level, const char*, const char*, std::size_t,
                   const char* message, std::size_t) {
+  if (last_message[0] != '\0' && level != kFatal) return;
   std::snprintf(last_message.data(), last_message.size(), "%s", message);
 }
 
@@ -82,6 +84,13 @@ std::optional<std::string> run_trapped(const std::function<void()>& call) {
   call();
   in_trap = false;
   return std::nullopt;
+}
+
+const char* last_log_message() { return last_message.data(); }
+
+void keep_abandoned_memory() {
+  has_aborted = false;
+  free_abandoned_memory();
 }
 
 void free_abandoned_memory() {

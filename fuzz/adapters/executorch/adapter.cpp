@@ -1,7 +1,11 @@
 // layoutcheck-executorch: a target that makes each case's calls on the real ExecuTorch.
 
+#include <dlfcn.h>
 #include <executorch/extension/tensor/tensor.h>
 #include <executorch/runtime/core/device_allocator.h>
+#ifdef LAYOUTCHECK_EXECUTORCH_THREADS
+#include <executorch/extension/threadpool/threadpool_guard.h>
+#endif
 
 #include <algorithm>
 #include <cstring>
@@ -9,6 +13,7 @@
 #include <utility>
 
 #include "fuzz/adapters/executorch/abort_trap.h"
+#include "fuzz/adapters/executorch/kernels.h"
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/protocol/server.h"
 #include "fuzz/targets/elements.h"
@@ -225,7 +230,11 @@ void run_chain(const Case& test, DataUse data, Outcome& outcome) {
 class ExecuTorchTarget final : public Target {
  public:
   void run(std::span<const Job> jobs) override {
-    for (const auto& [test, data, outcome] : jobs) {
+    for (const auto& [test, data, outcome, call] : jobs) {
+      if (call != nullptr) {
+        kernels_.call(*call, *outcome);
+        continue;
+      }
       outcome->clear();
       const std::uint64_t overflows_before = signed_overflow_count();
       if (!has_call_for(*test) || !can_leave_process(*test, data)) {
@@ -239,14 +248,28 @@ class ExecuTorchTarget final : public Target {
       free_abandoned_memory();
     }
   }
+  Outcome describe() override { return Kernels::describe(); }
+
+ private:
+  Kernels kernels_;
 };
 
 }  // namespace
 }  // namespace layoutcheck
 
-int main() {
+// Each argument is a shared library that registers more kernels.
+int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
   layoutcheck::trap_aborts();
+  for (const char* const library : std::span(argv, argc).subspan(1)) {
+    if (dlopen(library, RTLD_NOW) != nullptr) continue;
+    std::cerr << dlerror() << '\n';
+    return 1;
+  }
+#ifdef LAYOUTCHECK_EXECUTORCH_THREADS
+  // An abort cannot jump out of another thread, and each worker has one core.
+  const executorch::extension::threadpool::NoThreadPoolGuard one_thread;
+#endif
   static layoutcheck::HostBackedAllocator allocator;
   executorch::runtime::register_device_allocator(&allocator);
   layoutcheck::ExecuTorchTarget target;

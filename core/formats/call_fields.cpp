@@ -1,0 +1,124 @@
+#include "layoutcheck/formats/call_fields.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "layoutcheck/formats/case_fields.h"
+
+namespace layoutcheck {
+namespace {
+
+void require(bool condition, std::string_view cause) {
+  if (!condition) throw InputError(std::string(cause));
+}
+
+// Every later stage trusts a tensor's lists, and allocates by them.
+void check_tensor(const CallTensor& tensor) {
+  const auto rank = std::ssize(tensor.sizes);
+  const auto is_bounded = [](std::int64_t value) {
+    return value >= 0 && value <= kMaxCallElements;
+  };
+  require(tensor.sizes.size() <= kMaxRank, "a tensor has more than 16 dims");
+  require(std::ranges::none_of(tensor.sizes, [](std::int64_t size) { return size < 0; }),
+          "a size is negative");
+  require(
+      tensor.dim_order.empty() || std::ranges::is_permutation(tensor.dim_order, Dims::iota(rank)),
+      "the dim order does not name each dim once");
+  require(tensor.strides.empty() || std::ssize(tensor.strides) == rank,
+          "there is not one stride for each dim");
+  require(tensor.strides.empty() || tensor.dim_order.empty(),
+          "give a dim order or strides, and not both");
+  require(std::ranges::all_of(tensor.strides, is_bounded) && is_bounded(tensor.storage_offset),
+          "a stride or the offset is negative, or past the limit of 16,777,216");
+  std::int64_t numel = 1;
+  std::int64_t span = tensor.storage_offset;
+  for (std::int64_t dim = 0; dim < rank; ++dim) {
+    const std::int64_t size = std::clamp<std::int64_t>(tensor.sizes[dim], 1, kMaxCallElements + 1);
+    numel = std::min(numel * size, kMaxCallElements + 1);
+    if (!tensor.strides.empty()) span += (size - 1) * tensor.strides[dim];
+  }
+  if (std::max(numel, span) > kMaxCallElements) {
+    throw InputError(fmt::format("the tensor with sizes {} passes the limit of 16,777,216 elements",
+                                 tensor.sizes));
+  }
+  if (!has_values(tensor.dtype) && !is_complex(tensor.dtype)) {
+    throw InputError(fmt::format("{} has no values to call an operator with", tensor.dtype));
+  }
+  require(tensor.elements.empty() ||
+              std::ssize(tensor.elements) == (is_complex(tensor.dtype) ? 2 : 1) * numel,
+          R"("elements" needs one number for each element, or two for a complex one)");
+  require(tensor.min <= tensor.max && tensor.min > -0x1p53 && tensor.max < 0x1p53,
+          R"("min" and "max" must be in order, and within 2^53)");
+  require(
+      std::ranges::all_of(tensor.repeats, [&](std::int64_t dim) { return dim >= 0 && dim < rank; }),
+      R"("repeats" names a dim that the tensor lacks)");
+}
+
+Argument read_tensor(const Json& object, const UnknownKeySink& unknown, bool is_out,
+                     OperatorCall& call) {
+  static constexpr auto kKeys = word_list(
+      "sizes", "dim_order", "strides", "storage_offset", "dtype", "elements", "min", "max", "seed",
+      "repeats", "written", "optional", "byte_strides", "memory_format", "typestr");
+  require(call.tensors.size() < kMaxCallTensors, "the call has more than 64 tensors");
+  const JsonMembers members(object, {kKeys, key_aliases()}, unknown);
+  CallTensor tensor{.seed = std::ssize(call.tensors), .written = is_out};
+  require(members.read("sizes", tensor.sizes), R"(a tensor needs "sizes")");
+  std::optional<ScalarType> dtype;
+  members.read("dtype", dtype);
+  members.read("strides", tensor.strides);
+  members.visit("dim_order", [&](const Json& value) {
+    read_order(value, tensor.sizes.size(), tensor.dim_order);
+  });
+  read_foreign_layout(members, tensor.sizes, tensor.dim_order, tensor.strides, dtype);
+  tensor.dtype = dtype.value_or(ScalarType::Float);
+  members.read("storage_offset", tensor.storage_offset);
+  members.read("elements", tensor.elements);
+  members.read("min", tensor.min);
+  members.read("max", tensor.max);
+  members.read("seed", tensor.seed);
+  members.read("repeats", tensor.repeats);
+  if (!is_out) members.read("written", tensor.written);
+  members.read("optional", tensor.optional);
+  check_tensor(tensor);
+  return call.add(std::move(tensor));
+}
+
+Argument read_argument(const Json& value, const UnknownKeySink& unknown, bool is_out, bool is_entry,
+                       OperatorCall& call) {
+  if (value.IsNull()) return {};
+  if (value.IsBool()) return {value.GetBool()};
+  if (value.IsDouble()) return {value.GetDouble()};
+  if (value.IsString()) return {std::string(json_text(value))};
+  if (value.IsObject()) return read_tensor(value, unknown, is_out, call);
+  if (value.IsNumber()) {
+    std::int64_t number = 0;
+    read_json(value, number);
+    return {number};
+  }
+  require(!is_entry, "no argument is a list of lists");
+  Argument::List entries;
+  for (const Json& entry : json_entries(value, kMaxListLength)) {
+    entries.push_back(read_argument(entry, unknown, is_out, true, call));
+  }
+  return {std::move(entries)};
+}
+
+}  // namespace
+
+void read_call(const JsonMembers& members, const UnknownKeySink& unknown, OperatorCall& call) {
+  require(members.read("operator", call.name) && !call.name.empty(),
+          R"(a call needs an "operator", such as "aten::flip.out")");
+  members.read("schema", call.schema);
+  members.read("filler", call.filler);
+  for (const bool is_out : {false, true}) {
+    members.visit(is_out ? "out" : "args", [&](const Json& list) {
+      for (const Json& value : json_entries(list, kMaxCallTensors)) {
+        (is_out ? call.out : call.args)
+            .push_back(read_argument(value, unknown, is_out, false, call));
+      }
+    });
+  }
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,170 @@
+#include "fuzz/operators/call_shape.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <ranges>
+#include <vector>
+
+#include "fuzz/generate/arithmetic.h"
+#include "fuzz/operators/values.h"
+#include "layoutcheck/formats/input_error.h"
+
+namespace layoutcheck {
+namespace {
+
+// Splits at each separator that is outside brackets.
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  int depth = 0;
+  std::size_t start = 0;
+  for (std::size_t i = 0; i <= text.size(); ++i) {
+    if (i == text.size() || (text[i] == separator && depth == 0)) {
+      if (i > start) parts.push_back(text.substr(start, i - start));
+      start = i + 1;
+    } else {
+      depth += text[i] == '[' || text[i] == '{' ? 1 : text[i] == ']' || text[i] == '}' ? -1 : 0;
+    }
+  }
+  return parts;
+}
+
+std::optional<double> real_in(std::string_view text) {
+  double real = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), real);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(real)
+                                                                  : std::nullopt;
+}
+
+ScalarType draw_call_dtype(Random& random) {
+  using enum ScalarType;
+  if (random.percent(50)) return Float;
+  return random.pick(std::array{Double, Double, Half, Half, BFloat16, BFloat16, Long, Long, Int,
+                                Int, Short, Char, Byte, Byte, Bool, Bool, ComplexFloat});
+}
+
+}  // namespace
+
+CallShape::CallShape(Random& random, std::string_view operator_name)
+    : dtype(draw_call_dtype(random)),
+      spatial_dims(random.one_of({1, 2, 2, 2, 3})),
+      random_(random),
+      is_positive_(random.percent(25)) {
+  auto rank = static_cast<std::size_t>(random.one_of({1, 2, 2, 2, 3, 3, 4, 4, 4, 4, 4, 4, 5, 5}));
+  for (const std::size_t count : {1, 2, 3}) {
+    if (!operator_name.contains(fmt::format("{}d", count))) continue;
+    spatial_dims = count;
+    rank = count + random.one_of({2, 2, 2, 2, 1});
+  }
+  // With all sizes equal, most rules on how two tensors' sizes agree hold by themselves.
+  const std::int64_t only_size = random.percent(15) ? random.between(2, rank > 4 ? 3 : 4) : 0;
+  while (sizes.size() < rank) sizes.push_back(only_size > 0 ? only_size : draw_size());
+  if (rank >= 2 && random.percent(operator_name.contains("linalg") ? 70 : 8))
+    sizes[rank - 1] = sizes[rank - 2] = std::min<std::int64_t>(sizes[rank - 2], 5);
+  while (rough_numel(sizes) > 600)
+    *std::ranges::find_if(sizes, [](std::int64_t size) { return size > 1; }) /= 2;
+  while (spatial_.size() < spatial_dims) {
+    spatial_.push_back(random.between(2, spatial_dims == 3 ? 4 : 6));
+    kernel_.push_back(random.between(1, std::min<std::int64_t>(spatial_[spatial_.size() - 1], 3)));
+  }
+}
+
+std::int64_t CallShape::draw_size() {
+  if (has_wide_size_ || !random_.percent(6)) return random_.one_of({1, 2, 2, 2, 3, 3, 3, 4, 5});
+  has_wide_size_ = true;
+  return random_.one_of({7, 8, 9, 15, 16, 17, 31, 32, 33, 65});
+}
+
+CallTensor CallShape::tensor(const Dims& tensor_sizes, ScalarType tensor_dtype) {
+  CallTensor made{.sizes = tensor_sizes, .dtype = tensor_dtype, .seed = random_.between(0, 99)};
+  if (is_floating(number_type(tensor_dtype))) {
+    if (is_positive_) std::tie(made.min, made.max) = std::pair(0, 1);
+  } else if (tensor_dtype != ScalarType::Bool) {
+    // Without 0, an integer can be divided by.
+    std::tie(made.min, made.max) =
+        is_positive_ ? std::pair(1, 6) : std::pair(is_unsigned(tensor_dtype) ? 1 : -60, 120);
+  }
+  return made;
+}
+
+// A product of digits and of capital letters, each of which is one random size for the whole call.
+// L is the position of the dim that follows `<`.
+std::int64_t CallShape::read_number(std::string_view text) {
+  std::int64_t product = 1;
+  const auto digits = std::from_chars(text.data(), text.data() + text.size(), product);
+  for (const char letter : std::string_view(digits.ptr, text.data() + text.size())) {
+    if (letter < 'A' || letter > 'Z' || std::abs(product) > 4096)
+      throw InputError(fmt::format("{} in a hint is no size", quote(text)));
+    std::int64_t& size = letters_[letter - 'A'];
+    if (size == 0) size = std::min<std::int64_t>(draw_size(), 17);
+    product *= letter == 'L' ? std::ssize(sizes) - 1 : size;
+  }
+  return product;
+}
+
+Dims CallShape::read_dims(std::string_view text) {
+  Dims dims;
+  for (const std::string_view part : split(text, ',')) {
+    const Dims one{part.find_first_of("*<skz") == 0 ? 0 : read_number(part)};
+    const IntList list = part == "*"   ? IntList(sizes)
+                         : part == "<" ? IntList(std::span(sizes).first(sizes.size() - 1))
+                         : part == "s" ? IntList(spatial_)
+                         : part == "k" || part == "z" ? IntList(kernel_)
+                                                      : IntList(one);
+    for (const std::int64_t size : list) dims.push_back(part == "z" ? 0 : size);
+  }
+  return dims;
+}
+
+Argument CallShape::read_value(std::string_view text, OperatorCall& call) {
+  Argument::List entries;
+  if (text.starts_with('{')) {
+    for (const std::string_view entry : split(text.substr(1, text.size() - 2), ','))
+      entries.push_back(read_value(entry, call));
+    return {std::move(entries)};
+  }
+  const std::size_t open = text.find('[');
+  if (open == std::string_view::npos) {
+    if (text == "null") return {};
+    if (text == "true" || text == "false") return {text == "true"};
+    if (const auto real = real_in(text); real && text.contains('.')) return {*real};
+    return text[0] >= 'a' ? Argument{std::string(text)} : Argument{read_number(text)};
+  }
+  const std::size_t close = std::min(text.find(']'), text.size() - 1);
+  const Dims dims = read_dims(text.substr(open + 1, close - open - 1));
+  if (open == 0) {
+    for (const std::int64_t value : dims) entries.push_back({value});
+    return {std::move(entries)};
+  }
+  const std::string_view type = text.substr(0, open);
+  const auto named = type == "x" || type == "sorted" ? dtype : from_name<ScalarType>(type);
+  if (!named || !(has_values(*named) || is_complex(*named)) ||
+      std::ranges::any_of(dims, [](std::int64_t size) { return size < 0; })) {
+    throw InputError(fmt::format("{} in a hint is no tensor", quote(text)));
+  }
+  CallTensor made = tensor(dims, *named);
+  if (const auto bounds = split(text.substr(close + 1), ':'); bounds.size() == 2) {
+    made.min = real_in(bounds[0]).value_or(0);
+    made.max = real_in(bounds[1]).value_or(0);
+    if (!real_in(bounds[1])) made.max = static_cast<double>(read_number(bounds[1]));
+    if (!is_floating(made.dtype)) made.max = std::max(made.min, made.max - 1);
+  }
+  if (type == "sorted") std::ranges::sort(made.elements = numbers_in(made));
+  return call.add(std::move(made));
+}
+
+std::optional<Argument> CallShape::hinted(std::string_view hint, std::string_view name,
+                                          OperatorCall& call) {
+  for (const std::string_view part : split(hint, ' ')) {
+    const std::string_view key = part.substr(0, part.find('='));
+    if (key.size() + 1 >= part.size())
+      throw InputError(fmt::format("{} in a hint is not name=value", quote(part)));
+    if (key != name && !(key.starts_with('*') && name.ends_with(key.substr(1)))) continue;
+    const auto choices = split(part.substr(key.size() + 1), '|');
+    if (!choices.empty()) return read_value(random_.pick(choices), call);
+  }
+  return std::nullopt;
+}
+
+}  // namespace layoutcheck

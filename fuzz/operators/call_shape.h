@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "fuzz/generate/random.h"
+#include "layoutcheck/model/operator_call.h"
+
+namespace layoutcheck {
+
+/// The choices that all the arguments of one random call share, so that they tend to agree.
+class CallShape {
+ public:
+  /// The operator's name may fix the number of spatial dims, as `avg_pool3d` does.
+  CallShape(Random& random, std::string_view operator_name);
+
+  /// A tensor with values that suit its dtype.
+  CallTensor tensor(const Dims& tensor_sizes, ScalarType tensor_dtype);
+  /// Mostly a small size, and now and then one on either side of a vector's width.
+  std::int64_t draw_size();
+
+  /// The value that a hint gives an argument, if it gives one. Its tensors are added to `call`.
+  std::optional<Argument> hinted(std::string_view hint, std::string_view name, OperatorCall& call);
+
+  Dims sizes;  ///< Of the first tensor.
+  ScalarType dtype;
+  std::size_t spatial_dims;
+
+ private:
+  Argument read_value(std::string_view text, OperatorCall& call);
+  std::int64_t read_number(std::string_view text);
+  Dims read_dims(std::string_view text);
+
+  Random& random_;
+  bool has_wide_size_ = false;
+  bool is_positive_;
+  Dims spatial_;
+  Dims kernel_;
+  std::array<std::int64_t, 26> letters_{};
+};
+
+}  // namespace layoutcheck

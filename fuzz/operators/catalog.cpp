@@ -1,0 +1,230 @@
+#include "fuzz/operators/catalog.h"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <map>
+
+#include "fuzz/operators/exclusions.h"
+#include "fuzz/operators/hints.h"
+#include "fuzz/operators/layouts.h"
+#include "fuzz/operators/memory.h"
+#include "layoutcheck/formats/spellings.h"
+#include "layoutcheck/tensor/layout.h"
+
+namespace layoutcheck {
+namespace {
+
+using reference::Parameter;
+using reference::ParameterType;
+using Catalog = std::map<std::string, Operator, std::less<>>;
+
+Operator& add(Catalog& operators, reference::OperatorSchema schema) {
+  const auto [place, is_new] = operators.try_emplace(schema.name, Operator{schema});
+  if (is_new) {
+    place->second.hints = hints_for(schema.name);
+    classify(place->second);
+  }
+  return place->second;
+}
+
+Catalog& catalog() {
+  static Catalog operators = [] {
+    Catalog known;
+    for (reference::OperatorSchema& schema : reference::aten_schemas())
+      add(known, std::move(schema));
+    for (const std::string& text : executorch_schemas())
+      add(known, reference::parse_schema(text).value());
+    return known;
+  }();
+  return operators;
+}
+
+// Returns whether the value suits the type, after converting it if need be.
+bool bind_value(const Parameter& parameter, Argument& argument, OperatorCall& call) {
+  const auto* const integer = argument.as<std::int64_t>();
+  switch (parameter.type) {
+    case ParameterType::Tensor:
+      if (const auto* const id = argument.as<TensorId>()) {
+        call[*id].written = parameter.is_written;
+        call[*id].optional = parameter.has_optional_entries;
+      }
+      return argument.as<TensorId>() != nullptr;
+    case ParameterType::Int:
+    case ParameterType::MemoryFormat:
+    case ParameterType::Other: return integer != nullptr;
+    case ParameterType::Float:
+      if (integer != nullptr) argument.value = static_cast<double>(*integer);
+      return argument.as<double>() != nullptr;
+    case ParameterType::Bool: return argument.as<bool>() != nullptr;
+    case ParameterType::Scalar:
+      return integer != nullptr || argument.as<double>() != nullptr ||
+             argument.as<bool>() != nullptr;
+    case ParameterType::String: return argument.as<std::string>() != nullptr;
+    case ParameterType::Dtype:
+      if (integer != nullptr && *integer >= 0 && std::cmp_less(*integer, kCountOf<ScalarType>)) {
+        argument.value = std::string(name_of(static_cast<ScalarType>(*integer)));
+      }
+      if (auto* const name = argument.as<std::string>()) *name = name_of(parse_dtype(*name));
+      return argument.as<std::string>() != nullptr;
+  }
+  std::unreachable();
+}
+
+bool bind(const Parameter& parameter, Argument& argument, OperatorCall& call) {
+  if (argument.is_null()) return parameter.is_optional;
+  if (!parameter.is_list) return bind_value(parameter, argument, call);
+  // As in PyTorch, one number stands for a list of fixed length.
+  if (argument.as<std::int64_t>() != nullptr && parameter.fixed_length > 0) {
+    argument = {Argument::List(parameter.fixed_length, argument)};
+  }
+  auto* const list = argument.as<Argument::List>();
+  return list != nullptr && std::ranges::all_of(*list, [&](Argument& entry) {
+           return entry.is_null() ? parameter.has_optional_entries
+                                  : bind_value(parameter, entry, call);
+         });
+}
+
+void bind_all(const std::vector<Parameter>& parameters, Argument::List& given, std::string_view key,
+              const Operator& op, OperatorCall& call) {
+  const auto refuse_call = [&](const std::string& cause) {
+    throw InputError(fmt::format("{}. The schema is {}", cause, op.schema.text));
+  };
+  const std::size_t count = given.size();
+  while (given.size() < parameters.size() && parameters[given.size()].default_value) {
+    given.push_back(parameters[given.size()].default_value.value());
+  }
+  if (given.size() != parameters.size()) {
+    refuse_call(fmt::format(R"("{}" has {} {}, and the operator takes {})", key, count,
+                            count == 1 ? "entry" : "entries", parameters.size()));
+  }
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (!bind(parameters[i], given[i], call)) {
+      refuse_call(fmt::format(R"({}[{}], which is "{}", is not of type {})", key, i,
+                              parameters[i].name, parameters[i].type_text));
+    }
+  }
+}
+
+void check_layouts(const OperatorCall& call) {
+  std::int64_t elements = 0;
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    const CallTensor& tensor = call.tensors[i];
+    Layout layout;
+    const auto bytes = resolve_view({tensor.sizes, {}, strides_of(tensor)}, tensor.storage_offset,
+                                    ScalarType::Byte, {}, Profile::PyTorch, layout);
+    elements += std::max(bytes.value_or(kMaxCallElements), layout.numel);
+    // A broadcast input repeats its elements. No other overlap leaves each element its own value.
+    for (std::size_t dim = 0; dim < layout.sizes.size() && !tensor.written; ++dim) {
+      if (layout.strides[dim] == 0) layout.sizes[dim] = 1;
+    }
+    if (bytes && !is_provably_unique(layout)) {
+      throw InputError(
+          fmt::format("the elements of {} may overlap, so the call has no one right result",
+                      tensor_name(call, i)));
+    }
+  }
+  if (elements > kMaxCallElements)
+    throw InputError("the call's tensors pass the limit of 16,777,216 elements in all");
+}
+
+}  // namespace
+
+std::optional<std::size_t> Operator::position_of(std::string_view argument) const {
+  const auto found = std::ranges::find(schema.args, argument, &Parameter::name);
+  return found == schema.args.end() ? std::nullopt
+                                    : std::optional<std::size_t>(found - schema.args.begin());
+}
+
+const Operator* find_operator(std::string_view name) {
+  const auto found = catalog().find(name);
+  return found == catalog().end() ? nullptr : &found->second;
+}
+
+const Operator& declare_operator(std::string_view declaration) {
+  const std::size_t end = std::min(declaration.find(';'), declaration.size());
+  auto schema = reference::parse_schema(std::string(declaration.substr(0, end)));
+  if (!schema)
+    throw InputError(fmt::format("{} is no schema: {}", quote(declaration), schema.error()));
+  if (const Operator* const known = find_operator(schema->name)) return *known;
+  Operator& op = add(catalog(), std::move(*schema));
+  op.is_users = true;
+  if (end < declaration.size()) op.hints = {std::string(declaration.substr(end + 1))};
+  return op;
+}
+
+std::vector<const Operator*> aten_operators() {
+  std::vector<const Operator*> operators;
+  for (const auto& [name, op] : catalog()) {
+    if (op.schema.in_aten) operators.push_back(&op);
+  }
+  return operators;
+}
+
+bool matches_glob(std::string_view name, const std::string& glob) {
+  const std::string_view bare = name.substr(name.rfind(':') + 1);
+  return std::ranges::any_of(
+      std::array{name, bare, name.substr(0, name.find('.')), bare.substr(0, bare.find('.'))},
+      [&](std::string_view form) {
+        return fnmatch(glob.c_str(), std::string(form).c_str(), 0) == 0;
+      });
+}
+
+void bind_arguments(OperatorCall& call) {
+  if (!call.schema.empty()) declare_operator(call.schema);
+  if (call.name.ends_with(".default") && find_operator(call.name) == nullptr)
+    call.name.resize(call.name.rfind('.'));
+  const Operator* const op = find_operator(call.name);
+  if (op == nullptr) {
+    const auto near = std::ranges::find_if(catalog(), [&](const auto& entry) {
+      return entry.first == "aten::" + call.name || is_near_miss(call.name, entry.first);
+    });
+    throw InputError(fmt::format("there is no operator {}: {}", quote(call.name),
+                                 near != catalog().end()
+                                     ? fmt::format("did you mean {}?", quote(near->first))
+                                     : R"(for one of your own, give its "schema")"));
+  }
+  call.schema = op->is_users ? op->schema.text : "";
+  bind_all(op->schema.args, call.args, "args", *op, call);
+  // ATen can say what an operator's outputs are.
+  if (!call.out.empty() || !op->schema.in_aten)
+    bind_all(op->schema.out, call.out, "out", *op, call);
+  check_layouts(call);
+}
+
+void match_dim_order_argument(const Operator& op, OperatorCall& call) {
+  const auto position =
+      op.schema.in_aten || call.out.empty() ? std::nullopt : op.position_of("dim_order");
+  if (!position) return;
+  const CallTensor& out = call.tensors.back();
+  auto& order = call.args[*position].value.emplace<Argument::List>();
+  for (const std::int64_t dim :
+       out.dim_order.empty() ? Dims::iota(out.sizes.size()) : out.dim_order)
+    order.push_back({dim});
+}
+
+OperatorCall control_of(const Operator& op, OperatorCall call) {
+  std::ranges::for_each(call.tensors, make_row_major);
+  match_dim_order_argument(op, call);
+  return call;
+}
+
+std::string tensor_name(const OperatorCall& call, std::size_t tensor) {
+  const Operator* const op = find_operator(call.name);
+  const Argument wanted{static_cast<TensorId>(tensor)};
+  for (std::size_t i = 0; op != nullptr && i < call.args.size() + call.out.size(); ++i) {
+    const bool is_out = i >= call.args.size();
+    const Argument& argument = is_out ? call.out[i - call.args.size()] : call.args[i];
+    const std::string& name =
+        is_out ? op->schema.out[i - call.args.size()].name : op->schema.args[i].name;
+    if (argument == wanted) return name;
+    if (const auto* const list = argument.as<Argument::List>()) {
+      const auto entry = std::ranges::find(*list, wanted);
+      if (entry != list->end()) return fmt::format("{}[{}]", name, entry - list->begin());
+    }
+  }
+  return fmt::format("tensor {}", tensor);
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reference/operators.h"
+
+// Every operator that is known: ATen's, ExecuTorch's own, and any that a user declares.
+
+namespace layoutcheck {
+
+struct Operator {
+  reference::OperatorSchema schema;
+  std::string_view exclusion{};  ///< Why it is not compared across layouts, if it is not.
+  /// Ways to give its arguments, for when random ones are not enough. See hints.h.
+  std::vector<std::string> hints{};
+  bool is_users = false;
+  bool picks_among_ties = false;      ///< Its indices may name any of several equal elements.
+  bool needs_unique_indices = false;  ///< It writes by index, so with repeats any write may win.
+
+  const std::string& name() const { return schema.name; }
+  /// The position of an argument, if it has one of that name.
+  std::optional<std::size_t> position_of(std::string_view argument) const;
+};
+
+/// Null if there is none of that name. An operator lasts as long as the process.
+const Operator* find_operator(std::string_view name);
+
+/// Adds a user's operator from its schema, which `; hints` may follow. Returns the operator of that
+/// name if there is one already. Throws `InputError`.
+const Operator& declare_operator(std::string_view declaration);
+
+/// ATen's operators, by name.
+std::vector<const Operator*> aten_operators();
+
+/// Whether the name, with or without its namespace and overload, matches a shell pattern.
+bool matches_glob(std::string_view name, const std::string& glob);
+
+/// Checks a call against its operator's schema, adds the arguments that have defaults, and puts
+/// each in the form that a target expects. Throws `InputError` with the cause.
+void bind_arguments(OperatorCall& call);
+
+/// Sets an argument named `dim_order` to the output's, as ExecuTorch's `dim_order_ops` need.
+void match_dim_order_argument(const Operator& op, OperatorCall& call);
+
+/// The control of a call: the same call with every tensor row-major.
+OperatorCall control_of(const Operator& op, OperatorCall call);
+
+/// The schema's name for the tensor at this position of a call, such as `self` or `tensors[1]`.
+std::string tensor_name(const OperatorCall& call, std::size_t tensor);
+
+}  // namespace layoutcheck

@@ -1,0 +1,184 @@
+#include "fuzz/operators/compare.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "fuzz/generate/arithmetic.h"
+#include "fuzz/generate/random.h"
+#include "fuzz/operators/values.h"
+
+namespace layoutcheck {
+namespace {
+
+// The relative error of one rounding. Many float64 kernels have float32 constants, so it counts as
+// that.
+double rounding_of(ScalarType dtype) {
+  if (dtype == ScalarType::BFloat16) return 0x1p-8;
+  return dtype == ScalarType::Half ? 0x1p-11 : 0x1p-17;
+}
+
+bool is_unwritten(const CallResult& result, std::size_t number) {
+  const auto width = static_cast<std::size_t>(item_size(number_type(result.dtype)));
+  // In one byte, a real value would too often look like the filler.
+  return (width > 1 || result.dtype == ScalarType::Bool) &&
+         std::ranges::all_of(
+             std::span(result.data).subspan(number * width, width),
+             [](std::byte byte) { return byte == std::byte{OperatorCall::kDefaultFiller}; });
+}
+
+// How far rounding may move a number of this result. A sum of n terms rounds n times, each time
+// relative to a partial sum, which may be far larger than a total that cancels.
+double tolerance_of(const OperatorCall& call, const CallResult& result,
+                    const std::vector<double>& numbers) {
+  if (!is_floating(number_type(result.dtype))) return 0;
+  double rounding = rounding_of(result.dtype);
+  std::int64_t terms = 4;
+  for (const CallTensor& tensor : call.tensors) {
+    rounding = std::max(rounding, rounding_of(tensor.dtype));
+    terms = std::max(
+        terms, rough_numel(tensor.sizes) / std::max<std::int64_t>(rough_numel(result.sizes), 1));
+    for (const std::int64_t size : tensor.sizes) terms = std::max(terms, size);
+  }
+  double scale = 1;
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    if (std::isfinite(numbers[i]) && !is_unwritten(result, i))
+      scale = std::max(scale, std::abs(numbers[i]));
+  }
+  return 2 * rounding * static_cast<double>(terms) * scale;
+}
+
+// Whether a sum overflows, or then gives NaN, depends on its order, so all such values are alike.
+double distance(double a, double b) {
+  if (std::isfinite(a) && std::isfinite(b)) return std::abs(a - b);
+  return std::isfinite(a) || std::isfinite(b) ? std::numeric_limits<double>::infinity() : 0;
+}
+
+bool same_shape(const CallResult& a, const CallResult& b) {
+  return a.sizes == b.sizes && a.dtype == b.dtype && a.data.size() == b.data.size();
+}
+
+// For each number of a result, how far the nudged calls moved it.
+std::vector<double> movement_of(std::size_t index, const CallResult& expected,
+                                const std::vector<double>& numbers,
+                                std::span<const Outcome> nudged) {
+  std::vector<double> movement(numbers.size());
+  for (const Outcome& other : nudged) {
+    const bool is_comparable =
+        index < other.call_results.size() && same_shape(other.call_results[index], expected);
+    const auto moved = is_comparable ? numbers_in(other.call_results[index].data, expected.dtype)
+                                     : std::vector<double>();
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      const double step =
+          is_comparable ? distance(moved[i], numbers[i]) : std::numeric_limits<double>::infinity();
+      const bool is_exact = !is_floating(number_type(expected.dtype));
+      movement[i] = std::max(movement[i],
+                             is_exact && step > 0 ? std::numeric_limits<double>::infinity() : step);
+    }
+  }
+  return movement;
+}
+
+}  // namespace
+
+std::optional<ResultMismatch> compare_results(const Operator& op, const OperatorCall& call,
+                                              const Outcome& actual, const Outcome& expected,
+                                              std::span<const Outcome> nudged) {
+  if (actual.call_results.size() != expected.call_results.size()) {
+    return ResultMismatch{std::min(actual.call_results.size(), expected.call_results.size())};
+  }
+  for (std::size_t index = 0; index < expected.call_results.size(); ++index) {
+    const CallResult& found = actual.call_results[index];
+    const CallResult& wanted = expected.call_results[index];
+    if (!same_shape(found, wanted)) return ResultMismatch{index};
+    if (found.data == wanted.data) continue;
+    const bool holds_indices =
+        wanted.dtype == ScalarType::Long && (index > 0 || op.name().contains("::arg"));
+    if (op.picks_among_ties && holds_indices && has_ties(call.tensors[0])) continue;
+    const std::vector<double> ours = numbers_in(found.data, found.dtype);
+    const std::vector<double> theirs = numbers_in(wanted.data, wanted.dtype);
+    const std::vector<double> movement = movement_of(index, wanted, theirs, nudged);
+    const double tolerance = tolerance_of(call, wanted, theirs);
+    for (std::size_t i = 0; i < theirs.size(); ++i) {
+      if (distance(ours[i], theirs[i]) > tolerance + (4 * movement[i]) &&
+          !is_unwritten(wanted, i)) {
+        return ResultMismatch{index, i, ours[i], theirs[i], tolerance};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::string describe_mismatch(const Operator& op, const OperatorCall& call, const Outcome& actual,
+                              const Outcome& expected) {
+  const auto mismatch = compare_results(op, call, actual, expected);
+  if (!mismatch) return "the results differ";
+  if (mismatch->result >= std::min(actual.call_results.size(), expected.call_results.size())) {
+    return fmt::format("there are {} results, expected {}", actual.call_results.size(),
+                       expected.call_results.size());
+  }
+  // The tensors that the call writes come first, and then what it returns.
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    if (call.tensors[i].written) names.push_back(tensor_name(call, i));
+  }
+  const bool is_only_return = expected.call_results.size() == names.size() + 1;
+  const std::string name = mismatch->result < names.size() ? names[mismatch->result]
+                           : is_only_return
+                               ? "result"
+                               : fmt::format("result{}", mismatch->result - names.size());
+  const CallResult& found = actual.call_results[mismatch->result];
+  const CallResult& wanted = expected.call_results[mismatch->result];
+  if (!mismatch->number)
+    return fmt::format("{} is {} {}, expected {} {}", name, found.dtype, found.sizes, wanted.dtype,
+                       wanted.sizes);
+  Dims index = wanted.sizes;
+  auto rest = static_cast<std::int64_t>(*mismatch->number / (is_complex(wanted.dtype) ? 2 : 1));
+  for (std::int64_t& size_then_index : std::views::reverse(index))
+    size_then_index = std::exchange(rest, rest / size_then_index) % size_then_index;
+  const std::string_view part = !is_complex(wanted.dtype)    ? ""
+                                : *mismatch->number % 2 == 0 ? ".real"
+                                                             : ".imag";
+  const std::string value = is_unwritten(found, *mismatch->number)
+                                ? "never written"
+                                : fmt::format("{:.6g}", mismatch->actual);
+  return fmt::format("{}{}{} is {}, expected {:.6g}", name, index, part, value, mismatch->expected);
+}
+
+OperatorCall nudged_call(OperatorCall call, int direction) {
+  call.filler = direction > 0 ? 0x33 : 0xC1;
+  Random random(0, 0);
+  for (CallTensor& tensor : std::span(call.tensors).first(count_inputs(call))) {
+    if (!is_floating(number_type(tensor.dtype))) continue;
+    tensor.elements = numbers_in(tensor);
+    tensor.repeats.clear();
+    for (double& number : tensor.elements)
+      number *= 1 + (2 * rounding_of(tensor.dtype) * (random.percent(50) ? direction : -direction));
+  }
+  return call;
+}
+
+bool has_repeated_indices(const Operator& op, const OperatorCall& call) {
+  if (!op.needs_unique_indices) return false;
+  // One index tensor without repeats is enough to keep the writes apart. So is a mask.
+  bool has_indices = false;
+  for (std::size_t i = 1, inputs = count_inputs(call); i < inputs; ++i) {
+    const CallTensor& tensor = call.tensors[i];
+    if (!tensor_name(call, i).starts_with("ind")) continue;
+    has_indices = true;
+    const bool has_one_each =
+        op.position_of("dim") && op.name().contains("scatter") && !tensor.sizes.empty() && [&] {
+          const std::int64_t dim =
+              std::get<std::int64_t>(call.args[op.position_of("dim").value()].value) %
+              std::ssize(tensor.sizes);
+          return tensor.sizes[dim < 0 ? dim + std::ssize(tensor.sizes) : dim] == 1;
+        }();
+    if (has_one_each || tensor.dtype == ScalarType::Bool || !has_ties(tensor)) return false;
+  }
+  return has_indices;
+}
+
+}  // namespace layoutcheck

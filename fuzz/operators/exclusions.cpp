@@ -1,0 +1,77 @@
+#include "fuzz/operators/exclusions.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+namespace layoutcheck {
+namespace {
+
+struct Exclusion {
+  std::string_view reason;
+  std::string_view operators;
+};
+
+// Only what may rightly depend on the layout belongs here. A kernel that is wrong is a finding.
+constexpr auto kExclusions = std::to_array<Exclusion>({
+    {"it reads or reports strides, offsets or storage",
+     "as_strided* _reshape_alias* stride sym_stride storage_offset sym_storage_offset "
+     "is_contiguous sym_is_contiguous "
+     "is_strides_like_format is_non_overlapping_and_dense is_set_to _has_same_storage_numel "
+     "_debug_has_internal_overlap "
+     "set set_ set_data resize resize_as _resize_output* _new_zeros_with_same_feature_meta "
+     "_nested_*"},
+    {"it leaves its result uninitialised", "empty* new_empty* _empty*"},
+    {"it may return the LU factors of the transposed matrix",
+     "_linalg_det _linalg_slogdet _linalg_solve_ex"},
+    {"it tests PyTorch itself, or only prints or asserts",
+     "_test_* _foobar _print _assert* _functional_assert* _cufft_*"},
+});
+
+constexpr std::string_view kPickAmongTies =
+    "argmax argmin argsort max min sort topk kthvalue median nanmedian mode cummax cummin "
+    "_cummax_helper _cummin_helper "
+    "*max_pool* _embedding_bag* embedding_bag";
+
+constexpr std::string_view kWriteByIndex =
+    "index_put* _index_put_impl* _unsafe_index_put index_copy* put put_ max_unpool* scatter "
+    "scatter_";
+
+}  // namespace
+
+bool matches_any(std::string_view name, std::string_view globs) {
+  const std::string whole(name.substr(name.rfind(':') + 1));
+  const std::string bare = whole.substr(0, whole.find('.'));
+  return std::ranges::any_of(globs | std::views::split(' '), [&](const auto& letters) {
+    const std::string_view glob(letters);
+    const std::string& form = glob.contains('.') ? whole : bare;
+    return glob.find_first_of("*?") != std::string_view::npos
+               ? fnmatch(std::string(glob).c_str(), form.c_str(), 0) == 0
+               : glob == form;
+  });
+}
+
+void classify(Operator& op) {
+  const auto is_tensor = [](const reference::Parameter& parameter) {
+    return parameter.type == reference::ParameterType::Tensor;
+  };
+  if (std::ranges::none_of(op.schema.args, is_tensor) && op.schema.out.empty()) {
+    op.exclusion = "it takes no tensor";
+  } else if (op.schema.is_random) {
+    op.exclusion = "it is random";
+  } else if (op.schema.changes_metadata) {
+    op.exclusion = "it changes its input's layout in place";
+  } else if (!op.schema.in_aten && !op.name().starts_with("dim_order_ops::")) {
+    return;
+  }
+  for (const Exclusion& exclusion : kExclusions) {
+    if (op.exclusion.empty() && matches_any(op.name(), exclusion.operators))
+      op.exclusion = exclusion.reason;
+  }
+  op.picks_among_ties = matches_any(op.name(), kPickAmongTies);
+  op.needs_unique_indices = matches_any(op.name(), kWriteByIndex);
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,164 @@
+#include "fuzz/operators/hints.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "fuzz/operators/exclusions.h"
+
+namespace layoutcheck {
+namespace {
+
+struct Hint {
+  std::string_view operators;
+  std::string_view arguments;
+};
+
+// clang-format off
+constexpr auto kAtenHints = std::to_array<Hint>({
+    {"convolution* _convolution* conv?d slow_conv?d* slow_conv_dilated* _slow_conv2d* thnn_conv2d mkldnn_convolution",
+     "input=x[N,C,s] self=x[N,C,s] weight=x[O,C,k] bias=x[O]|null groups=1 transposed=false kernel_size=[k] output_padding=[z] bias_sizes=[O]"},
+    {"convolution* conv?d", "input=x[N,2C,s] weight=x[2O,C,k] bias=x[2O]|null groups=2 transposed=false output_padding=[z] bias_sizes=[2O]"},
+    {"convolution* conv_transpose?d slow_conv_transpose*",
+     "input=x[N,C,s] self=x[N,C,s] weight=x[C,O,k] bias=x[O]|null groups=1 transposed=true kernel_size=[k] output_padding=[z] bias_sizes=[O]"},
+    {"mm", "self=x[M,K] mat2=x[K,N]"},
+    {"addmm* _addmm_activation", "self=x[M,N]|x[N] mat1=x[M,K] mat2=x[K,N]"},
+    {"bmm", "self=x[B,M,K] mat2=x[B,K,N]"},
+    {"baddbmm* addbmm*", "self=x[B,M,N]|x[M,N] batch1=x[B,M,K] batch2=x[B,K,N]"},
+    {"addmv* mv", "self=x[M]|x[M,K] mat=x[M,K] vec=x[K]"},
+    {"addr*", "self=x[M,N] vec1=x[M] vec2=x[N]"},
+    {"linear", "input=x[<,K] weight=x[N,K] bias=x[N]|null"},
+    {"*layer_norm", "input=x[<,C] normalized_shape=[C] weight=x[C]|null bias=x[C]|null"},
+    {"*layer_norm", "input=x[<,H,C] normalized_shape=[H,C] weight=x[H,C]|null bias=x[H,C]|null"},
+    {"*group_norm", "input=x[N,2G,H,W] weight=x[2G]|null bias=x[2G]|null N=N C=2G HxW=HW group=G|1|2 num_groups=G|2"},
+    {"grid_sampler*", "input=x[N,C,H,W] grid=x[N,P,Q,2]:-1:1 interpolation_mode=0|1|2 padding_mode=0|1|2"},
+    {"grid_sampler*", "input=x[N,C,D,H,W] grid=x[N,P,Q,R,3]:-1:1 interpolation_mode=0|1 padding_mode=0|1|2"},
+    {"pixel_shuffle", "self=x[N,4C,H,W]|x[B,N,4C,H,W]|x[4C,H,W] upscale_factor=2"},
+    {"pixel_unshuffle", "self=x[N,C,2H,2W]|x[B,N,C,2H,2W]|x[C,2H,2W] downscale_factor=2"},
+    {"*cdist*", "x1=x[<,P,M] x2=x[<,R,M] p=0.5|1.0|2.0|3.0"},
+    {"_fft_c2r fft_*ifft* fft_irfft* view_as_real* _fft_c2c", "self=complex64[<,K] dim=[L] last_dim_size=KK|K"},
+    {"_fft_c2r", "self=complex64[<,3] dim=[L] last_dim_size=4|5"},
+    {"embedding", "weight=x[V,D] indices=int64[<]:0:V padding_idx=-1"},
+    {"masked_scatter*", "self=x[*] mask=bool[*] source=x[2,*]"},
+    {"repeat_interleave.Tensor*", "repeats=int64[N]:0:3 output_size=null"},
+    {"bucketize searchsorted", "boundaries=sorted[K] sorted_sequence=sorted[K] sorter=null"},
+    {"select_scatter", "self=x[<,K] src=x[<] dim=L index=0"},
+    {"slice_scatter", "self=x[<,2K] src=x[<,K] dim=L start=0|1 end=null step=2"},
+    {"split_with_sizes*", "self=x[<,2K] split_sizes=[K,K] dim=L"},
+    {"split_with_sizes*", "self=x[N,3,s] split_sizes=[1,2] dim=1"},
+    {"index_put* _index_put_impl* _unsafe_index_put", "self=x[4K,<] indices={int64[K]:0:4K} values=x[K,<]|x[<]"},
+    {"index_put*", "self=x[N,4K,H,W] indices={null,int64[K]:0:4K} values=x[N,K,H,W]"},
+    {"index_add* index_copy* index_reduce*", "self=x[<,4K] dim=L index=int64[K]:0:4K source=x[<,K]"},
+    {"scatter*", "self=x[<,4K] dim=L index=int64[<,1]:0:4K src=x[<,1]"},
+    {"max_unpool*", "self=x[N,1,k] indices=int64[N,1,k]:0:25 output_size=[5,5]|[3,3,3]"},
+    {"nll_loss nll_loss_forward nll_loss_nd multi_margin_loss", "self=x[N,C] target=int64[N]:0:C weight=x[C]:0:2|null ignore_index=-100"},
+    {"nll_loss2d nll_loss2d_forward", "self=x[N,C,H,W] target=int64[N,H,W]:0:C weight=x[C]:0:2|null ignore_index=-100"},
+    {"multilabel_margin_loss multilabel_margin_loss_forward", "self=x[N,C] target=int64[N,C]:0:C"},
+    {"col2im", "self=x[N,4C,4] output_size=[3,3] kernel_size=[2,2] dilation=[1,1] padding=[0,0] stride=[1,1]"},
+    {"fractional_max_pool?d", "self=x[N,C,5,5]|x[N,C,5,5,5] kernel_size=[k] output_size=[k] random_samples=x[N,C,2]:0:1|x[N,C,3]:0:1"},
+    {"*cross", "self=x[<,3] other=x[<,3] dim=L"},
+});
+
+// ATen lacks these, so their hints give the outputs too.
+struct OwnOperator {
+  std::string_view schema;
+  std::string_view arguments;
+};
+
+constexpr auto kExecuTorchOperators = std::to_array<OwnOperator>({
+    {"executorch_prim::et_view.default(Tensor self, int[] size, *, Tensor(a!) out) -> Tensor(a!)", "self=x[<,H,W] size=[<,HW] out=x[<,HW]"},
+    {"executorch_prim::et_copy_index.tensor(Tensor(a!) copy_to, Tensor copy_from, int index) -> ()", "copy_to=x[2,<] copy_from=x[<] index=1"},
+    {"et_copy::_h2d_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)", ""},
+    {"et_copy::_d2h_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)", ""},
+    {"dim_order_ops::_empty_dim_order.out(int[] size, *, int[]? dim_order=None, Tensor(a!) out) -> Tensor(a!)", ""},
+    {"dim_order_ops::_to_dim_order_copy.out(Tensor self, *, bool non_blocking=False, int[]? dim_order=None, Tensor(a!) out) -> Tensor(a!)",
+     "self=x[*] non_blocking=false out=x[*]|float64[*]"},
+    {"dim_order_ops::_clone_dim_order.out(Tensor self, *, bool non_blocking=False, int[]? dim_order=None, Tensor(a!) out) -> Tensor(a!)", "non_blocking=false"},
+    {"quantized_decomposed::add.out(Tensor a, float a_scale, int a_zero_point, int a_quant_min, int a_quant_max, Tensor b, float b_scale, "
+     "int b_zero_point, int b_quant_min, int b_quant_max, float out_scale, int out_zero_point, int out_quant_min, int out_quant_max, *, Tensor(a!) out) -> Tensor(a!)",
+     "a=uint8[*] b=uint8[*] out=uint8[*] *scale=0.5 *zero_point=1 *quant_min=0 *quant_max=255"},
+    {"quantized_decomposed::choose_qparams.Tensor_out(Tensor input, int quant_min, int quant_max, float eps, ScalarType dtype, *, "
+     "Tensor(a!) scale_out, Tensor(b!) zero_point_out) -> (Tensor(a!), Tensor(b!))",
+     "input=float32[*] scale_out=float64[1] zero_point_out=int64[1]"},
+    {"quantized_decomposed::choose_qparams_per_token_asymmetric.out(Tensor input, ScalarType dtype, *, Tensor(a!) scale_out, "
+     "Tensor(b!) zero_point_out) -> (Tensor(a!), Tensor(b!))",
+     "input=float32[<,K] scale_out=float64[<,1] zero_point_out=int64[<,1]"},
+    {"quantized_decomposed::quantize_per_tensor.out(Tensor input, float scale, int zero_point, int quant_min, int quant_max, "
+     "ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)", "input=float32[*] scale=0.03125 zero_point=3 out=int8[*]"},
+    {"quantized_decomposed::quantize_per_tensor.Tensor_out(Tensor input, Tensor scale, Tensor zero_point, int quant_min, int quant_max, "
+     "ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)", "input=float32[*] scale=float64[1]:0.02:0.1 zero_point=int64[1]:0:5 out=int8[*]"},
+    {"quantized_decomposed::quantize_per_channel.out(Tensor input, Tensor scales, Tensor zero_points, int axis, int quant_min, int quant_max, "
+     "ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)", "input=float32[N,C,s] scales=float64[C]:0.02:0.1 zero_points=int64[C]:0:5 axis=1 out=int8[N,C,s]"},
+    {"quantized_decomposed::quantize_per_token.out(Tensor input, Tensor scales, Tensor zero_points, int quant_min, int quant_max, "
+     "ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)", "input=float32[<,K] scales=float64[<,1]:0.02:0.1 zero_points=int64[<,1]:0:5 out=int8[<,K]"},
+    {"quantized_decomposed::dequantize_per_tensor.out(Tensor input, float scale, int zero_point, int quant_min, int quant_max, "
+     "ScalarType dtype, *, ScalarType? out_dtype=None, Tensor(a!) out) -> Tensor(a!)", "input=int8[*] scale=0.5 zero_point=3 out=float32[*]"},
+    {"quantized_decomposed::dequantize_per_tensor.Tensor_out(Tensor input, Tensor scale, Tensor zero_point, int quant_min, int quant_max, "
+     "ScalarType dtype, *, ScalarType? out_dtype=None, Tensor(a!) out) -> Tensor(a!)", "input=int8[*] scale=float64[1]:0.1:1 zero_point=int64[1]:0:5 out=float32[*]"},
+    {"quantized_decomposed::dequantize_per_channel.out(Tensor input, Tensor scales, Tensor? zero_points, int axis, int quant_min, int quant_max, "
+     "ScalarType dtype, *, ScalarType? out_dtype=None, Tensor(a!) out) -> Tensor(a!)",
+     "input=int8[N,C,s] scales=float64[C]:0.1:1|float32[C]:0.1:1 zero_points=int64[C]:0:5|null axis=1 out=float32[N,C,s]"},
+    {"quantized_decomposed::dequantize_per_token.out(Tensor input, Tensor scales, Tensor zero_points, int quant_min, int quant_max, "
+     "ScalarType dtype, ScalarType output_dtype, *, Tensor(a!) out) -> Tensor(a!)",
+     "input=int8[<,K] scales=float64[<,1]:0.1:1 zero_points=int64[<,1]:0:5 output_dtype=float32 out=float32[<,K]"},
+    {"quantized_decomposed::mixed_mm.out(Tensor input, Tensor weight, Tensor weight_scales, Tensor? weight_zero_points, *, Tensor(a!) out) -> Tensor(a!)",
+     "input=float32[M,K] weight=int8[K,N] weight_scales=float32[K] weight_zero_points=null out=float32[M,N]"},
+    {"quantized_decomposed::mixed_linear.out(Tensor input, Tensor weight, Tensor weight_scales, Tensor? weight_zero_points, "
+     "ScalarType? dtype=None, *, Tensor(a!) out) -> Tensor(a!)",
+     "input=float32[M,2K] weight=int8[N,2K] weight_scales=float32[N]|float32[N,2] weight_zero_points=null dtype=null out=float32[M,N]"},
+});
+// clang-format on
+
+constexpr std::string_view kQuantized =
+    " quant_min=-128 quant_max=127 dtype=int8 out_dtype=null eps=0.001";
+
+// The six quantized embeddings differ in how many values a byte packs, and in taking a dtype.
+struct Embedding {
+  std::string_view name;
+  int per_byte;
+};
+constexpr std::array kEmbeddings{Embedding{"byte", 1}, Embedding{"4bit", 2}, Embedding{"2bit", 4}};
+
+}  // namespace
+
+std::vector<std::string> hints_for(std::string_view name) {
+  std::vector<std::string> hints;
+  if (name.starts_with("aten::")) {
+    for (const Hint& hint : kAtenHints) {
+      if (matches_any(name, hint.operators)) hints.emplace_back(hint.arguments);
+    }
+    return hints;
+  }
+  for (const OwnOperator& own : kExecuTorchOperators) {
+    if (own.schema.substr(0, own.schema.find('(')) == name)
+      hints.push_back(fmt::format("{}{}", own.arguments, kQuantized));
+  }
+  for (const auto& [suffix, per_byte] : kEmbeddings) {
+    if (!name.starts_with(fmt::format("quantized_decomposed::embedding_{}.", suffix))) continue;
+    hints.push_back(
+        fmt::format("weight=uint8[V,2D] weight_scales=float32[V]|float32[V,2] "
+                    "weight_zero_points=null weight_quant_min=0 "
+                    "weight_quant_max=1 indices=int64[<]:0:V dtype=null out=float32[<,{}D]",
+                    2 * per_byte));
+  }
+  return hints;
+}
+
+std::vector<std::string> executorch_schemas() {
+  std::vector<std::string> schemas;
+  for (const OwnOperator& own : kExecuTorchOperators) schemas.emplace_back(own.schema);
+  for (const Embedding& embedding : kEmbeddings) {
+    for (const bool takes_dtype : {false, true}) {
+      schemas.push_back(
+          fmt::format("quantized_decomposed::embedding_{}.{}out(Tensor weight, Tensor "
+                      "weight_scales, Tensor? weight_zero_points, "
+                      "int weight_quant_min, int weight_quant_max, Tensor indices, *, {}Tensor(a!) "
+                      "out) -> Tensor(a!)",
+                      embedding.name, takes_dtype ? "dtype_" : "",
+                      takes_dtype ? "ScalarType? dtype=None, " : ""));
+    }
+  }
+  return schemas;
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Hints for the operators whose arguments must agree in ways that random ones seldom do. A hint
+// gives some of the arguments as `name=value`, with spaces between. docs/operators.md has the
+// notation.
+
+namespace layoutcheck {
+
+/// The alternatives for an operator, of which a call uses one. Most operators have none.
+std::vector<std::string> hints_for(std::string_view name);
+
+/// The schemas of the operators that ExecuTorch has and ATen lacks.
+std::vector<std::string> executorch_schemas();
+
+}  // namespace layoutcheck

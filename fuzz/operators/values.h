@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "layoutcheck/model/operator_call.h"
+
+// The elements of a call's tensors. A complex element counts as two numbers.
+
+namespace layoutcheck {
+
+/// The dtype of one number: a complex dtype's part, or else the dtype itself.
+constexpr ScalarType number_type(ScalarType dtype) {
+  return dtype == ScalarType::ComplexFloat    ? ScalarType::Float
+         : dtype == ScalarType::ComplexDouble ? ScalarType::Double
+                                              : dtype;
+}
+
+/// Overwrites `bytes` with an input's elements in logical order, by the formula of
+/// docs/operators.md.
+void pack_elements(const CallTensor& tensor, std::vector<std::byte>& bytes);
+
+/// Packed elements as numbers.
+std::vector<double> numbers_in(std::span<const std::byte> bytes, ScalarType dtype);
+
+/// An input's elements in logical order, as its dtype holds them.
+std::vector<double> numbers_in(const CallTensor& tensor);
+
+/// Whether two of an input's elements are equal.
+bool has_ties(const CallTensor& tensor);
+
+}  // namespace layoutcheck

@@ -1,0 +1,194 @@
+#include "fuzz/run/call_checker.h"
+
+#include <algorithm>
+
+#include "fuzz/grade/mismatch.h"
+#include "fuzz/operators/compare.h"
+#include "fuzz/operators/completion.h"
+#include "fuzz/shrink/shrink_call.h"
+
+namespace layoutcheck {
+namespace {
+
+std::string describe(const Outcome& outcome) {
+  return outcome.message.empty() ? std::string(name_of(outcome.verdict.value_or(Verdict::Skipped)))
+                                 : outcome.message;
+}
+
+// A byte that the target should not have written, and that the baseline did not.
+std::optional<Symptom> find_stray_write(const Outcome& outcome, const Outcome& baseline) {
+  if (outcome.wrote_outside && !baseline.wrote_outside) return Symptom::WritesOutside;
+  // A few operators change an input on purpose without their schema saying so.
+  if (outcome.changed_input && !baseline.changed_input) return Symptom::ChangesInput;
+  return std::nullopt;
+}
+
+}  // namespace
+
+// Neighbouring cases that have the same control.
+struct CallChecker::Group {
+  const Operator* op;
+  OperatorCall control;
+  std::span<CaseRun> case_runs;
+  Outcome actual{};     // Of the control.
+  Outcome reference{};  // With no verdict if there is none.
+  std::vector<Outcome> nudged{};
+  bool is_settled = false;
+
+  // Gives every case this result, without running it.
+  void settle(CallStatus status, Verdict verdict, const std::string& cause) {
+    is_settled = true;
+    for (CaseRun& case_run : case_runs) {
+      case_run.actual = {.verdict = verdict, .message = cause};
+      case_run.grade = {.call_status = status};
+    }
+  }
+};
+
+std::vector<CallChecker::Group> CallChecker::group_by_control(std::span<CaseRun> case_runs) {
+  std::vector<Group> groups;
+  for (CaseRun& case_run : case_runs) {
+    case_run.actual.clear();
+    case_run.expected.clear();
+    case_run.grade = {};
+    auto& call = std::get<OperatorCall>(case_run.test);
+    const Operator* const op = !groups.empty() && groups.back().op->name() == call.name
+                                   ? groups.back().op
+                                   : find_operator(call.name);
+    if (call.out.empty() && !op->schema.out.empty()) complete_call(*op, call, *aten_);
+    OperatorCall control = control_of(*op, call);
+    if (!groups.empty() && groups.back().control == control) {
+      groups.back().case_runs = {groups.back().case_runs.data(), &case_run + 1};
+    } else {
+      groups.push_back({op, std::move(control), {&case_run, 1}});
+    }
+  }
+  return groups;
+}
+
+// They are run only once a result differs, which is rare.
+std::span<const Outcome> CallChecker::nudged_outcomes(Group& group) {
+  if (group.nudged.empty()) {
+    for (const int direction : {1, -1})
+      group.nudged.push_back(target_->run_call(nudged_call(group.control, direction)));
+  }
+  return group.nudged;
+}
+
+void CallChecker::grade_control(Group& group) {
+  const Outcome& actual = group.actual;
+  const Outcome& reference = group.reference;
+  if (!actual.verdict) {
+    group.is_settled = true;  // The run is stopping.
+  } else if (reference.verdict && reference.verdict != Verdict::Accept &&
+             reference.verdict != Verdict::Unsupported) {
+    group.settle(CallStatus::NotReached, Verdict::Skipped,
+                 "the reference refuses the call even row-major: " + describe(reference));
+  } else if (actual.verdict == Verdict::Unsupported) {
+    group.settle(CallStatus::NotReached, Verdict::Unsupported, describe(actual));
+  } else if (actual.verdict == Verdict::Reject || actual.verdict == Verdict::Skipped) {
+    group.settle(CallStatus::NotReached, Verdict::Unsupported,
+                 "the target refuses the call even row-major: " + describe(actual));
+  } else if (find_fault(actual)) {
+    group.settle(CallStatus::WrongRowMajor, Verdict::Skipped,
+                 "even row-major, the target " + describe(actual));
+  } else if (actual.wrote_outside ||
+             (reference.verdict == Verdict::Accept && find_stray_write(actual, reference))) {
+    group.settle(CallStatus::WrongRowMajor, Verdict::Skipped,
+                 "even row-major, it writes where it must not");
+  } else if (reference.verdict == Verdict::Accept &&
+             compare_results(*group.op, group.control, actual, reference) &&
+             compare_results(*group.op, group.control, reference, actual, nudged_outcomes(group))) {
+    group.settle(
+        CallStatus::WrongRowMajor, Verdict::Skipped,
+        "even row-major, " + describe_mismatch(*group.op, group.control, actual, reference));
+  }
+}
+
+void CallChecker::grade(Group& group, CaseRun& case_run) {
+  const Outcome& actual = case_run.actual;
+  if (!is_answer(actual) && !find_fault(actual)) {
+    case_run.grade.call_status = CallStatus::NotReached;
+    return;
+  }
+  std::optional<Symptom> symptom;
+  if (const auto fault = find_fault(actual)) {
+    symptom = fault->symptom;
+  } else if (actual.verdict == Verdict::Accept) {
+    symptom = find_stray_write(actual, group.actual);
+    auto mismatch =
+        symptom ? std::nullopt : compare_results(*group.op, group.control, actual, group.actual);
+    if (mismatch)
+      mismatch =
+          compare_results(*group.op, group.control, actual, group.actual, nudged_outcomes(group));
+    if (mismatch) symptom = mismatch->number ? Symptom::WrongElements : Symptom::WrongShape;
+  }
+  case_run.grade = {.checked = true,
+                    .call_status = symptom                             ? CallStatus::Wrong
+                                   : actual.verdict == Verdict::Reject ? CallStatus::Refused
+                                                                       : CallStatus::Right};
+  if (!symptom) return;
+  case_run.grade.failure = {.symptom = *symptom, .call = group.op->name()};
+  case_run.expected = group.actual;
+}
+
+void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
+  if (!description_ || !description_->verdict) description_ = target_->describe();
+  std::vector<Group> groups = group_by_control(case_runs);
+  std::vector<Job> jobs;
+  std::vector<Job> reference_jobs;
+  for (Group& group : groups) {
+    if (description_->operator_list.empty()) {
+      group.settle(CallStatus::NotReached, Verdict::Unsupported, no_operators_cause(*description_));
+    } else if (!group.op->exclusion.empty()) {
+      group.settle(CallStatus::NotReached, Verdict::Skipped,
+                   "the operator is excluded: " + std::string(group.op->exclusion));
+    } else if (has_repeated_indices(*group.op, group.control)) {
+      group.settle(CallStatus::NotReached, Verdict::Skipped,
+                   "an index is repeated, so either write may be kept");
+    } else {
+      jobs.push_back(call_job(group.control, group.actual));
+      if (reference_ && group.op->schema.in_aten)
+        reference_jobs.push_back(call_job(group.control, group.reference));
+    }
+  }
+  if (!reference_jobs.empty()) reference_->run(reference_jobs);
+  if (!jobs.empty()) target_->run(jobs);
+
+  jobs.clear();
+  for (Group& group : groups) {
+    if (!group.is_settled) grade_control(group);
+    if (group.is_settled) continue;
+    for (CaseRun& case_run : group.case_runs)
+      jobs.push_back(call_job(*case_run.call(), case_run.actual));
+  }
+  if (!jobs.empty()) target_->run(jobs);
+  for (Group& group : groups) {
+    if (group.is_settled) continue;
+    for (CaseRun& case_run : group.case_runs) grade(group, case_run);
+  }
+}
+
+AnyCase CallChecker::shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,
+                            const std::function<bool()>& keep_going) {
+  return shrink_call(std::get<OperatorCall>(std::move(failing)), *aten_, still_fails, keep_going);
+}
+
+std::string no_operators_cause(const Outcome& description) {
+  const bool says_why = !description.message.empty() && description.verdict != Verdict::Reject;
+  return says_why
+             ? "the target takes no operator calls: " + description.message
+             : "the target takes no operator calls: pass --target executorch or --target libtorch";
+}
+
+void AnyChecker::run_and_grade(std::span<CaseRun> case_runs) {
+  while (!case_runs.empty()) {
+    const std::size_t kind = case_runs.front().test.index();
+    const auto end = std::ranges::find_if(
+        case_runs, [&](const CaseRun& other) { return other.test.index() != kind; });
+    (kind == 0 ? tensors_ : calls_)->check({case_runs.begin(), end});
+    case_runs = {end, case_runs.end()};
+  }
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "fuzz/operators/catalog.h"
+#include "fuzz/run/checker.h"
+
+namespace layoutcheck {
+
+/// Grades operator calls. A call is compared with its control: the same call on the same target
+/// with every tensor row-major. The control is compared with the reference, if that has the
+/// operator.
+class CallChecker final : public Checker {
+ public:
+  /// `aten` works out a call's outputs. `reference` may be it, or null for a target that is ATen
+  /// itself.
+  CallChecker(std::shared_ptr<Target> target, std::shared_ptr<Target> reference,
+              std::shared_ptr<Target> aten)
+      : target_(std::move(target)), reference_(std::move(reference)), aten_(std::move(aten)) {}
+
+  bool is_outside() const override { return true; }
+  std::int64_t take_unconfirmed_faults() override { return target_->take_unconfirmed_faults(); }
+  AnyCase shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,
+                 const std::function<bool()>& keep_going) override;
+
+ protected:
+  void run_and_grade(std::span<CaseRun> case_runs) override;
+  bool proves_in_step() override { return target_->proves_in_step(); }
+
+ private:
+  struct Group;
+
+  std::vector<Group> group_by_control(std::span<CaseRun> case_runs);
+  void grade_control(Group& group);
+  void grade(Group& group, CaseRun& case_run);
+  std::span<const Outcome> nudged_outcomes(Group& group);
+
+  std::shared_ptr<Target> target_;
+  std::shared_ptr<Target> reference_;
+  std::shared_ptr<Target> aten_;
+  std::optional<Outcome> description_;
+};
+
+/// Why a target that gave this description cannot be sent calls.
+std::string no_operators_cause(const Outcome& description);
+
+/// Gives each kind of case to its own checker.
+class AnyChecker final : public Checker {
+ public:
+  /// With `expects_calls`, its batches are sized for calls.
+  AnyChecker(std::unique_ptr<Checker> tensors, std::unique_ptr<Checker> calls, bool expects_calls)
+      : tensors_(std::move(tensors)), calls_(std::move(calls)), expects_calls_(expects_calls) {}
+
+  bool is_outside() const override { return tensors_->is_outside(); }
+  std::size_t batch_size() const override {
+    return (expects_calls_ ? calls_ : tensors_)->batch_size();
+  }
+  std::int64_t take_unconfirmed_faults() override {
+    return tensors_->take_unconfirmed_faults() + calls_->take_unconfirmed_faults();
+  }
+  AnyCase shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,
+                 const std::function<bool()>& keep_going) override {
+    Checker& checker = std::holds_alternative<Case>(failing) ? *tensors_ : *calls_;
+    return checker.shrink(std::move(failing), still_fails, keep_going);
+  }
+
+ protected:
+  void run_and_grade(std::span<CaseRun> case_runs) override;
+
+ private:
+  std::unique_ptr<Checker> tensors_;
+  std::unique_ptr<Checker> calls_;
+  bool expects_calls_;
+};
+
+}  // namespace layoutcheck

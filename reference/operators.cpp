@@ -1,0 +1,213 @@
+#include "reference/operators.h"
+
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/scalar_tensor.h>
+#include <c10/core/CPUAllocator.h>
+#include <c10/core/InferenceMode.h>
+#include <c10/core/impl/alloc_cpu.h>
+
+#include <algorithm>
+#include <cstring>
+#include <unordered_map>
+
+#include "reference/aten.h"
+
+namespace layoutcheck::reference {
+namespace {
+
+constexpr std::size_t kLargestAllocation = std::size_t{256} << 20U;
+constexpr std::size_t kLargestResults = std::size_t{64} << 20U;
+
+// New memory has known contents, so that an element which an operator never writes can be told.
+class FillingAllocator final : public c10::Allocator {
+ public:
+  c10::DataPtr allocate(std::size_t nbytes) override {
+    TORCH_CHECK(nbytes <= kLargestAllocation, "the call allocates more than 256 MiB at once");
+    void* const data = c10::alloc_cpu(nbytes);
+    if (nbytes > 0) std::memset(data, filler, nbytes);
+    return {data, data, c10::free_cpu, at::kCPU};
+  }
+  c10::DeleterFnPtr raw_deleter() const override { return c10::free_cpu; }
+  void copy_data(void* to, const void* from, std::size_t count) const override {
+    default_copy_data(to, from, count);
+  }
+
+  int filler = 0;
+};
+
+FillingAllocator& filling_allocator() {
+  static auto* const allocator = new FillingAllocator;  // ATen may use it until the process ends.
+  return *allocator;
+}
+
+struct Operator {
+  c10::OperatorHandle handle;
+  std::optional<c10::OperatorHandle> functional;  // The overload that makes its own outputs.
+};
+
+bool takes_same_inputs(const c10::FunctionSchema& functional, const c10::FunctionSchema& with_out) {
+  const auto& given = with_out.arguments();
+  std::size_t matched = 0;
+  for (const c10::Argument& argument : functional.arguments()) {
+    if (argument.is_out()) return false;
+    if (!given[matched].is_out() && given[matched].name() == argument.name() &&
+        *given[matched].type() == *argument.type()) {
+      ++matched;
+    } else if (!argument.default_value() || !argument.default_value()->isNone()) {
+      return false;
+    }
+  }
+  return given[matched].is_out();
+}
+
+const Operator* find_operator(const std::string& name) {
+  static std::unordered_map<std::string, Operator> found;
+  if (const auto known = found.find(name); known != found.end()) return &known->second;
+  auto& dispatcher = c10::Dispatcher::singleton();
+  const std::size_t dot = std::min(name.find('.'), name.size());
+  const std::string base = name.substr(0, dot);
+  const auto handle = dispatcher.findSchema({base, name.substr(std::min(dot + 1, name.size()))});
+  if (!handle) return nullptr;
+  Operator result{*handle, {}};
+  const auto& arguments = handle->schema().arguments();
+  if (!arguments.empty() && arguments.back().is_out()) {
+    static const auto kNames = dispatcher.getAllOpNames();
+    for (const c10::OperatorName& other : kNames) {
+      const auto sibling = other.name == base ? dispatcher.findSchema(other) : std::nullopt;
+      if (sibling && takes_same_inputs(sibling->schema(), handle->schema()))
+        result.functional = sibling;
+    }
+  }
+  return &found.emplace(name, std::move(result)).first->second;
+}
+
+c10::IValue value_of(const Argument& argument, c10::TypePtr type,
+                     const std::vector<at::Tensor>& tensors) {
+  if (argument.is_null()) return {};
+  if (type->kind() == c10::TypeKind::OptionalType) type = type->containedType(0);
+  if (const auto* const id = argument.as<TensorId>()) return tensors[static_cast<std::size_t>(*id)];
+  if (const auto* const number = argument.as<std::int64_t>()) return *number;
+  if (const auto* const real = argument.as<double>()) return *real;
+  if (const auto* const flag = argument.as<bool>()) return *flag;
+  if (const auto* const text = argument.as<std::string>()) {
+    const auto dtype =
+        type->kind() == c10::TypeKind::StringType ? std::nullopt : from_name<ScalarType>(*text);
+    return dtype ? c10::IValue(aten_type(*dtype)) : c10::IValue(*text);
+  }
+  TORCH_CHECK(type->kind() == c10::TypeKind::ListType, "a list was given for ", type->str());
+  c10::impl::GenericList list(type->containedType(0));
+  for (const Argument& entry : *argument.as<Argument::List>())
+    list.push_back(value_of(entry, type->containedType(0), tensors));
+  return list;
+}
+
+// The arguments in the order of `schema`. Those that only it has, such as a factory's dtype, are
+// null.
+torch::jit::Stack stack_for(const c10::FunctionSchema& schema, const c10::FunctionSchema& named,
+                            const OperatorCall& call, const std::vector<at::Tensor>& tensors) {
+  torch::jit::Stack stack;
+  std::size_t next = 0;
+  std::size_t next_out = 0;
+  for (const c10::Argument& parameter : schema.arguments()) {
+    if (parameter.is_out() && call.out.empty()) {
+      // With no functional form to ask, it gets an empty tensor like its first input, to resize.
+      const bool is_index = parameter.name().find("indices") != std::string::npos;
+      TORCH_CHECK(!tensors.empty() && parameter.type()->kind() == c10::TypeKind::TensorType,
+                  "the call needs its \"out\"");
+      stack.emplace_back(at::empty(
+          {0}, tensors[0].options().dtype(is_index ? at::kLong : tensors[0].scalar_type())));
+    } else if (parameter.is_out()) {
+      stack.push_back(value_of(call.out.at(next_out++), parameter.type(), tensors));
+    } else if (next < call.args.size() && named.arguments()[next].name() == parameter.name()) {
+      stack.push_back(value_of(call.args[next++], parameter.type(), tensors));
+    } else {
+      stack.emplace_back();
+    }
+  }
+  return stack;
+}
+
+void collect(const c10::IValue& value, std::vector<at::Tensor>& results) {
+  if (value.isList()) {
+    for (const c10::IValue& entry : value.toListRef()) collect(entry, results);
+  } else if (value.isScalar()) {
+    results.push_back(at::scalar_tensor(value.toScalar(), value.toScalar().type()));
+  } else if (value.isTensor()) {
+    const auto is_listed = [&](const at::Tensor& other) { return other.is_same(value.toTensor()); };
+    if (!value.toTensor().defined() || std::ranges::none_of(results, is_listed))
+      results.push_back(value.toTensor());
+  }
+}
+
+CallResult result_of(const at::Tensor& tensor) {
+  if (!tensor.defined()) return {.sizes = {0}};
+  const auto dtype = static_cast<ScalarType>(tensor.scalar_type());
+  TORCH_CHECK(tensor.layout() == at::kStrided && !tensor.is_nested() &&
+                  (has_values(dtype) || is_complex(dtype)),
+              "the result is not a plain tensor");
+  TORCH_CHECK(tensor.numel() * tensor.itemsize() <= kLargestResults,
+              "the result is larger than 64 MiB");
+  const at::Tensor packed = tensor.resolve_conj().resolve_neg().contiguous().cpu();
+  CallResult result{tensor.sizes(), dtype, std::vector<std::byte>(packed.nbytes())};
+  if (!result.data.empty() && !packed._is_zerotensor())
+    std::memcpy(result.data.data(), packed.const_data_ptr(), result.data.size());
+  return result;
+}
+
+void run(const Operator& op, const OperatorCall& call, std::span<std::byte> memory,
+         std::span<const Placement> placements, CallDevice where, Outcome& outcome) {
+  const at::Device device =
+      where.device.is_cpu() ? at::Device(at::kCPU) : at::Device(at::kCUDA, where.device.index);
+  at::Tensor host;
+  at::Tensor staged;
+  if (where.is_staged) {
+    host = at::from_blob(memory.data(), {std::ssize(memory)}, at::kByte);
+    staged = host.to(device, at::kByte, false, true);
+  }
+  auto* const base = where.is_staged ? static_cast<std::byte*>(staged.data_ptr()) : memory.data();
+  std::vector<at::Tensor> tensors;
+  std::vector<at::Tensor> results;
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    const CallTensor& tensor = call.tensors[i];
+    tensors.push_back(over_memory(base + placements[i].start, placements[i].length,
+                                  aten_type(tensor.dtype), device));
+    tensors.back().unsafeGetTensorImpl()->set_sizes_and_strides(
+        ref(tensor.sizes), ref(placements[i].strides), tensor.storage_offset);
+    if (tensor.written) results.push_back(tensors.back());
+  }
+  const c10::OperatorHandle& handle =
+      call.out.empty() ? op.functional.value_or(op.handle) : op.handle;
+  torch::jit::Stack stack = stack_for(handle.schema(), op.handle.schema(), call, tensors);
+  handle.callBoxed(stack);
+  for (const c10::IValue& value : stack) collect(value, results);
+  for (const at::Tensor& result : results) outcome.call_results.push_back(result_of(result));
+  if (where.is_staged) host.copy_(staged);
+}
+
+}  // namespace
+
+void use_filling_allocator() { c10::SetCPUAllocator(&filling_allocator(), 100); }
+
+void call_operator(const OperatorCall& call, std::span<std::byte> memory,
+                   std::span<const Placement> placements, CallDevice where, Outcome& outcome) {
+  quieten_aten();
+  const Operator* const op = find_operator(call.name);
+  outcome.verdict = op == nullptr ? Verdict::Unsupported : Verdict::Accept;
+  if (op == nullptr) return;
+  filling_allocator().filler = static_cast<int>(call.filler);
+  try {
+    const c10::InferenceMode no_autograd;
+    run(*op, call, memory, placements, where, outcome);
+  } catch (const std::exception& error) {
+    const auto* const atens = dynamic_cast<const c10::Error*>(&error);
+    const std::string_view message =
+        atens != nullptr ? atens->what_without_backtrace() : error.what();
+    outcome = {
+        .verdict = Verdict::Reject,
+        .message = std::string(message.substr(0, std::min<std::size_t>(message.find('\n'), 200)))};
+  }
+}
+
+}  // namespace layoutcheck::reference

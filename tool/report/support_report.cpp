@@ -1,0 +1,203 @@
+#include "tool/report/support_report.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "layoutcheck/formats/case_writer.h"
+#include "tool/report/call_text.h"
+#include "tool/report/terminal.h"
+
+namespace layoutcheck {
+namespace {
+
+using Names = std::vector<std::string_view>;
+
+constexpr std::string_view kLegend = "A star means that some calls with that layout were refused.";
+
+// A row for every operator that was to be tested, called or not.
+SupportTable full_table(const RunSummary& summary) {
+  SupportTable table = summary.support;
+  if (!summary.operators) return table;
+  for (const Operator* const op : summary.operators->tested)
+    table.try_emplace(op->name(), op->name());
+  for (const std::string& name : summary.operators->without_schema) table.try_emplace(name, name);
+  return table;
+}
+
+Names not_reached(const SupportTable& table) {
+  Names names;
+  for (const auto& [name, support] : table) {
+    if (!support.is_reached()) names.push_back(name);
+  }
+  return names;
+}
+
+std::map<std::string_view, Names> excluded_by_reason(const RunSummary& summary) {
+  std::map<std::string_view, Names> groups;
+  for (const Operator* const op :
+       summary.operators ? summary.operators->excluded : std::vector<const Operator*>())
+    groups[op->exclusion].push_back(op->name());
+  return groups;
+}
+
+// The kinds of layout that any call had.
+std::vector<LayoutKind> columns_of(const SupportTable& table) {
+  std::vector<LayoutKind> columns;
+  for (const LayoutKind kind : kAll<LayoutKind>) {
+    const auto has_kind = [&](const auto& row) { return row.second[kind] != Counts<CallStatus>{}; };
+    if (std::ranges::any_of(table, has_kind)) columns.push_back(kind);
+  }
+  return columns;
+}
+
+std::string cell_text(const Counts<CallStatus>& counts) {
+  const CallStatus status = summary_of(counts);
+  if (status == CallStatus::NotReached) return "not reached";
+  if (status == CallStatus::WrongRowMajor) return "wrong";
+  return fmt::format("{}{}", status,
+                     status == CallStatus::Right && counts[CallStatus::Refused] > 0 ? "*" : "");
+}
+
+std::string headline(const RunSummary& summary, const SupportTable& table) {
+  std::string line =
+      fmt::format("{} of {} operators reached a valid call",
+                  with_commas(table.size() - not_reached(table).size()), with_commas(table.size()));
+  if (!summary.operators) return line;
+  line += fmt::format(" in {}, and {} more are excluded", summary.operators->target_version,
+                      with_commas(summary.operators->excluded.size()));
+  if (const std::size_t count = summary.operators->without_schema.size())
+    line += fmt::format("; {} lack a schema, which --schemas can give", count);
+  return line;
+}
+
+std::string wrapped(const Names& names) {
+  std::string text = " ";
+  std::size_t line_start = 0;
+  for (const std::string_view name : names) {
+    if (text.size() - line_start + name.size() >= 100) {
+      line_start = text.size() + 1;
+      text += "\n ";
+    }
+    text.append(" ").append(printable(name));
+  }
+  return text + "\n";
+}
+
+std::string_view first_line(std::string_view text) {
+  return text.substr(0, text.find_first_of(";\n"));
+}
+
+}  // namespace
+
+std::string markdown_code(std::string_view text) {
+  std::string code = "`";
+  for (const char letter : printable(valid_utf8(text), "")) {
+    code += letter == '|' ? "\\|"
+                          : std::string(1, letter == '`'    ? '\''
+                                           : letter == '\n' ? ' '
+                                                            : letter);
+  }
+  return code + "`";
+}
+
+std::string operators_text(const RunSummary& summary, bool in_full) {
+  constexpr std::size_t kMostNamed = 30;
+  const SupportTable table = full_table(summary);
+  if (table.empty()) return "";
+  std::string text;
+  if (in_full) {
+    const auto columns = columns_of(table);
+    const std::size_t width =
+        std::ranges::max(table | std::views::keys | std::views::transform(std::ranges::size));
+    text += fmt::format("{:<{}}", "operator", width);
+    for (const LayoutKind kind : columns) text += fmt::format("  {:<13}", kind);
+    for (const auto& [name, support] : table) {
+      text += fmt::format("\n{:<{}}", printable(name), width);
+      for (const LayoutKind kind : columns)
+        text += fmt::format("  {:<13}", cell_text(support[kind]));
+    }
+    text += fmt::format("\n{}\n\n", kLegend);
+    for (const auto& [reason, names] : excluded_by_reason(summary))
+      text += fmt::format("excluded, as {}:\n{}", reason, wrapped(names));
+  }
+  if (!summary.wrong_row_major.empty())
+    text += paint(Tone::Warning, "wrong even row-major, and so no layout findings") + "\n";
+  for (const auto& [name, case_run] : summary.wrong_row_major) {
+    text +=
+        fmt::format("  {}: {}\n", printable(name), printable(first_line(case_run.actual.message)));
+    if (in_full) text += fmt::format("    {}\n", printable(call_text(*case_run.call())));
+  }
+  Names missed = not_reached(table);
+  const bool is_cut = !in_full && missed.size() > kMostNamed;
+  if (is_cut) missed.resize(kMostNamed);
+  if (!missed.empty())
+    text += fmt::format("not reached{}\n{}", is_cut ? ", of which --support names the rest" : "",
+                        wrapped(missed));
+  return text + printable(headline(summary, table)) + "\n";
+}
+
+std::string operators_markdown(const RunSummary& summary) {
+  const SupportTable table = full_table(summary);
+  if (table.empty()) return "";
+  const auto columns = columns_of(table);
+  std::string text =
+      fmt::format("\n### Operators\n\n{}. {}\n\n| operator | {} |\n|---|",
+                  markdown_code(headline(summary, table)), kLegend, fmt::join(columns, " | "));
+  for (std::size_t i = 0; i < columns.size(); ++i) text += "---|";
+  for (const auto& [name, support] : table) {
+    text += fmt::format("\n| {} |", markdown_code(name));
+    for (const LayoutKind kind : columns) {
+      const std::string cell = cell_text(support[kind]);
+      text += fmt::format(" {} |", cell == "wrong"    ? "**wrong**"
+                                   : cell == "right*" ? "right\\*"
+                                                      : cell);
+    }
+  }
+  if (!summary.wrong_row_major.empty()) text += "\n\n### Wrong even row-major\n";
+  for (const auto& [name, case_run] : summary.wrong_row_major) {
+    text += fmt::format("\n- {}: {}", markdown_code(call_text(*case_run.call())),
+                        markdown_code(first_line(case_run.actual.message)));
+  }
+  const auto excluded = excluded_by_reason(summary);
+  if (!excluded.empty()) text += "\n\n### Excluded\n";
+  for (const auto& [reason, names] : excluded)
+    text += fmt::format("\n- As {}: {}", reason,
+                        fmt::join(names | std::views::transform(markdown_code), ", "));
+  return text + "\n";
+}
+
+void add_operators(JsonObject& object, const RunSummary& summary) {
+  const SupportTable table = full_table(summary);
+  if (table.empty()) return;
+  JsonObject operators(object.member("operators"));
+  if (summary.operators) operators.add("target", summary.operators->target_version);
+  operators.add("reached", table.size() - not_reached(table).size())
+      .add("not_reached", not_reached(table));
+  operators.add_objects(
+      "excluded", summary.operators ? summary.operators->excluded : std::vector<const Operator*>(),
+      [](JsonObject& entry, const Operator* op) {
+        entry.add("operator", op->name()).add("reason", op->exclusion);
+      });
+  operators.add_objects("wrong_row_major", summary.wrong_row_major | std::views::values,
+                        [](JsonObject& entry, const CaseRun& case_run) {
+                          entry.add("operator", case_run.call()->name)
+                              .add("case", case_run.test)
+                              .add("message", case_run.actual.message);
+                        });
+  operators.add_objects("support", table | std::views::values,
+                        [](JsonObject& row, const OperatorSupport& support) {
+                          row.add("operator", support.name);
+                          for (const LayoutKind kind : kAll<LayoutKind>) {
+                            JsonObject cell(row.member(name_of(kind)));
+                            cell.add("result", summary_of(support[kind]));
+                            for (const CallStatus status : kAll<CallStatus>) {
+                              if (support[kind][status] > 0)
+                                cell.add(name_of(status), support[kind][status]);
+                            }
+                          }
+                        });
+}
+
+}  // namespace layoutcheck

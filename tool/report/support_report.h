@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "layoutcheck/formats/json_writer.h"
+#include "tool/report/run_report.h"
+
+// What a run's operator calls came to. Each function adds nothing if there were none.
+
+namespace layoutcheck {
+
+/// How many operators were reached, those that were not, and those that are wrong even row-major.
+/// With `in_full`, also the support table and the excluded operators.
+std::string operators_text(const RunSummary& summary, bool in_full);
+
+/// The same, always in full.
+std::string operators_markdown(const RunSummary& summary);
+void add_operators(JsonObject& object, const RunSummary& summary);
+
+/// A user's text as a Markdown code span that stays in its table cell.
+std::string markdown_code(std::string_view text);
+
+}  // namespace layoutcheck
