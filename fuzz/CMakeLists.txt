@@ -65,7 +65,7 @@ layoutcheck_benchmark(peer_benchmark SOURCES run/peer_benchmark.cpp
   USES layoutcheck::core layoutcheck_generate LibTorch::ATen)
 if(LAYOUTCHECK_TESTS OR LAYOUTCHECK_BENCHMARKS)
   layoutcheck_library(layoutcheck_planted
-    SOURCES planted/data_bugs.cpp planted/hunt.cpp planted/layout_bugs.cpp planted/view_bugs.cpp
+    SOURCES planted/data_bugs.cpp planted/hunt.cpp planted/kernel_bugs.cpp planted/layout_bugs.cpp planted/view_bugs.cpp
     USES layoutcheck_fuzz)
 endif()
 layoutcheck_test(planted_test SOURCES planted/planted_test.cpp USES layoutcheck_planted)

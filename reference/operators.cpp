@@ -1,5 +1,6 @@
 #include "reference/operators.h"
 
+#include <ATen/Parallel.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
@@ -188,7 +189,10 @@ void run(const Operator& op, const OperatorCall& call, std::span<std::byte> memo
 
 }  // namespace
 
-void use_filling_allocator() { c10::SetCPUAllocator(&filling_allocator(), 100); }
+void prepare_for_calls() {
+  at::set_num_threads(1);  // OpenMP forgets this in a fork.
+  c10::SetCPUAllocator(&filling_allocator(), 100);
+}
 
 void call_operator(const OperatorCall& call, std::span<std::byte> memory,
                    std::span<const Placement> placements, CallDevice where, Outcome& outcome) {

@@ -71,7 +71,7 @@ struct CallDevice {
 
 /// Makes ATen's allocator fill new memory as calls ask, and refuse more than 256 MiB at once. It
 /// lasts as long as the process, so only one that does nothing but run calls should ask for it.
-void use_filling_allocator();
+void prepare_for_calls();
 
 /// Calls an ATen operator on tensors that lie in `memory`, and sets the outcome's verdict and
 /// results. Without `out`, an operator that takes some makes its own. It may crash the process.

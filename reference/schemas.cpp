@@ -87,7 +87,8 @@ std::expected<OperatorSchema, std::string> parse_schema(const std::string& text)
   // PyTorch reserves the overload name "default", which ExecuTorch uses.
   const std::size_t end = text.find(".default(");
   if (end == std::string::npos) return schema_of(torch::jit::parseSchema(text, false));
-  OperatorSchema schema = schema_of(torch::jit::parseSchema(std::string(text).erase(end, 8), false));
+  OperatorSchema schema =
+      schema_of(torch::jit::parseSchema(std::string(text).erase(end, 8), false));
   schema.name += ".default";
   schema.text = text;
   return schema;

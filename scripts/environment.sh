@@ -50,15 +50,29 @@ user_path=$PATH
 export PATH=$env_dir/bin:$PATH
 export CCACHE_DIR=${CCACHE_DIR:-$root/build/ccache} CCACHE_BASEDIR=$root
 
-# Installs ExecuTorch's package, for its headers and library alone, and builds the adapter.
+# Builds the adapter for the ExecuTorch that LAYOUTCHECK_EXECUTORCH names: the folder of a CMake
+# install, or a version, whose package is installed for its headers and libraries alone.
 # shellcheck disable=SC2120 # More targets are optional.
 build_executorch() {
-  local package=$root/build/executorch-package version=1.6.0
-  if [[ ! -d $package/executorch-$version.dist-info ]]; then
-    rm -rf "$package" "$package.new"
-    python -m pip install --quiet --no-deps --no-compile --root-user-action=ignore \
-      --target "$package.new" "executorch==$version" >&2 || exit 3
-    mv "$package.new" "$package"
+  local choice=${LAYOUTCHECK_EXECUTORCH:-1.6.0} install link=$root/build/executorch-install
+  if [[ -d $choice ]]; then
+    install=$(readlink -f "$choice")
+  elif [[ $choice =~ ^[0-9][0-9a-z.]*$ ]]; then
+    local package=$root/build/executorch-$choice
+    if [[ ! -d $package ]]; then
+      rm -rf "$package.new"
+      python -m pip install --quiet --no-deps --no-compile --root-user-action=ignore \
+        --target "$package.new" "executorch==$choice" >&2 || exit 3
+      mv "$package.new" "$package"
+    fi
+    install=$package/executorch
+  else
+    echo "layoutcheck: LAYOUTCHECK_EXECUTORCH is neither a version nor a folder: $choice" >&2
+    exit 2
+  fi
+  if [[ $(readlink "$link") != "$install" ]]; then
+    rm -rf "$root/build/executorch"
+    ln -sfn "$install" "$link"
   fi
   build executorch layoutcheck-executorch "$@"
 }

@@ -74,15 +74,23 @@ const std::string_view* match_key(std::string_view typed, const JsonKeys& keys,
 
 JsonDocument::JsonDocument(std::string_view text) {
   using namespace rapidjson;
-  constexpr unsigned kFlags = kParseValidateEncodingFlag | kParseFullPrecisionFlag |
-                              kParseCommentsFlag | kParseTrailingCommasFlag;
-  // The recursive parser is faster, and a short text cannot nest deep enough to overflow the stack.
-  if (text.size() < 2048) {
+  constexpr unsigned kFlags =
+      kParseFullPrecisionFlag | kParseCommentsFlag | kParseTrailingCommasFlag;
+  unsigned char all_bits = 0;
+  std::size_t brackets = 0;
+  for (const char letter : text) {
+    all_bits |= static_cast<unsigned char>(letter);
+    brackets += letter == '[' || letter == '{' ? 1 : 0;
+  }
+  // Nearly every text is ASCII, and too shallow to overflow the stack of the faster, recursive
+  // parser.
+  if (all_bits < 0x80 && brackets < 1000) {
     auto* const copy = static_cast<char*>(pool_.Malloc(text.size() + 1));
     *std::ranges::copy(text, copy).out = '\0';
-    document_.ParseInsitu<kFlags>(text.starts_with("\xEF\xBB\xBF") ? copy + 3 : copy);
+    document_.ParseInsitu<kFlags>(copy);
   } else {
-    document_.Parse<kFlags | kParseIterativeFlag>(text.data(), text.size());
+    document_.Parse<kFlags | kParseValidateEncodingFlag | kParseIterativeFlag>(text.data(),
+                                                                               text.size());
   }
   if (document_.HasParseError()) {
     throw JsonSyntaxError(

@@ -20,4 +20,5 @@ layoutcheck_harness(core SOURCES case_input.cpp USES layoutcheck_laws layoutchec
 layoutcheck_harness(readers USES layoutcheck_pte layoutcheck_explain)
 if(LAYOUTCHECK_TOOL)
   layoutcheck_harness(differential SOURCES case_input.cpp USES layoutcheck_fuzz)
+  layoutcheck_harness(operators USES layoutcheck_fuzz)
 endif()

@@ -47,7 +47,7 @@ std::optional<Case> decode_case(const std::uint8_t* data, std::size_t size) {
     return found->second;
   }
   const auto saved = parse_case(text);
-  if (!saved) return std::nullopt;
+  if (!saved || saved->call) return std::nullopt;
   if (known.parsed.size() == kMostRemembered) known.parsed.clear();
   return known.parsed.emplace(text, saved->test).first->second;
 }

@@ -23,7 +23,7 @@ void read_cases(const std::string& text) {
     if (!*next) continue;
     const SavedCase& saved = **next;
     const auto again = parse_case(to_json(saved));
-    if (!again || again->test != saved.test || again->expect != saved.expect ||
+    if (!again || again->any() != saved.any() || again->expect != saved.expect ||
         again->name != saved.name) {
       fmt::print(stderr, "Assertion failure: case-changes-when-saved\n{}\n", to_json(saved));
       std::abort();

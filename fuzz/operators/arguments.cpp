@@ -5,6 +5,7 @@
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/call_shape.h"
 #include "fuzz/operators/exclusions.h"
+#include "fuzz/operators/hints.h"
 
 namespace layoutcheck {
 namespace {
@@ -23,8 +24,9 @@ class ArgumentDrawer {
  public:
   ArgumentDrawer(Random& random, const Operator& op, OperatorCall& call)
       : random_(random), op_(op), call_(call), shape_(random, op.name()) {
-    if (!op.hints.empty() && (!op.schema.in_aten || random.percent(75)))
-      hint_ = op.hints[random.below(op.hints.size())];
+    if (op.hints.empty()) return;
+    hint_ = op.hints[random.below(op.hints.size())];
+    if (op.schema.in_aten && !hint_.starts_with(kAlwaysHinted) && random.percent(25)) hint_ = {};
   }
 
   Argument draw(const Parameter& parameter) {
@@ -198,10 +200,17 @@ class ArgumentDrawer {
     const Dims sizes =
         call_.tensors.empty() || named("self input grad_out*") ? sizes_ : draw_related_sizes();
     if (named("mask condition")) return shape_.tensor(sizes, ScalarType::Bool);
-    if (named("weight bias running_* save_* mean invstd") && rank() >= 2 && random_.percent(85)) {
+    if (named("weight bias running_* save_* mean invstd") && rank() >= 2 &&
+        (op_.name().contains("norm") || random_.percent(85))) {
       CallTensor channels = shape_.tensor({sizes_[1]}, shape_.dtype);
       if (named("*var *invstd")) channels.min = 0.25;
       return channels;
+    }
+    // Past these, an integer shift or power overflows, and has no defined value.
+    if (named("exponent") || (named("other") && op_.name().contains("shift"))) {
+      CallTensor small = shape_.tensor(sizes, shape_.dtype);
+      std::tie(small.min, small.max) = std::pair(0, 4);
+      return small;
     }
     const bool differs = !call_.tensors.empty() && random_.percent(6);
     return shape_.tensor(sizes, differs

@@ -34,7 +34,9 @@ bool is_unwritten(const CallResult& result, std::size_t number) {
 // relative to a partial sum, which may be far larger than a total that cancels.
 double tolerance_of(const OperatorCall& call, const CallResult& result,
                     const std::vector<double>& numbers) {
-  if (!is_floating(number_type(result.dtype))) return 0;
+  // Resizing an image rounds to the nearest integer.
+  if (!is_floating(number_type(result.dtype)))
+    return call.name.contains("upsample") && !call.name.contains("nearest") ? 1 : 0;
   double rounding = rounding_of(result.dtype);
   std::int64_t terms = 4;
   for (const CallTensor& tensor : call.tensors) {
@@ -42,6 +44,7 @@ double tolerance_of(const OperatorCall& call, const CallResult& result,
     terms = std::max(
         terms, rough_numel(tensor.sizes) / std::max<std::int64_t>(rough_numel(result.sizes), 1));
     for (const std::int64_t size : tensor.sizes) terms = std::max(terms, size);
+    if (call.name.contains("conv")) terms = std::max(terms, rough_numel(tensor.sizes) / 2);
   }
   double scale = 1;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
@@ -52,13 +55,27 @@ double tolerance_of(const OperatorCall& call, const CallResult& result,
 }
 
 // Whether a sum overflows, or then gives NaN, depends on its order, so all such values are alike.
-double distance(double a, double b) {
-  if (std::isfinite(a) && std::isfinite(b)) return std::abs(a - b);
-  return std::isfinite(a) || std::isfinite(b) ? std::numeric_limits<double>::infinity() : 0;
+// So are those within a rounding or a doubling of the dtype's limit.
+double distance(double a, double b, ScalarType dtype) {
+  const double limit = dtype == ScalarType::Half                  ? 0x1p15
+                       : number_type(dtype) == ScalarType::Double ? 0x1p1023
+                                                                  : 0x1p127;
+  if (!(std::abs(a) < limit) && !(std::abs(b) < limit)) return 0;
+  return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b)
+                                              : std::numeric_limits<double>::infinity();
 }
 
 bool same_shape(const CallResult& a, const CallResult& b) {
   return a.sizes == b.sizes && a.dtype == b.dtype && a.data.size() == b.data.size();
+}
+
+// Whether the logarithm of a determinant says that it is about 0, so that rounding decides its
+// sign.
+bool is_near_singular(const Outcome& outcome) {
+  if (outcome.call_results.empty()) return false;
+  const CallResult& logarithm = outcome.call_results.back();
+  return std::ranges::any_of(numbers_in(logarithm.data, logarithm.dtype),
+                             [](double number) { return !(number > -5); });
 }
 
 // For each number of a result, how far the nudged calls moved it.
@@ -72,8 +89,8 @@ std::vector<double> movement_of(std::size_t index, const CallResult& expected,
     const auto moved = is_comparable ? numbers_in(other.call_results[index].data, expected.dtype)
                                      : std::vector<double>();
     for (std::size_t i = 0; i < numbers.size(); ++i) {
-      const double step =
-          is_comparable ? distance(moved[i], numbers[i]) : std::numeric_limits<double>::infinity();
+      const double step = is_comparable ? distance(moved[i], numbers[i], expected.dtype)
+                                        : std::numeric_limits<double>::infinity();
       const bool is_exact = !is_floating(number_type(expected.dtype));
       movement[i] = std::max(movement[i],
                              is_exact && step > 0 ? std::numeric_limits<double>::infinity() : step);
@@ -90,6 +107,8 @@ std::optional<ResultMismatch> compare_results(const Operator& op, const Operator
   if (actual.call_results.size() != expected.call_results.size()) {
     return ResultMismatch{std::min(actual.call_results.size(), expected.call_results.size())};
   }
+  if (op.jumps_when_singular && (is_near_singular(actual) || is_near_singular(expected)))
+    return std::nullopt;
   for (std::size_t index = 0; index < expected.call_results.size(); ++index) {
     const CallResult& found = actual.call_results[index];
     const CallResult& wanted = expected.call_results[index];
@@ -103,7 +122,7 @@ std::optional<ResultMismatch> compare_results(const Operator& op, const Operator
     const std::vector<double> movement = movement_of(index, wanted, theirs, nudged);
     const double tolerance = tolerance_of(call, wanted, theirs);
     for (std::size_t i = 0; i < theirs.size(); ++i) {
-      if (distance(ours[i], theirs[i]) > tolerance + (4 * movement[i]) &&
+      if (distance(ours[i], theirs[i], wanted.dtype) > tolerance + (4 * movement[i]) &&
           !is_unwritten(wanted, i)) {
         return ResultMismatch{index, i, ours[i], theirs[i], tolerance};
       }
@@ -112,11 +131,9 @@ std::optional<ResultMismatch> compare_results(const Operator& op, const Operator
   return std::nullopt;
 }
 
-std::string describe_mismatch(const Operator& op, const OperatorCall& call, const Outcome& actual,
-                              const Outcome& expected) {
-  const auto mismatch = compare_results(op, call, actual, expected);
-  if (!mismatch) return "the results differ";
-  if (mismatch->result >= std::min(actual.call_results.size(), expected.call_results.size())) {
+std::string describe_mismatch(const OperatorCall& call, const Outcome& actual,
+                              const Outcome& expected, const ResultMismatch& mismatch) {
+  if (mismatch.result >= std::min(actual.call_results.size(), expected.call_results.size())) {
     return fmt::format("there are {} results, expected {}", actual.call_results.size(),
                        expected.call_results.size());
   }
@@ -126,43 +143,58 @@ std::string describe_mismatch(const Operator& op, const OperatorCall& call, cons
     if (call.tensors[i].written) names.push_back(tensor_name(call, i));
   }
   const bool is_only_return = expected.call_results.size() == names.size() + 1;
-  const std::string name = mismatch->result < names.size() ? names[mismatch->result]
+  const std::string name = mismatch.result < names.size() ? names[mismatch.result]
                            : is_only_return
                                ? "result"
-                               : fmt::format("result{}", mismatch->result - names.size());
-  const CallResult& found = actual.call_results[mismatch->result];
-  const CallResult& wanted = expected.call_results[mismatch->result];
-  if (!mismatch->number)
+                               : fmt::format("result{}", mismatch.result - names.size());
+  const CallResult& found = actual.call_results[mismatch.result];
+  const CallResult& wanted = expected.call_results[mismatch.result];
+  if (!mismatch.number)
     return fmt::format("{} is {} {}, expected {} {}", name, found.dtype, found.sizes, wanted.dtype,
                        wanted.sizes);
   Dims index = wanted.sizes;
-  auto rest = static_cast<std::int64_t>(*mismatch->number / (is_complex(wanted.dtype) ? 2 : 1));
+  auto rest = static_cast<std::int64_t>(*mismatch.number / (is_complex(wanted.dtype) ? 2 : 1));
   for (std::int64_t& size_then_index : std::views::reverse(index))
     size_then_index = std::exchange(rest, rest / size_then_index) % size_then_index;
-  const std::string_view part = !is_complex(wanted.dtype)    ? ""
-                                : *mismatch->number % 2 == 0 ? ".real"
-                                                             : ".imag";
-  const std::string value = is_unwritten(found, *mismatch->number)
+  const std::string_view part = !is_complex(wanted.dtype)   ? ""
+                                : *mismatch.number % 2 == 0 ? ".real"
+                                                            : ".imag";
+  const std::string value = is_unwritten(found, *mismatch.number)
                                 ? "never written"
-                                : fmt::format("{:.6g}", mismatch->actual);
-  return fmt::format("{}{}{} is {}, expected {:.6g}", name, index, part, value, mismatch->expected);
+                                : fmt::format("{:.6g}", mismatch.actual);
+  return fmt::format("{}{}{} is {}, expected {:.6g}", name, index, part, value, mismatch.expected);
+}
+
+bool depends_on_filler(const Outcome& control, const Outcome& refilled) {
+  if (control.call_results.size() != refilled.call_results.size()) return true;
+  for (std::size_t index = 0; index < control.call_results.size(); ++index) {
+    const CallResult& first = control.call_results[index];
+    const CallResult& second = refilled.call_results[index];
+    if (!same_shape(first, second)) return true;
+    // A byte that was left unwritten follows the filler, and does no harm.
+    for (std::size_t i = 0; i < first.data.size(); ++i) {
+      const bool is_filler = first.data[i] == std::byte{OperatorCall::kDefaultFiller} &&
+                             second.data[i] == std::byte{kOtherFiller};
+      if (first.data[i] != second.data[i] && !is_filler) return true;
+    }
+  }
+  return false;
 }
 
 OperatorCall nudged_call(OperatorCall call, int direction) {
-  call.filler = direction > 0 ? 0x33 : 0xC1;
   Random random(0, 0);
   for (CallTensor& tensor : std::span(call.tensors).first(count_inputs(call))) {
     if (!is_floating(number_type(tensor.dtype))) continue;
     tensor.elements = numbers_in(tensor);
-    tensor.repeats.clear();
     for (double& number : tensor.elements)
       number *= 1 + (2 * rounding_of(tensor.dtype) * (random.percent(50) ? direction : -direction));
   }
   return call;
 }
 
+namespace {
+
 bool has_repeated_indices(const Operator& op, const OperatorCall& call) {
-  if (!op.needs_unique_indices) return false;
   // One index tensor without repeats is enough to keep the writes apart. So is a mask.
   bool has_indices = false;
   for (std::size_t i = 1, inputs = count_inputs(call); i < inputs; ++i) {
@@ -179,6 +211,14 @@ bool has_repeated_indices(const Operator& op, const OperatorCall& call) {
     if (has_one_each || tensor.dtype == ScalarType::Bool || !has_ties(tensor)) return false;
   }
   return has_indices;
+}
+
+}  // namespace
+
+std::optional<std::string_view> find_ambiguity(const Operator& op, const OperatorCall& call) {
+  if (op.needs_unique_indices && has_repeated_indices(op, call))
+    return "an index is repeated, so either write may be kept";
+  return std::nullopt;
 }
 
 }  // namespace layoutcheck

@@ -27,15 +27,21 @@ std::optional<ResultMismatch> compare_results(const Operator& op, const Operator
                                               const Outcome& actual, const Outcome& expected,
                                               std::span<const Outcome> nudged = {});
 
-/// The first wrong element in words, such as "out[0, 1] is 2, expected 3".
-std::string describe_mismatch(const Operator& op, const OperatorCall& call, const Outcome& actual,
-                              const Outcome& expected);
+/// A mismatch in words, such as "out[0, 1] is 2, expected 3".
+std::string describe_mismatch(const OperatorCall& call, const Outcome& actual,
+                              const Outcome& expected, const ResultMismatch& mismatch);
 
-/// The call with each float input moved by about one rounding error, and other bytes around its
-/// tensors. `direction` is 1 or -1.
+/// The call with each float input moved by about one rounding error. `direction` is 1 or -1.
 OperatorCall nudged_call(OperatorCall call, int direction);
 
-/// Whether the call writes twice to one index, so that either value may be kept.
-bool has_repeated_indices(const Operator& op, const OperatorCall& call);
+/// A filler that differs from the default in sign and in size, in every dtype.
+inline constexpr std::int64_t kOtherFiller = 0xC1;
+
+/// Whether a call gives other results with `kOtherFiller` around its tensors. It then reads past
+/// them, as some operators do with arguments that they should refuse.
+bool depends_on_filler(const Outcome& control, const Outcome& refilled);
+
+/// Why these arguments have more than one right result, if they do.
+std::optional<std::string_view> find_ambiguity(const Operator& op, const OperatorCall& call);
 
 }  // namespace layoutcheck

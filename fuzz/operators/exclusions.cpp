@@ -17,13 +17,17 @@ struct Exclusion {
 // Only what may rightly depend on the layout belongs here. A kernel that is wrong is a finding.
 constexpr auto kExclusions = std::to_array<Exclusion>({
     {"it reads or reports strides, offsets or storage",
-     "as_strided* _reshape_alias* stride sym_stride storage_offset sym_storage_offset "
+     "as_strided* _reshape_alias* slice_inverse stride sym_stride storage_offset "
+     "sym_storage_offset "
      "is_contiguous sym_is_contiguous "
      "is_strides_like_format is_non_overlapping_and_dense is_set_to _has_same_storage_numel "
      "_debug_has_internal_overlap "
      "set set_ set_data resize resize_as _resize_output* _new_zeros_with_same_feature_meta "
      "_nested_*"},
+    {"it opens or creates a file", "from_file save"},
     {"it leaves its result uninitialised", "empty* new_empty* _empty*"},
+    {"its result is an opaque handle or a packed format",
+     "fbgemm_pack* _dyn_quant_pack* _convert_weight* _wrapped_linear_prepack"},
     {"it may return the LU factors of the transposed matrix",
      "_linalg_det _linalg_slogdet _linalg_solve_ex"},
     {"it tests PyTorch itself, or only prints or asserts",
@@ -71,6 +75,7 @@ void classify(Operator& op) {
       op.exclusion = exclusion.reason;
   }
   op.picks_among_ties = matches_any(op.name(), kPickAmongTies);
+  op.jumps_when_singular = matches_any(op.name(), "*logdet");
   op.needs_unique_indices = matches_any(op.name(), kWriteByIndex);
 }
 

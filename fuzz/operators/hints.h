@@ -10,6 +10,9 @@
 
 namespace layoutcheck {
 
+/// Starts a hint for an operator that does not check its arguments, so that random ones are unsafe.
+inline constexpr std::string_view kAlwaysHinted = "always=true";
+
 /// The alternatives for an operator, of which a call uses one. Most operators have none.
 std::vector<std::string> hints_for(std::string_view name);
 

@@ -1,4 +1,6 @@
+#include "fuzz/generate/arithmetic.h"
 #include "fuzz/planted/hunt.h"
+#include "fuzz/planted/kernel_bugs.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/test_support.h"
 
@@ -23,6 +25,30 @@ TEST(PlantedBugs, AreEachFoundWithinTheBudgetAndShrinkToFewDims) {
 TEST(PlantedBugs, WithNoBugNeitherSourceFindsOne) {
   EXPECT_FALSE(hunt({}, random_cases(Generator(1), 5000)));
   EXPECT_FALSE(hunt({}, uniform_cases(1, 5000)));
+}
+
+TEST(PlantedKernels, EachBugIsFoundWithItsSymptomAndShrunk) {
+  int planted = 0;
+  for (const Kernel& kernel : all_kernels()) {
+    if (!kernel.symptom) continue;
+    ++planted;
+    const KernelHunt result = hunt(kernel, 1, kBudget);
+    ASSERT_EQ(result.findings.size(), 1U) << kernel.name;
+    EXPECT_EQ(result.findings[0].failure.symptom, kernel.symptom) << kernel.name;
+    EXPECT_LE(rough_numel(result.findings[0].case_run.call()->tensors[0].sizes), 32) << kernel.name;
+  }
+  EXPECT_EQ(planted, 8);
+}
+
+TEST(PlantedKernels, ACorrectOneHasNoFindingInWhateverOrderItSums) {
+  for (const Kernel& kernel : all_kernels()) {
+    if (kernel.symptom) continue;
+    const KernelHunt result = hunt(kernel, 1, 30'000);
+    EXPECT_TRUE(result.findings.empty()) << kernel.name;
+    EXPECT_GT(result.compared, 500U) << kernel.name;
+    EXPECT_EQ(result.rounded_differently > 50, kernel.name == "sums-in-memory-order")
+        << result.rounded_differently;
+  }
 }
 
 }  // namespace

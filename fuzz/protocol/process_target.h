@@ -23,6 +23,7 @@ class ProcessTarget final : public Target {
 
   /// Throws `CannotRun` if the command dies without ever answering.
   void run(std::span<const Job> jobs) override;
+  bool takes_calls() const override { return true; }
   Outcome describe() override { return run_call({}); }
   bool is_outside() const override { return true; }
   bool proves_in_step() override;

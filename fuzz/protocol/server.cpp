@@ -13,7 +13,6 @@ void serve(Target& target, std::int64_t max_bytes, std::istream& input, std::ost
   std::string answer;
   SavedCase request;
   Outcome outcome;
-  std::optional<Outcome> description;
   input.tie(nullptr);
   while (output) {
     if (input.rdbuf()->in_avail() <= 0) output.flush();
@@ -22,10 +21,9 @@ void serve(Target& target, std::int64_t max_bytes, std::istream& input, std::ost
     if (const auto read = parse_request(line, request); !read) {
       outcome = {.verdict = Verdict::Unsupported, .message = read.error()};
     } else if (request.call) {
-      if (!description) description = target.describe();
       const Job job = call_job(*request.call, outcome);
-      if (request.call->name.empty() || description->operator_list.empty()) {
-        outcome = *description;
+      if (request.call->name.empty() || !target.takes_calls()) {
+        outcome = target.describe();
       } else {
         target.run({&job, 1});
       }

@@ -5,6 +5,7 @@
 #include "fuzz/grade/mismatch.h"
 #include "fuzz/operators/compare.h"
 #include "fuzz/operators/completion.h"
+#include "fuzz/operators/layouts.h"
 #include "fuzz/shrink/shrink_call.h"
 
 namespace layoutcheck {
@@ -23,6 +24,21 @@ std::optional<Symptom> find_stray_write(const Outcome& outcome, const Outcome& b
   return std::nullopt;
 }
 
+// PyTorch gives an output of the wrong sizes a new layout, and may then write anywhere in its
+// buffer.
+bool resizes_an_output(const OperatorCall& call, const Outcome& outcome) {
+  auto result = outcome.call_results.begin();
+  return call.profile == Profile::PyTorch &&
+         std::ranges::any_of(call.tensors, [&](const CallTensor& tensor) {
+           return tensor.written &&
+                  (result == outcome.call_results.end() || (result++)->sizes != tensor.sizes);
+         });
+}
+
+constexpr const char* kReadsPast =
+    "even row-major, the result depends on bytes outside the tensors, so the arguments are not "
+    "valid";
+
 }  // namespace
 
 // Neighbouring cases that have the same control.
@@ -33,6 +49,7 @@ struct CallChecker::Group {
   Outcome actual{};     // Of the control.
   Outcome reference{};  // With no verdict if there is none.
   std::vector<Outcome> nudged{};
+  std::optional<bool> reads_past_tensors{};
   bool is_settled = false;
 
   // Gives every case this result, without running it.
@@ -55,7 +72,8 @@ std::vector<CallChecker::Group> CallChecker::group_by_control(std::span<CaseRun>
     const Operator* const op = !groups.empty() && groups.back().op->name() == call.name
                                    ? groups.back().op
                                    : find_operator(call.name);
-    if (call.out.empty() && !op->schema.out.empty()) complete_call(*op, call, *aten_);
+    if (call.out.empty() && !op->schema.out.empty() && op->exclusion.empty())
+      complete_call(*op, call, *aten_);
     OperatorCall control = control_of(*op, call);
     if (!groups.empty() && groups.back().control == control) {
       groups.back().case_runs = {groups.back().case_runs.data(), &case_run + 1};
@@ -75,6 +93,30 @@ std::span<const Outcome> CallChecker::nudged_outcomes(Group& group) {
   return group.nudged;
 }
 
+// Such a call has no right result, though the operator accepts it.
+bool CallChecker::reads_past_tensors(Group& group) {
+  if (!group.reads_past_tensors) {
+    OperatorCall refilled = group.control;
+    refilled.filler = kOtherFiller;
+    const Outcome outcome = target_->run_call(refilled);
+    group.reads_past_tensors = outcome.verdict != Verdict::Accept || outcome.wrote_outside ||
+                               depends_on_filler(group.actual, outcome);
+  }
+  return *group.reads_past_tensors;
+}
+
+// A difference that rounding explains moves with the inputs, or goes away when they are nudged.
+std::optional<ResultMismatch> CallChecker::find_wrong_result(Group& group, const OperatorCall& call,
+                                                             const Outcome& actual) {
+  if (!compare_results(*group.op, group.control, actual, group.actual)) return std::nullopt;
+  const auto nudged = nudged_outcomes(group);
+  const auto mismatch = compare_results(*group.op, group.control, actual, group.actual, nudged);
+  if (!mismatch || !compare_results(*group.op, group.control,
+                                    target_->run_call(nudged_call(call, 1)), nudged[0]))
+    return std::nullopt;
+  return mismatch;
+}
+
 void CallChecker::grade_control(Group& group) {
   const Outcome& actual = group.actual;
   const Outcome& reference = group.reference;
@@ -92,21 +134,28 @@ void CallChecker::grade_control(Group& group) {
   } else if (find_fault(actual)) {
     group.settle(CallStatus::WrongRowMajor, Verdict::Skipped,
                  "even row-major, the target " + describe(actual));
+  } else if (resizes_an_output(group.control, actual)) {
+    group.settle(CallStatus::NotReached, Verdict::Skipped,
+                 "an output does not have the sizes of the result");
   } else if (actual.wrote_outside ||
              (reference.verdict == Verdict::Accept && find_stray_write(actual, reference))) {
     group.settle(CallStatus::WrongRowMajor, Verdict::Skipped,
                  "even row-major, it writes where it must not");
   } else if (reference.verdict == Verdict::Accept &&
-             compare_results(*group.op, group.control, actual, reference) &&
-             compare_results(*group.op, group.control, reference, actual, nudged_outcomes(group))) {
-    group.settle(
-        CallStatus::WrongRowMajor, Verdict::Skipped,
-        "even row-major, " + describe_mismatch(*group.op, group.control, actual, reference));
+             compare_results(*group.op, group.control, actual, reference)) {
+    if (!compare_results(*group.op, group.control, reference, actual, nudged_outcomes(group)))
+      return;
+    const auto mismatch = compare_results(*group.op, group.control, actual, reference).value();
+    reads_past_tensors(group)
+        ? group.settle(CallStatus::NotReached, Verdict::Skipped, kReadsPast)
+        : group.settle(
+              CallStatus::WrongRowMajor, Verdict::Skipped,
+              "even row-major, " + describe_mismatch(group.control, actual, reference, mismatch));
   }
 }
 
 void CallChecker::grade(Group& group, CaseRun& case_run) {
-  const Outcome& actual = case_run.actual;
+  Outcome& actual = case_run.actual;
   if (!is_answer(actual) && !find_fault(actual)) {
     case_run.grade.call_status = CallStatus::NotReached;
     return;
@@ -116,20 +165,25 @@ void CallChecker::grade(Group& group, CaseRun& case_run) {
     symptom = fault->symptom;
   } else if (actual.verdict == Verdict::Accept) {
     symptom = find_stray_write(actual, group.actual);
-    auto mismatch =
-        symptom ? std::nullopt : compare_results(*group.op, group.control, actual, group.actual);
-    if (mismatch)
-      mismatch =
-          compare_results(*group.op, group.control, actual, group.actual, nudged_outcomes(group));
-    if (mismatch) symptom = mismatch->number ? Symptom::WrongElements : Symptom::WrongShape;
+    if (const auto mismatch =
+            symptom ? std::nullopt : find_wrong_result(group, *case_run.call(), actual)) {
+      symptom = mismatch->number ? Symptom::WrongElements : Symptom::WrongShape;
+      actual.message = describe_mismatch(group.control, actual, group.actual, *mismatch);
+    }
   }
-  case_run.grade = {.checked = true,
-                    .call_status = symptom                             ? CallStatus::Wrong
-                                   : actual.verdict == Verdict::Reject ? CallStatus::Refused
-                                                                       : CallStatus::Right};
-  if (!symptom) return;
-  case_run.grade.failure = {.symptom = *symptom, .call = group.op->name()};
-  case_run.expected = group.actual;
+  if (!symptom) {
+    case_run.grade = {
+        .checked = true,
+        .call_status = actual.verdict == Verdict::Reject ? CallStatus::Refused : CallStatus::Right};
+  } else if (reads_past_tensors(group)) {
+    actual = {.verdict = Verdict::Skipped, .message = kReadsPast};
+    case_run.grade.call_status = CallStatus::NotReached;
+  } else {
+    case_run.grade = {.checked = true,
+                      .failure = {{.symptom = *symptom, .call = group.op->name()}},
+                      .call_status = CallStatus::Wrong};
+    case_run.expected = group.actual;
+  }
 }
 
 void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
@@ -143,9 +197,8 @@ void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
     } else if (!group.op->exclusion.empty()) {
       group.settle(CallStatus::NotReached, Verdict::Skipped,
                    "the operator is excluded: " + std::string(group.op->exclusion));
-    } else if (has_repeated_indices(*group.op, group.control)) {
-      group.settle(CallStatus::NotReached, Verdict::Skipped,
-                   "an index is repeated, so either write may be kept");
+    } else if (const auto ambiguity = find_ambiguity(*group.op, group.control)) {
+      group.settle(CallStatus::NotReached, Verdict::Skipped, std::string(*ambiguity));
     } else {
       jobs.push_back(call_job(group.control, group.actual));
       if (reference_ && group.op->schema.in_aten)
@@ -159,8 +212,13 @@ void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
   for (Group& group : groups) {
     if (!group.is_settled) grade_control(group);
     if (group.is_settled) continue;
-    for (CaseRun& case_run : group.case_runs)
-      jobs.push_back(call_job(*case_run.call(), case_run.actual));
+    for (CaseRun& case_run : group.case_runs) {
+      if (kind_of(*case_run.call()) == LayoutKind::RowMajor) {
+        case_run.actual = group.actual;
+      } else {
+        jobs.push_back(call_job(*case_run.call(), case_run.actual));
+      }
+    }
   }
   if (!jobs.empty()) target_->run(jobs);
   for (Group& group : groups) {

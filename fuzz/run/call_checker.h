@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "fuzz/operators/catalog.h"
+#include "fuzz/operators/compare.h"
 #include "fuzz/run/checker.h"
 
 namespace layoutcheck {
@@ -19,14 +19,15 @@ class CallChecker final : public Checker {
               std::shared_ptr<Target> aten)
       : target_(std::move(target)), reference_(std::move(reference)), aten_(std::move(aten)) {}
 
-  bool is_outside() const override { return true; }
+  std::size_t batch_size() const override { return 512; }
+  // A failing call is confirmed in a new process, which also rules out shifted answers.
+  void restart() override { target_->proves_in_step(); }
   std::int64_t take_unconfirmed_faults() override { return target_->take_unconfirmed_faults(); }
   AnyCase shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,
                  const std::function<bool()>& keep_going) override;
 
  protected:
   void run_and_grade(std::span<CaseRun> case_runs) override;
-  bool proves_in_step() override { return target_->proves_in_step(); }
 
  private:
   struct Group;
@@ -35,6 +36,9 @@ class CallChecker final : public Checker {
   void grade_control(Group& group);
   void grade(Group& group, CaseRun& case_run);
   std::span<const Outcome> nudged_outcomes(Group& group);
+  bool reads_past_tensors(Group& group);
+  std::optional<ResultMismatch> find_wrong_result(Group& group, const OperatorCall& call,
+                                                  const Outcome& actual);
 
   std::shared_ptr<Target> target_;
   std::shared_ptr<Target> reference_;
@@ -53,6 +57,7 @@ class AnyChecker final : public Checker {
       : tensors_(std::move(tensors)), calls_(std::move(calls)), expects_calls_(expects_calls) {}
 
   bool is_outside() const override { return tensors_->is_outside(); }
+  void restart() override { calls_->restart(); }
   std::size_t batch_size() const override {
     return (expects_calls_ ? calls_ : tensors_)->batch_size();
   }

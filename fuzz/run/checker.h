@@ -39,6 +39,8 @@ class Checker {
   virtual bool is_outside() const { return false; }
   virtual std::int64_t take_unconfirmed_faults() { return 0; }
 
+  /// Has the next case run in a new process of the target, if that is needed to trust a finding.
+  virtual void restart() {}
   /// Reduces a case with `still_fails` as its test, until `keep_going` is false.
   virtual AnyCase shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,
                          const std::function<bool()>& keep_going);

@@ -100,13 +100,21 @@ std::optional<std::size_t> FindingBook::file_under(const Failure& located,
     const bool is_alike = failure.symptom == located.symptom && failure.reason == located.reason;
     if (is_alike && tensor_case != nullptr && was_interrupted()) return position;
   }
+  // An earlier call may have damaged the target's memory, or the result may not be repeatable.
+  const auto fails_alone = [&](const AnyCase& test) {
+    return std::ranges::all_of(std::views::iota(0, 2), [&](int) {
+      checker_.restart();
+      const auto again = checker_.check_one(test).grade.failure;
+      return again && again->same_way_as(located);
+    });
+  };
   if (tensor_case != nullptr) {
     tensor_case->then.resize(located.steps);
-  } else if (const auto again = checker_.check_one(example).grade.failure;
-             !again || !again->same_way_as(located)) {
-    return std::nullopt;  // An earlier call may have damaged the target's memory.
+  } else if (!fails_alone(example)) {
+    return std::nullopt;
   }
-  const AnyCase smallest = smallest_like(checker_, std::move(example), located);
+  AnyCase smallest = smallest_like(checker_, example, located);
+  if (tensor_case == nullptr && !fails_alone(smallest)) smallest = example;
   CaseRun case_run = checker_.check_one(smallest, true);
   if (!case_run.grade.failure) case_run = checker_.check_one(smallest);
   const Failure failure = case_run.grade.failure.value_or(located);

@@ -13,7 +13,7 @@ std::string first_failure(const std::shared_ptr<DeviceBackend>& device, DeviceCa
   RoundTripChecker checker(device, 1, false, 4096, std::move(calls));
   const CaseSource source =
       random_tensors(Generator(1, {.ops = {Op::FromBlob, Op::View}, .steps = {}}), 1000, 4096);
-  Case test;
+  AnyCase test;
   for (std::uint64_t index = 0; index < source.size; ++index) {
     source.make(index, test);
     if (const auto failure = checker.check_one(test).grade.failure) {

@@ -15,7 +15,7 @@ struct Job {
   const Case* test;
   DataUse data;
   Outcome* outcome;
-  const OperatorCall* call = nullptr;  ///< Only for a target whose `describe` lists operators.
+  const OperatorCall* call = nullptr;
 };
 
 inline Job call_job(const OperatorCall& call, Outcome& outcome) {
@@ -35,6 +35,8 @@ class Target {
 
   /// Overwrites each outcome. Once a stop is requested, some may be left with no verdict.
   virtual void run(std::span<const Job> jobs) = 0;
+  /// Whether `run` may be given operator calls.
+  virtual bool takes_calls() const { return false; }
   /// Gives `operator_list` and `target_version`, if the target takes operator calls.
   virtual Outcome describe() { return {.verdict = Verdict::Unsupported}; }
   Outcome run_call(const OperatorCall& call) {

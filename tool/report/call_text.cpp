@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "fuzz/operators/compare.h"
+#include "fuzz/operators/catalog.h"
 #include "fuzz/operators/layouts.h"
 #include "layoutcheck/formats/json_writer.h"
 
@@ -64,9 +64,8 @@ std::string call_symptom(const CaseRun& case_run, const Failure& failure) {
     return "it writes outside " + tensor_name(call, actual.wrote_outside.value_or(0));
   if (failure.symptom == Symptom::ChangesInput)
     return "it changes its input " + tensor_name(call, actual.changed_input.value_or(0));
-  if (actual.verdict != Verdict::Accept)
-    return (failure.call == "worker" ? "" : "the target ") + actual.message;
-  return describe_mismatch(*find_operator(call.name), call, actual, case_run.expected);
+  return (actual.verdict == Verdict::Accept || failure.call == "worker" ? "" : "the target ") +
+         actual.message;
 }
 
 }  // namespace layoutcheck

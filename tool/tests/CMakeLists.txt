@@ -14,6 +14,7 @@ if(LAYOUTCHECK_HARNESSES)
 endif()
 if(NOT LAYOUTCHECK_SANITIZE)
   command_test(manual)
+  command_test(operators)
   command_test(pytorch_profile)
   command_test(released)
   set(compile "${CMAKE_CXX_COMPILER}" -std=c++23 "-I${LAYOUTCHECK_INCLUDE_DIR}"

@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from support import ROOT, CommandTest
+from support import ROOT, CommandTest, python_command
 
 
 class Harnesses(CommandTest):
@@ -18,6 +18,15 @@ class Harnesses(CommandTest):
             done = self.fuzz(name, runs)
             self.assertEqual(done.returncode, 0, done.stderr[-3000:])
             self.assertIn(f"Done {runs} runs", done.stderr)
+
+    def test_operator_calls_run_clean_on_a_sound_kernel_and_fail_on_a_faulty_one(self):
+        done = self.fuzz("operators", 2000, LAYOUTCHECK_OPERATORS="neg")
+        self.assertIn("Done 2000 runs", done.stderr)
+        faulty = python_command(ROOT / "tool/tests/kernel_target.py", "reads-row-major")
+        done = self.fuzz("operators", 2000, LAYOUTCHECK_TARGET=faulty, LAYOUTCHECK_OPERATORS="neg")
+        self.assertIn("Assertion failure: aten.neg.out-wrong-elements", done.stderr)
+        (artifact,) = (name for name in os.listdir() if name.startswith("crash-"))
+        self.call("replay", artifact, "--target", faulty, status=1)
 
     def test_a_failure_prints_its_signature_and_leaves_a_case_file(self):
         done = self.fuzz("differential", 50_000, LAYOUTCHECK_TARGET="legacy")

@@ -248,6 +248,7 @@ class ExecuTorchTarget final : public Target {
       free_abandoned_memory();
     }
   }
+  bool takes_calls() const override { return true; }
   Outcome describe() override { return Kernels::describe(); }
 
  private:

@@ -15,6 +15,7 @@ class LibTorchTarget final : public Target {
  public:
   explicit LibTorchTarget(reference::CallDevice where) : where_(where) {}
 
+  bool takes_calls() const override { return true; }
   Outcome describe() override {
     if (!where_.device.is_cpu() && !reference::libtorch_has_gpu()) {
       return {.verdict = Verdict::Unsupported,
@@ -54,7 +55,7 @@ class LibTorchTarget final : public Target {
 std::shared_ptr<Target> make_libtorch_target(std::chrono::microseconds timeout,
                                              reference::CallDevice where) {
   const auto serve_libtorch = [where](std::istream& input, std::ostream& output) {
-    reference::use_filling_allocator();
+    reference::prepare_for_calls();
     LibTorchTarget target(where);
     serve(target, kDefaultMaxBytes, input, output);
   };

@@ -1,0 +1,103 @@
+"""Prints the rate of operator calls through the ExecuTorch adapter, beside a Python loop."""
+
+import itertools
+import json
+import math
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+ROUNDS = 3
+# Python has only ATen's operators.
+CALLS = ["--target=executorch", "--ops=call", "--operators=aten::*", "--seed=1"]
+GROUP = 32
+Json = Any
+
+
+def values_of(tensor: Json) -> torch.Tensor:
+    """A row-major tensor with elements in the range that the case gives."""
+    dtype, count = getattr(torch, tensor["dtype"]), math.prod(tensor["sizes"])
+    if "elements" in tensor and not dtype.is_complex:
+        return torch.tensor(tensor["elements"]).to(dtype).view(tensor["sizes"])
+    low = max(tensor.get("min", -2), -math.inf if dtype.is_signed else 0)
+    return torch.linspace(low, tensor.get("max", 2), count).to(dtype).view(tensor["sizes"])
+
+
+def convert(argument: Json, make: Callable[[Json], torch.Tensor]) -> Any:
+    if isinstance(argument, list):
+        return [convert(entry, make) for entry in argument]
+    if isinstance(argument, str) and isinstance(getattr(torch, argument, None), torch.dtype):
+        return getattr(torch, argument)
+    return make(argument) if isinstance(argument, dict) else argument
+
+
+def run(call: Json, make: Callable[[Json], torch.Tensor]) -> list[torch.Tensor]:
+    name, _, overload = call["operator"].removeprefix("aten::").partition(".")
+    operator = getattr(getattr(torch.ops.aten, name), overload or "default")
+    values = convert(call["args"] + call.get("out", []), make)
+    names = (parameter.name for parameter in operator._schema.arguments)
+    result = operator(**dict(zip(names, values)))
+    return [result] if isinstance(result, torch.Tensor) else list(result or [])
+
+
+def check_group(calls: list[Json]) -> None:
+    """As the fuzzer does, it makes the values and runs the control once for all the layouts."""
+    values: list[torch.Tensor] = []
+
+    def row_major(tensor: Json) -> torch.Tensor:
+        values.append(values_of(tensor))
+        return values[-1].clone()
+
+    unused = itertools.cycle(values)
+
+    def laid_out(tensor: Json) -> torch.Tensor:
+        value = next(unused)
+        order = tensor.get("dim_order", list(range(value.dim())))
+        return torch.empty_permuted(value.shape, order, dtype=value.dtype).copy_(value)
+
+    try:
+        expected = run(calls[0], row_major)
+        for call in calls:
+            for ours, theirs in zip(run(call, laid_out), expected):
+                torch.allclose(ours, theirs, equal_nan=True)
+    except (RuntimeError, IndexError, TypeError, ValueError):
+        pass  # The rest of the group then counts as done, which favours Python.
+
+
+def python_rate(calls: list[Json]) -> float:
+    start = time.perf_counter()
+    for first in range(0, len(calls), GROUP):
+        check_group(calls[first : first + GROUP])
+    return len(calls) / (time.perf_counter() - start)
+
+
+def our_rate() -> tuple[float, float]:
+    """Graded calls a second, with the time to shrink the findings, and the peak MiB."""
+    command = ["layoutcheck", "fuzz", *CALLS, "--cases=1000000", "--jobs=1", "--format=json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout
+        summary = json.load(process.stdout)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+    graded = summary["cases"] - summary["skipped"] - summary["unsupported"]
+    return graded / summary["seconds"], usage.ru_maxrss / 1024
+
+
+def main() -> None:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    torch.set_num_threads(1)
+    lines = subprocess.check_output(["layoutcheck", "gen", *CALLS, "--cases=64000"]).splitlines()
+    calls = [json.loads(line) for line in lines]
+    rounds = [(*our_rate(), python_rate(calls)) for _ in range(ROUNDS)]
+    ours, peak, theirs = map(statistics.median, zip(*rounds))
+    print(
+        "\n| calls a second | the Python loop | ratio | peak MiB of a process |\n|--:|--:|--:|--:|"
+    )
+    print(f"| {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.1f} | {peak:.0f} |")
+
+
+main()

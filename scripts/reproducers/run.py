@@ -1,0 +1,65 @@
+"""run.py FINDINGS PROGRAMS: runs each reproducer, and compares what it does with its signature."""
+
+import multiprocessing
+import os
+import re
+import runpy
+import sys
+import tempfile
+from pathlib import Path
+
+# Loaded once here, and not in every child.
+import torch.testing
+
+TIMEOUT_SECONDS = 20
+CONTROL_PASSED = "row-major, the call works"
+EVIDENCE = {
+    "wrong-elements": r"element \d+ is|are not (close|equal)",
+    "wrong-shape": r"attribute '(shape|dtype)' do not match|length of the sequences|out_of_range",
+    "writes-outside": r"it writes outside",
+    "changes-input": r"it changes its input",
+}
+
+
+def become(source: Path, programs: Path, output: int) -> None:
+    os.dup2(output, 1)
+    os.dup2(output, 2)
+    if source.suffix == ".cpp":
+        os.execv(programs / source.stem, [source.stem])
+    torch.set_num_threads(1)
+    runpy.run_path(str(source))
+
+
+def fails_as_reported(source: Path, programs: Path) -> bool:
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        child = multiprocessing.get_context("fork").Process(
+            target=become, args=(source, programs, output.fileno())
+        )
+        child.start()
+        child.join(TIMEOUT_SECONDS)
+        status = child.exitcode
+        child.kill()
+        output.seek(0)
+        printed = output.read()
+    symptom = source.stem.partition("-")[2]
+    if symptom == "hang":
+        has_symptom = status is None
+    elif symptom == "crash":
+        has_symptom = status is not None and status < 0
+    else:
+        has_symptom = status != 0 and re.search(EVIDENCE[symptom], printed) is not None
+    if has_symptom and CONTROL_PASSED in printed:
+        return True
+    print(f"{source.name}: status {status}, after this:\n{printed[-400:]}", flush=True)
+    return False
+
+
+def main() -> None:
+    findings, programs = map(Path, sys.argv[1:])
+    sources = sorted([*findings.glob("*.cpp"), *findings.glob("*.py")])
+    confirmed = sum(fails_as_reported(source, programs) for source in sources)
+    print(f"{findings.name}: {confirmed} of {len(sources)} reproducers fail as reported")
+    sys.exit(0 if sources and confirmed == len(sources) else 1)
+
+
+main()

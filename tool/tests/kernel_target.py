@@ -1,0 +1,51 @@
+"""A target with two float32 kernels, written from the manual. Its argument names a fault."""
+
+import itertools
+import json
+import math
+import os
+import struct
+import sys
+import time
+
+FAULT = sys.argv[1]
+FACTORS = {"aten::neg.out": -1, "mine::twice.out": 2}
+
+
+def elements_of(tensor):
+    count, low = math.prod(tensor["sizes"]), tensor.get("min", -2)
+    unit = (tensor.get("max", 2) - low) / (1 << (count - 1).bit_length())
+    ranks = ((tensor.get("seed", 0) + i * 2654435761) % count for i in range(count))
+    return tensor.get("elements") or [low + (rank + 0.25) * unit for rank in ranks]
+
+
+def in_memory_order(tensor, elements):
+    indices = itertools.product(*map(range, tensor["sizes"]))
+    places = ([index[dim] for dim in tensor["dim_order"]] for index in indices)
+    return [element for _, element in sorted(zip(places, elements))]
+
+
+def answer(case):
+    if case["op"] == "operators":
+        return {"verdict": "accept", "operator_list": list(FACTORS), "target_version": "mock 1"}
+    if case["op"] != "call" or case["args"][0]["dtype"] != "float32":
+        return {"verdict": "unsupported"}
+    (tensor,) = case["args"]
+    elements = elements_of(tensor)
+    if "dim_order" in tensor:
+        if FAULT == "refuses":
+            return {"verdict": "reject", "reason": "row-major only"}
+        if FAULT == "crashes":
+            os.abort()
+        if FAULT == "hangs":
+            time.sleep(60)
+        if FAULT == "reads-row-major":
+            elements = in_memory_order(tensor, elements)
+    factor = FACTORS[case["operator"]] * (3 if FAULT == "always-wrong" else 1)
+    data = struct.pack(f"<{len(elements)}f", *(factor * element for element in elements))
+    result = {"sizes": tensor["sizes"], "dtype": "float32", "data": data.hex()}
+    return {"verdict": "accept", "call_results": [result]}
+
+
+for line in sys.stdin:
+    print(json.dumps(answer(json.loads(line))), flush=True)

@@ -1,0 +1,141 @@
+"""Operator calls through each command, on a target with a chosen fault and on LibTorch."""
+
+import json
+import os
+from pathlib import Path
+from xml.etree import ElementTree
+
+from support import ROOT, CommandTest, counts_of, json_lines, python_command
+
+NEG = ["--ops=call", "--operators=neg", "--seed=1"]
+WRONG_NEG = "aten.neg.out-wrong-elements"
+
+
+def target(fault):
+    return "--target=" + python_command(ROOT / "tool/tests/kernel_target.py", fault)
+
+
+def neg_call(**changes):
+    tensor = {"sizes": [3, 4, 5], "dim_order": [2, 0, 1], "dtype": "float32"}
+    return {"op": "call", "operator": "aten::neg.out", "args": [tensor], **changes}
+
+
+def signatures(findings):
+    return [finding["signature"] for finding in findings]
+
+
+class Grades(CommandTest):
+    def fuzz(self, fault, *flags, status=0):
+        return self.summary("fuzz", *NEG, "--cases=640", target(fault), *flags, status=status)
+
+    def test_a_sound_kernel_is_right_in_every_layout(self):
+        summary = self.fuzz("none")
+        self.assertGreater(summary["accepted"], 200)
+        table = self.call("fuzz", *NEG, "--cases=640", target("none"), "--format=markdown").stdout
+        self.assertRegex(table, r"aten::neg.out`? \|( right \|){4}")
+
+    def test_a_refusal_is_recorded_and_is_no_finding(self):
+        self.assertGreater(self.fuzz("refuses")["rejected"], 100)
+        report = self.call("check", "-", target("refuses"), stdin=json.dumps(neg_call()), status=1)
+        self.assertIn("refused", report.stdout)
+
+    def test_a_wrong_kernel_is_one_shrunk_finding_that_a_baseline_lets_pass(self):
+        (finding,) = self.fuzz("reads-row-major", "--findings=found", status=1)["findings"]
+        self.assertEqual(finding["signature"], WRONG_NEG)
+        self.assertEqual(finding["case"]["args"][0]["sizes"], [2, 2])
+        self.assertNotIn("dim_order", finding["case"]["out"][0])
+        self.assertRegex(finding["message"], r"out\[0, 1\] is \S+, expected")
+        self.assertEqual(sorted(os.listdir("found")), [f"{WRONG_NEG}.cpp", f"{WRONG_NEG}.json"])
+        self.call("replay", "found", target("reads-row-major"), status=1)
+        self.assertEqual(
+            signatures(self.fuzz("reads-row-major", "--known=found")["known"]), [WRONG_NEG]
+        )
+        self.assertEqual(len(self.fuzz("none", "--known=found")["fixed"]), 1)
+
+    def test_a_crash_and_a_hang_are_findings(self):
+        case = json.dumps(neg_call(args=[{"sizes": [2, 2], "dim_order": [1, 0]}]))
+        for fault, symptom in (("crashes", "crash"), ("hangs", "hang")):
+            run = ["replay", "-", target(fault), "--timeout=0.5s"]
+            findings = self.summary(*run, stdin=case, status=1)["findings"]
+            self.assertEqual(signatures(findings), [f"aten.neg.out-{symptom}"])
+
+    def test_a_kernel_that_is_wrong_even_row_major_is_listed_apart_and_never_passes(self):
+        run = ["fuzz", *NEG, "--cases=640", target("always-wrong")]
+        report = self.call(*run, status=3).stdout
+        self.assertRegex(report, r"(?s)row-major.*aten::neg.out.*no findings")
+        self.call(*run, "--strict", status=1)
+
+    def test_a_users_operator_is_held_to_its_own_row_major_result(self):
+        Path("ops.yaml").write_text(
+            "- func: mine::twice.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)\n"
+        )
+        run = ["fuzz", "--ops=call", "--operators=mine::*", "--seed=1", "--cases=640"]
+        self.assertIn("--schemas", self.call(*run, target("none"), status=3).stderr)
+        self.call(*run, "--schemas=ops.yaml", target("none"))
+        self.call(*run, "--schemas=ops.yaml", target("reads-row-major"), "--findings=f", status=1)
+        self.call("replay", "f", target("reads-row-major"), status=1)
+
+    def test_a_target_without_operators_checks_nothing(self):
+        self.call("fuzz", "--ops=call", "--cases=32", status=3)
+        self.call("check", "-", stdin=json.dumps(neg_call()), status=3)
+
+
+class Commands(CommandTest):
+    def test_check_and_shrink_take_a_call(self):
+        case = json.dumps(neg_call())
+        self.call("check", "-", target("none"), stdin=case)
+        self.call("check", "-", target("reads-row-major"), stdin=case, status=1)
+        shrunk = self.summary("shrink", "-", target("reads-row-major"), stdin=case, status=1)
+        self.assertEqual(shrunk["findings"][0]["case"]["args"][0]["sizes"], [2, 2])
+
+    def test_shards_split_the_calls_and_jobs_change_nothing(self):
+        def calls(*flags):
+            return sorted(self.call("gen", *NEG, "--cases=256", *flags).stdout.splitlines())
+
+        self.assertEqual(sorted(calls("--shard=1/2") + calls("--shard=2/2")), calls())
+        run = ["fuzz", *NEG, "--cases=3000", target("reads-row-major")]
+        one, two = (self.summary(*run, f"--jobs={jobs}", status=1) for jobs in (1, 2))
+        self.assertEqual(counts_of(one), counts_of(two))
+
+    def test_ci_formats_name_the_finding(self):
+        run = ["fuzz", *NEG, "--cases=640", target("reads-row-major")]
+        report = ElementTree.fromstring(self.call(*run, "--format=junit", status=1).stdout)
+        failed = [test.get("name") for test in report.iterfind(".//testcase[failure]")]
+        self.assertEqual(failed, [WRONG_NEG])
+        annotations = self.call(*run, "--format=github", status=1).stdout
+        self.assertRegex(annotations, f"::error .*{WRONG_NEG}")
+
+    def test_a_malformed_call_is_refused_with_its_cause(self):
+        for changes, cause in (
+            ({"operator": "aten::ngg.out"}, "there is no operator"),
+            ({"args": []}, "has 0 entries"),
+            ({"args": [3]}, "is not of type Tensor"),
+            ({"args": [{"sizes": [2**40, 2**40]}]}, "limit"),
+            ({"args": [{"sizes": [2, 2], "dim_order": [0, 0]}]}, "dim order"),
+            ({"args": [{"sizes": [2], "elements": [1]}]}, "elements"),
+        ):
+            case = json.dumps(neg_call(**changes))
+            for command in ("check", "replay"):
+                done = self.call(command, "-", target("none"), stdin=case, status=2)
+                self.assertIn(cause, done.stderr)
+
+
+class LibTorch(CommandTest):
+    def test_sound_operators_have_no_finding(self):
+        operators = "--operators=neg,sum,cumsum,sort,topk,max,softmax,index_select,var"
+        run = ["fuzz", "--target=libtorch", "--ops=call", "--seed=1", "--cases=20000"]
+        self.assertGreater(self.summary(*run, operators)["accepted"], 10_000)
+
+    def test_the_strided_output_of_avg_pool3d_is_found(self):
+        run = ["fuzz", "--target=libtorch", "--ops=call", "--seed=1", "--cases=1000"]
+        findings = self.summary(*run, "--operators=avg_pool3d.out", status=1)["findings"]
+        self.assertIn("aten.avg_pool3d.out-wrong-elements", signatures(findings))
+
+    def test_an_operator_that_makes_a_file_is_never_run(self):
+        case = {"op": "call", "operator": "aten::from_file.out", "args": ["made", True, 4]}
+        self.call("check", "-", "--target=libtorch", stdin=json_lines([case]), status=3)
+        self.assertEqual(os.listdir(), [])
+
+    def test_it_takes_tensor_cases_too(self):
+        summary = self.summary("fuzz", "--target=libtorch", "--profile=pytorch", "--seed=1", "--cases=2000")
+        self.assertGreater(summary["accepted"], 500)
