@@ -77,8 +77,9 @@ const Operator* find_operator(const std::string& name) {
     static const auto kNames = dispatcher.getAllOpNames();
     for (const c10::OperatorName& other : kNames) {
       const auto sibling = other.name == base ? dispatcher.findSchema(other) : std::nullopt;
-      if (sibling && takes_same_inputs(sibling->schema(), handle->schema()))
+      if (sibling && takes_same_inputs(sibling->schema(), handle->schema())) {
         result.functional = sibling;
+      }
     }
   }
   return &found.emplace(name, std::move(result)).first->second;
@@ -99,8 +100,9 @@ c10::IValue value_of(const Argument& argument, c10::TypePtr type,
   }
   TORCH_CHECK(type->kind() == c10::TypeKind::ListType, "a list was given for ", type->str());
   c10::impl::GenericList list(type->containedType(0));
-  for (const Argument& entry : *argument.as<Argument::List>())
+  for (const Argument& entry : *argument.as<Argument::List>()) {
     list.push_back(value_of(entry, type->containedType(0), tensors));
+  }
   return list;
 }
 
@@ -137,8 +139,9 @@ void collect(const c10::IValue& value, std::vector<at::Tensor>& results) {
     results.push_back(at::scalar_tensor(value.toScalar(), value.toScalar().type()));
   } else if (value.isTensor()) {
     const auto is_listed = [&](const at::Tensor& other) { return other.is_same(value.toTensor()); };
-    if (!value.toTensor().defined() || std::ranges::none_of(results, is_listed))
+    if (!value.toTensor().defined() || std::ranges::none_of(results, is_listed)) {
       results.push_back(value.toTensor());
+    }
   }
 }
 
@@ -152,8 +155,9 @@ CallResult result_of(const at::Tensor& tensor) {
               "the result is larger than 64 MiB");
   const at::Tensor packed = tensor.resolve_conj().resolve_neg().contiguous().cpu();
   CallResult result{tensor.sizes(), dtype, std::vector<std::byte>(packed.nbytes())};
-  if (!result.data.empty() && !packed._is_zerotensor())
+  if (!result.data.empty() && !packed._is_zerotensor()) {
     std::memcpy(result.data.data(), packed.const_data_ptr(), result.data.size());
+  }
   return result;
 }
 

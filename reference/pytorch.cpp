@@ -139,8 +139,9 @@ bool PyTorch::take_extended_step(const Step& step, View& view) {
     view = {step.sizes, step.strides};
     if (__builtin_add_overflow(source.storage_offset, step.offset_increment,
                                &view.storage_offset) &&
-        !step.sizes.contains(0))
+        !step.sizes.contains(0)) {
       return false;
+    }
     const auto positive = unreversed(view);
     if (!positive ||
         !tensor_.as_strided(step.sizes, positive->view.strides, positive->view.storage_offset)) {

@@ -26,8 +26,9 @@ ParameterType type_of(const c10::Type& type) {
 
 Argument argument_of(const c10::IValue& value, ParameterType type) {
   if (value.isBool()) return {value.toBool()};
-  if (value.isInt() && type == ParameterType::Dtype)
+  if (value.isInt() && type == ParameterType::Dtype) {
     return {std::string(name_of(static_cast<ScalarType>(value.toInt())))};
+  }
   if (value.isInt()) return {value.toInt()};
   if (value.isDouble()) return {value.toDouble()};
   if (value.isString()) return {value.toStringRef()};
@@ -52,8 +53,9 @@ Parameter parameter_of(const c10::Argument& argument) {
   parameter.is_written = argument.alias_info() != nullptr && argument.alias_info()->isWrite();
   parameter.is_keyword_only = argument.kwarg_only();
   parameter.fixed_length = argument.N().value_or(0);
-  if (const auto& value = argument.default_value())
+  if (const auto& value = argument.default_value()) {
     parameter.default_value = argument_of(*value, parameter.type);
+  }
   return parameter;
 }
 

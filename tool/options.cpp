@@ -406,10 +406,12 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::Clean : ExitStatus::BadInput;
   }
-  if (options.profiles.empty() && options.target == "libtorch")
+  if (options.profiles.empty() && options.target == "libtorch") {
     options.profiles = {Profile::PyTorch};
-  if (options.profiles.empty() && options.target == "executorch")
+  }
+  if (options.profiles.empty() && options.target == "executorch") {
     options.profiles = {kNativeProfile};
+  }
   // The order in which they were named must not change the cases.
   sort_and_deduplicate(options.profiles);
   sort_and_deduplicate(options.ops);

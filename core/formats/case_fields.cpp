@@ -105,8 +105,9 @@ void read_step(const Json& object, const UnknownKeySink& unknown, Step& step) {
   if (!JsonMembers(object, {kKeys, kViewAliases}, nullptr).read("op", step.op)) {
     throw InputError("a step needs an \"op\"");
   }
-  if (!follows_pytorch(step.op))
+  if (!follows_pytorch(step.op)) {
     return read_fields(JsonMembers(object, {kKeys, kAliases}, unknown), unknown, step);
+  }
   read_fields(JsonMembers(object, {kKeys, kViewAliases}, refuse_layout_key), unknown, step);
 }
 
@@ -131,8 +132,9 @@ std::span<const std::string_view> outcome_keys() {
 std::string_view op_in(const Json& object) {
   if (!object.IsObject()) return {};
   const auto op = object.FindMember("op");
-  if (op == object.MemberEnd())
+  if (op == object.MemberEnd()) {
     return object.HasMember("operator") && object.HasMember("args") ? "call" : "";
+  }
   return op->value.IsString() ? json_text(op->value) : "";
 }
 

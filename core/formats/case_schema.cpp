@@ -103,10 +103,12 @@ std::string any_call() {
 
 std::string tensor_schema() {
   return object_of({"sizes"}, [](JsonObject& properties) {
-    for (const char* const key : {"sizes", "dim_order", "strides", "repeats"})
+    for (const char* const key : {"sizes", "dim_order", "strides", "repeats"}) {
       properties.member(key) += schema(Dims{});
-    for (const char* const key : {"storage_offset", "seed"})
+    }
+    for (const char* const key : {"storage_offset", "seed"}) {
       properties.member(key) += schema(std::int64_t{});
+    }
     for (const char* const key : {"min", "max"}) properties.member(key) += schema(0.0);
     for (const char* const key : {"written", "optional"}) properties.member(key) += schema(true);
     properties.member("dtype") += schema(ScalarType{});
@@ -117,10 +119,12 @@ std::string tensor_schema() {
 std::string operator_call_schema() {
   return object_of({"op", "operator"}, [](JsonObject& properties) {
     JsonObject(properties.member("op")).add("const", "call");
-    for (const char* const key : {"args", "out"})
+    for (const char* const key : {"args", "out"}) {
       properties.member(key) += list_of(R"({"$ref":"#/$defs/argument"})", kMaxCallTensors);
-    for (const char* const key : {"operator", "schema", "$schema", "name", "note", "source"})
+    }
+    for (const char* const key : {"operator", "schema", "$schema", "name", "note", "source"}) {
       properties.member(key) += schema(std::string());
+    }
     properties.member("profile") += schema(Profile{});
     properties.member("filler") += schema(std::int64_t{});
     properties.member("expect") += R"({"$ref":"#/$defs/outcome"})";

@@ -10,8 +10,9 @@ void add_call(JsonObject& object, const Call& call) {
   object.add("op", call.op);
   for_each_field(call, [&]<class Value>(CallField field, const Value& value, const Value& absent) {
     constexpr bool kIsStepNumber = std::same_as<Call, Step> && std::same_as<Value, std::int64_t>;
-    if (kIsStepNumber || spec_of(call.op).required.has(field) || value != absent)
+    if (kIsStepNumber || spec_of(call.op).required.has(field) || value != absent) {
       object.add(name_of(field), value);
+    }
   });
 }
 
@@ -24,8 +25,9 @@ void append_tensor(std::string& out, const OperatorCall& call, TensorId id, bool
       .add_if_set("strides", tensor.strides);
   if (tensor.storage_offset != 0) object.add("storage_offset", tensor.storage_offset);
   object.add("dtype", tensor.dtype).add_if_set("elements", tensor.elements);
-  if (tensor.min != absent.min || tensor.max != absent.max)
+  if (tensor.min != absent.min || tensor.max != absent.max) {
     object.add("min", tensor.min).add("max", tensor.max);
+  }
   if (std::cmp_not_equal(tensor.seed, std::to_underlying(id))) object.add("seed", tensor.seed);
   object.add_if_set("repeats", tensor.repeats);
   if (tensor.written && !is_out) object.add("written", true);

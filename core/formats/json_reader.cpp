@@ -204,8 +204,9 @@ void read_json(const Json& value, CallResult& out) {
     out.data.resize(text.size() / 2);
     // Without branches, as most of a call's traffic is these digits.
     const auto digit = [&](std::size_t i) { return (text[i] & 15) + (9 * (text[i] >> 6 & 1)); };
-    for (std::size_t i = 0; i < out.data.size(); ++i)
+    for (std::size_t i = 0; i < out.data.size(); ++i) {
       out.data[i] = static_cast<std::byte>((digit(2 * i) * 16) + digit((2 * i) + 1));
+    }
   };
   if (!members.read("sizes", out.sizes) || !members.read("dtype", out.dtype) ||
       !members.visit("data", read_hex)) {

@@ -51,8 +51,9 @@ Result<ViewLayout> sliced(const Layout& source, std::int64_t dim, std::int64_t s
   if (step <= 0) return refuse(Reason::SliceStep, step);
   const std::int64_t size = source.sizes[*cut];
   // PyTorch's own count of the indices overflows here.
-  if (step - 1 > INT64_MAX - size)
+  if (step - 1 > INT64_MAX - size) {
     return refuse_dim(Reason::ValueRange, *cut, step, INT64_MAX - size + 1);
+  }
   const auto index_from = [size](std::int64_t least, std::int64_t bound) {
     return std::clamp(bound < 0 ? bound + size : bound, least, size);
   };
@@ -146,8 +147,9 @@ Dims preserved_strides(const Layout& source) {
   }
   Dims strides = source.sizes;
   std::int64_t stride = 1;
-  for (const std::int64_t dim : order)
+  for (const std::int64_t dim : order) {
     strides[dim] = std::exchange(stride, stride * source.sizes[dim]);
+  }
   return strides;
 }
 

@@ -20,8 +20,9 @@ template <class Function>
   if (profile == Profile::Portable32) {
     return function(Widths<std::int32_t, std::int32_t, std::uint32_t>{});
   }
-  if (has_64_bit_sizes(profile))
+  if (has_64_bit_sizes(profile)) {
     return function(Widths<std::int64_t, std::int64_t, std::int64_t>{});
+  }
   return function(Widths<std::int32_t, std::int64_t, std::int64_t>{});
 }
 

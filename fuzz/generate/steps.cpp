@@ -108,12 +108,13 @@ void StepDrawer::draw_slice(Step& step) {
                              size - 1, -1, (size / 2) + 1, 2, 1});
   step.step = random_.percent(94) ? random_.one_of({1, 1, 1, 2, 2, 3})
                                   : random_.one_of({0, -1, -1, -2, 65536, std::int64_t{1} << 31U});
-  if (step.step < 0)
+  if (step.step < 0) {
     step = {.op = step.op,
             .dim = step.dim,
             .start = step.end,
             .end = random_.one_of({0, -past, -past}),
             .step = step.step};
+  }
 }
 
 void StepDrawer::draw_expand(Step& step) {
@@ -211,8 +212,9 @@ Step StepDrawer::draw(StepOp op) {
   }
   if (follows_pytorch(op)) {
     shape_.sizes = rough_sizes_after(step, shape_.sizes);
-    for (std::int64_t& size : shape_.sizes)
+    for (std::int64_t& size : shape_.sizes) {
       size = std::min(magnitude(size), limits_of(profile_).size);
+    }
     if (shape_.order.size() != shape_.sizes.size()) shape_.order = Dims::iota(shape_.sizes.size());
   }
   made_sizes_ = shape_.sizes;

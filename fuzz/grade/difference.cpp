@@ -18,8 +18,9 @@ bool reach_the_same(const View& a, IntList strides) {
 
 bool has_tied_or_zero_strides(const View& view) {
   for (std::size_t dim = 0; dim < view.sizes.size(); ++dim) {
-    if (view.strides[dim] == 0 || std::ranges::count(view.strides, view.strides[dim]) > 1)
+    if (view.strides[dim] == 0 || std::ranges::count(view.strides, view.strides[dim]) > 1) {
       return true;
+    }
   }
   return false;
 }
@@ -79,8 +80,9 @@ std::optional<Difference> name_refusal(const Call& call, std::optional<Reason> r
 std::optional<Difference> name_acceptance(const Call& call, const View& view,
                                           const reference::Trace& pytorch) {
   const bool is_empty = view.sizes.contains(0);
-  if (call.step == nullptr && pytorch.op.refusal == Refusal::EmptyOverflow)
+  if (call.step == nullptr && pytorch.op.refusal == Refusal::EmptyOverflow) {
     return Difference::AtenOverflow;
+  }
   const IntList given = call.strides();
   if (std::ranges::any_of(given, [](std::int64_t stride) { return stride < 0; }) &&
       reach_the_same(view, given)) {
@@ -89,22 +91,25 @@ std::optional<Difference> name_acceptance(const Call& call, const View& view,
   if (call.is_alias_by_sizes()) return Difference::AliasPolicy;
   // A tensor with null data is cloned to any dtype.
   if (call.is(StepOp::Clone) && call.step->dtype && is_empty) return Difference::CastPolicy;
-  if ((call.is(StepOp::Alias) || call.is(StepOp::Resize)) && is_empty)
+  if ((call.is(StepOp::Alias) || call.is(StepOp::Resize)) && is_empty) {
     return Difference::AtenOverflow;
+  }
   return std::nullopt;
 }
 
 // Both accept, and their tensors differ.
 std::optional<Difference> name_layout(const Call& call, const View& ours, const View& theirs) {
-  if (ours.sizes != theirs.sizes || ours.storage_offset != theirs.storage_offset)
+  if (ours.sizes != theirs.sizes || ours.storage_offset != theirs.storage_offset) {
     return std::nullopt;
+  }
   if (reach_the_same(ours, theirs.strides)) return Difference::Size1Stride;
   if (call.is_alias_by_sizes()) return Difference::AliasPolicy;
   if (call.is(StepOp::Resize)) return Difference::ResizePolicy;
   if (call.is(StepOp::Clone) || call.is(StepOp::To)) {
     // PyTorch keeps any strides of a tensor with no elements, and breaks ties in its own way.
-    if (ours.sizes.contains(0) || has_tied_or_zero_strides(*call.source))
+    if (ours.sizes.contains(0) || has_tied_or_zero_strides(*call.source)) {
       return Difference::CloneOrder;
+    }
   }
   return std::nullopt;
 }

@@ -70,8 +70,9 @@ std::optional<Failure> find_mismatch(const Outcome& outcome, const Outcome& expe
   if (const auto field = find_layout_mismatch(outcome, expected, comparison.size1_dims)) {
     return Failure{WrongLayout, {}, *field};
   }
-  if (differ(outcome.storage_offset, expected.storage_offset))
+  if (differ(outcome.storage_offset, expected.storage_offset)) {
     return Failure{WrongLayout, {}, "storage_offset"};
+  }
   if (differ(outcome.dtype, expected.dtype)) return Failure{WrongDtype, {}, "dtype"};
   if (differ(outcome.device, expected.device)) return Failure{WrongDevice, {}, "device"};
   const auto [ours, theirs] =
@@ -80,8 +81,9 @@ std::optional<Failure> find_mismatch(const Outcome& outcome, const Outcome& expe
     return Failure{WrongElements, {}, "earlier_digests"};
   }
   if (differ(outcome.digest, expected.digest)) return Failure{WrongElements, {}, "digest"};
-  if (differ(outcome.elements, expected.elements) && !expected.elements->empty())
+  if (differ(outcome.elements, expected.elements) && !expected.elements->empty()) {
     return Failure{WrongElements, {}, "elements"};
+  }
   if (outcome.range && expected.range &&
       (outcome.range->min < expected.range->min || outcome.range->max > expected.range->max)) {
     return Failure{WrongRange, {}, "range"};

@@ -59,8 +59,9 @@ bool contiguous_clone_has_the_same_elements(const Tensor& tensor) {
 bool item_is_the_only_element(const Tensor& tensor) {
   const auto item = tensor.item<double>();
   if (!tensor.is_cpu() || tensor.context().shape_only || !has_values(tensor.dtype()) ||
-      tensor.numel() != 1)
+      tensor.numel() != 1) {
     return !item;
+  }
   return item && with_value_type(tensor.dtype(), [&]<class T>(T) {
            return *item == convert<double>(load<T>(tensor.data_ptr(), 0));
          });

@@ -47,8 +47,9 @@ struct Harness {
     const std::string glob = setting("LAYOUTCHECK_OPERATORS", "*");
     for (const std::string& name : target->describe().operator_list) {
       const Operator* const op = find_operator(name);
-      if (op != nullptr && op->exclusion.empty() && matches_glob(name, glob))
+      if (op != nullptr && op->exclusion.empty() && matches_glob(name, glob)) {
         operators.push_back(op);
+      }
     }
     if (operators.empty()) throw CannotRun("the target has no operator that matches " + glob);
   }
@@ -56,8 +57,9 @@ struct Harness {
   std::optional<OperatorCall> decode(const std::uint8_t* data, std::size_t size) const try {
     auto call = parse_case({reinterpret_cast<const char*>(data), size}).value_or(SavedCase{}).call;
     if (!call || call->profile != profile ||
-        !std::ranges::contains(operators, find_operator(call->name)))
+        !std::ranges::contains(operators, find_operator(call->name))) {
       return std::nullopt;
+    }
     bind_arguments(*call);
     return call;
   } catch (const InputError&) {
@@ -85,8 +87,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   cells[std::hash<std::string>{}(cell) % cells.size()] = 1;
   if (!case_run.grade.failure) return 0;
   const std::string signature = signature_of(*case_run.grade.failure, *call);
-  if (!state.known.empty() && std::filesystem::exists(state.known / (signature + ".json")))
+  if (!state.known.empty() && std::filesystem::exists(state.known / (signature + ".json"))) {
     return 0;
+  }
   // An earlier call may have damaged the target's memory.
   state.checker.restart();
   if (!state.checker.check_one(*call).grade.failure) return 0;

@@ -26,7 +26,7 @@ class ArgumentDrawer {
       : random_(random), op_(op), call_(call), shape_(random, op.name()) {
     if (op.hints.empty()) return;
     hint_ = op.hints[random.below(op.hints.size())];
-    if (op.schema.in_aten && !hint_.starts_with(kAlwaysHinted) && random.percent(25)) hint_ = {};
+    if (!op.trusts_arguments && random.percent(25)) hint_ = {};
   }
 
   Argument draw(const Parameter& parameter) {
@@ -38,19 +38,22 @@ class ArgumentDrawer {
     const bool is_rarely_given =
         parameter.type == ParameterType::Dtype || parameter.type == ParameterType::MemoryFormat;
     if (parameter.type == ParameterType::Other) return parameter.default_value.value_or(Argument{});
-    if (parameter.default_value && random_.percent(is_rarely_given ? 85 : 40))
+    if (parameter.default_value && random_.percent(is_rarely_given ? 85 : 40)) {
       return *parameter.default_value;
+    }
     if (parameter.is_optional && random_.percent(25)) return {};
     if (!parameter.is_list) return draw_one(parameter.type);
     if (parameter.type == ParameterType::Int) return list_of(draw_integers(parameter.fixed_length));
-    if (parameter.type == ParameterType::Tensor)
+    if (parameter.type == ParameterType::Tensor) {
       return draw_tensors(parameter.has_optional_entries);
+    }
     const std::size_t length = parameter.fixed_length > 0               ? parameter.fixed_length
                                : parameter.type == ParameterType::Float ? shape_.spatial_dims
                                                                         : list_length_;
     Argument::List entries;
-    while (entries.size() < length)
+    while (entries.size() < length) {
       entries.push_back(name_ == "output_mask" ? Argument{true} : draw_one(parameter.type));
+    }
     return {std::move(entries)};
   }
 
@@ -95,9 +98,10 @@ class ArgumentDrawer {
   std::string_view draw_word() {
     if (named("rounding_mode")) return random_.pick(word_list("floor", "trunc"));
     if (named("approximate")) return "tanh";
-    if (named("reduce"))
+    if (named("reduce")) {
       return random_.pick(
           word_list("sum", "prod", "mean", "amax", "amin", "add", "multiply", "max"));
+    }
     if (named("norm")) return random_.pick(word_list("ortho", "forward"));
     return random_.pick(word_list("L", "U", "left", "right", "same", "valid", "fro", "nuc",
                                   "reduced", "complete", "reflect", "replicate", "circular",
@@ -106,8 +110,9 @@ class ArgumentDrawer {
 
   std::int64_t draw_integer() {
     if (named("dim dim? *_dim dimension axis axis? source destination")) {
-      if (named("dim0 dim2 axis1 destination") || op_.position_of("dim") == std::nullopt)
+      if (named("dim0 dim2 axis1 destination") || op_.position_of("dim") == std::nullopt) {
         dim_ = random_.below(sizes_.size());
+      }
       return static_cast<std::int64_t>(dim_ % std::max<std::size_t>(sizes_.size(), 1)) -
              (random_.percent(15) ? rank() : 0);
     }
@@ -156,9 +161,10 @@ class ArgumentDrawer {
     if (named("normalized_shape")) return {sizes_.empty() ? 1 : sizes_[rank() - 1]};
     if (named("kernel_size stride")) return repeated(spatial, {1, 1, 2, 2, 2, 3});
     if (named("dilation")) return repeated(spatial, {1, 1, 1, 1, 1, 2});
-    if (named("padding"))
+    if (named("padding")) {
       return op_.name().contains("_pad") ? repeated(spatial, {0, 1, 1, 1, 2})
                                          : repeated(spatial, {0, 0, 0, 1});
+    }
     if (named("output_padding")) return repeated(spatial, {0});
     if (named("output_size")) return repeated(spatial, {1, 2, 3, 4, 5});
     if (named("pad")) return repeated(2 * std::min(list_length_, sizes_.size()), {0, 1, 1, 2});
@@ -172,8 +178,9 @@ class ArgumentDrawer {
     const std::size_t kind = random_.below(20);
     if (sizes.empty() || kind < 10) return sizes;
     if (kind < 14) {
-      for (std::int64_t& size : sizes)
+      for (std::int64_t& size : sizes) {
         size = random_.percent(35) ? (size == 1 ? random_.between(1, 3) : 1) : size;
+      }
     } else if (kind < 17) {
       for (std::size_t count = 1 + random_.below(sizes.size()); count > 0; --count) sizes.erase(0);
     } else if (kind < 18 || sizes.size() < 2) {
@@ -225,8 +232,9 @@ class ArgumentDrawer {
     for (std::size_t i = 0; i < list_length_; ++i) {
       Dims sizes = sizes_;
       if (!are_indices) {
-        if (op_.name().contains("cat") && !sizes.empty())
+        if (op_.name().contains("cat") && !sizes.empty()) {
           sizes[dim_ % sizes.size()] = random_.between(1, 3);
+        }
         entries.push_back(call_.add(shape_.tensor(sizes, shape_.dtype)));
       } else if (i < sizes.size()) {
         const bool skips_dim = i + 1 < std::min(list_length_, sizes.size()) && random_.percent(40);
@@ -257,8 +265,9 @@ OperatorCall draw_arguments(Random& random, const Operator& op, Profile profile)
   ArgumentDrawer drawer(random, op, call);
   for (const Parameter& parameter : op.schema.args) call.args.push_back(drawer.draw(parameter));
   if (op.schema.in_aten) return call;
-  for (const Parameter& parameter : op.schema.out)
+  for (const Parameter& parameter : op.schema.out) {
     call.out.push_back(drawer.draw_output(parameter));
+  }
   return call;
 }
 

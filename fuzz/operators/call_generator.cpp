@@ -42,8 +42,9 @@ void CallGenerator::draw_valid_call(std::uint64_t group) {
       const auto has_orders = [](const CallTensor& tensor) { return tensor.sizes.size() >= 2; };
       const bool is_last_try = attempt % kAttemptsPerOperator == 0;
       if (profile_ == Profile::PyTorch || is_last_try ||
-          std::ranges::any_of(control_.tensors, has_orders))
+          std::ranges::any_of(control_.tensors, has_orders)) {
         return;
+      }
     }
     if (attempt % kAttemptsPerOperator == 0) op_ = operators_[random.below(operators_.size())];
   }

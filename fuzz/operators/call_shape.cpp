@@ -60,10 +60,12 @@ CallShape::CallShape(Random& random, std::string_view operator_name)
   // With all sizes equal, most rules on how two tensors' sizes agree hold by themselves.
   const std::int64_t only_size = random.percent(15) ? random.between(2, rank > 4 ? 3 : 4) : 0;
   while (sizes.size() < rank) sizes.push_back(only_size > 0 ? only_size : draw_size());
-  if (rank >= 2 && random.percent(operator_name.contains("linalg") ? 70 : 8))
+  if (rank >= 2 && random.percent(operator_name.contains("linalg") ? 70 : 8)) {
     sizes[rank - 1] = sizes[rank - 2] = std::min<std::int64_t>(sizes[rank - 2], 5);
-  while (rough_numel(sizes) > 600)
+  }
+  while (rough_numel(sizes) > 600) {
     *std::ranges::find_if(sizes, [](std::int64_t size) { return size > 1; }) /= 2;
+  }
   while (spatial_.size() < spatial_dims) {
     spatial_.push_back(random.between(2, spatial_dims == 3 ? 4 : 6));
     kernel_.push_back(random.between(1, std::min<std::int64_t>(spatial_[spatial_.size() - 1], 3)));
@@ -94,8 +96,9 @@ std::int64_t CallShape::read_number(std::string_view text) {
   std::int64_t product = 1;
   const auto digits = std::from_chars(text.data(), text.data() + text.size(), product);
   for (const char letter : std::string_view(digits.ptr, text.data() + text.size())) {
-    if (letter < 'A' || letter > 'Z' || std::abs(product) > 4096)
+    if (letter < 'A' || letter > 'Z' || std::abs(product) > 4096) {
       throw InputError(fmt::format("{} in a hint is no size", quote(text)));
+    }
     std::int64_t& size = letters_[letter - 'A'];
     if (size == 0) size = std::min<std::int64_t>(draw_size(), 17);
     product *= letter == 'L' ? std::ssize(sizes) - 1 : size;
@@ -120,8 +123,9 @@ Dims CallShape::read_dims(std::string_view text) {
 Argument CallShape::read_value(std::string_view text, OperatorCall& call) {
   Argument::List entries;
   if (text.starts_with('{')) {
-    for (const std::string_view entry : split(text.substr(1, text.size() - 2), ','))
+    for (const std::string_view entry : split(text.substr(1, text.size() - 2), ',')) {
       entries.push_back(read_value(entry, call));
+    }
     return {std::move(entries)};
   }
   const std::size_t open = text.find('[');
@@ -158,8 +162,9 @@ std::optional<Argument> CallShape::hinted(std::string_view hint, std::string_vie
                                           OperatorCall& call) {
   for (const std::string_view part : split(hint, ' ')) {
     const std::string_view key = part.substr(0, part.find('='));
-    if (key.size() + 1 >= part.size())
+    if (key.size() + 1 >= part.size()) {
       throw InputError(fmt::format("{} in a hint is not name=value", quote(part)));
+    }
     if (key != name && !(key.starts_with('*') && name.ends_with(key.substr(1)))) continue;
     const auto choices = split(part.substr(key.size() + 1), '|');
     if (!choices.empty()) return read_value(random_.pick(choices), call);

@@ -20,10 +20,17 @@ using reference::Parameter;
 using reference::ParameterType;
 using Catalog = std::map<std::string, Operator, std::less<>>;
 
+void set_hints(Operator& op, std::vector<std::string> hints) {
+  op.hints = std::move(hints);
+  // No other code can say which calls are valid of an operator that ATen lacks.
+  op.trusts_arguments =
+      !op.hints.empty() && (!op.schema.in_aten || op.hints[0].starts_with(kAlwaysHinted));
+}
+
 Operator& add(Catalog& operators, reference::OperatorSchema schema) {
   const auto [place, is_new] = operators.try_emplace(schema.name, Operator{schema});
   if (is_new) {
-    place->second.hints = hints_for(schema.name);
+    set_hints(place->second, hints_for(schema.name));
     classify(place->second);
   }
   return place->second;
@@ -32,10 +39,12 @@ Operator& add(Catalog& operators, reference::OperatorSchema schema) {
 Catalog& catalog() {
   static Catalog operators = [] {
     Catalog known;
-    for (reference::OperatorSchema& schema : reference::aten_schemas())
+    for (reference::OperatorSchema& schema : reference::aten_schemas()) {
       add(known, std::move(schema));
-    for (const std::string& text : executorch_schemas())
+    }
+    for (const std::string& text : executorch_schemas()) {
       add(known, reference::parse_schema(text).value());
+    }
     return known;
   }();
   return operators;
@@ -125,8 +134,9 @@ void check_layouts(const OperatorCall& call) {
                       tensor_name(call, i)));
     }
   }
-  if (elements > kMaxCallElements)
+  if (elements > kMaxCallElements) {
     throw InputError("the call's tensors pass the limit of 16,777,216 elements in all");
+  }
 }
 
 }  // namespace
@@ -145,12 +155,13 @@ const Operator* find_operator(std::string_view name) {
 const Operator& declare_operator(std::string_view declaration) {
   const std::size_t end = std::min(declaration.find(';'), declaration.size());
   auto schema = reference::parse_schema(std::string(declaration.substr(0, end)));
-  if (!schema)
+  if (!schema) {
     throw InputError(fmt::format("{} is no schema: {}", quote(declaration), schema.error()));
+  }
   if (const Operator* const known = find_operator(schema->name)) return *known;
   Operator& op = add(catalog(), std::move(*schema));
   op.is_users = true;
-  if (end < declaration.size()) op.hints = {std::string(declaration.substr(end + 1))};
+  if (end < declaration.size()) set_hints(op, {std::string(declaration.substr(end + 1))});
   return op;
 }
 
@@ -173,8 +184,9 @@ bool matches_glob(std::string_view name, const std::string& glob) {
 
 void bind_arguments(OperatorCall& call) {
   if (!call.schema.empty()) declare_operator(call.schema);
-  if (call.name.ends_with(".default") && find_operator(call.name) == nullptr)
+  if (call.name.ends_with(".default") && find_operator(call.name) == nullptr) {
     call.name.resize(call.name.rfind('.'));
+  }
   const Operator* const op = find_operator(call.name);
   if (op == nullptr) {
     const auto near = std::ranges::find_if(catalog(), [&](const auto& entry) {
@@ -188,8 +200,9 @@ void bind_arguments(OperatorCall& call) {
   call.schema = op->is_users ? op->schema.text : "";
   bind_all(op->schema.args, call.args, "args", *op, call);
   // ATen can say what an operator's outputs are.
-  if (!call.out.empty() || !op->schema.in_aten)
+  if (!call.out.empty() || !op->schema.in_aten) {
     bind_all(op->schema.out, call.out, "out", *op, call);
+  }
   check_layouts(call);
 }
 
@@ -200,8 +213,9 @@ void match_dim_order_argument(const Operator& op, OperatorCall& call) {
   const CallTensor& out = call.tensors.back();
   auto& order = call.args[*position].value.emplace<Argument::List>();
   for (const std::int64_t dim :
-       out.dim_order.empty() ? Dims::iota(out.sizes.size()) : out.dim_order)
+       out.dim_order.empty() ? Dims::iota(out.sizes.size()) : out.dim_order) {
     order.push_back({dim});
+  }
 }
 
 OperatorCall control_of(const Operator& op, OperatorCall call) {

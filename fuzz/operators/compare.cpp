@@ -35,8 +35,9 @@ bool is_unwritten(const CallResult& result, std::size_t number) {
 double tolerance_of(const OperatorCall& call, const CallResult& result,
                     const std::vector<double>& numbers) {
   // Resizing an image rounds to the nearest integer.
-  if (!is_floating(number_type(result.dtype)))
+  if (!is_floating(number_type(result.dtype))) {
     return call.name.contains("upsample") && !call.name.contains("nearest") ? 1 : 0;
+  }
   double rounding = rounding_of(result.dtype);
   std::int64_t terms = 4;
   for (const CallTensor& tensor : call.tensors) {
@@ -48,8 +49,9 @@ double tolerance_of(const OperatorCall& call, const CallResult& result,
   }
   double scale = 1;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    if (std::isfinite(numbers[i]) && !is_unwritten(result, i))
+    if (std::isfinite(numbers[i]) && !is_unwritten(result, i)) {
       scale = std::max(scale, std::abs(numbers[i]));
+    }
   }
   return 2 * rounding * static_cast<double>(terms) * scale;
 }
@@ -107,8 +109,9 @@ std::optional<ResultMismatch> compare_results(const Operator& op, const Operator
   if (actual.call_results.size() != expected.call_results.size()) {
     return ResultMismatch{std::min(actual.call_results.size(), expected.call_results.size())};
   }
-  if (op.jumps_when_singular && (is_near_singular(actual) || is_near_singular(expected)))
+  if (op.jumps_when_singular && (is_near_singular(actual) || is_near_singular(expected))) {
     return std::nullopt;
+  }
   for (std::size_t index = 0; index < expected.call_results.size(); ++index) {
     const CallResult& found = actual.call_results[index];
     const CallResult& wanted = expected.call_results[index];
@@ -149,13 +152,15 @@ std::string describe_mismatch(const OperatorCall& call, const Outcome& actual,
                                : fmt::format("result{}", mismatch.result - names.size());
   const CallResult& found = actual.call_results[mismatch.result];
   const CallResult& wanted = expected.call_results[mismatch.result];
-  if (!mismatch.number)
+  if (!mismatch.number) {
     return fmt::format("{} is {} {}, expected {} {}", name, found.dtype, found.sizes, wanted.dtype,
                        wanted.sizes);
+  }
   Dims index = wanted.sizes;
   auto rest = static_cast<std::int64_t>(*mismatch.number / (is_complex(wanted.dtype) ? 2 : 1));
-  for (std::int64_t& size_then_index : std::views::reverse(index))
+  for (std::int64_t& size_then_index : std::views::reverse(index)) {
     size_then_index = std::exchange(rest, rest / size_then_index) % size_then_index;
+  }
   const std::string_view part = !is_complex(wanted.dtype)   ? ""
                                 : *mismatch.number % 2 == 0 ? ".real"
                                                             : ".imag";
@@ -186,8 +191,9 @@ OperatorCall nudged_call(OperatorCall call, int direction) {
   for (CallTensor& tensor : std::span(call.tensors).first(count_inputs(call))) {
     if (!is_floating(number_type(tensor.dtype))) continue;
     tensor.elements = numbers_in(tensor);
-    for (double& number : tensor.elements)
+    for (double& number : tensor.elements) {
       number *= 1 + (2 * rounding_of(tensor.dtype) * (random.percent(50) ? direction : -direction));
+    }
   }
   return call;
 }
@@ -216,8 +222,9 @@ bool has_repeated_indices(const Operator& op, const OperatorCall& call) {
 }  // namespace
 
 std::optional<std::string_view> find_ambiguity(const Operator& op, const OperatorCall& call) {
-  if (op.needs_unique_indices && has_repeated_indices(op, call))
+  if (op.needs_unique_indices && has_repeated_indices(op, call)) {
     return "an index is repeated, so either write may be kept";
+  }
   return std::nullopt;
 }
 

@@ -20,8 +20,9 @@ std::optional<std::vector<CallResult>> results_of(const Operator& op, OperatorCa
   call = control_of(op, std::move(call));
   Outcome outcome = aten.run_call(call);
   const auto changed = std::ranges::count(call.tensors, true, &CallTensor::written);
-  if (outcome.verdict != Verdict::Accept || std::ssize(outcome.call_results) < changed)
+  if (outcome.verdict != Verdict::Accept || std::ssize(outcome.call_results) < changed) {
     return std::nullopt;
+  }
   outcome.call_results.erase(outcome.call_results.begin(), outcome.call_results.begin() + changed);
   return std::move(outcome.call_results);
 }
@@ -30,8 +31,9 @@ std::optional<std::vector<CallResult>> results_of(const Operator& op, OperatorCa
 const Operator* forward_of(const Operator& op) {
   const std::size_t end = op.name().find("_backward");
   if (end == std::string::npos || op.schema.args.empty() ||
-      !op.schema.args[0].name.starts_with("grad"))
+      !op.schema.args[0].name.starts_with("grad")) {
     return nullptr;
+  }
   const Operator* const forward = find_operator(op.name().substr(0, end) + "_forward");
   return forward != nullptr ? forward : find_operator(op.name().substr(0, end));
 }
@@ -44,18 +46,21 @@ std::optional<OperatorCall> forward_call(const Operator& forward, const Operator
   for (const Parameter& parameter : forward.schema.args) {
     const auto sizes = op.position_of("input_size");
     auto position = op.position_of(parameter.name);
-    if (!position && call.args.empty())
+    if (!position && call.args.empty()) {
       position = op.position_of(parameter.name == "self" ? "input" : "self");
+    }
     if (position) {
       call.args.push_back(backward.args[*position]);
     } else if (call.args.empty() && sizes &&
                backward.args[*sizes].as<Argument::List>() != nullptr) {
       CallTensor input{.dtype = backward.tensors[0].dtype};
-      for (const Argument& size : *backward.args[*sizes].as<Argument::List>())
+      for (const Argument& size : *backward.args[*sizes].as<Argument::List>()) {
         input.sizes.push_back(std::get<std::int64_t>(size.value));
+      }
       if (std::ranges::any_of(input.sizes,
-                              [](std::int64_t size) { return size < 0 || size > 1024; }))
+                              [](std::int64_t size) { return size < 0 || size > 1024; })) {
         return std::nullopt;
+      }
       call.args.push_back(call.add(std::move(input)));
     } else if (parameter.default_value || parameter.is_optional) {
       call.args.push_back(parameter.default_value.value_or(Argument{}));
@@ -107,8 +112,9 @@ bool complete_call(const Operator& op, OperatorCall& call, Target& aten) {
   if (!results) return false;
   if (op.schema.out.empty()) return true;
   const bool is_one_list = op.schema.out.size() == 1 && op.schema.out[0].is_list;
-  if (!is_one_list && (results->size() != op.schema.out.size() || op.schema.out[0].is_list))
+  if (!is_one_list && (results->size() != op.schema.out.size() || op.schema.out[0].is_list)) {
     return false;
+  }
   const std::size_t inputs = count_inputs(call);
   if (inputs + results->size() > kMaxCallTensors) return false;
   call.tensors.resize(inputs + results->size());

@@ -26,8 +26,8 @@ constexpr auto kExclusions = std::to_array<Exclusion>({
      "_nested_*"},
     {"it opens or creates a file", "from_file save"},
     {"it leaves its result uninitialised", "empty* new_empty* _empty*"},
-    {"its result is an opaque handle or a packed format",
-     "fbgemm_pack* _dyn_quant_pack* _convert_weight* _wrapped_linear_prepack"},
+    {"it makes or takes an opaque handle or a packed format",
+     "fbgemm_pack* _dyn_quant_* quantized_*_cell _convert_weight* _wrapped_linear_prepack"},
     {"it may return the LU factors of the transposed matrix",
      "_linalg_det _linalg_slogdet _linalg_solve_ex"},
     {"it tests PyTorch itself, or only prints or asserts",
@@ -71,8 +71,9 @@ void classify(Operator& op) {
     return;
   }
   for (const Exclusion& exclusion : kExclusions) {
-    if (op.exclusion.empty() && matches_any(op.name(), exclusion.operators))
+    if (op.exclusion.empty() && matches_any(op.name(), exclusion.operators)) {
       op.exclusion = exclusion.reason;
+    }
   }
   op.picks_among_ties = matches_any(op.name(), kPickAmongTies);
   op.jumps_when_singular = matches_any(op.name(), "*logdet");

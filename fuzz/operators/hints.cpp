@@ -35,6 +35,14 @@ constexpr auto kAtenHints = std::to_array<Hint>({
      "always=true input=x[N,C,*] grad_out=x[N,C,*] grad_output=x[N,C,*] weight=x[C] bias=x[C]|null *mean=x[C] *var=x[C]:1:2 save_invstd=x[C]:1:2 "
      "save_var_transform=x[C]:1:2 impl_index=0"},
     {"_transform_bias_rescale_qkv", "always=true qkv=x[B,T,6D] qkv_bias=x[6D] num_heads=1|2"},
+    {"_sobol_engine_ff_ _sobol_engine_draw", "always=true self=int64[D]:0:64 quasi=int64[D]:0:64 sobolstate=int64[D,30]:0:64 dimension=D n=1|3 num_generated=0|2"},
+    {"ctc_loss _ctc_loss", "always=true log_probs=x[4,1,2C]:-3:0 targets=int64[1,2]:0:2C input_lengths=[4]|int64[1]:4:5 target_lengths=[2]|int64[1]:2:3 blank=0"},
+    {"embedding_dense_backward", "always=true grad_output=x[N,D] indices=int64[N]:0:V num_weights=V padding_idx=-1"},
+    {"_cholesky_solve_helper", "always=true self=x[N,K] A=x[N,N]:1:2"},
+    {"mkldnn_rnn_layer", "always=true input=x[T,N,I] weight0=x[4H,I] weight1=x[4H,H] weight2=x[4H] weight3=x[4H] hx_=x[N,H] cx_=x[N,H] "
+     "batch_sizes=[] mode=2 hidden_size=H num_layers=1 has_biases=true bidirectional=false batch_first=false train=false"},
+    {"_thnn_differentiable_gru_cell_backward", "always=true grad_hy=x[N,H] *gates=x[N,3H] hx=x[N,H] *bias=x[3H]"},
+    {"_thnn_differentiable_lstm_cell_backward", "always=true grad_hy=x[N,H] grad_cy=x[N,H] *gates=x[N,4H] *bias=x[4H] cx=x[N,H] cy=x[N,H]"},
     {"_remove_batch_dim", "always=true self=x[*] level=1 batch_size=2 out_dim=0|1"},
     {"*group_norm", "input=x[N,2G,H,W] weight=x[2G]|null bias=x[2G]|null N=N C=2G HxW=HW group=G|1|2 num_groups=G|2"},
     {"grid_sampler*", "input=x[N,C,H,W] grid=x[N,P,Q,2]:-1:1 interpolation_mode=0|1|2 padding_mode=0|1|2"},
@@ -46,7 +54,7 @@ constexpr auto kAtenHints = std::to_array<Hint>({
     {"_fft_c2r", "always=true self=complex64[<,3] dim=[L] last_dim_size=4|5"},
     {"_convert_indices_from_coo_to_csr", "always=true self=int64[1]:0:3|int64[2]:1:2 size=4"},
     {"_convert_indices_from_csr_to_coo", "always=true crow_indices=int64[2]:0:1 col_indices=int64[0]"},
-    {"_cum???_helper", "always=true self=x[*] values=x[*] indices=int64[*]"},
+    {"_cum???_helper", "always=true self=x[*] values=x[*] indices=int64[*] dim=0|L"},
     {"_fused_* _amp_*", "always=true self={x[*]} grads={x[*]} momentum_buffer_list={x[*]} exp_avgs={x[*]} *exp_avg_sqs={x[*]:0:2} state_sums={x[*]:0:2} state_steps={float32[]:1:3}"},
     {"*_weight_norm_interface*", "always=true v=x[N,C] g=x[N,1] grad_w=x[N,C] saved_v=x[N,C] saved_g=x[N,1] saved_norms=x[N,1]:1:2 dim=0"},
     {"_cdist_backward", "always=true grad=x[B,P,R] x1=x[B,P,M] x2=x[B,R,M] cdist=x[B,P,R]:1:2"},
@@ -146,8 +154,9 @@ std::vector<std::string> hints_for(std::string_view name) {
     return hints;
   }
   for (const OwnOperator& own : kExecuTorchOperators) {
-    if (own.schema.substr(0, own.schema.find('(')) == name)
+    if (own.schema.substr(0, own.schema.find('(')) == name) {
       hints.push_back(fmt::format("{}{}", own.arguments, kQuantized));
+    }
   }
   for (const auto& [suffix, per_byte] : kEmbeddings) {
     if (!name.starts_with(fmt::format("quantized_decomposed::embedding_{}.", suffix))) continue;

@@ -41,8 +41,9 @@ Dims draw_size1_order(Random& random, const Dims& sizes) {
   Dims order;
   for (const bool is_size1 : {false, true}) {
     for (std::int64_t dim = 0; dim < std::ssize(sizes); ++dim) {
-      if ((sizes[dim] == 1) == is_size1)
+      if ((sizes[dim] == 1) == is_size1) {
         order.insert(is_size1 ? random.below(order.size() + 1) : order.size(), dim);
+      }
     }
   }
   return order;
@@ -66,16 +67,18 @@ void draw_layout(Random& random, Random shared, LayoutKind kind, CallTensor& ten
   } else if (rank > 0 &&
              (kind == LayoutKind::Gapped ||
               (kind == LayoutKind::Broadcast && !tensor.written && tensor.elements.empty()))) {
-    if (random.percent(30))
+    if (random.percent(30)) {
       order = rank >= 4 && rank <= 5 && random.percent(60)
                   ? channels_last(rank)
                   : Dims(std::views::reverse(std::views::iota(std::int64_t{0}, std::ssize(order))));
+    }
     for (std::int64_t count = random.one_of({1, 1, 2}); count > 0; --count) {
       random.entry(gaps) = kind == LayoutKind::Broadcast ? -1 : random.one_of({1, 1, 2, 3});
     }
     tensor.strides = strides_with_gaps(tensor.sizes, order, gaps);
-    if (kind == LayoutKind::Gapped && random.percent(25))
+    if (kind == LayoutKind::Gapped && random.percent(25)) {
       tensor.storage_offset = random.between(1, 5);
+    }
   }
   if (std::ranges::is_sorted(tensor.dim_order)) tensor.dim_order.clear();
 }
@@ -123,8 +126,9 @@ LayoutKind kind_of(const OperatorCall& call) {
 void make_row_major(CallTensor& tensor) {
   for (std::int64_t dim = 0; dim < std::ssize(tensor.strides); ++dim) {
     if (tensor.strides[dim] == 0 && tensor.sizes[dim] > 1 &&
-        std::ranges::count(tensor.repeats, dim) == 0)
+        std::ranges::count(tensor.repeats, dim) == 0) {
       tensor.repeats.push_back(dim);
+    }
   }
   tensor.dim_order.clear();
   tensor.strides.clear();
@@ -162,8 +166,9 @@ void change_sizes(CallTensor& tensor, const Dims& sizes, std::optional<std::size
        std::views::reverse(tensor.strides.empty() ? IntList() : IntList(order))) {
     gaps[dim] =
         tensor.strides[dim] == 0 ? -1 : std::max<std::int64_t>(tensor.strides[dim] - reach, 0);
-    if (tensor.strides[dim] != 0 && tensor.sizes[dim] > 1)
+    if (tensor.strides[dim] != 0 && tensor.sizes[dim] > 1) {
       reach = tensor.strides[dim] * tensor.sizes[dim];
+    }
   }
   // Dims are dropped or added at the front, unless the caller says which.
   while (order.size() > sizes.size()) {

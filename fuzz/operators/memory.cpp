@@ -28,9 +28,10 @@ Dims strides_of(const CallTensor& tensor) {
 CallResult read_result(const void* first, const Dims& sizes, const Dims& strides,
                        ScalarType dtype) {
   CallResult result{sizes, dtype, std::vector<std::byte>(rough_numel(sizes) * item_size(dtype))};
-  if (!result.data.empty())
+  if (!result.data.empty()) {
     strided_copy(sizes, item_size(dtype), result.data.data(), row_major_strides(sizes), first,
                  strides);
+  }
   return result;
 }
 
@@ -85,8 +86,9 @@ void CallMemory::check(Outcome& outcome) {
       static_cast<std::size_t>(std::ranges::mismatch(bytes_, before_).in1 - bytes_.begin());
   std::size_t nearest = 0;
   while (nearest + 1 < placements_.size() &&
-         placements_[nearest + 1].start - kGuardBytes <= changed)
+         placements_[nearest + 1].start - kGuardBytes <= changed) {
     ++nearest;
+  }
   const bool is_input = !placements_.empty() && !call_->tensors[nearest].written;
   if (is_input) accept_elements(nearest);
   (is_input && bytes_[changed] == before_[changed] ? outcome.changed_input

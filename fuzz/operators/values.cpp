@@ -54,10 +54,12 @@ void pack_elements(const CallTensor& tensor, std::vector<std::byte>& bytes) {
   }
   for (const std::int64_t dim : tensor.repeats) distinct[dim] = 1;
   with_value_type(number_type(tensor.dtype), [&]<class T>(T) {
-    if (tensor.elements.empty())
+    if (tensor.elements.empty()) {
       return spread<T>(tensor, rough_numel(distinct) * itemsize / sizeof(T), bytes.data());
-    for (std::int64_t i = 0; i < std::ssize(tensor.elements); ++i)
+    }
+    for (std::int64_t i = 0; i < std::ssize(tensor.elements); ++i) {
       store(bytes.data(), i, from_number<T>(tensor.elements[i]));
+    }
   });
   if (distinct == tensor.sizes) return;
 
@@ -73,8 +75,9 @@ void pack_elements(const CallTensor& tensor, std::vector<std::byte>& bytes) {
 std::vector<double> numbers_in(std::span<const std::byte> bytes, ScalarType dtype) {
   return with_value_type(number_type(dtype), [&]<class T>(T) {
     std::vector<double> numbers(bytes.size() / sizeof(T));
-    for (std::int64_t i = 0; i < std::ssize(numbers); ++i)
+    for (std::int64_t i = 0; i < std::ssize(numbers); ++i) {
       numbers[i] = convert<double>(load<T>(bytes.data(), i));
+    }
     return numbers;
   });
 }

@@ -64,8 +64,9 @@ void draw_uniform_layout(Random& random, std::size_t rank, LayoutLists out) {
 Step draw_uniform_step(Random& random, std::size_t rank) {
   Step step{.op = random.pick(kAll<StepOp>)};
   for_each_field(step, [&]<class Value>(CallField field, Value& value, const Value&) {
-    if (!spec_of(step.op).required.has(field) && step.op != StepOp::Copy && random.percent(50))
+    if (!spec_of(step.op).required.has(field) && step.op != StepOp::Copy && random.percent(50)) {
       return;
+    }
     if constexpr (std::same_as<Value, Dims>) {
       if (field == CallField::Sizes || field == CallField::Strides) {
         value = uniform_list(random, rank, field == CallField::Sizes ? 8 : 64);

@@ -23,8 +23,9 @@ struct Operand {
   // Of the element at this place in logical order.
   std::int64_t position(std::int64_t index) const {
     std::int64_t sum = 0;
-    for (std::size_t dim = sizes.size(); dim-- > 0; index /= sizes[dim])
+    for (std::size_t dim = sizes.size(); dim-- > 0; index /= sizes[dim]) {
       sum += index % sizes[dim] * strides[dim];
+    }
     return sum;
   }
   Half& operator[](std::int64_t index) const { return data[position(index)]; }
@@ -103,8 +104,9 @@ void sums_in_memory_order(Operands t) {
   for (const std::int64_t i : t[0].indices()) positions.push_back(t[0].position(i));
   std::ranges::sort(positions);
   Half sum(0.0F);
-  for (const std::int64_t position : positions)
+  for (const std::int64_t position : positions) {
     sum = Half(static_cast<float>(sum) + static_cast<float>(t[0].data[position]));
+  }
   t[1][0] = sum;
 }
 
@@ -171,12 +173,12 @@ KernelHunt hunt(const Kernel& kernel, std::uint64_t seed, std::uint64_t calls) {
   for (std::uint64_t index = 0; index < calls && book.findings().empty();) {
     for (CaseRun& case_run : group) generator.make(index++, std::get<OperatorCall>(case_run.test));
     checker.check(group);
-    const Outcome control = target->run_call(control_of(*op, *group[0].call()));
     for (const CaseRun& case_run : group) {
       if (const auto& failure = case_run.grade.failure) {
         book.add(*failure, [&] { return case_run.test; }, 1);
       } else if (case_run.grade.checked) {
         ++result.compared;
+        const Outcome control = target->run_call(control_of(*op, *case_run.call()));
         if (case_run.actual.call_results != control.call_results) ++result.rounded_differently;
       }
     }

@@ -50,16 +50,18 @@ pid_t spawn_shell(const char* script, pid_t group, std::array<int, 3> streams) {
 pid_t fork_function(const Program& program, pid_t group, std::array<int, 3> streams) {
   std::fflush(nullptr);
   const pid_t pid = fork();
-  if (pid < 0)
+  if (pid < 0) {
     throw CannotRun(fmt::format("{} did not start: {}", program.command, std::strerror(errno)));
+  }
   setpgid(pid, group);  // On both sides, since either may run first.
   if (pid > 0) return pid;
   for (int stream = 0; stream < 3; ++stream) dup2(streams[stream], stream);
   // Its copies of other children's pipes would keep those from ever ending.
   syscall(SYS_close_range, 3, ~0U, 0);
   for (const int number :
-       {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGALRM, SIGSEGV, SIGFPE, SIGABRT, SIGBUS})
+       {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGALRM, SIGSEGV, SIGFPE, SIGABRT, SIGBUS}) {
     std::signal(number, SIG_DFL);
+  }
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   // New streams, as the standard ones may hold what the parent has read.

@@ -104,8 +104,9 @@ class Rules::Run {
           test_.op == Op::FromBlob ? DenseCall::Buffer::AtLeast : DenseCall::Buffer::Exact;
       layout_rules_.check_dense(request, op, {buffer, test_.op == Op::Validate}, checked_);
     }
-    if (!takes_buffer(test_.op) && !checked_.refusal && !take_values(check_values(test_)))
+    if (!takes_buffer(test_.op) && !checked_.refusal && !take_values(check_values(test_))) {
       return false;
+    }
     if (!take_layout(test_.sizes, test_.storage_offset)) return false;
     if (test_.then.empty() && data_ == DataUse::None) return true;
 
@@ -170,8 +171,9 @@ class Rules::Run {
     if (device.is_cpu() == device_.is_cpu()) return refuse(Reason::SameDevice);
     if (!has_data_) return refuse(Reason::NoData);
     check_dense({tensor().sizes, order_, {}, dtype_});
-    if (!checked_.refusal && device.index >= owner_.device_count_)
+    if (!checked_.refusal && device.index >= owner_.device_count_) {
       return refuse(Reason::DeviceError);
+    }
     device_ = device;
     return take_new_buffer(dtype_, true, numel_ > 0 || !device.is_cpu());
   }
@@ -250,8 +252,9 @@ class Rules::Run {
     expected_.sizes = tensor().sizes;
     expected_.dim_order = order_;
     expected_.strides = tensor().strides;
-    if (test_.op == Op::View || !test_.then.empty())
+    if (test_.op == Op::View || !test_.then.empty()) {
       expected_.storage_offset = tensor().storage_offset;
+    }
     expected_.numel = numel_;
     if (test_.is_typed()) expected_.dtype = dtype_;
     if (test_.op != Op::Validate) {
@@ -259,8 +262,9 @@ class Rules::Run {
     } else if (test_.is_typed()) {
       expected_.nbytes = checked_.nbytes;
     }
-    if (is_random(test_.op) && !trace_.met_lossy_values)
+    if (is_random(test_.op) && !trace_.met_lossy_values) {
       expected_.range = reference::range_of(test_);
+    }
     if (has_values(dtype_)) expected_.digest = digest();
     if (data_ == DataUse::Elements && has_elements()) expected_.elements = aten_.values();
   }

@@ -37,8 +37,9 @@ BlockResult BlockRunner::run(std::uint64_t first, std::uint64_t end) {
       result.tally.add(case_run);
       if (case_run.grade.call_status && case_run.actual.verdict) {
         const std::string& name = case_run.call()->name;
-        if (result.support.empty() || result.support.back().name != name)
+        if (result.support.empty() || result.support.back().name != name) {
           result.support.push_back({find_operator(name)->name()});
+        }
         result.support.back().add(case_run, index);
       }
       if (case_run.grade.failure) {

@@ -72,8 +72,9 @@ std::vector<CallChecker::Group> CallChecker::group_by_control(std::span<CaseRun>
     const Operator* const op = !groups.empty() && groups.back().op->name() == call.name
                                    ? groups.back().op
                                    : find_operator(call.name);
-    if (call.out.empty() && !op->schema.out.empty() && op->exclusion.empty())
+    if (call.out.empty() && !op->schema.out.empty() && op->exclusion.empty()) {
       complete_call(*op, call, *aten_);
+    }
     OperatorCall control = control_of(*op, call);
     if (!groups.empty() && groups.back().control == control) {
       groups.back().case_runs = {groups.back().case_runs.data(), &case_run + 1};
@@ -87,8 +88,9 @@ std::vector<CallChecker::Group> CallChecker::group_by_control(std::span<CaseRun>
 // They are run only once a result differs, which is rare.
 std::span<const Outcome> CallChecker::nudged_outcomes(Group& group) {
   if (group.nudged.empty()) {
-    for (const int direction : {1, -1})
+    for (const int direction : {1, -1}) {
       group.nudged.push_back(target_->run_call(nudged_call(group.control, direction)));
+    }
   }
   return group.nudged;
 }
@@ -112,8 +114,9 @@ std::optional<ResultMismatch> CallChecker::find_wrong_result(Group& group, const
   const auto nudged = nudged_outcomes(group);
   const auto mismatch = compare_results(*group.op, group.control, actual, group.actual, nudged);
   if (!mismatch || !compare_results(*group.op, group.control,
-                                    target_->run_call(nudged_call(call, 1)), nudged[0]))
+                                    target_->run_call(nudged_call(call, 1)), nudged[0])) {
     return std::nullopt;
+  }
   return mismatch;
 }
 
@@ -143,8 +146,9 @@ void CallChecker::grade_control(Group& group) {
                  "even row-major, it writes where it must not");
   } else if (reference.verdict == Verdict::Accept &&
              compare_results(*group.op, group.control, actual, reference)) {
-    if (!compare_results(*group.op, group.control, reference, actual, nudged_outcomes(group)))
+    if (!compare_results(*group.op, group.control, reference, actual, nudged_outcomes(group))) {
       return;
+    }
     const auto mismatch = compare_results(*group.op, group.control, actual, reference).value();
     reads_past_tensors(group)
         ? group.settle(CallStatus::NotReached, Verdict::Skipped, kReadsPast)
@@ -201,8 +205,9 @@ void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
       group.settle(CallStatus::NotReached, Verdict::Skipped, std::string(*ambiguity));
     } else {
       jobs.push_back(call_job(group.control, group.actual));
-      if (reference_ && group.op->schema.in_aten)
+      if (reference_ && group.op->schema.in_aten) {
         reference_jobs.push_back(call_job(group.control, group.reference));
+      }
     }
   }
   if (!reference_jobs.empty()) reference_->run(reference_jobs);

@@ -47,11 +47,16 @@ void Campaign::note_wrong_row_major(const CaseRun& case_run) {
   if (wrong_row_major_.contains(op.name())) return;
   // It is only listed, so it gets a moment to shrink where a finding gets a minute.
   int attempts_left = case_run.actual.message.contains("the target") ? 5 : 300;
-  const AnyCase smallest = checker_.shrink(
-      control_of(op, *case_run.call()),
-      [&](const AnyCase& test) { return is_wrong(checker_.check_one(test)); },
-      [&] { return attempts_left-- > 0 && !stop_requested(); });
-  wrong_row_major_[op.name()] = checker_.check_one(smallest);
+  CaseRun& smallest = wrong_row_major_[op.name()] = case_run;
+  smallest.test = control_of(op, *case_run.call());
+  const auto still_wrong = [&](const AnyCase& test) {
+    CaseRun attempt = checker_.check_one(test);
+    if (!is_wrong(attempt)) return false;
+    smallest = std::move(attempt);
+    return true;
+  };
+  checker_.shrink(smallest.test, still_wrong,
+                  [&] { return attempts_left-- > 0 && !stop_requested(); });
 }
 
 void Campaign::absorb(const CaseSource& source, const BlockResult& result) {
@@ -66,8 +71,9 @@ void Campaign::absorb(const CaseSource& source, const BlockResult& result) {
   for (const FailingCases& group : result.failing) {
     // Making a call again takes ATen's help, so that is done only for one that has to be shrunk.
     const auto example = [&] { return case_at(source, group.first_index); };
-    if (!has_enough() && !book_.add(group.failure, example, group.count))
+    if (!has_enough() && !book_.add(group.failure, example, group.count)) {
       tally_.unconfirmed_faults += group.count;
+    }
   }
   for (const OperatorSupport& support : result.support) {
     support_.try_emplace(support.name, support.name).first->second += support;
@@ -137,8 +143,9 @@ void Campaign::replay(std::span<const PlacedCase> cases) {
     CaseRun& case_run = case_runs[i];
     const auto& [saved, origin] = cases[i];
     if (case_run.grade.failure) {
-      if (!book_.add(locate(checker_, case_run), [&] { return case_run.test; }, 1, origin))
+      if (!book_.add(locate(checker_, case_run), [&] { return case_run.test; }, 1, origin)) {
         ++tally_.unconfirmed_faults;
+      }
     } else if (saved.expect && is_answer(case_run.actual)) {
       if (const auto missed =
               find_missed_expect(case_run.actual, *saved.expect, !checker_.is_outside())) {

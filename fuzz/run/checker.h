@@ -71,8 +71,9 @@ inline void make_jobs(std::span<CaseRun> case_runs, std::int64_t max_bytes, Outc
   jobs.clear();
   for (CaseRun& case_run : case_runs) {
     case_run.data = data_use_for(case_run.tensor_case(), max_bytes);
-    if (case_run.lists_elements && case_run.data == DataUse::Digest)
+    if (case_run.lists_elements && case_run.data == DataUse::Digest) {
       case_run.data = DataUse::Elements;
+    }
     jobs.push_back({&case_run.tensor_case(), case_run.data, &(case_run.*side)});
   }
 }

@@ -53,8 +53,9 @@ std::string signature_of(const Failure& failure, const AnyCase& test) {
   std::string signature(call != nullptr        ? call->name
                         : failure.call.empty() ? std::get<Case>(test).last_call()
                                                : failure.call);
-  if (const std::size_t colons = signature.find("::"); colons != std::string::npos)
+  if (const std::size_t colons = signature.find("::"); colons != std::string::npos) {
     signature.replace(colons, 2, ".");
+  }
   signature += fmt::format("-{}", failure.symptom);
   if (failure.reason) signature += fmt::format("-{}", *failure.reason);
   return signature;
@@ -140,8 +141,9 @@ bool FindingBook::add_known(const AnyCase& test) {
     findings_.push_back(
         {.signature = signature_of(located, test), .case_run = case_run, .failure = located});
   }
-  if (const auto position = file_under(located, [&] { return test; }))
+  if (const auto position = file_under(located, [&] { return test; })) {
     findings_[*position].is_known = true;
+  }
   return true;
 }
 

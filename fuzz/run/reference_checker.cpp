@@ -57,12 +57,14 @@ std::optional<Grade> ReferenceChecker::grade_with_leeway(const CaseRun& case_run
                           {.reasons = false, .size1_dims = !moves_size1_dims})) {
           continue;
         }
-        if (lossy && rules.met_lossy_values)
+        if (lossy && rules.met_lossy_values) {
           return Grade{true, {}, rules.hazard, Difference::LossyValues};
+        }
         Grade grade = grade_of_rules(case_run.tensor_case(), rules, allowed, pytorch);
         // An order that the target chose for itself explains any strides that follow from it.
-        if (grade.failure && way.avoids_order_hazards)
+        if (grade.failure && way.avoids_order_hazards) {
           grade = {true, {}, rules.hazard, Difference::Size1Stride};
+        }
         return grade;
       }
     }

@@ -240,8 +240,9 @@ TEST(Grade, CoreIsCleanOnARunThatReachesEveryReasonAndClass) {
     EXPECT_EQ(tally.reasons[reason] > 0, reason <= Reason::Overlap) << reason;
   }
   for (const Hazard hazard : kAll<Hazard>) EXPECT_GT(tally.hazards[hazard], 0U) << hazard;
-  for (const auto& example : kDifferences)
+  for (const auto& example : kDifferences) {
     EXPECT_GT(tally.differences[example.difference], 0U) << example.difference;
+  }
   EXPECT_GT(tally.verdicts[Verdict::Accept], tally.cases * 30 / 100);
 }
 

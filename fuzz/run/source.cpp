@@ -39,8 +39,9 @@ CaseSource random_calls(std::uint64_t seed, std::vector<const Operator*> operato
   const auto make = [=, ops = std::move(operators), start = std::move(make_aten)](
                         std::uint64_t index, AnyCase& test) {
     auto mine = by_process->find(getpid());
-    if (mine == by_process->end())
+    if (mine == by_process->end()) {
       mine = by_process->emplace(getpid(), CallGenerator(seed, ops, profile, start())).first;
+    }
     if (!std::holds_alternative<OperatorCall>(test)) test.emplace<OperatorCall>();
     mine->second.make(index, std::get<OperatorCall>(test));
   };

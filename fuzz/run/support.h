@@ -26,13 +26,15 @@ struct OperatorSupport {
       ++by_layout[index_of(LayoutKind::RowMajor)][speaks_of_control ? status : CallStatus::Right];
     }
     if (!speaks_of_control) ++by_layout[index_of(kind)][status];
-    if (status == CallStatus::WrongRowMajor && !first_wrong_row_major)
+    if (status == CallStatus::WrongRowMajor && !first_wrong_row_major) {
       first_wrong_row_major = index;
+    }
   }
 
   void operator+=(const OperatorSupport& other) {
-    for (std::size_t kind = 0; kind < by_layout.size(); ++kind)
+    for (std::size_t kind = 0; kind < by_layout.size(); ++kind) {
       by_layout[kind] += other.by_layout[kind];
+    }
   }
 
   const Counts<CallStatus>& operator[](LayoutKind kind) const { return by_layout[index_of(kind)]; }

@@ -46,8 +46,9 @@ auto complexity(Case test) {
       test, [&]<class Value>(CallField field, Value& value, const Value& absent) {
         if constexpr (std::same_as<Value, Dims>) {
           (field == CallField::Sizes ? dims : entries) += value.size();
-          if (names_dims(field))
+          if (names_dims(field)) {
             std::ranges::transform(value, std::back_inserter(orders), magnitude);
+          }
         } else if constexpr (std::same_as<Value, Device>) {
           details.push_back(value.index);
         } else if constexpr (!std::same_as<Value, std::int64_t>) {
@@ -77,8 +78,9 @@ void drop_dim_everywhere(std::size_t dim, Case& test) {
   auto place = static_cast<std::int64_t>(dim);  // Of that dim, in the tensor so far.
   std::int64_t rank = std::ssize(test.sizes) + 1;
   for (Step& step : test.then) {
-    if (step.op == StepOp::Expand && std::ssize(step.sizes) > rank)
+    if (step.op == StepOp::Expand && std::ssize(step.sizes) > rank) {
       place += std::ssize(step.sizes) - rank;
+    }
     if (!step.sizes.empty()) rank = std::ssize(step.sizes);
     drop_dim(place, step.sizes, step.dim_order, step.strides);
     if (step.dim < 0 && step.dim >= -rank) step.dim += rank;
@@ -268,8 +270,9 @@ class Shrinker {
     attempt([](Case& test) { test.dim_order = test.strides = {}; });
     attempt([](Case& test) { test.dtype = ScalarType::Byte; });
     // A target for PyTorch's behaviour need not know ExecuTorch's profiles.
-    if (best_.profile != Profile::PyTorch)
+    if (best_.profile != Profile::PyTorch) {
       attempt([](Case& test) { test.profile = Profile::Portable; });
+    }
     attempt([](Case& test) { test.value = Scalar{}; });
     attempt([](Case& test) { std::ranges::sort(test.dim_order); });
     for (std::size_t i = 0; i < best_.then.size(); ++i) {

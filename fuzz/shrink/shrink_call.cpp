@@ -34,8 +34,9 @@ auto complexity(const Operator& op, OperatorCall call) {
              (tensor.strides.empty() ? 0 : 1);
     dtypes += tensor.dtype == ScalarType::Float ? 0 : 1;
   }
-  for (std::size_t i = 0; i < call.args.size(); ++i)
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
     given += call.args[i].is_null() || call.args[i] == op.schema.args[i].default_value ? 0 : 1;
+  }
   for_each_integer(call.args, [&](std::int64_t value) {
     integers += (2 * std::min<std::int64_t>(magnitude(value), 1 << 20)) + (value < 0 ? 9 : 1);
   });
@@ -88,9 +89,11 @@ class CallShrinker {
     for (std::optional<OperatorCall> before; before != best_ && keep_going_();) {
       before = best_;
       simplify_layouts();
+      lower_sizes();
+      // It would accept the invalid calls that these make, and a finding on one is no finding.
+      if (op_.trusts_arguments) continue;
       simplify_arguments();
       drop_dims();
-      lower_sizes();
       simplify_values();
     }
     return best_;
@@ -103,8 +106,9 @@ class CallShrinker {
     edit(call);
     renumber_tensors(call);
     match_dim_order_argument(op_, call);
-    if (call == best_ || !keep_going_() || complexity(op_, call) >= complexity(op_, best_))
+    if (call == best_ || !keep_going_() || complexity(op_, call) >= complexity(op_, best_)) {
       return false;
+    }
     try {
       bind_arguments(call);
       if (!complete_call(op_, call, aten_)) return false;
@@ -121,16 +125,18 @@ class CallShrinker {
   template <class Edit>
   void attempt_on_tensors(const Edit& edit) {
     attempt([&](OperatorCall& call) { std::ranges::for_each(call.tensors, edit); });
-    for (std::size_t i = 0; i < best_.tensors.size(); ++i)
+    for (std::size_t i = 0; i < best_.tensors.size(); ++i) {
       attempt([&](OperatorCall& call) { edit(call.tensors[i]); });
+    }
   }
 
   void simplify_layouts() {
     attempt_on_tensors(make_row_major);
     attempt_on_tensors([](CallTensor& tensor) { tensor.storage_offset = 0; });
     attempt_on_tensors([](CallTensor& tensor) {
-      if (!tensor.strides.empty())
+      if (!tensor.strides.empty()) {
         tensor.dim_order = order_by_strides(std::exchange(tensor.strides, {}));
+      }
     });
     // Channels-last is the layout that models really have.
     attempt_on_tensors([](CallTensor& tensor) {
@@ -152,8 +158,9 @@ class CallShrinker {
            entry-- > 0;) {
         attempt([&](OperatorCall& call) {
           auto& entries = std::get<Argument::List>(call.args[i].value);
-          if (entries.size() > 1 && entries.size() != parameter.fixed_length)
+          if (entries.size() > 1 && entries.size() != parameter.fixed_length) {
             entries.erase(entries.begin() + static_cast<std::ptrdiff_t>(entry));
+          }
         });
       }
     }
@@ -192,6 +199,7 @@ class CallShrinker {
     const std::size_t from_back = best_.tensors[tensor].sizes.size() - dim;
     enum class Reach : std::uint8_t { SameDim, SameSize, Arguments, Alone };
     for (const Reach reach : {Reach::SameDim, Reach::SameSize, Reach::Arguments, Reach::Alone}) {
+      if (op_.trusts_arguments && reach != Reach::Arguments) continue;
       const auto edit = [&](OperatorCall& call) {
         for (std::size_t i = 0; i < call.tensors.size(); ++i) {
           CallTensor& other = call.tensors[i];
@@ -204,12 +212,14 @@ class CallShrinker {
           }
           change_sizes(other, sizes);
           if (other.dtype == ScalarType::Long && other.min == 0 &&
-              other.max == static_cast<double>(old - 1))
+              other.max == static_cast<double>(old - 1)) {
             other.max = static_cast<double>(lower - 1);
+          }
         }
-        if (reach == Reach::Arguments)
+        if (reach == Reach::Arguments) {
           for_each_integer(call.args,
                            [&](std::int64_t& value) { value = value == old ? lower : value; });
+        }
       };
       if (attempt(edit)) return;
     }
@@ -221,8 +231,9 @@ class CallShrinker {
         const std::int64_t size = best_.tensors[tensor].sizes[dim];
         for (const std::int64_t lower : {std::int64_t{1}, std::int64_t{2}, size / 2, size - 1}) {
           const Dims& sizes = best_.tensors[tensor].sizes;
-          if (dim < sizes.size() && lower >= 1 && lower < sizes[dim])
+          if (dim < sizes.size() && lower >= 1 && lower < sizes[dim]) {
             lower_size(tensor, dim, lower);
+          }
         }
       }
     }
@@ -239,8 +250,9 @@ class CallShrinker {
     });
     attempt_on_tensors([](CallTensor& tensor) { tensor.repeats.clear(); });
     attempt_on_tensors([](CallTensor& tensor) {
-      if (is_floating(tensor.dtype))
+      if (is_floating(tensor.dtype)) {
         std::tie(tensor.min, tensor.max) = std::pair(CallTensor{}.min, CallTensor{}.max);
+      }
     });
     for (std::size_t i = 0; i < best_.tensors.size(); ++i) {
       attempt([&](OperatorCall& call) { call.tensors[i].seed = static_cast<std::int64_t>(i); });

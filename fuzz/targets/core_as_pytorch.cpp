@@ -10,13 +10,15 @@ std::optional<std::string_view> outside_pytorch_support(const Case& test) {
   if (test.op != Op::View && test.op != Op::FromBlob && test.op != Op::Empty) {
     return R"(in profile pytorch, core takes only the ops "view", "from_blob" and "empty")";
   }
-  if (test.keeps_strides() && !test.dim_order.empty())
+  if (test.keeps_strides() && !test.dim_order.empty()) {
     return "PyTorch takes a dim order or strides, and not both";
+  }
   const auto is_executorchs = [](const Step& step) {
     return step.op == StepOp::Alias || step.op == StepOp::Resize;
   };
-  if (std::ranges::any_of(test.then, is_executorchs))
+  if (std::ranges::any_of(test.then, is_executorchs)) {
     return "core has alias and resize only as ExecuTorch does";
+  }
   return std::nullopt;
 }
 
@@ -43,9 +45,10 @@ Result<TensorPtr> make_as_pytorch(const Case& test, void* borrowed, const Contex
     LAYOUTCHECK_TRY(count_elements(in_memory, Profile::PyTorch));
     strides = dense->strides;
   }
-  if (test.op == Op::Empty)
+  if (test.op == Op::Empty) {
     return empty_strided_view(test.sizes, strides, test.dtype_or_default(), {}, test.dynamism,
                               context);
+  }
   return for_blob(borrowed, test.sizes, test.dtype_or_default())
       .strides(strides)
       .buffer_bytes(test.buffer_bytes)
@@ -55,8 +58,9 @@ Result<TensorPtr> make_as_pytorch(const Case& test, void* borrowed, const Contex
 
 Result<TensorPtr> clone_as_pytorch(const Tensor& source, std::optional<ScalarType> dtype) {
   if (dtype.value_or(source.dtype()) == source.dtype()) return clone_on(source.device(), source);
-  if (!source.is_cpu() || !can_cast(source.dtype(), dtype.value()))
+  if (!source.is_cpu() || !can_cast(source.dtype(), dtype.value())) {
     return refuse(Reason::CastNotAllowed);
+  }
   return clone_tensor_ptr(source, dtype);
 }
 

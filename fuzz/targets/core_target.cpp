@@ -43,8 +43,9 @@ Result<TensorPtr> copy_to_view(const Tensor& source, const Dims& strides) {
   LAYOUTCHECK_TRY(resolve_strided({source.sizes(), {}, strides}, 0, source.dtype(), std::nullopt,
                                   Dynamism::Bound, source.context(), spec));
   // In ExecuTorch's profiles, the step is a copy within host memory.
-  if (!source.is_cpu() && source.context().profile != Profile::PyTorch)
+  if (!source.is_cpu() && source.context().profile != Profile::PyTorch) {
     return refuse(Reason::NotOnCpu);
+  }
   // Like the buffer of any view in a case, this one is never null. Its gaps hold zeros.
   std::vector<std::uint8_t> zeros(
       source.context().shape_only ? 1 : std::max<std::int64_t>(spec.span_bytes, 1));
@@ -213,8 +214,9 @@ void CoreTarget::run_chain(const Case& test, DataUse data, Outcome& outcome) {
     return;
   }
   report_layout((*tensor)->layout(), outcome);
-  if (test.op == Op::View || !test.then.empty())
+  if (test.op == Op::View || !test.then.empty()) {
     outcome.storage_offset = (*tensor)->storage_offset();
+  }
   outcome.dtype = (*tensor)->dtype();
   outcome.device = (*tensor)->device();
   if (data == DataUse::None) return;

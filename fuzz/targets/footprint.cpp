@@ -12,14 +12,16 @@ DataUse data_use_for(const Case& test, std::int64_t max_bytes) {
                                    saturating_multiply(test.count, item_size(test.source_dtype))});
   std::int64_t itemsize = item_size(test.dtype_or_default());
   // Reading a broadcast view takes as long as packing it.
-  if (test.keeps_strides())
+  if (test.keeps_strides()) {
     largest = std::max(largest, saturating_multiply(rough_numel(test.sizes), itemsize));
+  }
   if (test.then.empty()) return largest <= max_bytes ? DataUse::Digest : DataUse::None;
   Dims sizes = test.sizes;
   for (const Step& step : test.then) {
     // PyTorch's resize_ allocates up to the offset, which a view of no elements can have anywhere.
-    if (test.profile == Profile::PyTorch && step.op == StepOp::Resize && sizes.contains(0))
+    if (test.profile == Profile::PyTorch && step.op == StepOp::Resize && sizes.contains(0)) {
       return DataUse::None;
+    }
     sizes = rough_sizes_after(step, sizes);
     if (step.dtype) itemsize = item_size(*step.dtype);
     const std::int64_t span = step.op == StepOp::Copy ? rough_span(sizes, step.strides, 0) : 0;

@@ -39,14 +39,17 @@ class Inspector {
           "no dtype was given, so the method's {} is assumed", test.dtype_or_default()));
     }
     pytorch_.run(test, DataUse::None, &result.pytorch);
-    if (test.profile != Profile::PyTorch)
+    if (test.profile != Profile::PyTorch) {
       result.executorch = executorch_behaviour(test, pytorch_, rules_);
+    }
     if (result.case_run.actual.verdict == Verdict::Unsupported &&
         !result.case_run.actual.message.empty()) {
       result.explanation.warnings.push_back(result.case_run.actual.message);
     }
-    if (result.explanation.cause.empty() && result.case_run.actual.verdict != Verdict::Unsupported)
+    if (result.explanation.cause.empty() &&
+        result.case_run.actual.verdict != Verdict::Unsupported) {
       follow_to_the_end(test, result);
+    }
 
     CaseRun& case_run = result.case_run;
     const std::optional<Outcome>& expect = placed.saved.expect;
@@ -77,9 +80,10 @@ class Inspector {
       case_run.expected = *expect;
     }
     const auto& failure = case_run.grade.failure;
-    if (failure || !case_run.actual.message.empty())
+    if (failure || !case_run.actual.message.empty()) {
       result.faults.push_back(failure ? first_difference(case_run, *failure)
                                       : case_run.actual.message);
+    }
     // As with a layout, a refusal fails unless it is expected: the user asked whether this call
     // works.
     const bool is_refused = case_run.grade.call_status == CallStatus::Refused &&

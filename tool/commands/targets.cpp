@@ -34,9 +34,10 @@ std::string executorch_command() {
 std::shared_ptr<Target> make_target(const std::string& name, const Options& options) {
   if (name == "core") return std::make_shared<CoreTarget>();
   if (name == "legacy") return std::make_shared<CoreTarget>(legacy_strides);
-  if (name == "libtorch")
+  if (name == "libtorch") {
     return make_libtorch_target(options.timeout,
                                 {options.call_device, !options.call_device.is_cpu()});
+  }
   return std::make_shared<ProcessTarget>(
       Program{name == "executorch" ? executorch_command() : name}, options.timeout);
 }
@@ -69,8 +70,9 @@ void declare_users_operators(const Options& options) {
       const std::size_t func = line.find("func:");
       const std::size_t start =
           line.find_first_not_of(" \t\xEF\xBB\xBF", func == std::string::npos ? 0 : func + 5);
-      if (!line.contains('(') || start == std::string::npos || line.find('#') < line.find('('))
+      if (!line.contains('(') || start == std::string::npos || line.find('#') < line.find('(')) {
         continue;
+      }
       try {
         declare_operator(line.substr(start, line.find_last_not_of(" \t\r") + 1 - start));
       } catch (const InputError& error) {
@@ -100,14 +102,16 @@ OperatorChoice choose_operators(const Options& options) {
       unused.erase(glob);
     }
     const Operator* const op = find_operator(name);
-    if (!is_picked || (op == nullptr && name.starts_with("executorch_prim::")))
+    if (!is_picked || (op == nullptr && name.starts_with("executorch_prim::"))) {
       continue;  // Those take numbers.
+    }
     op == nullptr ? choice.without_schema.push_back(name)
                   : (op->exclusion.empty() ? choice.tested : choice.excluded).push_back(op);
   }
-  if (!unused.empty())
+  if (!unused.empty()) {
     throw InputError(fmt::format("--operators: {} matches no operator of {}",
                                  quote(*unused.begin()), choice.target_version));
+  }
   if (choice.tested.empty()) {
     throw CannotRun(choice.excluded.empty()
                         ? "these operators have no known schema: declare them with --schemas"

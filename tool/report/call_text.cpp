@@ -41,11 +41,13 @@ std::string call_text(const OperatorCall& call) {
   const reference::OperatorSchema& schema = find_operator(call.name)->schema;
   std::vector<std::string> arguments;
   for (std::size_t i = 0; i < call.args.size(); ++i) {
-    if (call.args[i] != schema.args[i].default_value)
+    if (call.args[i] != schema.args[i].default_value) {
       arguments.push_back(schema.args[i].name + "=" + argument_text(call.args[i], call));
+    }
   }
-  for (std::size_t i = 0; i < call.out.size(); ++i)
+  for (std::size_t i = 0; i < call.out.size(); ++i) {
     arguments.push_back(schema.out[i].name + "=" + argument_text(call.out[i], call));
+  }
   return fmt::format("{}({})", call.name, fmt::join(arguments, ", "));
 }
 
@@ -60,10 +62,12 @@ std::string layouts_text(const OperatorCall& call) {
 std::string call_symptom(const CaseRun& case_run, const Failure& failure) {
   const OperatorCall& call = *case_run.call();
   const Outcome& actual = case_run.actual;
-  if (failure.symptom == Symptom::WritesOutside)
+  if (failure.symptom == Symptom::WritesOutside) {
     return "it writes outside " + tensor_name(call, actual.wrote_outside.value_or(0));
-  if (failure.symptom == Symptom::ChangesInput)
+  }
+  if (failure.symptom == Symptom::ChangesInput) {
     return "it changes its input " + tensor_name(call, actual.changed_input.value_or(0));
+  }
   return (actual.verdict == Verdict::Accept || failure.call == "worker" ? "" : "the target ") +
          actual.message;
 }

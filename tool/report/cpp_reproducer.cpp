@@ -35,8 +35,9 @@ template <class T>
 struct Operand {{
   Operand(const char* name, ScalarType type, std::vector<int32_t> sizes, std::vector<uint8_t> order,
           std::vector<double> values, int parts = 1)
-      : name(name), parts(parts), buffer({buffer_size}, T(90)),
+      : name(name), parts(parts), buffer({buffer_size}),
         tensor(make_tensor_ptr(sizes, buffer.data() + 64, order, {{}}, type)) {{
+    std::fill_n(reinterpret_cast<char*>(buffer.data()), buffer.size() * sizeof(T), 90);
     for (size_t i = 0; i < values.size(); ++i) at(i) = T(values[i]);
     before = buffer;
   }}
@@ -107,10 +108,12 @@ int main() {{
 
 std::string number_type_text(ScalarType dtype) {
   if (dtype == ScalarType::Bool) return "uint8_t";
-  if (dtype == ScalarType::Half || dtype == ScalarType::BFloat16)
+  if (dtype == ScalarType::Half || dtype == ScalarType::BFloat16) {
     return dtype == ScalarType::Half ? "Half" : "BFloat16";
-  if (is_floating(number_type(dtype)))
+  }
+  if (is_floating(number_type(dtype))) {
     return number_type(dtype) == ScalarType::Float ? "float" : "double";
+  }
   return fmt::format("{}_t", dtype);
 }
 
@@ -124,9 +127,10 @@ std::string argument_text(const Argument& argument, const reference::Parameter& 
         } else if constexpr (std::same_as<Value, std::int64_t>) {
           return fmt::format("EValue(int64_t{{{}}})", value);
         } else if constexpr (std::same_as<Value, std::string>) {
-          if (parameter.type == reference::ParameterType::Dtype)
+          if (parameter.type == reference::ParameterType::Dtype) {
             return fmt::format("EValue(int64_t{{{}}}) /* {} */",
                                index_of(from_name<ScalarType>(value).value()), value);
+          }
           return fmt::format("EValue(new ArrayRef<char>({}, {}))", to_json(value), value.size());
         } else if constexpr (std::same_as<Value, Argument::List>) {
           using enum reference::ParameterType;
@@ -178,15 +182,18 @@ std::string cpp_reproducer(const OperatorCall& call, const std::string& summary,
   std::vector<std::string> arguments;
   for (std::size_t i = 0; i < call.args.size(); ++i) {
     arguments.push_back(argument_text(call.args[i], op.schema.args[i]));
-    if (control.args[i] != call.args[i])
+    if (control.args[i] != call.args[i]) {
       arguments.back() =
           fmt::format("row_major ? {} : {}", argument_text(control.args[i], op.schema.args[i]),
                       arguments.back());
+    }
   }
-  for (std::size_t i = 0; i < call.out.size(); ++i)
+  for (std::size_t i = 0; i < call.out.size(); ++i) {
     arguments.push_back(argument_text(call.out[i], op.schema.out[i]));
-  if (!call.name.starts_with("executorch_prim::"))
+  }
+  if (!call.name.starts_with("executorch_prim::")) {
     arguments.emplace_back("EValue() /* for the return value */");
+  }
   return fmt::format(
       kProgram, fmt::arg("summary", summary), fmt::arg("buffer_size", longest + 128),
       fmt::arg("tensors", tensors),

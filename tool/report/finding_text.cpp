@@ -69,8 +69,9 @@ Outcome without_elements(Outcome outcome) {
 }
 
 std::string first_difference(const CaseRun& case_run, const Failure& failure) {
-  if (case_run.call() != nullptr && failure.symptom != Symptom::MissedExpect)
+  if (case_run.call() != nullptr && failure.symptom != Symptom::MissedExpect) {
     return call_symptom(case_run, failure);
+  }
   if (failure.symptom == Symptom::Overflow) return "a signed integer overflowed";
   if (failure.symptom == Symptom::UnlistedDifference) {
     return "the rules and PyTorch differ here in a way that no listed difference covers";
@@ -113,8 +114,9 @@ std::string finding_text(const Finding& finding, const Options& options) {
   Outcome outcome = finding.case_run.actual;
   if (finding.failure.field.empty()) outcome.message.clear();  // It is the first line already.
   add("outcome", to_json(without_elements(outcome)));
-  if (finding.case_run.expected != Outcome{})
+  if (finding.case_run.expected != Outcome{}) {
     add("expected", to_json(without_elements(finding.case_run.expected)));
+  }
   add("replay", replay_command(finding, options));
   const Case& test = finding.case_run.tensor_case();
   test.profile == Profile::PyTorch ? add("PyTorch", python_lines(test))

@@ -68,10 +68,12 @@ std::string step_lines(const Step& step) {
   const std::string sizes = step.sizes.empty() ? "t.shape" : fmt::to_string(step.sizes);
   switch (spec_of(step.op).rule) {
     case StepRule::Alias:
-      if (!step.strides.empty())
+      if (!step.strides.empty()) {
         return fmt::format("t = t.as_strided({}, {})", sizes, step.strides);
-      if (!step.dim_order.empty())
+      }
+      if (!step.dim_order.empty()) {
         return fmt::format("t = t.as_strided({}, {})", sizes, dense_strides(sizes, step.dim_order));
+      }
       return step.sizes.empty() ? "t = t.detach()" : fmt::format("t = t.view({})", sizes);
     case StepRule::Resize: return fmt::format("t = t.resize_({})", step.sizes);
     case StepRule::Clone:

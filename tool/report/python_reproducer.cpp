@@ -25,7 +25,8 @@ def run(row_major):
         """A view of a larger buffer. Where the values are None, it is an output."""
         if row_major:
             strides, offset = torch.empty(sizes).stride(), 0
-        buffer = torch.full([{buffer_size}], 90).to(dtype)
+        filler = torch.full([{buffer_size} * dtype.itemsize], 90, dtype=torch.uint8)
+        buffer = filler.bool() if dtype == torch.bool else filler.view(dtype)
         view = buffer.as_strided(sizes, strides, 64 + offset)
         if values is not None:
             positions = torch.arange(len(buffer)).as_strided(sizes, strides, 64 + offset)
@@ -59,9 +60,10 @@ std::string values_text(const CallTensor& tensor) {
   std::vector<std::string> values;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     values.push_back(number_text(numbers[i], tensor.dtype));
-    if (is_complex(tensor.dtype))
+    if (is_complex(tensor.dtype)) {
       values.back() =
           fmt::format("complex({}, {})", values.back(), number_text(numbers[++i], tensor.dtype));
+    }
   }
   return fmt::format("[{}]", fmt::join(values, ", "));
 }

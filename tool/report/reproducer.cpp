@@ -20,8 +20,9 @@ std::optional<ReproducerFile> reproducer_of(const Finding& finding) {
   std::string summary = fmt::format("{} ({}): {}", call->name, layouts_text(*call),
                                     symptom.substr(0, symptom.find_first_of(";\n")));
   std::erase(summary, '\\');  // At the end of a C++ comment, it would swallow the next line.
-  if (call->profile == Profile::PyTorch)
+  if (call->profile == Profile::PyTorch) {
     return {{".py", python_reproducer(*call, summary, tolerance)}};
+  }
   return {{".cpp", cpp_reproducer(*call, summary, tolerance)}};
 }
 

@@ -31,8 +31,9 @@ std::string closing_line(const RunSummary& summary, bool strict) {
                                  findings == 0 ? (has_known ? "no new findings" : "no findings")
                                                : counted(findings, "finding"),
                                  counted(summary.tally.cases, "case"));
-  if (const std::uint64_t count = summary.tally.unchecked_answers)
+  if (const std::uint64_t count = summary.tally.unchecked_answers) {
     line += fmt::format(" ({} answered and not checked)", with_commas(count));
+  }
   if (summary.seed) line += fmt::format(", seed {}", *summary.seed);
   if (!summary.device.empty()) line += ", on " + summary.device;
   if (findings == 0 && has_failed(summary, strict)) {
@@ -66,8 +67,9 @@ void add_finding(JsonObject& object, const Finding& finding) {
       .add_objects("from", finding.origins, [](JsonObject& entry, const Origin& origin) {
         entry.add("file", origin.file).add("line", origin.line).add("name", origin.name);
       });
-  if (const auto program = reproducer_of(finding))
+  if (const auto program = reproducer_of(finding)) {
     object.add("operator", case_run.call()->name).add("reproducer", program->text);
+  }
 }
 
 void append_json(std::string& out, const RunSummary& summary) {
@@ -136,9 +138,10 @@ void print_calls_table(const RunSummary& summary, const Options& options) {
                                                   "tensors that are not row-major", "symptom")));
   for (const Finding* const finding : new_findings_by_signature(summary)) {
     const OperatorCall* const call = finding->case_run.call();
-    if (call != nullptr)
+    if (call != nullptr) {
       fmt::print("  {:<42} {:<32} {}\n", printable(call->name), printable(layouts_text(*call)),
                  symptom_line(*finding));
+    }
   }
   fmt::print("{}\n\n", options.findings
                            ? fmt::format("Each is in {}, with a program that shows it.",
@@ -149,8 +152,9 @@ void print_calls_table(const RunSummary& summary, const Options& options) {
 
 void print_markdown(const RunSummary& summary, const Options& options) {
   fmt::print("## layoutcheck: {}\n", closing_line(summary, options.strict));
-  if (count_new(summary) > 0)
+  if (count_new(summary) > 0) {
     fmt::print("\n| finding | cases | symptom | smallest case |\n|---|--:|---|---|\n");
+  }
   for (const Finding* const finding : new_findings_by_signature(summary)) {
     const OperatorCall* const call = finding->case_run.call();
     fmt::print("| {} | {} | {} | {} |\n", markdown_code(finding->signature),
@@ -159,13 +163,16 @@ void print_markdown(const RunSummary& summary, const Options& options) {
   }
   fmt::print("\n| verdict | cases |\n|---|--:|\n");
   for (const Verdict verdict : kAll<Verdict>) {
-    if (const std::uint64_t count = summary.tally.verdicts[verdict])
+    if (const std::uint64_t count = summary.tally.verdicts[verdict]) {
       fmt::print("| {} | {} |\n", verdict, with_commas(count));
+    }
   }
-  if (const std::size_t known = summary.findings.size() - count_new(summary))
+  if (const std::size_t known = summary.findings.size() - count_new(summary)) {
     fmt::print("\n{} still failing.\n", counted(known, "known finding"));
-  for (const Origin& origin : summary.fixed)
+  }
+  for (const Origin& origin : summary.fixed) {
     fmt::print("\nNo longer fails: {}\n", markdown_code(place_of(origin)));
+  }
   fmt::print("{}", operators_markdown(summary));
 }
 
@@ -197,8 +204,9 @@ void print_text(const RunSummary& summary, const Options& options) {
     return finding.is_known && finding.case_run.call() != nullptr;
   };
   const auto known_calls = std::ranges::count_if(summary.findings, is_known_call);
-  if (known_calls > kMostInDetail)
+  if (known_calls > kMostInDetail) {
     fmt::print("known: {} among operator calls\n", counted(known_calls, "finding"));
+  }
   for (const Finding& finding : summary.findings) {
     if (finding.is_known && (known_calls <= kMostInDetail || !is_known_call(finding))) {
       fmt::print("known: {} ({})\n", finding.signature, counted(finding.count, "case"));

@@ -20,8 +20,9 @@ constexpr std::string_view kLegend = "A star means that some calls with that lay
 SupportTable full_table(const RunSummary& summary) {
   SupportTable table = summary.support;
   if (!summary.operators) return table;
-  for (const Operator* const op : summary.operators->tested)
+  for (const Operator* const op : summary.operators->tested) {
     table.try_emplace(op->name(), op->name());
+  }
   for (const std::string& name : summary.operators->without_schema) table.try_emplace(name, name);
   return table;
 }
@@ -37,8 +38,9 @@ Names not_reached(const SupportTable& table) {
 std::map<std::string_view, Names> excluded_by_reason(const RunSummary& summary) {
   std::map<std::string_view, Names> groups;
   for (const Operator* const op :
-       summary.operators ? summary.operators->excluded : std::vector<const Operator*>())
+       summary.operators ? summary.operators->excluded : std::vector<const Operator*>()) {
     groups[op->exclusion].push_back(op->name());
+  }
   return groups;
 }
 
@@ -67,8 +69,9 @@ std::string headline(const RunSummary& summary, const SupportTable& table) {
   if (!summary.operators) return line;
   line += fmt::format(" in {}, and {} more are excluded", summary.operators->target_version,
                       with_commas(summary.operators->excluded.size()));
-  if (const std::size_t count = summary.operators->without_schema.size())
+  if (const std::size_t count = summary.operators->without_schema.size()) {
     line += fmt::format("; {} lack a schema, which --schemas can give", count);
+  }
   return line;
 }
 
@@ -115,15 +118,18 @@ std::string operators_text(const RunSummary& summary, bool in_full) {
     for (const LayoutKind kind : columns) text += fmt::format("  {:<13}", kind);
     for (const auto& [name, support] : table) {
       text += fmt::format("\n{:<{}}", printable(name), width);
-      for (const LayoutKind kind : columns)
+      for (const LayoutKind kind : columns) {
         text += fmt::format("  {:<13}", cell_text(support[kind]));
+      }
     }
     text += fmt::format("\n{}\n\n", kLegend);
-    for (const auto& [reason, names] : excluded_by_reason(summary))
+    for (const auto& [reason, names] : excluded_by_reason(summary)) {
       text += fmt::format("excluded, as {}:\n{}", reason, wrapped(names));
+    }
   }
-  if (!summary.wrong_row_major.empty())
+  if (!summary.wrong_row_major.empty()) {
     text += paint(Tone::Warning, "wrong even row-major, and so no layout findings") + "\n";
+  }
   for (const auto& [name, case_run] : summary.wrong_row_major) {
     text +=
         fmt::format("  {}: {}\n", printable(name), printable(first_line(case_run.actual.message)));
@@ -132,9 +138,10 @@ std::string operators_text(const RunSummary& summary, bool in_full) {
   Names missed = not_reached(table);
   const bool is_cut = !in_full && missed.size() > kMostNamed;
   if (is_cut) missed.resize(kMostNamed);
-  if (!missed.empty())
+  if (!missed.empty()) {
     text += fmt::format("not reached{}\n{}", is_cut ? ", of which --support names the rest" : "",
                         wrapped(missed));
+  }
   return text + printable(headline(summary, table)) + "\n";
 }
 
@@ -162,9 +169,10 @@ std::string operators_markdown(const RunSummary& summary) {
   }
   const auto excluded = excluded_by_reason(summary);
   if (!excluded.empty()) text += "\n\n### Excluded\n";
-  for (const auto& [reason, names] : excluded)
+  for (const auto& [reason, names] : excluded) {
     text += fmt::format("\n- As {}: {}", reason,
                         fmt::join(names | std::views::transform(markdown_code), ", "));
+  }
   return text + "\n";
 }
 
@@ -193,8 +201,9 @@ void add_operators(JsonObject& object, const RunSummary& summary) {
                             JsonObject cell(row.member(name_of(kind)));
                             cell.add("result", summary_of(support[kind]));
                             for (const CallStatus status : kAll<CallStatus>) {
-                              if (support[kind][status] > 0)
+                              if (support[kind][status] > 0) {
                                 cell.add(name_of(status), support[kind][status]);
+                              }
                             }
                           }
                         });

@@ -137,5 +137,7 @@ class LibTorch(CommandTest):
         self.assertEqual(os.listdir(), [])
 
     def test_it_takes_tensor_cases_too(self):
-        summary = self.summary("fuzz", "--target=libtorch", "--profile=pytorch", "--seed=1", "--cases=2000")
+        summary = self.summary(
+            "fuzz", "--target=libtorch", "--profile=pytorch", "--seed=1", "--cases=2000"
+        )
         self.assertGreater(summary["accepted"], 500)

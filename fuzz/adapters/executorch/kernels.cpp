@@ -100,8 +100,9 @@ class Stack {
           } else if constexpr (std::same_as<Value, Argument::List>) {
             return list_of(value, call);
           } else if constexpr (std::same_as<Value, std::string>) {
-            if (const auto dtype = from_name<ScalarType>(value))
+            if (const auto dtype = from_name<ScalarType>(value)) {
               return make<EValue>(std::int64_t{std::to_underlying(*dtype)});
+            }
             return make<EValue>(make<aten::ArrayRef<char>>(value.data(), value.size()));
           } else {
             return make<EValue>(value);
@@ -158,8 +159,9 @@ CallResult number_result(T value, ScalarType dtype) {
 Outcome Kernels::describe() {
   Outcome outcome{.verdict = Verdict::Accept,
                   .target_version = "ExecuTorch " LAYOUTCHECK_EXECUTORCH_VERSION};
-  for (const runtime::Kernel& kernel : runtime::get_registered_kernels())
+  for (const runtime::Kernel& kernel : runtime::get_registered_kernels()) {
     outcome.operator_list.emplace_back(kernel.name_);
+  }
   return outcome;
 }
 
@@ -199,12 +201,15 @@ void Kernels::call(const OperatorCall& call, Outcome& outcome) {
     if (call.tensors[i].written) outcome.call_results.push_back(result_of(stack.tensor(i)));
   }
   if (const EValue& returned = stack.returned(); outcome.call_results.empty()) {
-    if (returned.isInt())
+    if (returned.isInt()) {
       outcome.call_results.push_back(number_result(returned.toInt(), ScalarType::Long));
-    if (returned.isDouble())
+    }
+    if (returned.isDouble()) {
       outcome.call_results.push_back(number_result(returned.toDouble(), ScalarType::Double));
-    if (returned.isBool())
+    }
+    if (returned.isBool()) {
       outcome.call_results.push_back(number_result(returned.toBool(), ScalarType::Bool));
+    }
   }
   memory_.check(outcome);
 }

@@ -89,8 +89,9 @@ class PlainCalls {
     switch (step.op) {
       case StepOp::Alias:
         if (!step.strides.empty()) return t.as_strided(alias_sizes, ref(step.strides));
-        if (!step.dim_order.empty())
+        if (!step.dim_order.empty()) {
           return t.as_strided(alias_sizes, permuted(alias_sizes, step.dim_order).strides());
+        }
         return sizes.empty() ? t.alias() : t.view(sizes);
       case StepOp::Resize: return t.resize_(sizes);
       case StepOp::Clone: return step.dtype ? t.to(aten_type(*step.dtype), false, true) : t.clone();
@@ -120,8 +121,9 @@ Case with_transfers_marked(Case test) {
   Device device;
   for (Step& step : test.then) {
     if (step.op == StepOp::Copy) device = {};
-    if (step.op == StepOp::To && std::exchange(device, step.device) == step.device)
+    if (step.op == StepOp::To && std::exchange(device, step.device) == step.device) {
       step.device.index = -1;
+    }
   }
   return test;
 }
