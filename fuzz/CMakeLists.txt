@@ -57,7 +57,7 @@ layoutcheck_library(layoutcheck_fuzz
        layoutcheck_plain_calls)
 
 layoutcheck_test(fuzz_test
-  SOURCES generate/generator_test.cpp run/campaign_test.cpp run/reference_checker_test.cpp
+  SOURCES generate/generator_test.cpp operators/call_generator_test.cpp run/campaign_test.cpp run/reference_checker_test.cpp
           run/round_trip_checker_test.cpp shrink/shrink_test.cpp
   USES layoutcheck_fuzz)
 layoutcheck_test(reference_test SOURCES run/reference_test.cpp USES layoutcheck_fuzz LibTorch::ATen)

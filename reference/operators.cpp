@@ -116,7 +116,7 @@ torch::jit::Stack stack_for(const c10::FunctionSchema& schema, const c10::Functi
   for (const c10::Argument& parameter : schema.arguments()) {
     if (parameter.is_out() && call.out.empty()) {
       // With no functional form to ask, it gets an empty tensor like its first input, to resize.
-      const bool is_index = parameter.name().find("indices") != std::string::npos;
+      const bool is_index = parameter.name().contains("indices");
       TORCH_CHECK(!tensors.empty() && parameter.type()->kind() == c10::TypeKind::TensorType,
                   "the call needs its \"out\"");
       stack.emplace_back(at::empty(

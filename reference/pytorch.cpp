@@ -63,7 +63,7 @@ bool PyTorch::take_op(const Case& test, DataUse data, bool needs_tensor) {
   const Request request = request_of(test);
   AtenLayout& layout = trace_.op;
   if (test.op == Op::View || !test.strides.empty()) {
-    shapes_.as_strided(request, layout);
+    Shapes::as_strided(request, layout);
   } else {
     shapes_.empty_permuted(request, layout);
   }

@@ -57,7 +57,7 @@ class Shapes {
   /// As `at::empty_permuted` answers, with the result then laid over the buffer.
   void empty_permuted(const Request& request, AtenLayout& layout);
   /// As `as_strided` answers over the buffer. It takes no dim order, so that is ignored.
-  void as_strided(const Request& request, AtenLayout& layout);
+  static void as_strided(const Request& request, AtenLayout& layout);
 
   /// `is_non_overlapping_and_dense`, of a view that `as_strided` accepts.
   bool is_dense(IntList sizes, IntList strides);

@@ -20,6 +20,8 @@ target_compile_definitions(layoutcheck PRIVATE
   "LAYOUTCHECK_VERSION=\"${PROJECT_VERSION}\"" "LAYOUTCHECK_DATA_FROM_BIN=\"${data_from_bin}\"")
 
 layoutcheck_gpu_test(gpu_round_trips layoutcheck roundtrip --device cuda --seed 1 --cases 2000)
+layoutcheck_gpu_test(gpu_operators layoutcheck fuzz --target libtorch --device cuda --ops call
+  --operators neg,add,sum --seed 1 --cases 2000 --jobs 1 --timeout 30s)
 layoutcheck_gpu_test(gpu_corpus layoutcheck roundtrip --device cuda "${PROJECT_SOURCE_DIR}/corpus")
 
 if(LAYOUTCHECK_TESTS)

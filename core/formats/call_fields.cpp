@@ -111,6 +111,7 @@ void read_call(const JsonMembers& members, const UnknownKeySink& unknown, Operat
           R"(a call needs an "operator", such as "aten::flip.out")");
   members.read("schema", call.schema);
   members.read("filler", call.filler);
+  if (call.filler < 0 || call.filler > 255) throw InputError("filler: a byte is from 0 to 255");
   for (const bool is_out : {false, true}) {
     members.visit(is_out ? "out" : "args", [&](const Json& list) {
       for (const Json& value : json_entries(list, kMaxCallTensors)) {

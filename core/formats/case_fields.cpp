@@ -128,14 +128,21 @@ std::span<const std::string_view> outcome_keys() {
   return kKeys;
 }
 
-// The "op" of an object, if it is spelt as the writer spells it.
-std::string_view op_in(const Json& object) {
-  if (!object.IsObject()) return {};
+// A request for the list of a target's operators counts as a call with no name.
+enum class CallKind : std::uint8_t { None, Call, Operators };
+
+CallKind call_kind_of(const Json& object) {
+  if (!object.IsObject()) return CallKind::None;
   const auto op = object.FindMember("op");
-  if (op == object.MemberEnd()) {
-    return object.HasMember("operator") && object.HasMember("args") ? "call" : "";
-  }
-  return op->value.IsString() ? json_text(op->value) : "";
+  const std::string_view text =
+      op != object.MemberEnd() && op->value.IsString() ? json_text(op->value) : "";
+  if (text == "call") return CallKind::Call;
+  if (text == "operators") return CallKind::Operators;
+  if (!object.HasMember("operator") || !object.HasMember("args")) return CallKind::None;
+  if (text.empty() || fold(text) == "call") return CallKind::Call;
+  if (object.HasMember("sizes")) return CallKind::None;
+  throw InputError(
+      fmt::format(R"(op: a case with an "operator" has the op "call", and not {})", quote(text)));
 }
 
 // What both kinds of case may have.
@@ -190,7 +197,7 @@ void read_foreign_layout(const JsonMembers& members, const Dims& sizes, Dims& di
 }
 
 void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& saved) {
-  if (const std::string_view op = op_in(object); op == "call" || op == "operators") {
+  if (const CallKind kind = call_kind_of(object); kind != CallKind::None) {
     static constexpr auto kCallKeys =
         word_list("profile", "op", "operator", "args", "out", "schema", "filler", "expect", "name",
                   "note", "source", "$schema");
@@ -198,7 +205,7 @@ void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& sav
     saved.reset();
     OperatorCall& call = saved.call.emplace();
     saved.has_profile = members.read("profile", call.profile);
-    if (op == "call") read_call(members, unknown, call);
+    if (kind == CallKind::Call) read_call(members, unknown, call);
     return read_notes(members, unknown, saved);
   }
   static const auto kKeys =

@@ -135,8 +135,8 @@ class Tensor {
   Result<TensorPtr> reshape(const Dims& sizes, bool may_copy = true) const;
   Result<TensorPtr> view(const Dims& sizes) const { return reshape(sizes, false); }
   /// Any view of the storage. The offset stays unless one is given.
-  Result<TensorPtr> as_strided(const Dims& sizes, const Dims& strides,
-                               std::optional<std::int64_t> storage_offset = {}) const;
+  Result<TensorPtr> as_strided(const Dims& new_sizes, const Dims& new_strides,
+                               std::optional<std::int64_t> new_offset = {}) const;
   /// A view of this tensor if it is row-major already, and else a row-major copy.
   Result<TensorPtr> contiguous() const;
 

@@ -126,7 +126,7 @@ void describe_dense(Random& random, const Shape& shape, Profile profile, bool ma
   if (form < 2) return;
   if (may_give_order && form < 7) out.dim_order = shape.order;
   // PyTorch takes an order or strides, and never both.
-  if (may_give_order && form < (profile == Profile::PyTorch ? 7 : 5)) return;
+  if (may_give_order && form < (profile == Profile::PyTorch ? 7U : 5U)) return;
   out.strides = strides_for(shape.sizes, shape.order, profile);
   if (!random.percent(25)) return;
   for (std::size_t dim = 0; dim < shape.sizes.size(); ++dim) {

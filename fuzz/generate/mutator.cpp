@@ -31,7 +31,7 @@ Dims& draw_list(Random& random, Case& test) { return *draw_field<Dims>(random, t
 
 std::int64_t& draw_integer(Random& random, Case& test) {
   Dims& list = draw_list(random, test);
-  std::int64_t* const single = draw_field<std::int64_t>(random, test);
+  auto* const single = draw_field<std::int64_t>(random, test);
   if (single != nullptr && (list.empty() || random.percent(20))) return *single;
   if (list.empty()) list.push_back(1);
   return random.entry(list);

@@ -81,7 +81,7 @@ std::optional<Failure> find_mismatch(const Outcome& outcome, const Outcome& expe
     return Failure{WrongElements, {}, "earlier_digests"};
   }
   if (differ(outcome.digest, expected.digest)) return Failure{WrongElements, {}, "digest"};
-  if (differ(outcome.elements, expected.elements) && !expected.elements->empty()) {
+  if (differ(outcome.elements, expected.elements) && !expected.elements.value().empty()) {
     return Failure{WrongElements, {}, "elements"};
   }
   if (outcome.range && expected.range &&

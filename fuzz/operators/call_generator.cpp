@@ -48,7 +48,7 @@ void CallGenerator::draw_valid_call(std::uint64_t group) {
     }
     if (attempt % kAttemptsPerOperator == 0) op_ = operators_[random.below(operators_.size())];
   }
-  throw CannotRun("PyTorch accepts none of the random arguments for these operators");
+  throw CannotRun("no random arguments were valid for these operators");
 }
 
 void CallGenerator::make(std::uint64_t index, OperatorCall& call) {

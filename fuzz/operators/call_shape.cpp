@@ -27,7 +27,22 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
       depth += text[i] == '[' || text[i] == '{' ? 1 : text[i] == ']' || text[i] == '}' ? -1 : 0;
     }
   }
+  if (depth != 0) {
+    throw InputError(fmt::format("the brackets of the hint {} do not pair", quote(text)));
+  }
   return parts;
+}
+
+std::pair<std::string_view, std::string_view> split_part(std::string_view part) {
+  const std::string_view key = part.substr(0, part.find('='));
+  if (key.size() + 1 >= part.size()) {
+    throw InputError(fmt::format("{} in a hint is not name=value", quote(part)));
+  }
+  return {key, part.substr(key.size() + 1)};
+}
+
+bool is_key_of(std::string_view key, std::string_view name) {
+  return key == name || (key.starts_with('*') && name.ends_with(key.substr(1)));
 }
 
 std::optional<double> real_in(std::string_view text) {
@@ -95,6 +110,9 @@ CallTensor CallShape::tensor(const Dims& tensor_sizes, ScalarType tensor_dtype) 
 std::int64_t CallShape::read_number(std::string_view text) {
   std::int64_t product = 1;
   const auto digits = std::from_chars(text.data(), text.data() + text.size(), product);
+  if (digits.ec == std::errc::result_out_of_range) {
+    throw InputError(fmt::format("{} in a hint is too large", quote(text)));
+  }
   for (const char letter : std::string_view(digits.ptr, text.data() + text.size())) {
     if (letter < 'A' || letter > 'Z' || std::abs(product) > 4096) {
       throw InputError(fmt::format("{} in a hint is no size", quote(text)));
@@ -135,7 +153,7 @@ Argument CallShape::read_value(std::string_view text, OperatorCall& call) {
     if (const auto real = real_in(text); real && text.contains('.')) return {*real};
     return text[0] >= 'a' ? Argument{std::string(text)} : Argument{read_number(text)};
   }
-  const std::size_t close = std::min(text.find(']'), text.size() - 1);
+  const std::size_t close = std::min(text.find(']', open), text.size() - 1);
   const Dims dims = read_dims(text.substr(open + 1, close - open - 1));
   if (open == 0) {
     for (const std::int64_t value : dims) entries.push_back({value});
@@ -158,15 +176,24 @@ Argument CallShape::read_value(std::string_view text, OperatorCall& call) {
   return call.add(std::move(made));
 }
 
+void CallShape::check_hint(std::string_view hint, std::span<const std::string> names) {
+  for (const std::string_view part : split(hint, ' ')) {
+    const auto [key, value] = split_part(part);
+    if (std::ranges::none_of(names,
+                             [&](const std::string& name) { return is_key_of(key, name); })) {
+      throw InputError(fmt::format("{} in a hint names no argument", quote(key)));
+    }
+    OperatorCall unused;
+    for (const std::string_view choice : split(value, '|')) read_value(choice, unused);
+  }
+}
+
 std::optional<Argument> CallShape::hinted(std::string_view hint, std::string_view name,
                                           OperatorCall& call) {
   for (const std::string_view part : split(hint, ' ')) {
-    const std::string_view key = part.substr(0, part.find('='));
-    if (key.size() + 1 >= part.size()) {
-      throw InputError(fmt::format("{} in a hint is not name=value", quote(part)));
-    }
-    if (key != name && !(key.starts_with('*') && name.ends_with(key.substr(1)))) continue;
-    const auto choices = split(part.substr(key.size() + 1), '|');
+    const auto [key, value] = split_part(part);
+    if (!is_key_of(key, name)) continue;
+    const auto choices = split(value, '|');
     if (!choices.empty()) return read_value(random_.pick(choices), call);
   }
   return std::nullopt;

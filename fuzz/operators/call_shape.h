@@ -2,6 +2,8 @@
 
 #include <array>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "fuzz/generate/random.h"
@@ -22,6 +24,10 @@ class CallShape {
 
   /// The value that a hint gives an argument, if it gives one. Its tensors are added to `call`.
   std::optional<Argument> hinted(std::string_view hint, std::string_view name, OperatorCall& call);
+
+  /// Throws `InputError` unless every part of a hint can be read, and is for one of these
+  /// arguments.
+  void check_hint(std::string_view hint, std::span<const std::string> names);
 
   Dims sizes;  ///< Of the first tensor.
   ScalarType dtype;

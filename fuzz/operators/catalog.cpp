@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "fuzz/operators/call_shape.h"
 #include "fuzz/operators/exclusions.h"
 #include "fuzz/operators/hints.h"
 #include "fuzz/operators/layouts.h"
@@ -27,7 +28,7 @@ void set_hints(Operator& op, std::vector<std::string> hints) {
       !op.hints.empty() && (!op.schema.in_aten || op.hints[0].starts_with(kAlwaysHinted));
 }
 
-Operator& add(Catalog& operators, reference::OperatorSchema schema) {
+Operator& add(Catalog& operators, const reference::OperatorSchema& schema) {
   const auto [place, is_new] = operators.try_emplace(schema.name, Operator{schema});
   if (is_new) {
     set_hints(place->second, hints_for(schema.name));
@@ -39,8 +40,8 @@ Operator& add(Catalog& operators, reference::OperatorSchema schema) {
 Catalog& catalog() {
   static Catalog operators = [] {
     Catalog known;
-    for (reference::OperatorSchema& schema : reference::aten_schemas()) {
-      add(known, std::move(schema));
+    for (const reference::OperatorSchema& schema : reference::aten_schemas()) {
+      add(known, schema);
     }
     for (const std::string& text : executorch_schemas()) {
       add(known, reference::parse_schema(text).value());
@@ -159,10 +160,28 @@ const Operator& declare_operator(std::string_view declaration) {
     throw InputError(fmt::format("{} is no schema: {}", quote(declaration), schema.error()));
   }
   if (const Operator* const known = find_operator(schema->name)) return *known;
-  Operator& op = add(catalog(), std::move(*schema));
+  std::vector<std::string> hints;
+  if (end < declaration.size()) {
+    std::vector<std::string> names;
+    for (const auto* const parameters : {&schema->args, &schema->out}) {
+      std::ranges::transform(*parameters, std::back_inserter(names), &Parameter::name);
+    }
+    Random random(0, 0);
+    CallShape(random, schema->name)
+        .check_hint(hints.emplace_back(declaration.substr(end + 1)), names);
+  }
+  Operator& op = add(catalog(), *schema);
   op.is_users = true;
-  if (end < declaration.size()) set_hints(op, {std::string(declaration.substr(end + 1))});
+  set_hints(op, std::move(hints));
   return op;
+}
+
+std::vector<const Operator*> users_operators() {
+  std::vector<const Operator*> operators;
+  for (const auto& [name, op] : catalog()) {
+    if (op.is_users) operators.push_back(&op);
+  }
+  return operators;
 }
 
 std::vector<const Operator*> aten_operators() {

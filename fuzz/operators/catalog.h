@@ -34,6 +34,9 @@ const Operator* find_operator(std::string_view name);
 /// name if there is one already. Throws `InputError`.
 const Operator& declare_operator(std::string_view declaration);
 
+/// Those that were declared, by name.
+std::vector<const Operator*> users_operators();
+
 /// ATen's operators, by name.
 std::vector<const Operator*> aten_operators();
 

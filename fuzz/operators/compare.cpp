@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -127,11 +128,37 @@ std::optional<ResultMismatch> compare_results(const Operator& op, const Operator
     for (std::size_t i = 0; i < theirs.size(); ++i) {
       if (distance(ours[i], theirs[i], wanted.dtype) > tolerance + (4 * movement[i]) &&
           !is_unwritten(wanted, i)) {
-        return ResultMismatch{index, i, ours[i], theirs[i], tolerance};
+        return ResultMismatch{index, i, ours[i], theirs[i], tolerance, is_unwritten(found, i)};
       }
     }
   }
   return std::nullopt;
+}
+
+bool shows_nothing(const Outcome& outcome) {
+  bool has_numbers = false;
+  for (const CallResult& result : outcome.call_results) {
+    const std::vector<double> numbers = numbers_in(result.data, result.dtype);
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      if (!std::isnan(numbers[i]) && !is_unwritten(result, i)) return false;
+      has_numbers = true;
+    }
+  }
+  return has_numbers;
+}
+
+bool is_reordered(const Outcome& actual, const Outcome& expected) {
+  for (const auto& [found, wanted] : std::views::zip(actual.call_results, expected.call_results)) {
+    if (!is_floating(number_type(wanted.dtype)) || found.data == wanted.data) continue;
+    std::array sides{numbers_in(found.data, found.dtype), numbers_in(wanted.data, wanted.dtype)};
+    for (auto& numbers : sides) {
+      std::erase_if(numbers, [](double number) { return std::isnan(number); });
+    }
+    if (sides[0] == sides[1]) continue;
+    for (auto& numbers : sides) std::ranges::sort(numbers);
+    if (sides[0] == sides[1]) return true;
+  }
+  return false;
 }
 
 std::string describe_mismatch(const OperatorCall& call, const Outcome& actual,
@@ -164,9 +191,8 @@ std::string describe_mismatch(const OperatorCall& call, const Outcome& actual,
   const std::string_view part = !is_complex(wanted.dtype)   ? ""
                                 : *mismatch.number % 2 == 0 ? ".real"
                                                             : ".imag";
-  const std::string value = is_unwritten(found, *mismatch.number)
-                                ? "never written"
-                                : fmt::format("{:.6g}", mismatch.actual);
+  const std::string value =
+      mismatch.is_unwritten ? "never written" : fmt::format("{:.6g}", mismatch.actual);
   return fmt::format("{}{}{} is {}, expected {:.6g}", name, index, part, value, mismatch.expected);
 }
 

@@ -18,6 +18,7 @@ struct ResultMismatch {
   double actual = 0;
   double expected = 0;
   double tolerance = 0;
+  bool is_unwritten = false;
 };
 
 /// A number is wrong if it is further from the expected one than rounding could take it. `nudged`
@@ -26,6 +27,12 @@ struct ResultMismatch {
 std::optional<ResultMismatch> compare_results(const Operator& op, const OperatorCall& call,
                                               const Outcome& actual, const Outcome& expected,
                                               std::span<const Outcome> nudged = {});
+
+/// Whether the results have numbers, and each is NaN or was never written.
+bool shows_nothing(const Outcome& outcome);
+
+/// Whether a result has the expected numbers in another order, as rounding seldom would.
+bool is_reordered(const Outcome& actual, const Outcome& expected);
 
 /// A mismatch in words, such as "out[0, 1] is 2, expected 3".
 std::string describe_mismatch(const OperatorCall& call, const Outcome& actual,

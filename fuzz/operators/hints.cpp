@@ -171,6 +171,7 @@ std::vector<std::string> hints_for(std::string_view name) {
 
 std::vector<std::string> executorch_schemas() {
   std::vector<std::string> schemas;
+  schemas.reserve(kExecuTorchOperators.size() + (2 * kEmbeddings.size()));
   for (const OwnOperator& own : kExecuTorchOperators) schemas.emplace_back(own.schema);
   for (const Embedding& embedding : kEmbeddings) {
     for (const bool takes_dtype : {false, true}) {

@@ -20,6 +20,11 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kLongestStartUp = std::chrono::seconds(15);
 constexpr std::size_t kLongestLine = 160 * kMaxCaseBytes;
 
+void append_request(std::string& text, const Job& job) {
+  job.call != nullptr ? append_json(text, *job.call) : append_json(text, *job.test, job.data);
+  text += '\n';
+}
+
 }  // namespace
 
 void ProcessTarget::take_answers(std::span<const Job> jobs, Exchange& progress) {
@@ -73,9 +78,7 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
       text.clear();
       for (const std::size_t end = std::min(written + kJobsPerWrite, jobs.size()); written < end;
            ++written) {
-        const Job& job = jobs[written];
-        job.call != nullptr ? append_json(text, *job.call) : append_json(text, *job.test, job.data);
-        text += '\n';
+        append_request(text, jobs[written]);
       }
       unsent = text;
     }

@@ -65,13 +65,13 @@ class Rules::Run {
   void check_dense(const Request& request) {
     reference::AtenLayout aten;
     request.strides.empty() ? owner_.shapes_.empty_permuted(request, aten)
-                            : owner_.shapes_.as_strided(request, aten);
+                            : reference::Shapes::as_strided(request, aten);
     layout_rules_.check_dense(request, aten, {}, checked_);
   }
 
   void check_view(const Request& request) {
     reference::AtenLayout aten;
-    owner_.shapes_.as_strided(request, aten);
+    reference::Shapes::as_strided(request, aten);
     layout_rules_.check_view(request, aten, checked_);
   }
 

@@ -36,8 +36,7 @@ bool resizes_an_output(const OperatorCall& call, const Outcome& outcome) {
 }
 
 constexpr const char* kReadsPast =
-    "even row-major, the result depends on bytes outside the tensors, so the arguments are not "
-    "valid";
+    "even row-major, the result is not repeatable, or depends on bytes outside the tensors";
 
 }  // namespace
 
@@ -51,6 +50,7 @@ struct CallChecker::Group {
   std::vector<Outcome> nudged{};
   std::optional<bool> reads_past_tensors{};
   bool is_settled = false;
+  bool shows_nothing = false;
 
   // Gives every case this result, without running it.
   void settle(CallStatus status, Verdict verdict, const std::string& cause) {
@@ -110,7 +110,6 @@ bool CallChecker::reads_past_tensors(Group& group) {
 // A difference that rounding explains moves with the inputs, or goes away when they are nudged.
 std::optional<ResultMismatch> CallChecker::find_wrong_result(Group& group, const OperatorCall& call,
                                                              const Outcome& actual) {
-  if (!compare_results(*group.op, group.control, actual, group.actual)) return std::nullopt;
   const auto nudged = nudged_outcomes(group);
   const auto mismatch = compare_results(*group.op, group.control, actual, group.actual, nudged);
   if (!mismatch || !compare_results(*group.op, group.control,
@@ -144,17 +143,32 @@ void CallChecker::grade_control(Group& group) {
              (reference.verdict == Verdict::Accept && find_stray_write(actual, reference))) {
     group.settle(CallStatus::WrongRowMajor, Verdict::Skipped,
                  "even row-major, it writes where it must not");
-  } else if (reference.verdict == Verdict::Accept &&
-             compare_results(*group.op, group.control, actual, reference)) {
-    if (!compare_results(*group.op, group.control, reference, actual, nudged_outcomes(group))) {
-      return;
-    }
-    const auto mismatch = compare_results(*group.op, group.control, actual, reference).value();
-    reads_past_tensors(group)
-        ? group.settle(CallStatus::NotReached, Verdict::Skipped, kReadsPast)
-        : group.settle(
-              CallStatus::WrongRowMajor, Verdict::Skipped,
-              "even row-major, " + describe_mismatch(group.control, actual, reference, mismatch));
+  } else if (std::ssize(actual.call_results) <
+             std::ranges::count_if(group.control.tensors, &CallTensor::written)) {
+    group.settle(CallStatus::WrongRowMajor, Verdict::Skipped,
+                 "even row-major, it gives fewer results than the call has outputs");
+  } else if (reference.verdict == Verdict::Accept) {
+    compare_with_reference(group);
+  }
+  group.shows_nothing = !group.is_settled && shows_nothing(actual);
+}
+
+void CallChecker::compare_with_reference(Group& group) {
+  const auto mismatch = compare_results(*group.op, group.control, group.actual, group.reference);
+  if (!mismatch) return;
+  // The nudged calls ran on the target, so here its result is the one that has leeway.
+  const Outcome& of_aten = group.reference;
+  const Outcome& of_target = group.actual;
+  if (!mismatch->is_unwritten &&
+      !compare_results(*group.op, group.control, of_aten, of_target, nudged_outcomes(group))) {
+    return;
+  }
+  if (reads_past_tensors(group)) {
+    group.settle(CallStatus::NotReached, Verdict::Skipped, kReadsPast);
+  } else {
+    group.settle(CallStatus::WrongRowMajor, Verdict::Skipped,
+                 "even row-major, " +
+                     describe_mismatch(group.control, group.actual, group.reference, *mismatch));
   }
 }
 
@@ -165,39 +179,49 @@ void CallChecker::grade(Group& group, CaseRun& case_run) {
     return;
   }
   std::optional<Symptom> symptom;
+  const char* doubt = nullptr;  // Why the call can be called neither right nor wrong.
   if (const auto fault = find_fault(actual)) {
     symptom = fault->symptom;
   } else if (actual.verdict == Verdict::Accept) {
     symptom = find_stray_write(actual, group.actual);
-    if (const auto mismatch =
-            symptom ? std::nullopt : find_wrong_result(group, *case_run.call(), actual)) {
+    if (symptom || !compare_results(*group.op, group.control, actual, group.actual)) {
+      if (group.shows_nothing) {
+        doubt = "even row-major, every number of the result is NaN or unwritten";
+      }
+      if (is_reordered(actual, group.actual)) {
+        doubt = "the numbers are in another order, but too close together to tell from rounding";
+      }
+    } else if (const auto mismatch = find_wrong_result(group, *case_run.call(), actual)) {
       symptom = mismatch->number ? Symptom::WrongElements : Symptom::WrongShape;
       actual.message = describe_mismatch(group.control, actual, group.actual, *mismatch);
+    } else {
+      doubt = "the result differs, but so it does when the inputs are nudged";
     }
   }
-  if (!symptom) {
-    case_run.grade = {
-        .checked = true,
-        .call_status = actual.verdict == Verdict::Reject ? CallStatus::Refused : CallStatus::Right};
-  } else if (reads_past_tensors(group)) {
-    actual = {.verdict = Verdict::Skipped, .message = kReadsPast};
+  if (symptom) doubt = reads_past_tensors(group) ? kReadsPast : nullptr;
+  if (doubt != nullptr) {
+    actual = {.verdict = Verdict::Skipped, .message = doubt};
     case_run.grade.call_status = CallStatus::NotReached;
-  } else {
+  } else if (symptom) {
     case_run.grade = {.checked = true,
                       .failure = {{.symptom = *symptom, .call = group.op->name()}},
                       .call_status = CallStatus::Wrong};
     case_run.expected = group.actual;
+  } else {
+    case_run.grade = {
+        .checked = true,
+        .call_status = actual.verdict == Verdict::Reject ? CallStatus::Refused : CallStatus::Right};
   }
 }
 
 void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
-  if (!description_ || !description_->verdict) description_ = target_->describe();
+  if (!description_.verdict) description_ = target_->describe();
   std::vector<Group> groups = group_by_control(case_runs);
   std::vector<Job> jobs;
   std::vector<Job> reference_jobs;
   for (Group& group : groups) {
-    if (description_->operator_list.empty()) {
-      group.settle(CallStatus::NotReached, Verdict::Unsupported, no_operators_cause(*description_));
+    if (description_.operator_list.empty()) {
+      group.settle(CallStatus::NotReached, Verdict::Unsupported, no_operators_cause(description_));
     } else if (!group.op->exclusion.empty()) {
       group.settle(CallStatus::NotReached, Verdict::Skipped,
                    "the operator is excluded: " + std::string(group.op->exclusion));

@@ -34,6 +34,7 @@ class CallChecker final : public Checker {
 
   std::vector<Group> group_by_control(std::span<CaseRun> case_runs);
   void grade_control(Group& group);
+  void compare_with_reference(Group& group);
   void grade(Group& group, CaseRun& case_run);
   std::span<const Outcome> nudged_outcomes(Group& group);
   bool reads_past_tensors(Group& group);
@@ -43,7 +44,7 @@ class CallChecker final : public Checker {
   std::shared_ptr<Target> target_;
   std::shared_ptr<Target> reference_;
   std::shared_ptr<Target> aten_;
-  std::optional<Outcome> description_;
+  Outcome description_;
 };
 
 /// Why a target that gave this description cannot be sent calls.

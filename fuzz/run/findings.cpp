@@ -132,7 +132,7 @@ std::optional<std::size_t> FindingBook::file_under(const Failure& located,
 
 bool FindingBook::add_known(const AnyCase& test) {
   const CaseRun case_run = checker_.check_one(test);
-  if (!case_run.grade.failure) return false;
+  if (!case_run.grade.failure) return case_run.call() != nullptr && !case_run.grade.checked;
   const Failure located = locate(checker_, case_run);
   // A call's signature does not change as it shrinks, and a baseline may hold hundreds.
   if (case_run.call() != nullptr &&

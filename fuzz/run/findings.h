@@ -49,7 +49,8 @@ class FindingBook {
   FindingBook(Checker& checker, std::optional<std::filesystem::path> folder,
               Reproducer reproducer = nullptr);
 
-  /// Lets the bug behind a saved finding pass. Returns whether that case still fails.
+  /// Lets the bug behind a saved finding pass. Returns whether that case still fails. A call that
+  /// cannot be checked is taken to.
   bool add_known(const AnyCase& test);
   /// Counts cases that fail as the one that `example` makes does. Returns false, and counts
   /// nothing, for an operator call that does not fail again on its own.

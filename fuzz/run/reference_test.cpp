@@ -60,8 +60,8 @@ TEST(Shapes, AnswerAsAsStridedDoesOverARealBuffer) {
     const std::int64_t count =
         std::min<std::int64_t>(test.buffer_bytes.value_or(64), 1 << 16) / item_size(dtype);
     const at::Tensor buffer = at::empty({count}, aten_type(dtype));
-    shapes.as_strided({test.sizes, {}, test.strides, dtype, buffer.nbytes(), test.storage_offset},
-                      layout);
+    reference::Shapes::as_strided(
+        {test.sizes, {}, test.strides, dtype, buffer.nbytes(), test.storage_offset}, layout);
     at::Tensor view;
     const bool passed = passes(
         [&] { view = buffer.as_strided(ref(test.sizes), ref(test.strides), test.storage_offset); });

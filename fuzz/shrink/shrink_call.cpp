@@ -37,8 +37,8 @@ auto complexity(const Operator& op, OperatorCall call) {
   for (std::size_t i = 0; i < call.args.size(); ++i) {
     given += call.args[i].is_null() || call.args[i] == op.schema.args[i].default_value ? 0 : 1;
   }
-  for_each_integer(call.args, [&](std::int64_t value) {
-    integers += (2 * std::min<std::int64_t>(magnitude(value), 1 << 20)) + (value < 0 ? 9 : 1);
+  for_each_integer(call.args, [&sum = integers](std::int64_t value) {
+    sum += (2 * std::min<std::int64_t>(magnitude(value), 1 << 20)) + (value < 0 ? 9 : 1);
   });
   return std::pair(counts, to_json(call).size());
 }
@@ -72,6 +72,32 @@ void drop_dim_from_arguments(const Operator& op, OperatorCall& call, std::int64_
     }
     call.args[i] = one[0];
   }
+}
+
+// A size that falls may also bound indices, or stand in other tensors and in the arguments.
+enum class Reach : std::uint8_t { SameDim, SameSize, Arguments, Alone };
+
+void set_size(OperatorCall& call, std::size_t tensor, std::size_t dim, std::int64_t lower,
+              Reach reach) {
+  const std::int64_t old = call.tensors[tensor].sizes[dim];
+  const std::size_t from_back = call.tensors[tensor].sizes.size() - dim;
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    CallTensor& other = call.tensors[i];
+    Dims sizes = other.sizes;
+    for (std::size_t d = 0; d < sizes.size(); ++d) {
+      const bool is_same_dim = sizes.size() - d == from_back;
+      const bool falls =
+          reach == Reach::Alone ? i == tensor && d == dim : reach != Reach::SameDim || is_same_dim;
+      if (falls && sizes[d] == old) sizes[d] = lower;
+    }
+    change_sizes(other, sizes);
+    if (other.dtype == ScalarType::Long && other.min == 0 &&
+        other.max == static_cast<double>(old - 1)) {
+      other.max = static_cast<double>(lower - 1);
+    }
+  }
+  if (reach != Reach::Arguments) return;
+  for_each_integer(call.args, [&](std::int64_t& value) { value = value == old ? lower : value; });
 }
 
 class CallShrinker {
@@ -193,35 +219,10 @@ class CallShrinker {
     }
   }
 
-  // A size that falls may also bound indices, or stand in other tensors and in the arguments.
   void lower_size(std::size_t tensor, std::size_t dim, std::int64_t lower) {
-    const std::int64_t old = best_.tensors[tensor].sizes[dim];
-    const std::size_t from_back = best_.tensors[tensor].sizes.size() - dim;
-    enum class Reach : std::uint8_t { SameDim, SameSize, Arguments, Alone };
     for (const Reach reach : {Reach::SameDim, Reach::SameSize, Reach::Arguments, Reach::Alone}) {
       if (op_.trusts_arguments && reach != Reach::Arguments) continue;
-      const auto edit = [&](OperatorCall& call) {
-        for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-          CallTensor& other = call.tensors[i];
-          Dims sizes = other.sizes;
-          for (std::size_t d = 0; d < sizes.size(); ++d) {
-            const bool is_same_dim = sizes.size() - d == from_back;
-            const bool falls = reach == Reach::Alone ? i == tensor && d == dim
-                                                     : reach != Reach::SameDim || is_same_dim;
-            if (falls && sizes[d] == old) sizes[d] = lower;
-          }
-          change_sizes(other, sizes);
-          if (other.dtype == ScalarType::Long && other.min == 0 &&
-              other.max == static_cast<double>(old - 1)) {
-            other.max = static_cast<double>(lower - 1);
-          }
-        }
-        if (reach == Reach::Arguments) {
-          for_each_integer(call.args,
-                           [&](std::int64_t& value) { value = value == old ? lower : value; });
-        }
-      };
-      if (attempt(edit)) return;
+      if (attempt([&](OperatorCall& call) { set_size(call, tensor, dim, lower, reach); })) return;
     }
   }
 

@@ -87,7 +87,7 @@ ExitStatus Run::finish() {
   if (has_compared || (tally.cases > 0 && tally.checked() == tally.cases) || was_interrupted()) {
     return ExitStatus::Clean;
   }
-  say(tally.verdicts[Verdict::Unsupported] > 0
+  say(tally.verdicts[Verdict::Unsupported] > 0 && summary_.wrong_row_major.empty()
           ? "no case was checked: the target supports none of them"
           : "no case was checked");
   return ExitStatus::CouldNotRun;

@@ -64,6 +64,7 @@ void declare_users_operators(const Options& options) {
     std::ifstream input(file);
     if (!input) throw InputError(fmt::format("{}: {}", file.string(), std::strerror(errno)));
     std::int64_t number = 1;
+    bool has_schema = false;
     // Each line with a schema counts, so an operator YAML file of ExecuTorch's can be given as it
     // is.
     for (std::string line; std::getline(input, line); ++number) {
@@ -73,11 +74,15 @@ void declare_users_operators(const Options& options) {
       if (!line.contains('(') || start == std::string::npos || line.find('#') < line.find('(')) {
         continue;
       }
+      has_schema = true;
       try {
         declare_operator(line.substr(start, line.find_last_not_of(" \t\r") + 1 - start));
       } catch (const InputError& error) {
         throw InputError(fmt::format("{}:{}: {}", file.string(), number, error.what()));
       }
+    }
+    if (!has_schema) {
+      throw InputError(fmt::format("{}: it holds no operator's schema", file.string()));
     }
   }
 }
@@ -88,6 +93,11 @@ OperatorChoice choose_operators(const Options& options) {
   const Outcome description =
       make_target(is_for_any ? "libtorch" : options.target, options)->describe();
   if (description.operator_list.empty()) throw CannotRun(no_operators_cause(description));
+  for (const Operator* const op : users_operators()) {
+    if (!std::ranges::contains(description.operator_list, op->name())) {
+      say(fmt::format("warning: the target has no operator {}", quote(op->name())));
+    }
+  }
   OperatorChoice choice{.target_version = description.target_version.value_or(options.target),
                         .tested = {},
                         .excluded = {},

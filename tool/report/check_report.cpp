@@ -22,7 +22,8 @@ std::string title_of(const Origin& origin) {
 std::string verdict_of(const CheckResult& result) {
   const Outcome& outcome = result.case_run.actual;
   const Grade& grade = result.case_run.grade;
-  if (grade.call_status && !(grade.failure && grade.failure->symptom == Symptom::MissedExpect)) {
+  const bool misses_expect = grade.failure && grade.failure->symptom == Symptom::MissedExpect;
+  if (grade.call_status && !misses_expect) {
     return grade.call_status == CallStatus::NotReached ? "unchecked"
                                                        : std::string(name_of(*grade.call_status));
   }
@@ -156,11 +157,14 @@ void CheckReport::add_unreadable(const Origin& origin, const std::string& cause)
 }
 
 void CheckReport::finish() {
-  const std::string summary =
+  std::string summary =
       fmt::format("{} layouts: {} accepted, {} rejected, {} with a hazard; {} failed",
                   with_commas(tally_.cases), with_commas(tally_.verdicts[Verdict::Accept]),
                   with_commas(tally_.verdicts[Verdict::Reject]),
                   with_commas(tally_.grades[GradeKind::Hazard]), with_commas(failures_));
+  if (const auto unchecked = tally_.grades[GradeKind::Unchecked]; unchecked > 0) {
+    summary += fmt::format(", {} unchecked", with_commas(unchecked));
+  }
   if (ci_) {
     ci_->finish(summary, clock_.seconds());
   } else if (options_.format == Format::Markdown) {

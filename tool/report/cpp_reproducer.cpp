@@ -131,16 +131,18 @@ std::string argument_text(const Argument& argument, const reference::Parameter& 
             return fmt::format("EValue(int64_t{{{}}}) /* {} */",
                                index_of(from_name<ScalarType>(value).value()), value);
           }
-          return fmt::format("EValue(new ArrayRef<char>({}, {}))", to_json(value), value.size());
+          return fmt::format("EValue(new executorch::runtime::ArrayRef<char>({}, {}))",
+                             to_json(value), value.size());
         } else if constexpr (std::same_as<Value, Argument::List>) {
           using enum reference::ParameterType;
           if (parameter.type == Bool || parameter.type == Float) {
             const auto plain = [](const Argument& entry) {
               return entry.is<bool>() ? to_json(*entry.as<bool>()) : to_json(*entry.as<double>());
             };
-            return fmt::format("EValue(new ArrayRef<{0}>(new {0}[{1}]{{{2}}}, {1}))",
-                               parameter.type == Bool ? "bool" : "double", value.size(),
-                               fmt::join(value | std::views::transform(plain), ", "));
+            return fmt::format(
+                "EValue(new executorch::runtime::ArrayRef<{0}>(new {0}[{1}]{{{2}}}, {1}))",
+                parameter.type == Bool ? "bool" : "double", value.size(),
+                fmt::join(value | std::views::transform(plain), ", "));
           }
           const auto text_of = [&](const Argument& entry) {
             return argument_text(entry, parameter);

@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import os
+import random
 import struct
 import sys
 import time
@@ -43,6 +44,10 @@ def answer(case):
             elements = in_memory_order(tensor, elements)
     factor = FACTORS[case["operator"]] * (3 if FAULT == "always-wrong" else 1)
     data = struct.pack(f"<{len(elements)}f", *(factor * element for element in elements))
+    if FAULT == "writes-nothing":
+        data = bytes([90]) * len(data)
+    if FAULT == "random":
+        data = struct.pack(f"<{len(elements)}f", *(random.random() for _ in elements))
     result = {"sizes": tensor["sizes"], "dtype": "float32", "data": data.hex()}
     return {"verdict": "accept", "call_results": [result]}
 

@@ -76,3 +76,19 @@ class ExecuTorch(CommandTest):
 
         # A leak of each buffer would be 200 MB.
         self.assertLess(peak_kib(20_000), peak_kib(10) + 50_000)
+
+
+class Kernels(CommandTest):
+    known = ROOT / "corpus/known/executorch-operators"
+
+    def test_a_short_run_reaches_nearly_all_and_finds_only_known_defects(self):
+        run = ["fuzz", "--target=executorch", "--ops=call", "--seed=1", "--cases=500000"]
+        findings = (summary := self.summary(*run, status=1))["findings"]
+        self.assertGreaterEqual(len({finding["operator"] for finding in findings}), 57)
+        self.assertEqual(signatures(findings) - {file.stem for file in self.known.iterdir()}, set())
+        operators = summary["operators"]
+        self.assertGreater(operators["reached"], 19 * len(operators["not_reached"]))
+
+    def test_each_reproducer_of_a_known_defect_fails_as_reported(self):
+        self.call("replay", self.known, "--target=executorch", "--findings=found", status=1)
+        subprocess.run([ROOT / "scripts/check-reproducers", "found"], check=True)

@@ -2,12 +2,15 @@
 
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 from support import ROOT, CommandTest, counts_of, json_lines, python_command
 
 NEG = ["--ops=call", "--operators=neg", "--seed=1"]
+TWICE = "mine::twice.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)"
 WRONG_NEG = "aten.neg.out-wrong-elements"
 
 
@@ -51,6 +54,7 @@ class Grades(CommandTest):
             signatures(self.fuzz("reads-row-major", "--known=found")["known"]), [WRONG_NEG]
         )
         self.assertEqual(len(self.fuzz("none", "--known=found")["fixed"]), 1)
+        self.assertEqual(self.fuzz("always-wrong", "--known=found", status=3)["fixed"], [])
 
     def test_a_crash_and_a_hang_are_findings(self):
         case = json.dumps(neg_call(args=[{"sizes": [2, 2], "dim_order": [1, 0]}]))
@@ -66,14 +70,36 @@ class Grades(CommandTest):
         self.call(*run, "--strict", status=1)
 
     def test_a_users_operator_is_held_to_its_own_row_major_result(self):
-        Path("ops.yaml").write_text(
-            "- func: mine::twice.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)\n"
-        )
+        Path("ops.yaml").write_text(f"- func: {TWICE}\n")
         run = ["fuzz", "--ops=call", "--operators=mine::*", "--seed=1", "--cases=640"]
         self.assertIn("--schemas", self.call(*run, target("none"), status=3).stderr)
         self.call(*run, "--schemas=ops.yaml", target("none"))
         self.call(*run, "--schemas=ops.yaml", target("reads-row-major"), "--findings=f", status=1)
         self.call("replay", "f", target("reads-row-major"), status=1)
+
+    def test_a_kernel_that_writes_nothing_or_noise_never_passes(self):
+        Path("ops").write_text(TWICE)
+        for fault in ("writes-nothing", "random"):
+            for name in ("neg", "twice"):
+                run = ["fuzz", "--ops=call", f"--operators={name}", "--schemas=ops", "--seed=1"]
+                done = subprocess.run(
+                    ["layoutcheck", *run, "--cases=320", target(fault)],
+                    capture_output=True,
+                    check=False,
+                )
+                self.assertIn(done.returncode, (1, 3), (fault, name))
+
+    def test_scrambled_numbers_within_the_tolerance_are_unchecked(self):
+        case = neg_call(args=[{"sizes": [2, 2], "dim_order": [1, 0], "elements": [1e7, 2, 3, 4]}])
+        done = self.call("check", "-", target("reads-row-major"), stdin=json.dumps(case), status=3)
+        self.assertIn("another order", done.stdout)
+
+    def test_a_mistake_in_a_schema_file_is_refused_with_its_line(self):
+        hints = ("slef=x[2]", "self=x[2,2", "self=x[-1]", "self=", "self=x[99999999999999999999]")
+        for line in (*(f"{TWICE}; {hint}" for hint in hints), "garbage"):
+            Path("ops").write_text(line)
+            done = self.call("fuzz", *NEG, "--schemas=ops", target("none"), status=2)
+            self.assertRegex(done.stderr, "ops:1: .*hint|ops: it holds no")
 
     def test_a_target_without_operators_checks_nothing(self):
         self.call("fuzz", "--ops=call", "--cases=32", status=3)
@@ -126,10 +152,15 @@ class LibTorch(CommandTest):
         run = ["fuzz", "--target=libtorch", "--ops=call", "--seed=1", "--cases=20000"]
         self.assertGreater(self.summary(*run, operators)["accepted"], 10_000)
 
-    def test_the_strided_output_of_avg_pool3d_is_found(self):
+    def test_the_strided_output_of_avg_pool3d_is_found_and_its_reproducers_fail(self):
         run = ["fuzz", "--target=libtorch", "--ops=call", "--seed=1", "--cases=1000"]
-        findings = self.summary(*run, "--operators=avg_pool3d.out", status=1)["findings"]
+        findings = self.summary(*run, "--operators=avg_pool3d.out", "--findings=found", status=1)[
+            "findings"
+        ]
         self.assertIn("aten.avg_pool3d.out-wrong-elements", signatures(findings))
+        subprocess.run(
+            [sys.executable, ROOT / "scripts/reproducers/run.py", "found", "."], check=True
+        )
 
     def test_an_operator_that_makes_a_file_is_never_run(self):
         case = {"op": "call", "operator": "aten::from_file.out", "args": ["made", True, 4]}
