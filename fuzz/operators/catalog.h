@@ -20,6 +20,7 @@ struct Operator {
   bool picks_among_ties = false;      ///< Its indices may name any of several equal elements.
   bool needs_unique_indices = false;  ///< It writes by index, so with repeats any write may win.
   bool jumps_when_singular = false;
+  bool multiplies_all = false;
   bool trusts_arguments = false;  ///< It does not check them, so only those of a hint are valid.
 
   const std::string& name() const { return schema.name; }

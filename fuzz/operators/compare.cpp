@@ -57,12 +57,16 @@ double tolerance_of(const OperatorCall& call, const CallResult& result,
   return 2 * rounding * static_cast<double>(terms) * scale;
 }
 
+// The largest power of two that a dtype holds.
+double limit_of(ScalarType dtype) {
+  if (dtype == ScalarType::Half) return 0x1p15;
+  return number_type(dtype) == ScalarType::Double ? 0x1p1023 : 0x1p127;
+}
+
 // Whether a sum overflows, or then gives NaN, depends on its order, so all such values are alike.
 // So are those within a rounding or a doubling of the dtype's limit.
 double distance(double a, double b, ScalarType dtype) {
-  const double limit = dtype == ScalarType::Half                  ? 0x1p15
-                       : number_type(dtype) == ScalarType::Double ? 0x1p1023
-                                                                  : 0x1p127;
+  const double limit = limit_of(dtype);
   if (!(std::abs(a) < limit) && !(std::abs(b) < limit)) return 0;
   return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b)
                                               : std::numeric_limits<double>::infinity();
@@ -79,6 +83,13 @@ bool is_near_singular(const Outcome& outcome) {
   const CallResult& logarithm = outcome.call_results.back();
   return std::ranges::any_of(numbers_in(logarithm.data, logarithm.dtype),
                              [](double number) { return !(number > -5); });
+}
+
+// A pooling window that lies wholly in the padding gives -inf, and has no element to name.
+bool has_empty_window(const Outcome& outcome) {
+  const CallResult& values = outcome.call_results.front();
+  return std::ranges::contains(numbers_in(values.data, values.dtype),
+                               -std::numeric_limits<double>::infinity());
 }
 
 // For each number of a result, how far the nudged calls moved it.
@@ -120,7 +131,10 @@ std::optional<ResultMismatch> compare_results(const Operator& op, const Operator
     if (found.data == wanted.data) continue;
     const bool holds_indices =
         wanted.dtype == ScalarType::Long && (index > 0 || op.name().contains("::arg"));
-    if (op.picks_among_ties && holds_indices && has_ties(call.tensors[0])) continue;
+    if (op.picks_among_ties && holds_indices &&
+        (has_ties(call.tensors[0]) || has_empty_window(expected))) {
+      continue;
+    }
     const std::vector<double> ours = numbers_in(found.data, found.dtype);
     const std::vector<double> theirs = numbers_in(wanted.data, wanted.dtype);
     const std::vector<double> movement = movement_of(index, wanted, theirs, nudged);
@@ -245,11 +259,44 @@ bool has_repeated_indices(const Operator& op, const OperatorCall& call) {
   return has_indices;
 }
 
+// Whether, in some order, a partial product would overflow or underflow. It never comes back.
+bool may_leave_range(const Operator& op, const OperatorCall& call) {
+  std::vector<ScalarType> dtypes;
+  std::ranges::transform(call.tensors, std::back_inserter(dtypes), &CallTensor::dtype);
+  if (const auto* const name = call.args.back().as<std::string>()) {
+    dtypes.push_back(from_name<ScalarType>(*name).value());
+  }
+  double largest_exponent = std::numeric_limits<double>::infinity();
+  for (const ScalarType dtype :
+       dtypes | std::views::transform(number_type) | std::views::filter(is_floating)) {
+    largest_exponent = std::min(largest_exponent, std::log2(limit_of(dtype)) - 1);
+  }
+  const CallTensor& input = call.tensors[0];
+  std::vector<double> exponents;
+  for (const double number : numbers_in(input)) {
+    exponents.push_back(number == 0 ? 0 : std::log2(std::abs(number)));
+  }
+  std::ranges::sort(exponents);
+  const bool is_along_a_dim = op.position_of("dim") && !input.sizes.empty();
+  const std::int64_t factors =
+      std::min(std::ssize(exponents), is_along_a_dim ? std::ranges::max(input.sizes) : INT64_MAX);
+  double least = 0;
+  double most = 0;
+  for (std::int64_t i = 0; i < factors; ++i) {
+    least += std::min(exponents[i], 0.0);
+    most += std::max(exponents[exponents.size() - 1 - i], 0.0);
+  }
+  return std::max(-least, most) > largest_exponent;
+}
+
 }  // namespace
 
 std::optional<std::string_view> find_ambiguity(const Operator& op, const OperatorCall& call) {
   if (op.needs_unique_indices && has_repeated_indices(op, call)) {
     return "an index is repeated, so either write may be kept";
+  }
+  if (op.multiplies_all && may_leave_range(op, call)) {
+    return "a partial product may leave the range of its dtype, so the order decides the result";
   }
   return std::nullopt;
 }

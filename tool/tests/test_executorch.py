@@ -89,6 +89,17 @@ class Kernels(CommandTest):
         operators = summary["operators"]
         self.assertGreater(operators["reached"], 19 * len(operators["not_reached"]))
 
+    def test_a_product_that_overflows_in_one_order_is_no_finding(self):
+        tensor = {
+            "sizes": [2, 2, 5, 3, 2],
+            "dim_order": [3, 2, 0, 1, 4],
+            "dtype": "float16",
+            "seed": 81,
+        }
+        case = json.dumps({"op": "call", "operator": "aten::prod.out", "args": [tensor]})
+        done = self.call("check", "-", "--target=executorch", stdin=case, status=3)
+        self.assertIn("partial product", done.stdout)
+
     def test_each_reproducer_of_a_known_defect_fails_as_reported(self):
         self.call("replay", self.known, "--target=executorch", "--findings=found", status=1)
         subprocess.run([ROOT / "scripts/check-reproducers", "found"], check=True)
