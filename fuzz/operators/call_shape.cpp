@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <functional>
 #include <ranges>
 #include <vector>
 
@@ -179,8 +180,7 @@ Argument CallShape::read_value(std::string_view text, OperatorCall& call) {
 void CallShape::check_hint(std::string_view hint, std::span<const std::string> names) {
   for (const std::string_view part : split(hint, ' ')) {
     const auto [key, value] = split_part(part);
-    if (std::ranges::none_of(names,
-                             [&](const std::string& name) { return is_key_of(key, name); })) {
+    if (std::ranges::none_of(names, std::bind_front(is_key_of, key))) {
       throw InputError(fmt::format("{} in a hint names no argument", quote(key)));
     }
     OperatorCall unused;
