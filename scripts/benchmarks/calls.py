@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -16,6 +17,7 @@ ROUNDS = 3
 # Python has only ATen's operators.
 CALLS = ["--target=executorch", "--ops=call", "--operators=aten::*", "--seed=1"]
 GROUP = 32
+KNOWN = Path(__file__).parents[2] / "corpus/known/libtorch-operators"
 Json = Any
 
 
@@ -76,28 +78,25 @@ def python_rate(calls: list[Json]) -> float:
     return len(calls) / (time.perf_counter() - start)
 
 
-def our_rate() -> tuple[float, float]:
-    """Graded calls a second, with the time to shrink the findings, and the peak MiB."""
+def our_rate() -> float:
+    """Graded calls a second, with the time to shrink the findings."""
     command = ["layoutcheck", "fuzz", *CALLS, "--cases=1000000", "--jobs=1", "--format=json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        assert process.stdout
-        summary = json.load(process.stdout)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
+    summary = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
     graded = summary["cases"] - summary["skipped"] - summary["unsupported"]
-    return graded / summary["seconds"], usage.ru_maxrss / 1024
+    return float(graded / summary["seconds"])
 
 
 def main() -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     torch.set_num_threads(1)
     lines = subprocess.check_output(["layoutcheck", "gen", *CALLS, "--cases=64000"]).splitlines()
-    calls = [json.loads(line) for line in lines]
-    rounds = [(*our_rate(), python_rate(calls)) for _ in range(ROUNDS)]
-    ours, peak, theirs = map(statistics.median, zip(*rounds))
-    print(
-        "\n| calls a second | the Python loop | ratio | peak MiB of a process |\n|--:|--:|--:|--:|"
-    )
-    print(f"| {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.1f} | {peak:.0f} |")
+    # PyTorch's own layout bugs would corrupt this process's heap.
+    faulty = {json.loads(file.read_text())["operator"] for file in KNOWN.iterdir()}
+    calls = [call for call in map(json.loads, lines) if call["operator"] not in faulty]
+    rounds = [(our_rate(), python_rate(calls)) for _ in range(ROUNDS)]
+    ours, theirs = map(statistics.median, zip(*rounds))
+    print("\n| calls a second | the Python loop | ratio | aim |\n|--:|--:|--:|--:|")
+    print(f"| {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.1f} | 5 |")
 
 
 main()

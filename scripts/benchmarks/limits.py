@@ -27,6 +27,14 @@ def row(what, *arguments, before=None):
 print("\n| run | seconds | peak MiB of a process | status |\n|---|--:|--:|--:|")
 for cases in (500_000, 5_000_000):
     row(f"`fuzz`, {cases:,} cases", "fuzz", "--seed=1", f"--cases={cases}")
+row(
+    "`fuzz --target executorch --ops call`, 500,000 calls",
+    "fuzz",
+    "--target=executorch",
+    "--ops=call",
+    "--seed=1",
+    "--cases=500000",
+)
 row("`sweep`", "sweep")
 row(
     "`roundtrip --device sim`, 100,000 cases",
