@@ -191,15 +191,19 @@ TEST(PyTorchProfile, AViewThatNeedsACopyMustBeRefused) {
       "accepts");
 }
 
-TEST(PyTorchProfile, CoreIsCleanAndTakesMostCases) {
-  const Generator generator(1, {.profiles = {Profile::PyTorch}});
+void run_core_clean(const Generator& generator, std::uint64_t cases, Tally& tally) {
   ReferenceChecker checker(std::make_shared<CoreTarget>());
-  Tally tally;
-  for (std::uint64_t index = 0; index < 30'000; ++index) {
+  for (std::uint64_t index = 0; index < cases; ++index) {
     const CaseRun case_run = checker.check_one(generator.make(index));
     ASSERT_FALSE(case_run.grade.failure) << to_json(case_run.tensor_case());
     tally.add(case_run);
   }
+}
+
+TEST(PyTorchProfile, CoreIsCleanAndTakesMostCases) {
+  const Generator generator(1, {.profiles = {Profile::PyTorch}});
+  Tally tally;
+  ASSERT_NO_FATAL_FAILURE(run_core_clean(generator, 30'000, tally));
   EXPECT_GT(tally.checked(), tally.cases * 80 / 100);
 }
 
@@ -229,13 +233,8 @@ TEST(Grade, ASignedOverflowIsAFindingEachTimeItHappens) {
 
 TEST(Grade, CoreIsCleanOnARunThatReachesEveryReasonAndClass) {
   const Generator generator(1);
-  ReferenceChecker checker(std::make_shared<CoreTarget>());
   Tally tally;
-  for (std::uint64_t index = 0; index < 100'000; ++index) {
-    const CaseRun case_run = checker.check_one(generator.make(index));
-    ASSERT_FALSE(case_run.grade.failure) << to_json(case_run.tensor_case());
-    tally.add(case_run);
-  }
+  ASSERT_NO_FATAL_FAILURE(run_core_clean(generator, 100'000, tally));
   for (const Reason reason : kAll<Reason>) {
     EXPECT_EQ(tally.reasons[reason] > 0, reason <= Reason::Overlap) << reason;
   }
