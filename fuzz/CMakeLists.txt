@@ -39,7 +39,7 @@ layoutcheck_library(layoutcheck_grade
 layoutcheck_guide_fuzzer(layoutcheck_grade)
 
 layoutcheck_library(layoutcheck_operators
-  SOURCES operators/arguments.cpp operators/call_generator.cpp operators/call_shape.cpp operators/catalog.cpp
+  SOURCES operators/ambiguity.cpp operators/arguments.cpp operators/call_generator.cpp operators/call_shape.cpp operators/catalog.cpp
           operators/compare.cpp operators/completion.cpp operators/exclusions.cpp operators/hints.cpp
           operators/layouts.cpp
   USES layoutcheck_call_memory layoutcheck_formats layoutcheck_reference)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "layoutcheck/formats/call_fields.h"
 #include "layoutcheck/formats/case_fields.h"
 #include "layoutcheck/formats/input_error.h"
 
@@ -41,9 +42,15 @@ std::expected<SavedCase, ReadError> parse_case(std::string_view text) {
 }
 
 std::expected<void, std::string> parse_request(std::string_view line, SavedCase& saved) try {
-  read_case(JsonDocument(line).root(), nullptr, saved);
+  const JsonDocument request(line);
+  if (request.root().IsArray() && saved.call) {
+    read_layouts(request.root(), *saved.call);
+  } else {
+    read_case(request.root(), nullptr, saved);
+  }
   return {};
 } catch (const InputError& error) {
+  saved.call.reset();
   return std::unexpected(error.what());
 }
 

@@ -42,7 +42,8 @@ class CaseReader {
 std::expected<SavedCase, ReadError> parse_case(std::string_view text);
 
 // The two ends of the target protocol. Each overwrites its last argument, or returns the cause of
-// the failure. An unknown field is ignored, unless it is a near miss of a known one.
+// the failure. An unknown field is ignored, unless it is a near miss of a known one. A list of
+// layouts changes the call that `saved` holds.
 std::expected<void, std::string> parse_request(std::string_view line, SavedCase& saved);
 std::expected<void, std::string> parse_outcome(std::string_view line, Outcome& outcome);
 

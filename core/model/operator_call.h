@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -109,6 +110,19 @@ inline void renumber_tensors(OperatorCall& call) {
   };
   for_each_tensor(call.args, keep);
   for_each_tensor(call.out, keep);
+}
+
+inline bool same_but_for_layout(const CallTensor& a, const CallTensor& b) {
+  return a.seed == b.seed && a.dtype == b.dtype && a.min == b.min && a.max == b.max &&
+         a.written == b.written && a.optional == b.optional && a.sizes == b.sizes &&
+         a.elements == b.elements && a.repeats == b.repeats;
+}
+
+/// Whether two calls are the same but for the layouts of their tensors.
+inline bool same_but_for_layouts(const OperatorCall& a, const OperatorCall& b) {
+  return a.profile == b.profile && a.filler == b.filler && a.name == b.name &&
+         a.schema == b.schema && a.args == b.args && a.out == b.out &&
+         std::ranges::equal(a.tensors, b.tensors, same_but_for_layout);
 }
 
 /// A case of either kind.

@@ -87,6 +87,7 @@ struct Outcome {
   // A target's answer when it is asked which operators it has.
   std::vector<std::string> operator_list{};
   std::optional<std::string> target_version{};
+  std::optional<bool> takes_layout_lists{};  ///< See `append_layouts`.
 
   /// Calls `visit(key, member pointer)` for each field but `message`, in the order in which they
   /// are written.
@@ -112,6 +113,7 @@ struct Outcome {
     visit("wrote_outside", &Outcome::wrote_outside);
     visit("operator_list", &Outcome::operator_list);
     visit("target_version", &Outcome::target_version);
+    visit("takes_layout_lists", &Outcome::takes_layout_lists);
   }
 
   /// Unsets every field. Unlike assigning `{}` it is cheap enough to do for every case.

@@ -26,7 +26,7 @@ class ArgumentDrawer {
       : random_(random), op_(op), call_(call), shape_(random, op.name()) {
     if (op.hints.empty()) return;
     hint_ = op.hints[random.below(op.hints.size())];
-    if (!op.trusts_arguments && random.percent(25)) hint_ = {};
+    if (!op.trusts_arguments() && random.percent(25)) hint_ = {};
   }
 
   Argument draw(const Parameter& parameter) {

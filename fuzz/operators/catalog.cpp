@@ -21,17 +21,10 @@ using reference::Parameter;
 using reference::ParameterType;
 using Catalog = std::map<std::string, Operator, std::less<>>;
 
-void set_hints(Operator& op, std::vector<std::string> hints) {
-  op.hints = std::move(hints);
-  // No other code can say which calls are valid of an operator that ATen lacks.
-  op.trusts_arguments =
-      !op.hints.empty() && (!op.schema.in_aten || op.hints[0].starts_with(kAlwaysHinted));
-}
-
 Operator& add(Catalog& operators, const reference::OperatorSchema& schema) {
   const auto [place, is_new] = operators.try_emplace(schema.name, Operator{schema});
   if (is_new) {
-    set_hints(place->second, hints_for(schema.name));
+    place->second.hints = hints_for(schema.name);
     classify(place->second);
   }
   return place->second;
@@ -142,6 +135,11 @@ void check_layouts(const OperatorCall& call) {
 
 }  // namespace
 
+// No other code can say which calls are valid of an operator that ATen lacks.
+bool Operator::trusts_arguments() const {
+  return !hints.empty() && (!schema.in_aten || hints[0].starts_with(kAlwaysHinted));
+}
+
 std::optional<std::size_t> Operator::position_of(std::string_view argument) const {
   const auto found = std::ranges::find(schema.args, argument, &Parameter::name);
   return found == schema.args.end() ? std::nullopt
@@ -172,7 +170,7 @@ const Operator& declare_operator(std::string_view declaration) {
   }
   Operator& op = add(catalog(), *schema);
   op.is_users = true;
-  set_hints(op, std::move(hints));
+  op.hints = std::move(hints);
   return op;
 }
 

@@ -21,8 +21,11 @@ struct Operator {
   bool needs_unique_indices = false;  ///< It writes by index, so with repeats any write may win.
   bool jumps_when_singular = false;
   bool multiplies_all = false;
-  bool trusts_arguments = false;  ///< It does not check them, so only those of a hint are valid.
+  bool interpolates = false;  ///< It rounds a mean of integers, which may go either way.
+  bool convolves = false;
 
+  /// Whether only the arguments of a hint are known to be valid, as the operator does not check.
+  bool trusts_arguments() const;
   const std::string& name() const { return schema.name; }
   /// The position of an argument, if it has one of that name.
   std::optional<std::size_t> position_of(std::string_view argument) const;

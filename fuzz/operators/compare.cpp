@@ -33,12 +33,9 @@ bool is_unwritten(const CallResult& result, std::size_t number) {
 
 // How far rounding may move a number of this result. A sum of n terms rounds n times, each time
 // relative to a partial sum, which may be far larger than a total that cancels.
-double tolerance_of(const OperatorCall& call, const CallResult& result,
+double tolerance_of(const Operator& op, const OperatorCall& call, const CallResult& result,
                     const std::vector<double>& numbers) {
-  // Resizing an image rounds to the nearest integer.
-  if (!is_floating(number_type(result.dtype))) {
-    return call.name.contains("upsample") && !call.name.contains("nearest") ? 1 : 0;
-  }
+  if (!is_floating(number_type(result.dtype))) return op.interpolates ? 1 : 0;
   double rounding = rounding_of(result.dtype);
   std::int64_t terms = 4;
   for (const CallTensor& tensor : call.tensors) {
@@ -46,7 +43,7 @@ double tolerance_of(const OperatorCall& call, const CallResult& result,
     terms = std::max(
         terms, rough_numel(tensor.sizes) / std::max<std::int64_t>(rough_numel(result.sizes), 1));
     for (const std::int64_t size : tensor.sizes) terms = std::max(terms, size);
-    if (call.name.contains("conv")) terms = std::max(terms, rough_numel(tensor.sizes) / 2);
+    if (op.convolves) terms = std::max(terms, rough_numel(tensor.sizes) / 2);
   }
   double scale = 1;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
@@ -55,12 +52,6 @@ double tolerance_of(const OperatorCall& call, const CallResult& result,
     }
   }
   return 2 * rounding * static_cast<double>(terms) * scale;
-}
-
-// The largest power of two that a dtype holds.
-double limit_of(ScalarType dtype) {
-  if (dtype == ScalarType::Half) return 0x1p15;
-  return number_type(dtype) == ScalarType::Double ? 0x1p1023 : 0x1p127;
 }
 
 // Whether a sum overflows, or then gives NaN, depends on its order, so all such values are alike.
@@ -83,13 +74,6 @@ bool is_near_singular(const Outcome& outcome) {
   const CallResult& logarithm = outcome.call_results.back();
   return std::ranges::any_of(numbers_in(logarithm.data, logarithm.dtype),
                              [](double number) { return !(number > -5); });
-}
-
-// A pooling window that lies wholly in the padding gives -inf, and has no element to name.
-bool has_empty_window(const Outcome& outcome) {
-  const CallResult& values = outcome.call_results.front();
-  return std::ranges::contains(numbers_in(values.data, values.dtype),
-                               -std::numeric_limits<double>::infinity());
 }
 
 // For each number of a result, how far the nudged calls moved it.
@@ -132,13 +116,13 @@ std::optional<ResultMismatch> compare_results(const Operator& op, const Operator
     const bool holds_indices =
         wanted.dtype == ScalarType::Long && (index > 0 || op.name().contains("::arg"));
     if (op.picks_among_ties && holds_indices &&
-        (has_ties(call.tensors[0]) || has_empty_window(expected))) {
+        (has_ties(call.tensors[0]) || has_empty_window(expected.call_results.front()))) {
       continue;
     }
     const std::vector<double> ours = numbers_in(found.data, found.dtype);
     const std::vector<double> theirs = numbers_in(wanted.data, wanted.dtype);
     const std::vector<double> movement = movement_of(index, wanted, theirs, nudged);
-    const double tolerance = tolerance_of(call, wanted, theirs);
+    const double tolerance = tolerance_of(op, call, wanted, theirs);
     for (std::size_t i = 0; i < theirs.size(); ++i) {
       if (distance(ours[i], theirs[i], wanted.dtype) > tolerance + (4 * movement[i]) &&
           !is_unwritten(wanted, i)) {
@@ -149,12 +133,19 @@ std::optional<ResultMismatch> compare_results(const Operator& op, const Operator
   return std::nullopt;
 }
 
+bool has_empty_window(const CallResult& maxima) {
+  return std::ranges::contains(numbers_in(maxima.data, maxima.dtype),
+                               -std::numeric_limits<double>::infinity());
+}
+
 bool shows_nothing(const Outcome& outcome) {
   bool has_numbers = false;
   for (const CallResult& result : outcome.call_results) {
-    const std::vector<double> numbers = numbers_in(result.data, result.dtype);
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
-      if (!std::isnan(numbers[i]) && !is_unwritten(result, i)) return false;
+    const auto width = static_cast<std::size_t>(item_size(number_type(result.dtype)));
+    for (std::size_t i = 0; i < result.data.size() / width; ++i) {
+      const double number =
+          numbers_in(std::span(result.data).subspan(i * width, width), result.dtype)[0];
+      if (!std::isnan(number) && !is_unwritten(result, i)) return false;
       has_numbers = true;
     }
   }
@@ -236,69 +227,6 @@ OperatorCall nudged_call(OperatorCall call, int direction) {
     }
   }
   return call;
-}
-
-namespace {
-
-bool has_repeated_indices(const Operator& op, const OperatorCall& call) {
-  // One index tensor without repeats is enough to keep the writes apart. So is a mask.
-  bool has_indices = false;
-  for (std::size_t i = 1, inputs = count_inputs(call); i < inputs; ++i) {
-    const CallTensor& tensor = call.tensors[i];
-    if (!tensor_name(call, i).starts_with("ind")) continue;
-    has_indices = true;
-    const bool has_one_each =
-        op.position_of("dim") && op.name().contains("scatter") && !tensor.sizes.empty() && [&] {
-          const std::int64_t dim =
-              std::get<std::int64_t>(call.args[op.position_of("dim").value()].value) %
-              std::ssize(tensor.sizes);
-          return tensor.sizes[dim < 0 ? dim + std::ssize(tensor.sizes) : dim] == 1;
-        }();
-    if (has_one_each || tensor.dtype == ScalarType::Bool || !has_ties(tensor)) return false;
-  }
-  return has_indices;
-}
-
-// Whether, in some order, a partial product would overflow or underflow. It never comes back.
-bool may_leave_range(const Operator& op, const OperatorCall& call) {
-  std::vector<ScalarType> dtypes;
-  std::ranges::transform(call.tensors, std::back_inserter(dtypes), &CallTensor::dtype);
-  if (const auto* const name = call.args.back().as<std::string>()) {
-    dtypes.push_back(from_name<ScalarType>(*name).value());
-  }
-  double largest_exponent = std::numeric_limits<double>::infinity();
-  for (const ScalarType dtype :
-       dtypes | std::views::transform(number_type) | std::views::filter(is_floating)) {
-    largest_exponent = std::min(largest_exponent, std::log2(limit_of(dtype)) - 1);
-  }
-  const CallTensor& input = call.tensors[0];
-  std::vector<double> exponents;
-  for (const double number : numbers_in(input)) {
-    exponents.push_back(number == 0 ? 0 : std::log2(std::abs(number)));
-  }
-  std::ranges::sort(exponents);
-  const bool is_along_a_dim = op.position_of("dim") && !input.sizes.empty();
-  const std::int64_t factors =
-      std::min(std::ssize(exponents), is_along_a_dim ? std::ranges::max(input.sizes) : INT64_MAX);
-  double least = 0;
-  double most = 0;
-  for (std::int64_t i = 0; i < factors; ++i) {
-    least += std::min(exponents[i], 0.0);
-    most += std::max(exponents[exponents.size() - 1 - i], 0.0);
-  }
-  return std::max(-least, most) > largest_exponent;
-}
-
-}  // namespace
-
-std::optional<std::string_view> find_ambiguity(const Operator& op, const OperatorCall& call) {
-  if (op.needs_unique_indices && has_repeated_indices(op, call)) {
-    return "an index is repeated, so either write may be kept";
-  }
-  if (op.multiplies_all && may_leave_range(op, call)) {
-    return "a partial product may leave the range of its dtype, so the order decides the result";
-  }
-  return std::nullopt;
 }
 
 }  // namespace layoutcheck

@@ -28,6 +28,9 @@ std::optional<ResultMismatch> compare_results(const Operator& op, const Operator
                                               const Outcome& actual, const Outcome& expected,
                                               std::span<const Outcome> nudged = {});
 
+/// Whether a max pool had a window that lies wholly in the padding, which gives -inf.
+bool has_empty_window(const CallResult& maxima);
+
 /// Whether the results have numbers, and each is NaN or was never written.
 bool shows_nothing(const Outcome& outcome);
 
@@ -47,8 +50,5 @@ inline constexpr std::int64_t kOtherFiller = 0xC1;
 /// Whether a call gives other results with `kOtherFiller` around its tensors. It then reads past
 /// them, as some operators do with arguments that they should refuse.
 bool depends_on_filler(const Outcome& control, const Outcome& refilled);
-
-/// Why these arguments have more than one right result, if they do.
-std::optional<std::string_view> find_ambiguity(const Operator& op, const OperatorCall& call);
 
 }  // namespace layoutcheck

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "fuzz/operators/compare.h"
 #include "fuzz/operators/layouts.h"
 #include "fuzz/operators/values.h"
 #include "layoutcheck/formats/input_error.h"
@@ -76,6 +77,32 @@ std::optional<OperatorCall> forward_call(const Operator& forward, const Operator
   return call;
 }
 
+// An upsampling takes both a scale and an output size, and does not check that they agree.
+void fit_output_size_to_scales(const Operator& op, OperatorCall& call) {
+  const auto list_named = [&](std::string_view name) {
+    const auto position = op.position_of(name);
+    return position ? call.args[*position].as<Argument::List>() : nullptr;
+  };
+  Argument::List* const output_size = list_named("output_size");
+  const Argument::List* const input_size = list_named("input_size");
+  if (output_size == nullptr || call.tensors.empty()) return;
+  std::size_t dim = 0;
+  for (const auto& [parameter, argument] : std::views::zip(op.schema.args, call.args)) {
+    if (!parameter.name.starts_with("scales")) continue;
+    const std::size_t rank =
+        input_size != nullptr ? input_size->size() : call.tensors[0].sizes.size();
+    const auto* const scale = argument.as<double>();
+    if (scale != nullptr && dim < output_size->size() && dim + 2 < rank) {
+      const std::int64_t size = input_size != nullptr
+                                    ? std::get<std::int64_t>((*input_size)[dim + 2].value)
+                                    : call.tensors[0].sizes[dim + 2];
+      (*output_size)[dim] = {
+          static_cast<std::int64_t>(std::clamp(static_cast<double>(size) * *scale, 0.0, 0x1p30))};
+    }
+    ++dim;
+  }
+}
+
 // Returns false if ATen refuses the forward call.
 bool fit_to_forward(const Operator& op, OperatorCall& call, Target& aten) {
   const Operator* const forward = forward_of(op);
@@ -85,6 +112,8 @@ bool fit_to_forward(const Operator& op, OperatorCall& call, Target& aten) {
   if (!probe) return true;
   const auto results = results_of(*forward, *probe, aten);
   if (!results || results->empty()) return false;
+  // A pooling window that lies wholly in the padding has no element for its index to name.
+  if (op.picks_among_ties && has_empty_window(results->front())) return false;
   change_sizes(call.tensors[0], results->front().sizes);
   call.tensors[0].dtype = results->front().dtype;
   // What the forward call saves for the backward one, by the position that it has in the results.
@@ -107,6 +136,7 @@ bool fit_to_forward(const Operator& op, OperatorCall& call, Target& aten) {
 
 bool complete_call(const Operator& op, OperatorCall& call, Target& aten) {
   if (!op.schema.in_aten) return true;
+  fit_output_size_to_scales(op, call);
   if (!fit_to_forward(op, call, aten)) return false;
   const auto results = results_of(op, call, aten);
   if (!results) return false;

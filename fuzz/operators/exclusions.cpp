@@ -77,6 +77,8 @@ void classify(Operator& op) {
   }
   op.picks_among_ties = matches_any(op.name(), kPickAmongTies);
   op.jumps_when_singular = matches_any(op.name(), "*logdet");
+  op.interpolates = matches_any(op.name(), "*upsample*") && !matches_any(op.name(), "*nearest*");
+  op.convolves = matches_any(op.name(), "*conv conv?d* *conv_* *conv?d* *convolution*");
   op.multiplies_all = matches_any(op.name(), "prod");
   op.needs_unique_indices = matches_any(op.name(), kWriteByIndex);
 }

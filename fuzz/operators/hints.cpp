@@ -47,6 +47,7 @@ constexpr auto kAtenHints = std::to_array<Hint>({
     {"_segment_reduce_backward", "always=true grad=x[2,K] output=x[2,K] data=x[4,K] lengths=int64[2]:2:3 offsets=null axis=0"},
     {"binary_cross_entropy_backward", "always=true grad_output=x[*] self=x[*]:0:1 target=x[*]:0:1 weight=x[*]|null reduction=0"},
     {"_remove_batch_dim", "always=true self=x[*] level=1 batch_size=2 out_dim=0|1"},
+    {"native_group_norm_backward", "always=true grad_out=x[N,2G,H,W] input=x[N,2G,H,W] mean=x[N,G] rstd=x[N,G]:1:2 weight=x[2G] N=N C=2G HxW=HW group=G"},
     {"*group_norm", "input=x[N,2G,H,W] weight=x[2G]|null bias=x[2G]|null N=N C=2G HxW=HW group=G|1|2 num_groups=G|2"},
     {"grid_sampler*", "input=x[N,C,H,W] grid=x[N,P,Q,2]:-1:1 interpolation_mode=0|1|2 padding_mode=0|1|2"},
     {"grid_sampler*", "input=x[N,C,D,H,W] grid=x[N,P,Q,R,3]:-1:1 interpolation_mode=0|1 padding_mode=0|1|2"},

@@ -83,6 +83,14 @@ void draw_layout(Random& random, Random shared, LayoutKind kind, CallTensor& ten
   if (std::ranges::is_sorted(tensor.dim_order)) tensor.dim_order.clear();
 }
 
+// Of a dense tensor that is not plainly row-major.
+LayoutKind kind_of(const Dims& sizes, const Dims& order) {
+  if (order == channels_last(order.size())) return LayoutKind::ChannelsLast;
+  auto moving = order | std::views::filter([&](std::int64_t dim) { return sizes[dim] != 1; });
+  return sizes.contains(0) || std::ranges::is_sorted(moving) ? LayoutKind::Size1Order
+                                                             : LayoutKind::Permuted;
+}
+
 LayoutKind draw_kind(Random& random, Profile profile) {
   using enum LayoutKind;
   return profile == Profile::PyTorch
@@ -95,7 +103,8 @@ LayoutKind draw_kind(Random& random, Profile profile) {
 }  // namespace
 
 LayoutKind kind_of(const CallTensor& tensor) {
-  if (tensor.dim_order.empty() && tensor.strides.empty()) {
+  if (tensor.strides.empty()) {
+    if (!std::ranges::is_sorted(tensor.dim_order)) return kind_of(tensor.sizes, tensor.dim_order);
     return tensor.storage_offset == 0 ? LayoutKind::RowMajor : LayoutKind::Offset;
   }
   Layout layout{tensor.sizes, order_of(tensor), strides_of(tensor), rough_numel(tensor.sizes)};
@@ -103,14 +112,17 @@ LayoutKind kind_of(const CallTensor& tensor) {
     if (layout.strides[dim] == 0 && tensor.sizes[dim] > 1) return LayoutKind::Broadcast;
   }
   if (!is_exhaustive(layout)) return LayoutKind::Gapped;
-  const Dims order = std::exchange(layout.dim_order, Dims::iota(tensor.sizes.size()));
-  const bool is_odd =
-      tensor.strides.empty()
-          ? order != layout.dim_order
-          : tensor.strides != strides_for(tensor.sizes, layout.dim_order, Profile::PyTorch);
-  if (!is_odd) return tensor.storage_offset == 0 ? LayoutKind::RowMajor : LayoutKind::Offset;
-  if (order == channels_last(order.size())) return LayoutKind::ChannelsLast;
-  return is_exhaustive(layout) ? LayoutKind::Size1Order : LayoutKind::Permuted;
+  if (tensor.strides !=
+      strides_for(tensor.sizes, Dims::iota(tensor.sizes.size()), Profile::PyTorch)) {
+    return kind_of(tensor.sizes, layout.dim_order);
+  }
+  return tensor.storage_offset == 0 ? LayoutKind::RowMajor : LayoutKind::Offset;
+}
+
+bool is_row_major(const OperatorCall& call) {
+  return std::ranges::all_of(call.tensors, [](const CallTensor& tensor) {
+    return kind_of(tensor) == LayoutKind::RowMajor;
+  });
 }
 
 LayoutKind kind_of(const OperatorCall& call) {
@@ -137,8 +149,7 @@ void make_row_major(CallTensor& tensor) {
 
 void draw_layouts(Random& random, OperatorCall& call) {
   const std::size_t inputs = count_inputs(call);
-  for (int attempt = 0;
-       attempt < 8 && !call.tensors.empty() && kind_of(call) == LayoutKind::RowMajor; ++attempt) {
+  for (int attempt = 0; attempt < 8 && !call.tensors.empty() && is_row_major(call); ++attempt) {
     const LayoutKind kind = draw_kind(random, call.profile);
     const Random shared(random.bits(), 0);
     // All the tensors, one of them, the inputs, a random choice, or each with a kind of its own.

@@ -29,6 +29,8 @@ constexpr auto names(LayoutKind) {
 
 LayoutKind kind_of(const CallTensor& tensor);
 LayoutKind kind_of(const OperatorCall& call);
+/// Whether every tensor is row-major, so that the call is its own control.
+bool is_row_major(const OperatorCall& call);
 
 /// Keeps the elements, and drops the layout.
 void make_row_major(CallTensor& tensor);

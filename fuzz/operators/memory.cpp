@@ -60,10 +60,16 @@ void CallMemory::prepare(const OperatorCall& call) {
   std::memset(bytes_.data(), static_cast<int>(call.filler), end);
   for (std::size_t i = 0, inputs = count_inputs(call); i < inputs; ++i) {
     const CallTensor& tensor = call.tensors[i];
-    pack_elements(tensor, packed_);
-    if (packed_.empty()) continue;
+    // One call comes under many layouts in turn, so its elements are often at hand.
+    if (i == packed_.size()) packed_.emplace_back();
+    auto& [packed_tensor, packed] = packed_[i];
+    if (packed.empty() || !same_but_for_layout(packed_tensor, tensor) ||
+        tensor.strides.contains(0) || packed_tensor.strides.contains(0)) {
+      pack_elements(packed_tensor = tensor, packed);
+    }
+    if (packed.empty()) continue;
     strided_copy(tensor.sizes, item_size(tensor.dtype), first_element(i), placements_[i].strides,
-                 packed_.data(), row_major_strides(tensor.sizes));
+                 packed.data(), row_major_strides(tensor.sizes));
   }
   before_ = bytes_;
 }

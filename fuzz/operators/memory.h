@@ -31,7 +31,7 @@ class CallMemory {
   std::vector<reference::Placement> placements_;
   std::vector<std::byte> bytes_;
   std::vector<std::byte> before_;
-  std::vector<std::byte> packed_;
+  std::vector<std::pair<CallTensor, std::vector<std::byte>>> packed_;
 };
 
 /// The strides of a call's tensor: its own, or the dense ones of its dim order.

@@ -17,6 +17,12 @@ constexpr ScalarType number_type(ScalarType dtype) {
                                               : dtype;
 }
 
+/// The largest power of two that a floating dtype holds.
+constexpr double limit_of(ScalarType dtype) {
+  if (dtype == ScalarType::Half) return 0x1p15;
+  return number_type(dtype) == ScalarType::Double ? 0x1p1023 : 0x1p127;
+}
+
 /// Overwrites `bytes` with an input's elements in logical order, by the formula of
 /// docs/operators.md.
 void pack_elements(const CallTensor& tensor, std::vector<std::byte>& bytes);

@@ -20,10 +20,41 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kLongestStartUp = std::chrono::seconds(15);
 constexpr std::size_t kLongestLine = 160 * kMaxCaseBytes;
 
-void append_request(std::string& text, const Job& job) {
-  job.call != nullptr ? append_json(text, *job.call) : append_json(text, *job.test, job.data);
+// `previous` is the call that the target was sent last, if a list of layouts may refer to it.
+void append_request(std::string& text, const Job& job, const OperatorCall* previous) {
+  if (job.call == nullptr) {
+    append_json(text, *job.test, job.data);
+  } else if (previous != nullptr && same_but_for_layouts(*previous, *job.call)) {
+    append_layouts(text, *job.call);
+  } else {
+    append_json(text, *job.call);
+  }
   text += '\n';
 }
+
+// A call gives the same few answers under all its layouts, and copying one is faster than reading
+// it again.
+class RecentAnswers {
+ public:
+  /// The line and the outcome must outlive this object.
+  std::expected<void, std::string> parse(std::string_view line, Outcome& outcome) {
+    const auto* const seen = std::ranges::find(answers_, line, &Answer::line);
+    if (seen != answers_.end()) {
+      outcome = *seen->outcome;
+      return {};
+    }
+    answers_[count_++ % answers_.size()] = {line, &outcome};
+    return parse_outcome(line, outcome);
+  }
+
+ private:
+  struct Answer {
+    std::string_view line;
+    const Outcome* outcome;
+  };
+  std::array<Answer, 4> answers_{};
+  std::size_t count_ = 0;
+};
 
 }  // namespace
 
@@ -31,12 +62,13 @@ void ProcessTarget::take_answers(std::span<const Job> jobs, Exchange& progress) 
   std::string& output = child_->output();
   if (child_->has_finished() && !output.empty()) output += '\n';
   Outcome surplus;
+  RecentAnswers recent;
   std::size_t start = 0;
   for (std::size_t end = 0;
        !progress.fault && (end = output.find('\n', start)) != std::string::npos; start = end + 1) {
     const std::string_view line = std::string_view(output).substr(start, end - start);
     if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
-    const auto outcome = parse_outcome(
+    const auto outcome = recent.parse(
         line, progress.answered < jobs.size() ? *jobs[progress.answered].outcome : surplus);
     if (!outcome) {
       // Half a line before a crash is the crash's doing.
@@ -65,7 +97,7 @@ ProcessTarget::Duration ProcessTarget::start_if_needed(bool ends_input) {
 
 ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool ends_input) {
   // A fixed piece at a time, so that the target starts on it while the next is written.
-  constexpr std::size_t kJobsPerWrite = 64;
+  const std::size_t jobs_per_write = takes_layout_lists_ ? 512 : 64;
   const auto started = Clock::now();
   auto deadline = started + timeout_ + start_if_needed(ends_input);
 
@@ -76,9 +108,10 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
   while (!progress.fault && (progress.answered < jobs.size() || ends_input)) {
     if (unsent.empty() && written < jobs.size()) {
       text.clear();
-      for (const std::size_t end = std::min(written + kJobsPerWrite, jobs.size()); written < end;
+      for (const std::size_t end = std::min(written + jobs_per_write, jobs.size()); written < end;
            ++written) {
-        append_request(text, jobs[written]);
+        append_request(text, jobs[written],
+                       takes_layout_lists_ && written > 0 ? jobs[written - 1].call : nullptr);
       }
       unsent = text;
     }
@@ -182,6 +215,12 @@ std::size_t ProcessTarget::run_window(std::span<const Job> jobs) {
   ends_each_window_ = true;
   if (!run_by_halves(jobs)) ++unconfirmed_;
   return jobs.size();
+}
+
+Outcome ProcessTarget::describe() {
+  Outcome description = run_call({});
+  takes_layout_lists_ = description.takes_layout_lists.value_or(false);
+  return description;
 }
 
 bool ProcessTarget::proves_in_step() {

@@ -24,7 +24,7 @@ class ProcessTarget final : public Target {
   /// Throws `CannotRun` if the command dies without ever answering.
   void run(std::span<const Job> jobs) override;
   bool takes_calls() const override { return true; }
-  Outcome describe() override { return run_call({}); }
+  Outcome describe() override;
   bool is_outside() const override { return true; }
   bool proves_in_step() override;
   std::int64_t take_unconfirmed_faults() override { return std::exchange(unconfirmed_, 0); }
@@ -57,6 +57,7 @@ class ProcessTarget final : public Target {
   bool ends_each_window_ = false;
   std::optional<Fault> constant_fault_;  // Of a target that fails even on the simplest case.
   bool was_out_of_step_ = false;
+  bool takes_layout_lists_ = false;
   std::size_t window_ = 4096;
   std::int64_t unconfirmed_ = 0;
 };

@@ -24,6 +24,7 @@ void serve(Target& target, std::int64_t max_bytes, std::istream& input, std::ost
       const Job job = call_job(*request.call, outcome);
       if (request.call->name.empty() || !target.takes_calls()) {
         outcome = target.describe();
+        if (target.takes_calls()) outcome.takes_layout_lists = true;
       } else {
         target.run({&job, 1});
       }

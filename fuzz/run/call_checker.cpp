@@ -1,8 +1,10 @@
 #include "fuzz/run/call_checker.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "fuzz/grade/mismatch.h"
+#include "fuzz/operators/ambiguity.h"
 #include "fuzz/operators/compare.h"
 #include "fuzz/operators/completion.h"
 #include "fuzz/operators/layouts.h"
@@ -30,9 +32,22 @@ bool resizes_an_output(const OperatorCall& call, const Outcome& outcome) {
   auto result = outcome.call_results.begin();
   return call.profile == Profile::PyTorch &&
          std::ranges::any_of(call.tensors, [&](const CallTensor& tensor) {
-           return tensor.written &&
-                  (result == outcome.call_results.end() || (result++)->sizes != tensor.sizes);
+           return tensor.written && result != outcome.call_results.end() &&
+                  (result++)->sizes != tensor.sizes;
          });
+}
+
+// Most calls can be told without making their control.
+bool has_control(const Operator& op, const OperatorCall& call, const OperatorCall& control) {
+  const auto may_repeat = [](const CallTensor& tensor) { return tensor.strides.contains(0); };
+  return (std::ranges::none_of(call.tensors, may_repeat) && same_but_for_layouts(call, control)) ||
+         control_of(op, call) == control;
+}
+
+// For a call that can be called neither right nor wrong.
+void leave_in_doubt(CaseRun& case_run, const char* why) {
+  case_run.actual = {.verdict = Verdict::Skipped, .message = why};
+  case_run.grade.call_status = CallStatus::NotReached;
 }
 
 constexpr const char* kReadsPast =
@@ -65,8 +80,8 @@ struct CallChecker::Group {
 std::vector<CallChecker::Group> CallChecker::group_by_control(std::span<CaseRun> case_runs) {
   std::vector<Group> groups;
   for (CaseRun& case_run : case_runs) {
-    case_run.actual.clear();
-    case_run.expected.clear();
+    case_run.actual.verdict.reset();
+    if (case_run.expected.verdict) case_run.expected.clear();
     case_run.grade = {};
     auto& call = std::get<OperatorCall>(case_run.test);
     const Operator* const op = !groups.empty() && groups.back().op->name() == call.name
@@ -75,11 +90,10 @@ std::vector<CallChecker::Group> CallChecker::group_by_control(std::span<CaseRun>
     if (call.out.empty() && !op->schema.out.empty() && op->exclusion.empty()) {
       complete_call(*op, call, *aten_);
     }
-    OperatorCall control = control_of(*op, call);
-    if (!groups.empty() && groups.back().control == control) {
+    if (!groups.empty() && has_control(*op, call, groups.back().control)) {
       groups.back().case_runs = {groups.back().case_runs.data(), &case_run + 1};
     } else {
-      groups.push_back({op, std::move(control), {&case_run, 1}});
+      groups.push_back({op, control_of(*op, call), {&case_run, 1}});
     }
   }
   return groups;
@@ -108,15 +122,27 @@ bool CallChecker::reads_past_tensors(Group& group) {
 }
 
 // A difference that rounding explains moves with the inputs, or goes away when they are nudged.
-std::optional<ResultMismatch> CallChecker::find_wrong_result(Group& group, const OperatorCall& call,
-                                                             const Outcome& actual) {
+// Gives each call's difference that does neither.
+std::vector<std::optional<ResultMismatch>> CallChecker::find_wrong_results(
+    Group& group, std::span<CaseRun* const> differing) {
   const auto nudged = nudged_outcomes(group);
-  const auto mismatch = compare_results(*group.op, group.control, actual, group.actual, nudged);
-  if (!mismatch || !compare_results(*group.op, group.control,
-                                    target_->run_call(nudged_call(call, 1)), nudged[0])) {
-    return std::nullopt;
+  std::vector<std::optional<ResultMismatch>> mismatches;
+  std::vector<OperatorCall> calls(differing.size());
+  std::vector<Outcome> outcomes(differing.size());
+  std::vector<Job> jobs;
+  for (auto [case_run, call, outcome] : std::views::zip(differing, calls, outcomes)) {
+    mismatches.push_back(
+        compare_results(*group.op, group.control, case_run->actual, group.actual, nudged));
+    if (!mismatches.back()) continue;
+    call = nudged_call(*case_run->call(), 1);
+    jobs.push_back(call_job(call, outcome));
   }
-  return mismatch;
+  target_->run(jobs);
+  for (auto [mismatch, outcome] : std::views::zip(mismatches, outcomes)) {
+    if (mismatch && !compare_results(*group.op, group.control, outcome, nudged[0]))
+      mismatch.reset();
+  }
+  return mismatches;
 }
 
 void CallChecker::grade_control(Group& group) {
@@ -172,45 +198,49 @@ void CallChecker::compare_with_reference(Group& group) {
   }
 }
 
-void CallChecker::grade(Group& group, CaseRun& case_run) {
-  Outcome& actual = case_run.actual;
-  if (!is_answer(actual) && !find_fault(actual)) {
-    case_run.grade.call_status = CallStatus::NotReached;
-    return;
-  }
-  std::optional<Symptom> symptom;
-  const char* doubt = nullptr;  // Why the call can be called neither right nor wrong.
-  if (const auto fault = find_fault(actual)) {
-    symptom = fault->symptom;
-  } else if (actual.verdict == Verdict::Accept) {
-    symptom = find_stray_write(actual, group.actual);
-    if (symptom || !compare_results(*group.op, group.control, actual, group.actual)) {
-      if (group.shows_nothing) {
-        doubt = "even row-major, every number of the result is NaN or unwritten";
-      }
-      if (is_reordered(actual, group.actual)) {
-        doubt = "the numbers are in another order, but too close together to tell from rounding";
-      }
-    } else if (const auto mismatch = find_wrong_result(group, *case_run.call(), actual)) {
-      symptom = mismatch->number ? Symptom::WrongElements : Symptom::WrongShape;
-      actual.message = describe_mismatch(group.control, actual, group.actual, *mismatch);
+void CallChecker::grade_as_wrong(Group& group, CaseRun& case_run, Symptom symptom) {
+  if (reads_past_tensors(group)) return leave_in_doubt(case_run, kReadsPast);
+  case_run.grade = {.checked = true,
+                    .failure = {{.symptom = symptom, .call = group.op->name()}},
+                    .call_status = CallStatus::Wrong};
+  case_run.expected = group.actual;
+}
+
+void CallChecker::grade_layouts(Group& group) {
+  std::vector<CaseRun*> differing;
+  for (CaseRun& case_run : group.case_runs) {
+    const Outcome& actual = case_run.actual;
+    if (const auto fault = find_fault(actual)) {
+      grade_as_wrong(group, case_run, fault->symptom);
+    } else if (!is_answer(actual)) {
+      case_run.grade.call_status = CallStatus::NotReached;
+    } else if (actual.verdict == Verdict::Reject) {
+      case_run.grade = {.checked = true, .call_status = CallStatus::Refused};
+    } else if (const auto stray_write = find_stray_write(actual, group.actual)) {
+      grade_as_wrong(group, case_run, *stray_write);
+    } else if (compare_results(*group.op, group.control, actual, group.actual)) {
+      differing.push_back(&case_run);
+    } else if (group.shows_nothing) {
+      leave_in_doubt(case_run, "even row-major, every number of the result is NaN or unwritten");
+    } else if (is_reordered(actual, group.actual)) {
+      leave_in_doubt(
+          case_run,
+          "the numbers are in another order, but too close together to tell from rounding");
     } else {
-      doubt = "the result differs, but so it does when the inputs are nudged";
+      case_run.grade = {.checked = true, .call_status = CallStatus::Right};
     }
   }
-  if (symptom) doubt = reads_past_tensors(group) ? kReadsPast : nullptr;
-  if (doubt != nullptr) {
-    actual = {.verdict = Verdict::Skipped, .message = doubt};
-    case_run.grade.call_status = CallStatus::NotReached;
-  } else if (symptom) {
-    case_run.grade = {.checked = true,
-                      .failure = {{.symptom = *symptom, .call = group.op->name()}},
-                      .call_status = CallStatus::Wrong};
-    case_run.expected = group.actual;
-  } else {
-    case_run.grade = {
-        .checked = true,
-        .call_status = actual.verdict == Verdict::Reject ? CallStatus::Refused : CallStatus::Right};
+  if (differing.empty()) return;
+  for (const auto& [case_run, mismatch] :
+       std::views::zip(differing, find_wrong_results(group, differing))) {
+    if (!mismatch) {
+      leave_in_doubt(*case_run, "the result differs, but so it does when the inputs are nudged");
+      continue;
+    }
+    case_run->actual.message =
+        describe_mismatch(group.control, case_run->actual, group.actual, *mismatch);
+    grade_as_wrong(group, *case_run,
+                   mismatch->number ? Symptom::WrongElements : Symptom::WrongShape);
   }
 }
 
@@ -242,7 +272,7 @@ void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
     if (!group.is_settled) grade_control(group);
     if (group.is_settled) continue;
     for (CaseRun& case_run : group.case_runs) {
-      if (kind_of(*case_run.call()) == LayoutKind::RowMajor) {
+      if (is_row_major(*case_run.call())) {
         case_run.actual = group.actual;
       } else {
         jobs.push_back(call_job(*case_run.call(), case_run.actual));
@@ -251,8 +281,7 @@ void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
   }
   if (!jobs.empty()) target_->run(jobs);
   for (Group& group : groups) {
-    if (group.is_settled) continue;
-    for (CaseRun& case_run : group.case_runs) grade(group, case_run);
+    if (!group.is_settled) grade_layouts(group);
   }
 }
 

@@ -19,7 +19,7 @@ class CallChecker final : public Checker {
               std::shared_ptr<Target> aten)
       : target_(std::move(target)), reference_(std::move(reference)), aten_(std::move(aten)) {}
 
-  std::size_t batch_size() const override { return 512; }
+  std::size_t batch_size() const override { return 256; }
   // A failing call is confirmed in a new process, which also rules out shifted answers.
   void restart() override { target_->proves_in_step(); }
   std::int64_t take_unconfirmed_faults() override { return target_->take_unconfirmed_faults(); }
@@ -35,11 +35,12 @@ class CallChecker final : public Checker {
   std::vector<Group> group_by_control(std::span<CaseRun> case_runs);
   void grade_control(Group& group);
   void compare_with_reference(Group& group);
-  void grade(Group& group, CaseRun& case_run);
+  void grade_layouts(Group& group);
+  void grade_as_wrong(Group& group, CaseRun& case_run, Symptom symptom);
   std::span<const Outcome> nudged_outcomes(Group& group);
   bool reads_past_tensors(Group& group);
-  std::optional<ResultMismatch> find_wrong_result(Group& group, const OperatorCall& call,
-                                                  const Outcome& actual);
+  std::vector<std::optional<ResultMismatch>> find_wrong_results(
+      Group& group, std::span<CaseRun* const> differing);
 
   std::shared_ptr<Target> target_;
   std::shared_ptr<Target> reference_;

@@ -78,6 +78,7 @@ void Campaign::absorb(const CaseSource& source, const BlockResult& result) {
   for (const OperatorSupport& support : result.support) {
     support_.try_emplace(support.name, support.name).first->second += support;
     if (support.first_wrong_row_major && !wrong_row_major_.contains(support.name)) {
+      checker_.restart();  // An earlier call may have damaged the target's memory.
       note_wrong_row_major(checker_.check_one(case_at(source, *support.first_wrong_row_major)));
     }
   }

@@ -1,6 +1,6 @@
 #include "fuzz/run/source.h"
 
-#include <unistd.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <map>
@@ -11,6 +11,15 @@
 #include "fuzz/targets/footprint.h"
 
 namespace layoutcheck {
+namespace {
+
+// Tells a process from its ancestors, without the system call that `getpid` is.
+int forks_so_far() {
+  static int count = pthread_atfork(nullptr, nullptr, [] { ++count; });
+  return count;
+}
+
+}  // namespace
 
 CaseSource shard_of(CaseSource whole, Shard shard) {
   if (shard.count == 1) return whole;
@@ -35,12 +44,12 @@ CaseSource random_cases(Generator generator, std::uint64_t size) {
 CaseSource random_calls(std::uint64_t seed, std::vector<const Operator*> operators, Profile profile,
                         std::function<std::shared_ptr<Target>()> make_aten, std::uint64_t size) {
   // A worker inherits its parent's entry, whose child is not its own to use or to end.
-  const auto by_process = std::make_shared<std::map<pid_t, CallGenerator>>();
+  const auto by_process = std::make_shared<std::map<int, CallGenerator>>();
   const auto make = [=, ops = std::move(operators), start = std::move(make_aten)](
                         std::uint64_t index, AnyCase& test) {
-    auto mine = by_process->find(getpid());
+    auto mine = by_process->find(forks_so_far());
     if (mine == by_process->end()) {
-      mine = by_process->emplace(getpid(), CallGenerator(seed, ops, profile, start())).first;
+      mine = by_process->emplace(forks_so_far(), CallGenerator(seed, ops, profile, start())).first;
     }
     if (!std::holds_alternative<OperatorCall>(test)) test.emplace<OperatorCall>();
     mine->second.make(index, std::get<OperatorCall>(test));

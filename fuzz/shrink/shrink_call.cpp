@@ -117,7 +117,7 @@ class CallShrinker {
       simplify_layouts();
       lower_sizes();
       // It would accept the invalid calls that these make, and a finding on one is no finding.
-      if (op_.trusts_arguments) continue;
+      if (op_.trusts_arguments()) continue;
       simplify_arguments();
       drop_dims();
       simplify_values();
@@ -221,7 +221,7 @@ class CallShrinker {
 
   void lower_size(std::size_t tensor, std::size_t dim, std::int64_t lower) {
     for (const Reach reach : {Reach::SameDim, Reach::SameSize, Reach::Arguments, Reach::Alone}) {
-      if (op_.trusts_arguments && reach != Reach::Arguments) continue;
+      if (op_.trusts_arguments() && reach != Reach::Arguments) continue;
       if (attempt([&](OperatorCall& call) { set_size(call, tensor, dim, lower, reach); })) return;
     }
   }

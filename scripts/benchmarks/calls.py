@@ -1,5 +1,6 @@
 """Prints the rate of operator calls through the ExecuTorch adapter, beside a Python loop."""
 
+import contextlib
 import itertools
 import json
 import math
@@ -17,6 +18,7 @@ ROUNDS = 3
 # Python has only ATen's operators.
 CALLS = ["--target=executorch", "--ops=call", "--operators=aten::*", "--seed=1"]
 GROUP = 32
+REFUSALS = (RuntimeError, IndexError, TypeError, ValueError)
 KNOWN = Path(__file__).parents[2] / "corpus/known/libtorch-operators"
 Json = Any
 
@@ -62,13 +64,12 @@ def check_group(calls: list[Json]) -> None:
         order = tensor.get("dim_order", list(range(value.dim())))
         return torch.empty_permuted(value.shape, order, dtype=value.dtype).copy_(value)
 
-    try:
+    with contextlib.suppress(*REFUSALS):
         expected = run(calls[0], row_major)
         for call in calls:
-            for ours, theirs in zip(run(call, laid_out), expected):
-                torch.allclose(ours, theirs, equal_nan=True)
-    except (RuntimeError, IndexError, TypeError, ValueError):
-        pass  # The rest of the group then counts as done, which favours Python.
+            with contextlib.suppress(*REFUSALS):
+                for ours, theirs in zip(run(call, laid_out), expected):
+                    torch.allclose(ours, theirs, equal_nan=True)
 
 
 def python_rate(calls: list[Json]) -> float:
@@ -80,7 +81,7 @@ def python_rate(calls: list[Json]) -> float:
 
 def our_rate() -> float:
     """Graded calls a second, with the time to shrink the findings."""
-    command = ["layoutcheck", "fuzz", *CALLS, "--cases=1000000", "--jobs=1", "--format=json"]
+    command = ["layoutcheck", "fuzz", *CALLS, "--cases=3000000", "--jobs=1", "--format=json"]
     summary = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
     graded = summary["cases"] - summary["skipped"] - summary["unsupported"]
     return float(graded / summary["seconds"])
@@ -93,6 +94,7 @@ def main() -> None:
     # PyTorch's own layout bugs would corrupt this process's heap.
     faulty = {json.loads(file.read_text())["operator"] for file in KNOWN.iterdir()}
     calls = [call for call in map(json.loads, lines) if call["operator"] not in faulty]
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # ATen warns of every output that it resizes.
     rounds = [(our_rate(), python_rate(calls)) for _ in range(ROUNDS)]
     ours, theirs = map(statistics.median, zip(*rounds))
     print("\n| calls a second | the Python loop | ratio | aim |\n|--:|--:|--:|--:|")

@@ -17,6 +17,8 @@ namespace {
 constexpr std::string_view kProgram = R"py(# {summary}
 import torch
 
+changed_row_major = set()  # Some operators update an input on purpose, such as a running mean.
+
 
 def run(row_major):
     buffers = []
@@ -39,7 +41,11 @@ def run(row_major):
     for name, buffer, before, layout, written in buffers:
         if written:
             before.as_strided(*layout).copy_(buffer.as_strided(*layout))
-        if not row_major and not torch.allclose(buffer, before, 0, 0, True):
+        if torch.allclose(buffer, before, 0, 0, True):
+            continue
+        if row_major:
+            changed_row_major.add(name)
+        elif name not in changed_row_major:
             raise SystemExit(f"it writes outside {{name}}" if written else f"it changes its input {{name}}")
     return [{written}] or result
 

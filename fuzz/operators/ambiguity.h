@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "fuzz/operators/catalog.h"
+
+namespace layoutcheck {
+
+/// Why these arguments have more than one right result, if they do.
+std::optional<std::string_view> find_ambiguity(const Operator& op, const OperatorCall& call);
+
+}  // namespace layoutcheck
