@@ -43,8 +43,9 @@ endif()
 add_subdirectory(formats)
 add_subdirectory(device)
 layoutcheck_library(layoutcheck_explain
-  SOURCES explain/anatomy.cpp explain/explanation.cpp explain/fixes.cpp explain/model_input.cpp
-  USES layoutcheck_watched_core)
+  SOURCES explain/anatomy.cpp explain/explanation.cpp explain/fixes.cpp explain/loader.cpp
+          explain/memory_plan.cpp explain/model_input.cpp
+  USES layoutcheck_formats layoutcheck_watched_core)
 layoutcheck_guide_fuzzer(layoutcheck_explain)
 
 layoutcheck_test(core_test

@@ -11,7 +11,7 @@ endif()
 
 # What any target needs to speak the protocol. The ExecuTorch adapter links it too.
 layoutcheck_library(layoutcheck_protocol
-  SOURCES targets/elements.cpp targets/footprint.cpp protocol/server.cpp
+  SOURCES targets/elements.cpp targets/footprint.cpp protocol/method_run.cpp protocol/server.cpp
   USES layoutcheck_formats layoutcheck_overflow_watch)
 
 # What a target needs to take operator calls.
@@ -41,7 +41,7 @@ layoutcheck_guide_fuzzer(layoutcheck_grade)
 layoutcheck_library(layoutcheck_operators
   SOURCES operators/ambiguity.cpp operators/arguments.cpp operators/call_generator.cpp operators/call_shape.cpp operators/catalog.cpp
           operators/compare.cpp operators/completion.cpp operators/exclusions.cpp operators/hints.cpp
-          operators/layouts.cpp
+          operators/layouts.cpp operators/preconditions.cpp
   USES layoutcheck_call_memory layoutcheck_formats layoutcheck_reference)
 
 layoutcheck_library(layoutcheck_plain_calls SOURCES adapters/libtorch/plain_calls.cpp USES layoutcheck_protocol layoutcheck_reference)
@@ -55,6 +55,11 @@ layoutcheck_library(layoutcheck_fuzz
           adapters/libtorch/target.cpp run/call_checker.cpp shrink/shrink.cpp shrink/shrink_call.cpp
   USES layoutcheck_core_target layoutcheck_generate layoutcheck_grade layoutcheck_legacy layoutcheck_operators
        layoutcheck_plain_calls)
+
+find_package(Threads REQUIRED)
+layoutcheck_library(layoutcheck_models
+  SOURCES models/advice.cpp models/instruction_calls.cpp models/model_checker.cpp models/runtime.cpp
+  USES layoutcheck_explain layoutcheck_fuzz Threads::Threads)
 
 layoutcheck_test(fuzz_test
   SOURCES generate/generator_test.cpp operators/call_generator_test.cpp run/campaign_test.cpp run/reference_checker_test.cpp

@@ -2,13 +2,14 @@ find_package(CLI11 2.6 REQUIRED)
 
 add_executable(layoutcheck
   main.cpp inputs.cpp option_values.cpp options.cpp
-  commands/check.cpp commands/commands.cpp commands/programs.cpp commands/run.cpp commands/targets.cpp
+  commands/adapter.cpp commands/check.cpp commands/commands.cpp commands/programs.cpp commands/run.cpp
+  commands/targets.cpp report/model_report.cpp
   report/call_text.cpp report/check_report.cpp report/ci_report.cpp report/cpp_lines.cpp
   report/cpp_reproducer.cpp report/finding_text.cpp report/layout_detail.cpp report/python_lines.cpp
   report/python_reproducer.cpp report/reproducer.cpp report/run_report.cpp report/support_report.cpp
   report/terminal.cpp)
 target_link_libraries(layoutcheck PRIVATE
-  layoutcheck_fuzz layoutcheck_explain layoutcheck_pte layoutcheck_cuda CLI11::CLI11)
+  layoutcheck_models layoutcheck_pte layoutcheck_cuda CLI11::CLI11)
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)  # It runs once, and is slow to optimise.
 
 # The corpus is found from the program's own place, so the build tree mirrors an install.
@@ -16,6 +17,16 @@ file(RELATIVE_PATH data_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL
 get_filename_component(data_dir "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${data_from_bin}" ABSOLUTE)
 file(MAKE_DIRECTORY "${data_dir}")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/corpus" "${data_dir}/corpus" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}" "${data_dir}/source" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/scripts/build-adapter" "${data_dir}/build-adapter" SYMBOLIC)
+get_target_property(fmt_include_dir fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)
+set(adapter_headers "${fmt_include_dir}/fmt" "${RAPIDJSON_INCLUDE_DIR}/rapidjson")
+set(adapter_headers ${adapter_headers} PARENT_SCOPE)
+file(MAKE_DIRECTORY "${data_dir}/include")
+foreach(folder IN LISTS adapter_headers)
+  get_filename_component(library "${folder}" NAME)
+  file(CREATE_LINK "${folder}" "${data_dir}/include/${library}" SYMBOLIC)
+endforeach()
 target_compile_definitions(layoutcheck PRIVATE
   "LAYOUTCHECK_VERSION=\"${PROJECT_VERSION}\"" "LAYOUTCHECK_DATA_FROM_BIN=\"${data_from_bin}\"")
 

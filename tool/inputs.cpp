@@ -26,7 +26,7 @@ bool holds_cases(const fs::path& file, bool with_programs) {
                             name.starts_with("oom-") || name.starts_with("timeout-"));
   return !name.starts_with('.') &&
          (extension == ".json" || extension == ".jsonl" || extension == ".ndjson" ||
-          is_libfuzzer_artifact || (with_programs && extension == ".pte"));
+          is_libfuzzer_artifact || (with_programs && (extension == ".pte" || extension == ".ptd")));
 }
 
 }  // namespace
@@ -106,8 +106,8 @@ void Inputs::deliver(PlacedCase placed, const CaseSink& on_case) {
   }
 }
 
-fs::path installed_corpus() {
-  return (fs::read_symlink("/proc/self/exe").parent_path() / LAYOUTCHECK_DATA_FROM_BIN / "corpus")
+fs::path installed_data() {
+  return (fs::read_symlink("/proc/self/exe").parent_path() / LAYOUTCHECK_DATA_FROM_BIN)
       .lexically_normal();
 }
 

@@ -37,7 +37,7 @@ class Inputs {
   bool had_errors_ = false;
 };
 
-/// The corpus that was installed with the program.
-std::filesystem::path installed_corpus();
+/// The folder of what was installed with the program, such as its corpus.
+std::filesystem::path installed_data();
 
 }  // namespace layoutcheck

@@ -7,6 +7,7 @@
 #include "fuzz/protocol/stop.h"
 #include "layoutcheck/formats/case_schema.h"
 #include "layoutcheck/formats/input_error.h"
+#include "tool/commands/adapter.h"
 #include "tool/commands/commands.h"
 #include "tool/commands/targets.h"
 #include "tool/report/terminal.h"
@@ -25,6 +26,7 @@ ExitStatus dispatch(const Options& options) {
     case Command::Roundtrip: return run_roundtrip(options);
     case Command::Gen: return run_gen(options);
     case Command::Serve: return run_serve(options);
+    case Command::BuildAdapter: build_adapter(options);
     case Command::Schema: std::cout << case_schema() << std::flush; return ExitStatus::Clean;
   }
   std::unreachable();

@@ -213,7 +213,21 @@ class Flags {
     add("--input", "N", "That method's input, from 0 (default 0)",
         [](Options& o, const std::string& text) { o.input = parse_count(text, 0, kMostCases); })
         ->needs(model);
-    return *this;
+    add("--binding", "API", "How the app passes it: cpp (default), or python, which reorders it",
+        [](Options& o, const std::string& text) { o.binding = parse_name<Binding>(text, "binding"); })
+        ->needs(model);
+    command_.add_option("--data", options_.data, "A file with the program's external weights. Repeatable")
+        ->type_name("PTD")
+        ->allow_extra_args(false);
+    command_.add_flag("--tensors", options_.lists_tensors, "List every tensor of a program or data file");
+    command_.add_flag("--no-run", options_.no_run, "Do not load and run each method whole");
+    add("--run-time", "TIME", "The limit for a whole run, and for each of a model's calls (default 60s)",
+        [](Options& o, const std::string& text) { o.run_time = parse_duration(text); });
+    add("--run-memory", "MIB", "The limit for a whole run, without its mapped weights (default 4096)",
+        [](Options& o, const std::string& text) {
+          o.run_memory = static_cast<std::int64_t>(parse_count(text, 16, std::uint64_t{1} << 30U) << 20U);
+        });
+    return jobs();
   }
 
  private:
@@ -265,8 +279,9 @@ void declare_commands(CLI::App& app, Options& options) {
         "  layoutcheck check --sizes 3,5 --strides 1,0\n"
         "  layoutcheck check layouts.jsonl --profile portable32\n"
         "  layoutcheck check model.pte\n"
+        "  layoutcheck check model.pte --data weights.ptd\n"
         "  layoutcheck check input.json --model model.pte")
-      .paths("JSON, JSON Lines or .pte files, or folders of them; - is stdin")
+      .paths("JSON, JSON Lines, .pte or .ptd files, or folders of them; - is stdin")
       .typed_case()
       .model()
       .profiles()
@@ -351,12 +366,19 @@ void declare_commands(CLI::App& app, Options& options) {
       .calls();
   Flags(app, options, Command::Schema, "Print the JSON Schema of case files",
         "  layoutcheck schema > case.schema.json");
+  Flags(app, options, Command::BuildAdapter, "Build the ExecuTorch adapter, with which check runs models",
+        "  layoutcheck build-adapter\n"
+        "  layoutcheck build-adapter ~/executorch/cmake-out")
+      .paths("The folder of an ExecuTorch package or CMake install (default: python3's package)");
 }
 
 // What no one flag can tell.
 void check_together(const Options& options) {
   if (options.command == Command::Check && options.paths.empty() && options.typed_case.empty()) {
     throw CLI::ValidationError("check needs a file, or --sizes");
+  }
+  if (options.command == Command::BuildAdapter && options.paths.size() > 1) {
+    throw CLI::ValidationError("build-adapter takes one folder");
   }
   const auto is_swept = [](Op op) { return op == Op::Validate || op == Op::FromBlob; };
   if (options.command == Command::Sweep &&

@@ -12,6 +12,7 @@
 #include "fuzz/generate/sweep.h"
 #include "fuzz/run/source.h"
 #include "fuzz/targets/footprint.h"
+#include "layoutcheck/explain/model_input.h"
 
 namespace layoutcheck {
 
@@ -32,12 +33,13 @@ enum class Command : std::uint8_t {
   Roundtrip,
   Gen,
   Serve,
-  Schema
+  Schema,
+  BuildAdapter
 };
 
 constexpr auto names(Command) {
   return word_list("check", "fuzz", "sweep", "replay", "shrink", "roundtrip", "gen", "serve",
-                   "schema");
+                   "schema", "build-adapter");
 }
 
 enum class Format : std::uint8_t { Text, Json, Junit, Github, Markdown };
@@ -82,6 +84,12 @@ struct Options {
   std::optional<std::filesystem::path> model;
   std::optional<std::string> method;
   std::optional<std::size_t> input;
+  Binding binding = Binding::Cpp;
+  std::vector<std::string> data;
+  bool lists_tensors = false;
+  bool no_run = false;
+  std::chrono::microseconds run_time = std::chrono::seconds(60);
+  std::int64_t run_memory = std::int64_t{4} << 30U;
 };
 
 /// The options, or the status to exit with once help or an error has been printed.

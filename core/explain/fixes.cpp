@@ -176,7 +176,11 @@ std::string packing_call(const Dims& order) {
     return fmt::format(".contiguous(memory_format=torch.channels_last{})",
                        order.size() == 5 ? "_3d" : "");
   }
-  return fmt::format(".permute({}).contiguous()", fmt::join(order, ", "));
+  Dims back = order;
+  for (std::int64_t place = 0; place < std::ssize(order); ++place) {
+    back[place] = std::ranges::find(order, place) - order.begin();
+  }
+  return fmt::format(".permute({}).contiguous().permute({})", fmt::join(order, ", "), fmt::join(back, ", "));
 }
 
 Status check_op_layout(const Case& test) {

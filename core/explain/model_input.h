@@ -22,9 +22,16 @@ struct Misplacement {
 struct InputFit {
   std::vector<std::string> problems;  ///< Each with its fix. Empty if it will.
   std::optional<Misplacement> misplaced;
+  std::vector<std::string> doubts{};  ///< What could not be checked.
 };
 
-/// `input` is a layout that the rules accept.
-InputFit fit_input(const Layout& input, ScalarType dtype, const ModelTensor& wanted);
+/// The API through which an app passes its input. Python's reorders it to the method's dim order.
+enum class Binding : std::uint8_t { Cpp, Python };
+
+constexpr auto names(Binding) { return word_list("cpp", "python"); }
+
+/// `input` is a layout that the rules accept. Of a dynamic input, only what the runtime bounds is
+/// checked: the rank, and the count of elements.
+InputFit fit_input(const Layout& input, ScalarType dtype, const ModelTensor& wanted, Binding binding = Binding::Cpp);
 
 }  // namespace layoutcheck

@@ -19,7 +19,8 @@ if(NOT LAYOUTCHECK_GENERATED_DIR)
     COMMAND "${FLATC}" --cpp -o "${LAYOUTCHECK_GENERATED_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/program.fbs")
 endif()
 layoutcheck_library(layoutcheck_pte
-  SOURCES pte_reader.cpp "${LAYOUTCHECK_GENERATED_DIR}/program_generated.h" USES layoutcheck_formats)
+  SOURCES flat_file.cpp ptd_reader.cpp pte_reader.cpp "${LAYOUTCHECK_GENERATED_DIR}/program_generated.h"
+  USES layoutcheck_formats layoutcheck_watched_core)
 target_include_directories(layoutcheck_pte SYSTEM
   PUBLIC "${FLATBUFFERS_INCLUDE_DIR}" "${LAYOUTCHECK_GENERATED_DIR}")
 layoutcheck_guide_fuzzer(layoutcheck_pte)

@@ -1,39 +1,23 @@
 #include "layoutcheck/formats/pte_reader.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <cstring>
-#include <fstream>
-#include <memory>
 #include <utility>
 
+#include "layoutcheck/formats/flat_file.h"
 #include "layoutcheck/formats/input_error.h"
-#include "layoutcheck/formats/spellings.h"
-#include "program_generated.h"
+#include "layoutcheck/tensor/layout.h"
+#include "layoutcheck/tensor/values.h"
 
 namespace layoutcheck {
 namespace {
 
-constexpr std::size_t kIdentifierEnd = 8;
+using Indices = std::vector<std::int64_t>;
 
-// Tables can share one list, so a small file could otherwise ask for any amount of memory.
-class Budget {
- public:
-  void spend(std::size_t bytes) {
-    spent_ += bytes;
-    if (spent_ > kLimit) throw InputError("its layouts take more than the limit of 512 MiB");
-  }
-
- private:
-  static constexpr std::size_t kLimit = std::size_t{512} << 20U;
-  std::size_t spent_ = 0;
-};
+// Enough for an index or a mask. Larger constants are weights, which are never read.
+constexpr std::int64_t kMostElementsRead = 65536;
 
 struct ExtendedHeader {
   std::uint64_t program_bytes;
@@ -41,132 +25,243 @@ struct ExtendedHeader {
 };
 
 // A program with segments has "eh00", a length and these two numbers after its identifier.
-std::optional<ExtendedHeader> read_extended_header(std::span<const std::uint8_t> file) {
-  if (file.size() < 32 || std::memcmp(&file[kIdentifierEnd], "eh00", 4) != 0) return std::nullopt;
-  return ExtendedHeader{flatbuffers::ReadScalar<std::uint64_t>(&file[16]),
-                        flatbuffers::ReadScalar<std::uint64_t>(&file[24])};
+ExtendedHeader read_extended_header(pte::Bytes file) {
+  if (file.size() < 32 || std::memcmp(&file[8], "eh00", 4) != 0) return {file.size(), 0};
+  return {flatbuffers::ReadScalar<std::uint64_t>(&file[16]),
+          flatbuffers::ReadScalar<std::uint64_t>(&file[24])};
 }
 
-void check_segments(const pte::Program& program, std::uint64_t base, std::uint64_t file_bytes) {
-  if (program.segments() == nullptr) return;
-  for (flatbuffers::uoffset_t i = 0; i < program.segments()->size(); ++i) {
-    const pte::Segment& segment = *program.segments()->Get(i);
-    if (segment.size() == 0) continue;
-    if (base > file_bytes || segment.offset() > file_bytes - base ||
-        segment.size() > file_bytes - base - segment.offset()) {
-      throw InputError(
-          fmt::format("segment {} passes the end of the file, which is cut short or damaged", i));
+std::vector<double> elements_in(pte::Bytes bytes, const Layout& layout, ScalarType dtype) {
+  std::vector<double> elements(layout.numel);
+  for (std::int64_t i = 0; i < layout.numel; ++i) {
+    std::int64_t position = 0;
+    for (std::int64_t rest = i, dim = std::ssize(layout.sizes) - 1; dim >= 0; --dim) {
+      position += std::exchange(rest, rest / layout.sizes[dim]) % layout.sizes[dim] * layout.strides[dim];
     }
+    elements[i] = dtype == ScalarType::Long  ? static_cast<double>(load<std::int64_t>(bytes.data(), position))
+                  : dtype == ScalarType::Int ? load<std::int32_t>(bytes.data(), position)
+                                             : std::min<int>(bytes[position], 1);
   }
+  return elements;
 }
 
-template <class Integer>
-Dims read_list(const flatbuffers::Vector<Integer>* list, Budget& budget) {
-  Dims values;
-  if (list == nullptr) return values;
-  budget.spend(list->size() * sizeof(std::int64_t));
-  for (const Integer value : *list) values.push_back(value);
-  return values;
-}
-
-ModelTensor read_tensor(const pte::Tensor& tensor, std::int64_t index, Budget& budget) {
-  budget.spend(sizeof(ModelTensor));
-  const ModelTensor read{index,
-                         read_list(tensor.sizes(), budget),
-                         read_list(tensor.dim_order(), budget),
-                         static_cast<ScalarType>(tensor.dtype()),
-                         static_cast<Dynamism>(tensor.dynamism()),
-                         tensor.storage_offset()};
-  if (!is_valid(read.dtype) || index_of(read.dynamism) >= kCountOf<Dynamism>) {
-    throw InputError(fmt::format("value {} has an unknown dtype ({}) or dynamism ({})", index,
-                                 tensor.dtype(), tensor.dynamism()));
+class ProgramReader {
+ public:
+  ProgramReader(const pte::Program& program, const std::vector<pte::Bytes>& segments)
+      : program_(program) {
+    const pte::Constants* const constants = program.constants();
+    if (constants == nullptr || constants->segment_index() >= segments.size()) return;
+    constant_bytes_ = segments[constants->segment_index()];
+    constant_offsets_ = budget_.list<std::vector<std::uint64_t>>(constants->offsets());
   }
-  if (std::max(read.sizes.size(), read.dim_order.size()) > kMaxListLength) {
-    throw InputError(fmt::format("value {} has more than {} dims", index, kMaxListLength));
-  }
-  return read;
-}
 
-ModelMethod read_method(const pte::Method& method, Budget& budget) {
-  ModelMethod read{flatbuffers::GetString(method.name()),
-                   {},
-                   read_list(method.inputs(), budget),
-                   read_list(method.outputs(), budget)};
-  budget.spend(sizeof read + read.name.size());
-  const std::int64_t value_count = method.values() != nullptr ? method.values()->size() : 0;
-  for (const Dims* const indices : {&read.inputs, &read.outputs}) {
-    for (const std::int64_t index : *indices) {
-      if (index < 0 || index >= value_count) {
-        throw InputError(fmt::format("method {} has no value {}, yet takes or returns it",
-                                     quote(read.name), index));
+  ModelMethod read_method(const pte::Method& method) {
+    read_ = {.name = budget_.text(method.name()),
+             .tensors = {},
+             .inputs = budget_.list<Dims>(method.inputs()),
+             .outputs = budget_.list<Dims>(method.outputs()),
+             .schema_version = program_.version()};
+    budget_.spend(sizeof read_);
+    const auto values = pte::entries_of(method.values());
+    value_count_ = std::ssize(values);
+    for (const Dims* const indices : {&read_.inputs, &read_.outputs}) {
+      check_indices(*indices, 0, "takes or returns");
+    }
+    for (const pte::Value* const value : values) {
+      budget_.spend(sizeof(ModelValue));
+      read_.values.push_back(read_value(*value));
+    }
+    std::uint32_t chain_number = 0;
+    for (const pte::Chain* const chain : pte::entries_of(method.chains())) {
+      std::uint32_t index = 0;
+      for (const pte::Instruction* const instruction : pte::entries_of(chain->instructions())) {
+        budget_.spend(sizeof(Instruction));
+        Instruction& read = read_.instructions.emplace_back(read_instruction(*instruction, method));
+        check_indices(read.args, 0, "has an instruction that uses");
+        // A list is expanded wherever it is used.
+        for (const std::int64_t arg : read.args) budget_.spend(length_of(read_.values[arg]));
+        read.chain = chain_number;
+        read.index = index++;
+      }
+      ++chain_number;
+    }
+    return std::move(read_);
+  }
+
+ private:
+  static std::size_t length_of(const ModelValue& value) {
+    const auto* const list = value.content.as<Argument::List>();
+    return sizeof(Argument) * (value.entries ? value.entries->size() : list != nullptr ? list->size() : 0);
+  }
+
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw InputError(fmt::format("method {} {}", quote(read_.name), cause));
+  }
+
+  void check_indices(IntList indices, std::int64_t least, std::string_view use) const {
+    for (const std::int64_t index : indices) {
+      if (index < least || index >= value_count_) {
+        refuse(fmt::format("has no value {}, yet {} it", index, use));
       }
     }
   }
-  for (flatbuffers::uoffset_t i = 0; std::cmp_less(i, value_count); ++i) {
-    if (const pte::Tensor* const tensor = method.values()->Get(i)->content_as_Tensor()) {
-      read.tensors.push_back(read_tensor(*tensor, i, budget));
+
+  // The verifier passes a union that has a tag and no table.
+  template <class Table>
+  const Table& present(const Table* table) const {
+    if (table == nullptr) refuse("has an empty value or instruction");
+    return *table;
+  }
+
+  template <class Table>
+  const Table& entry(const flatbuffers::Vector<flatbuffers::Offset<Table>>* list, std::int32_t index,
+                     std::string_view what) const {
+    if (list == nullptr || index < 0 || std::cmp_greater_equal(index, list->size())) {
+      refuse(fmt::format("calls {} {}, which it lacks", what, index));
+    }
+    return *list->Get(index);
+  }
+
+  void read_elements(ModelTensor& tensor) {
+    Layout layout;
+    if (!tensor.is_constant() || tensor.external_name || constant_offsets_.empty() ||
+        !resolve_layout({tensor.sizes, tensor.dim_order}, Profile::Portable, checked_strides, layout)) {
+      return;
+    }
+    const std::uint64_t offset = tensor.data_index < constant_offsets_.size()
+                                     ? constant_offsets_[tensor.data_index]
+                                     : constant_bytes_.size() + 1;
+    if (offset > constant_bytes_.size() ||
+        std::cmp_greater(layout.numel, (constant_bytes_.size() - offset) / item_size(tensor.dtype))) {
+      refuse(fmt::format("has a constant, value {}, that passes the end of its segment", tensor.index));
+    }
+    using enum ScalarType;
+    if (layout.numel <= kMostElementsRead && (tensor.dtype == Long || tensor.dtype == Int || tensor.dtype == Bool)) {
+      budget_.spend(layout.numel * sizeof(double));
+      tensor.elements = elements_in(constant_bytes_.subspan(offset), layout, tensor.dtype);
     }
   }
-  return read;
-}
+
+  TensorId read_tensor(const pte::Tensor& tensor) {
+    budget_.spend(sizeof(ModelTensor));
+    ModelTensor read{.index = std::ssize(read_.values),
+                     .sizes = budget_.list<Dims>(tensor.sizes()),
+                     .dim_order = budget_.list<Dims>(tensor.dim_order()),
+                     .dtype = static_cast<ScalarType>(tensor.dtype()),
+                     .dynamism = static_cast<Dynamism>(tensor.dynamism()),
+                     .storage_offset = tensor.storage_offset(),
+                     .has_dim_order = tensor.dim_order() != nullptr,
+                     .data_index = tensor.data_index()};
+    pte::check_fields(read, fmt::format("value {}", read.index));
+    if (const pte::Place* const place = tensor.place()) {
+      read.place = {place->arena(), (std::uint64_t{place->offset_high()} << 32U) | place->offset_low()};
+    }
+    if (tensor.extras() != nullptr && tensor.extras()->is_external() != 0) {
+      read.external_name = budget_.text(tensor.extras()->name());
+    }
+    read_elements(read);
+    read_.tensors.push_back(std::move(read));
+    return static_cast<TensorId>(read_.tensors.size() - 1);
+  }
+
+  template <class Number>
+  ModelValue list_of(const auto* numbers) {
+    Argument::List list;
+    for (const auto number : budget_.list<std::vector<double>>(numbers)) {
+      budget_.spend(sizeof(Argument));
+      list.push_back({static_cast<Number>(number)});
+    }
+    return {{std::move(list)}};
+  }
+
+  ModelValue list_of_values(const auto* indices, std::int64_t least) {
+    auto entries = budget_.list<Indices>(indices);
+    check_indices(entries, least, "lists");
+    return {{}, std::move(entries)};
+  }
+
+  ModelValue read_value(const pte::Value& value) {
+    switch (value.content_type()) {
+      case pte::Content_Integer: return {{present(value.content_as_Integer()).value()}};
+      case pte::Content_Boolean: return {{present(value.content_as_Boolean()).value()}};
+      case pte::Content_Real: return {{present(value.content_as_Real()).value()}};
+      case pte::Content_Tensor: return {{read_tensor(present(value.content_as_Tensor()))}};
+      case pte::Content_Text: return {{budget_.text(present(value.content_as_Text()).value())}};
+      case pte::Content_Reals: return list_of<double>(present(value.content_as_Reals()).values());
+      case pte::Content_Booleans: return list_of<bool>(present(value.content_as_Booleans()).values());
+      case pte::Content_Integers: return list_of_values(present(value.content_as_Integers()).indices(), 0);
+      case pte::Content_Tensors: return list_of_values(present(value.content_as_Tensors()).indices(), 0);
+      case pte::Content_OptionalTensors:
+        return list_of_values(present(value.content_as_OptionalTensors()).indices(), -1);
+      case pte::Content_NONE:
+      case pte::Content_Nothing: return {};
+    }
+    refuse(fmt::format("has a value of the unknown kind {}", std::to_underlying(value.content_type())));
+  }
+
+  Instruction read_instruction(const pte::Instruction& instruction, const pte::Method& method) {
+    using enum InstructionKind;
+    if (const auto* const call = instruction.action_as_KernelCall()) {
+      const pte::Operator& op = entry(method.operators(), call->operator_index(), "operator");
+      const std::string overload = budget_.text(op.overload());
+      return {.kind = Kernel,
+              .name = budget_.text(op.name()) + (overload.empty() ? "" : "." + overload),
+              .args = budget_.list<Indices>(call->args())};
+    }
+    if (const auto* const call = instruction.action_as_DelegateCall()) {
+      return {.kind = Delegate,
+              .name = budget_.text(entry(method.delegates(), call->delegate_index(), "delegate").backend()),
+              .args = budget_.list<Indices>(call->args())};
+    }
+    if (const auto* const move = instruction.action_as_Move()) {
+      return {.kind = Move, .args = {move->source(), move->destination()}};
+    }
+    if (const auto* const jump = instruction.action_as_JumpUnless()) {
+      return {.kind = Jump, .args = {jump->condition()}};
+    }
+    if (const auto* const free = instruction.action_as_Free()) {
+      return {.kind = Free, .args = {free->value()}};
+    }
+    refuse("has an instruction that is empty, or of an unknown kind");
+  }
+
+  const pte::Program& program_;
+  pte::Budget budget_;
+  pte::Bytes constant_bytes_;
+  std::vector<std::uint64_t> constant_offsets_;
+  ModelMethod read_;
+  std::int64_t value_count_ = 0;
+};
 
 }  // namespace
 
 bool is_program_file(const std::filesystem::path& path) {
-  if (fold(path.extension().string()) == ".pte") return true;
-  std::error_code unused;
-  if (!std::filesystem::is_regular_file(path, unused)) return false;  // A pipe reads only once.
-  std::array<char, kIdentifierEnd> start{};
-  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
-  return start[3] == 0 && pte::ProgramBufferHasIdentifier(start.data());
+  return pte::is_file_of(path, ".pte", "ET12");
 }
 
 std::expected<Model, std::string> parse_program(std::span<const std::uint8_t> file) try {
-  if (file.size() < kIdentifierEnd || !pte::ProgramBufferHasIdentifier(file.data())) {
+  if (!pte::has_identifier(file, "ET12")) {
     throw InputError("this is not an ExecuTorch program: bytes 4 to 7 are not \"ET12\"");
   }
-  const auto header = read_extended_header(file);
-  const std::uint64_t program_bytes = header ? header->program_bytes : file.size();
-  if (program_bytes > file.size()) {
-    throw InputError(fmt::format("the file is cut short: it has {} bytes, and its program takes {}",
-                                 file.size(), program_bytes));
-  }
-  flatbuffers::Verifier::Options options;
-  options.max_tables = 10'000'000;
-  flatbuffers::Verifier verifier(
-      file.data(), std::min<std::uint64_t>(program_bytes, FLATBUFFERS_MAX_BUFFER_SIZE - 1),
-      options);
-  if (!pte::VerifyProgramBuffer(verifier)) {
+  const ExtendedHeader header = read_extended_header(file);
+  if (!pte::verifier_of(file, header.program_bytes).VerifyBuffer<pte::Program>()) {
     throw InputError("the program is damaged: the FlatBuffers verifier refuses it");
   }
-
   const pte::Program& program = *pte::GetProgram(file.data());
-  check_segments(program, header ? header->segment_base : 0, file.size());
+  ProgramReader reader(program, pte::segments_of(program.segments(), header.segment_base, file));
   Model model;
-  Budget budget;
-  if (program.methods() != nullptr) {
-    for (const pte::Method* const method : *program.methods()) {
-      model.push_back(read_method(*method, budget));
-    }
+  for (const pte::Method* const method : pte::entries_of(program.methods())) {
+    model.push_back(reader.read_method(*method));
   }
   return model;
 } catch (const InputError& error) {
   return std::unexpected(error.what());
 }
 
-std::expected<Model, std::string> read_program(const std::filesystem::path& path) {
-  std::error_code error;
-  const std::size_t size = std::filesystem::file_size(path, error);
-  if (error) return std::unexpected(error.message());
-  if (size == 0) return parse_program({});
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return std::unexpected(std::strerror(errno));
-  void* const pages = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  const int map_error = errno;
-  close(descriptor);
-  if (pages == MAP_FAILED) return std::unexpected(std::strerror(map_error));
-  const std::shared_ptr<void> mapping(pages, [size](void* start) { munmap(start, size); });
-  return parse_program({static_cast<const std::uint8_t*>(pages), size});
+std::expected<Model, std::string> read_program(const std::filesystem::path& path) try {
+  return parse_program(pte::MappedFile(path).bytes());
+} catch (const InputError& error) {
+  return std::unexpected(error.what());
 }
 
 }  // namespace layoutcheck

@@ -4,28 +4,31 @@
 #include <cmath>
 #include <limits>
 
+#include "fuzz/operators/preconditions.h"
 #include "fuzz/operators/values.h"
 
 namespace layoutcheck {
 namespace {
 
 bool has_repeated_indices(const Operator& op, const OperatorCall& call) {
-  // One index tensor without repeats is enough to keep the writes apart. So is a mask.
-  bool has_indices = false;
+  std::vector<const CallTensor*> indices;
   for (std::size_t i = 1, inputs = count_inputs(call); i < inputs; ++i) {
-    const CallTensor& tensor = call.tensors[i];
-    if (!tensor_name(call, i).starts_with("ind")) continue;
-    has_indices = true;
-    const bool has_one_each =
-        op.position_of("dim") && op.name().contains("scatter") && !tensor.sizes.empty() && [&] {
-          const std::int64_t dim =
-              std::get<std::int64_t>(call.args[op.position_of("dim").value()].value) %
-              std::ssize(tensor.sizes);
-          return tensor.sizes[dim < 0 ? dim + std::ssize(tensor.sizes) : dim] == 1;
-        }();
-    if (has_one_each || tensor.dtype == ScalarType::Bool || !has_ties(tensor)) return false;
+    if (tensor_name(call, i).starts_with("ind")) indices.push_back(&call.tensors[i]);
   }
-  return has_indices;
+  const auto is_unique = [](const CallTensor* index) {
+    return index->dtype == ScalarType::Bool || !has_ties(*index);
+  };
+  if (std::ranges::all_of(indices, is_unique)) return false;
+  const Dims& sizes = indices[0]->sizes;
+  // A scatter writes apart if it has one index along its dim.
+  if (const auto position = op.position_of("dim"); position && op.name().contains("scatter") && !sizes.empty()) {
+    const std::int64_t dim = std::get<std::int64_t>(call.args[*position].value) % std::ssize(sizes);
+    return sizes[dim < 0 ? dim + std::ssize(sizes) : dim] != 1;
+  }
+  // One index without repeats keeps the writes apart, unless it is broadcast with another.
+  return std::ranges::none_of(indices, is_unique) || std::ranges::any_of(indices, [&](const CallTensor* index) {
+    return index->dtype == ScalarType::Bool || index->sizes != sizes;
+  });
 }
 
 // Whether, in some order, a partial product would overflow or underflow. It never comes back.
@@ -67,7 +70,7 @@ std::optional<std::string_view> find_ambiguity(const Operator& op, const Operato
   if (op.multiplies_all && may_leave_range(op, call)) {
     return "a partial product may leave the range of its dtype, so the order decides the result";
   }
-  return std::nullopt;
+  return find_broken_precondition(op, call);
 }
 
 }  // namespace layoutcheck

@@ -7,7 +7,7 @@
 
 namespace layoutcheck {
 
-/// Why these arguments have more than one right result, if they do.
+/// Why these arguments do not have exactly one right result, if they do not.
 std::optional<std::string_view> find_ambiguity(const Operator& op, const OperatorCall& call);
 
 }  // namespace layoutcheck

@@ -31,6 +31,17 @@ bool is_unwritten(const CallResult& result, std::size_t number) {
              [](std::byte byte) { return byte == std::byte{OperatorCall::kDefaultFiller}; });
 }
 
+// The largest number of a result, or 1.
+double scale_of(const CallResult& result, const std::vector<double>& numbers) {
+  double scale = 1;
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    if (std::abs(numbers[i]) > scale && std::isfinite(numbers[i]) && !is_unwritten(result, i)) {
+      scale = std::abs(numbers[i]);
+    }
+  }
+  return scale;
+}
+
 // How far rounding may move a number of this result. A sum of n terms rounds n times, each time
 // relative to a partial sum, which may be far larger than a total that cancels.
 double tolerance_of(const Operator& op, const OperatorCall& call, const CallResult& result,
@@ -45,13 +56,9 @@ double tolerance_of(const Operator& op, const OperatorCall& call, const CallResu
     for (const std::int64_t size : tensor.sizes) terms = std::max(terms, size);
     if (op.convolves) terms = std::max(terms, rough_numel(tensor.sizes) / 2);
   }
-  double scale = 1;
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    if (std::isfinite(numbers[i]) && !is_unwritten(result, i)) {
-      scale = std::max(scale, std::abs(numbers[i]));
-    }
-  }
-  return 2 * rounding * static_cast<double>(terms) * scale;
+  // Float32 really rounds 128 times finer than is assumed, so this covers sums of 160,000 terms.
+  constexpr std::int64_t kMostTerms = 1250;
+  return 2 * rounding * static_cast<double>(std::min(terms, kMostTerms)) * scale_of(result, numbers);
 }
 
 // Whether a sum overflows, or then gives NaN, depends on its order, so all such values are alike.
@@ -150,6 +157,19 @@ bool shows_nothing(const Outcome& outcome) {
     }
   }
   return has_numbers;
+}
+
+bool differs_widely(const Outcome& actual, const Outcome& expected) {
+  for (const auto& [found, wanted] : std::views::zip(actual.call_results, expected.call_results)) {
+    if (!is_floating(number_type(wanted.dtype)) || found.data == wanted.data) continue;
+    const std::vector<double> ours = numbers_in(found.data, found.dtype);
+    const std::vector<double> theirs = numbers_in(wanted.data, wanted.dtype);
+    const double allowed = scale_of(wanted, theirs) / 8;
+    for (std::size_t i = 0; i < theirs.size(); ++i) {
+      if (distance(ours[i], theirs[i], wanted.dtype) > allowed && !is_unwritten(wanted, i)) return true;
+    }
+  }
+  return false;
 }
 
 bool is_reordered(const Outcome& actual, const Outcome& expected) {

@@ -34,6 +34,10 @@ bool has_empty_window(const CallResult& maxima);
 /// Whether the results have numbers, and each is NaN or was never written.
 bool shows_nothing(const Outcome& outcome);
 
+/// Whether a float is off by over an eighth of the largest. A long sum in a narrow dtype has a
+/// tolerance that wide, which shows nothing to be right.
+bool differs_widely(const Outcome& actual, const Outcome& expected);
+
 /// Whether a result has the expected numbers in another order, as rounding seldom would.
 bool is_reordered(const Outcome& actual, const Outcome& expected);
 

@@ -85,6 +85,10 @@ constexpr auto kAtenHints = std::to_array<Hint>({
     {"multilabel_margin_loss multilabel_margin_loss_forward", "self=x[N,C] target=int64[N,C]:0:C"},
     {"col2im", "self=x[N,4C,4] output_size=[3,3] kernel_size=[2,2] dilation=[1,1] padding=[0,0] stride=[1,1]"},
     {"fractional_max_pool?d", "self=x[N,C,5,5]|x[N,C,5,5,5] kernel_size=[k] output_size=[k] random_samples=x[N,C,2]:0:1|x[N,C,3]:0:1"},
+    {"adaptive_max_pool2d_backward fractional_max_pool2d_backward",
+     "grad_output=x[N,C,2,2] self=x[N,C,3H,3W] kernel_size=[2,2] output_size=[2,2] indices=int64[N,C,2,2]:0:9HW"},
+    {"adaptive_max_pool3d_backward fractional_max_pool3d_backward",
+     "grad_output=x[N,C,2,2,2] self=x[N,C,3,3,3W] kernel_size=[2,2,2] output_size=[2,2,2] indices=int64[N,C,2,2,2]:0:27W"},
     {"*cross", "self=x[<,3] other=x[<,3] dim=L"},
 });
 

@@ -58,14 +58,15 @@ class RecentAnswers {
 
 }  // namespace
 
-void ProcessTarget::take_answers(std::span<const Job> jobs, Exchange& progress) {
+// The first `searched` bytes of the output are known to hold no end of a line.
+void ProcessTarget::take_answers(std::span<const Job> jobs, std::size_t searched, Exchange& progress) {
   std::string& output = child_->output();
   if (child_->has_finished() && !output.empty()) output += '\n';
   Outcome surplus;
   RecentAnswers recent;
   std::size_t start = 0;
   for (std::size_t end = 0;
-       !progress.fault && (end = output.find('\n', start)) != std::string::npos; start = end + 1) {
+       !progress.fault && (end = output.find('\n', std::max(start, searched))) != std::string::npos; start = end + 1) {
     const std::string_view line = std::string_view(output).substr(start, end - start);
     if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
     const auto outcome = recent.parse(
@@ -116,9 +117,10 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
       unsent = text;
     }
     if (unsent.empty() && ends_input) child_->close_input();
+    const std::size_t searched = child_->output().size();
     child_->pump(unsent);
     const std::size_t before = progress.answered;
-    take_answers(jobs, progress);
+    take_answers(jobs, searched, progress);
     const auto now = Clock::now();
     if (progress.answered > before) {
       if (!start_up_) start_up_ = now - started;

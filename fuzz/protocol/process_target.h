@@ -41,7 +41,7 @@ class ProcessTarget final : public Target {
 
   Duration start_if_needed(bool ends_input);
   Exchange exchange(std::span<const Job> jobs, bool ends_input);
-  void take_answers(std::span<const Job> jobs, Exchange& progress);
+  void take_answers(std::span<const Job> jobs, std::size_t searched, Exchange& progress);
   bool fails_alone(const Job& job);
   void check_that_it_can_answer();
   std::size_t run_window(std::span<const Job> jobs);

@@ -222,6 +222,8 @@ void CallChecker::grade_layouts(Group& group) {
       differing.push_back(&case_run);
     } else if (group.shows_nothing) {
       leave_in_doubt(case_run, "even row-major, every number of the result is NaN or unwritten");
+    } else if (differs_widely(actual, group.actual)) {
+      leave_in_doubt(case_run, "the result differs, but rounding in this dtype could explain that");
     } else if (is_reordered(actual, group.actual)) {
       leave_in_doubt(
           case_run,
@@ -288,6 +290,16 @@ void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
 AnyCase CallChecker::shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,
                             const std::function<bool()>& keep_going) {
   return shrink_call(std::get<OperatorCall>(std::move(failing)), *aten_, still_fails, keep_going);
+}
+
+std::string call_symptom(const OperatorCall& call, const Outcome& actual, Symptom symptom) {
+  if (symptom == Symptom::WritesOutside) {
+    return "it writes outside " + tensor_name(call, actual.wrote_outside.value_or(0));
+  }
+  if (symptom == Symptom::ChangesInput) {
+    return "it changes its input " + tensor_name(call, actual.changed_input.value_or(0));
+  }
+  return (actual.verdict == Verdict::Accept ? "" : "the target ") + actual.message;
 }
 
 std::string no_operators_cause(const Outcome& description) {

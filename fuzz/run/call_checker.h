@@ -13,8 +13,8 @@ namespace layoutcheck {
 /// operator.
 class CallChecker final : public Checker {
  public:
-  /// `aten` works out a call's outputs. `reference` may be it, or null for a target that is ATen
-  /// itself.
+  /// `aten` works out the outputs of a call that has none, and helps to shrink. `reference` may be
+  /// it, or null to trust the control.
   CallChecker(std::shared_ptr<Target> target, std::shared_ptr<Target> reference,
               std::shared_ptr<Target> aten)
       : target_(std::move(target)), reference_(std::move(reference)), aten_(std::move(aten)) {}
@@ -47,6 +47,9 @@ class CallChecker final : public Checker {
   std::shared_ptr<Target> aten_;
   Outcome description_;
 };
+
+/// What a call that failed did: its first wrong element, its stray write or its crash.
+std::string call_symptom(const OperatorCall& call, const Outcome& actual, Symptom symptom);
 
 /// Why a target that gave this description cannot be sent calls.
 std::string no_operators_cause(const Outcome& description);

@@ -30,3 +30,8 @@ foreach(library IN LISTS same_names)
     break()
   endif()
 endforeach()
+
+# What loads and runs a whole method. The PyPI package has the loaders in its runtime.
+get_directory_property(model_libraries IMPORTED_TARGETS)
+list(FILTER model_libraries INCLUDE REGEX
+  "^(executorch::backend_xnnpack|xnnpack_backend|extension_module_static|extension_data_loader|extension_flat_tensor|extension_named_data_map)$")

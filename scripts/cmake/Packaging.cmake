@@ -21,4 +21,12 @@ if(LAYOUTCHECK_TOOL)
   install(TARGETS layoutcheck)
   install(DIRECTORY corpus DESTINATION "${CMAKE_INSTALL_DATADIR}/layoutcheck")
   install(FILES core/formats/case.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/layoutcheck")
+
+  # What `layoutcheck build-adapter` compiles.
+  set(data_dir "${CMAKE_INSTALL_DATADIR}/layoutcheck")
+  install(PROGRAMS scripts/build-adapter DESTINATION "${data_dir}")
+  install(FILES CMakeLists.txt DESTINATION "${data_dir}/source")
+  install(DIRECTORY core fuzz reference DESTINATION "${data_dir}/source" PATTERN testdata EXCLUDE)
+  install(DIRECTORY scripts/cmake DESTINATION "${data_dir}/source/scripts")
+  install(DIRECTORY ${adapter_headers} DESTINATION "${data_dir}/include")
 endif()

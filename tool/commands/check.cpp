@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <functional>
+#include <set>
 #include <utility>
 
 #include "fuzz/grade/mismatch.h"
@@ -8,6 +10,7 @@
 #include "fuzz/targets/core_target.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/input_error.h"
+#include "layoutcheck/formats/ptd_reader.h"
 #include "layoutcheck/formats/pte_reader.h"
 #include "tool/commands/commands.h"
 #include "tool/commands/programs.h"
@@ -21,17 +24,16 @@ namespace {
 // Gathers what the target, PyTorch, the explainer and the model each say of a layout.
 class Inspector {
  public:
-  explicit Inspector(const Options& options)
-      : strict_(options.strict), checker_(make_checker(options)) {
-    if (options.model) model_input_ = chosen_input(*options.model, options);
-  }
+  /// `model_input` is null without `--model`.
+  Inspector(const Options& options, ChosenInput* model_input)
+      : strict_(options.strict), checker_(make_checker(options)), model_input_(model_input) {}
 
   CheckResult inspect(const PlacedCase& placed) {
     if (placed.saved.call) return inspect_call(placed);
     Case test = placed.saved.test;
-    const bool assumes_dtype = model_input_ && test.op == Op::Validate && !test.dtype;
-    if (assumes_dtype) test.dtype = model_input_->dtype;
-    const Dims wanted_order = model_input_ ? model_input_->dim_order : Dims{};
+    const bool assumes_dtype = model_input_ != nullptr && test.op == Op::Validate && !test.dtype;
+    if (assumes_dtype) test.dtype = model_input_->tensor().dtype;
+    const Dims wanted_order = model_input_ != nullptr ? model_input_->tensor().dim_order : Dims{};
     CheckResult result{
         placed.origin, checker_->check_one(test), {}, {}, explain(test, wanted_order), {}, {}};
     if (assumes_dtype) {
@@ -66,7 +68,7 @@ class Inspector {
     result.fails = case_run.grade.failure ||
                    (case_run.actual.verdict == Verdict::Reject && !expects_refusal) ||
                    (strict_ && case_run.grade.hazard) ||
-                   (result.fit && !result.fit->problems.empty());
+                   (result.fit && (!result.fit->problems.empty() || (strict_ && !result.fit->doubts.empty())));
     return result;
   }
 
@@ -94,63 +96,110 @@ class Inspector {
 
   // The op's layout passes, so what is left is its values, its steps, and the model.
   void follow_to_the_end(const Case& test, CheckResult& result) {
-    if (test.op == Op::Validate && !model_input_) return;
+    if (test.op == Op::Validate && model_input_ == nullptr) return;
     const auto tensor = core_.final_tensor(test, DataUse::None);
     if (!tensor) {
       result.faults.push_back(tensor.error().message());
-    } else if (model_input_) {
-      result.fit = fit_input((*tensor)->layout(), (*tensor)->dtype(), *model_input_);
+    } else if (model_input_ != nullptr) {
+      result.fit = model_input_->fit((*tensor)->layout(), (*tensor)->dtype());
     }
   }
 
   bool strict_;
   std::unique_ptr<Checker> checker_;
+  ChosenInput* model_input_;
   reference::PyTorch pytorch_;
   Rules rules_;
   CoreTarget core_;
-  std::optional<ModelTensor> model_input_;
 };
 
-void read_tensors(const std::filesystem::path& file, Inputs& inputs,
-                  const Inputs::CaseSink& on_case) {
-  const auto model = read_program(file);
-  if (!model) return inputs.refuse({file.string()}, model.error());
-  for (const ModelMethod& method : *model) {
-    for (const ModelTensor& tensor : method.tensors) {
-      if (!stop_requested()) inputs.deliver(case_of(method, tensor, file), on_case);
-    }
+// Takes each input of `check` to the code that can judge it, and its results to the report.
+class Check {
+ public:
+  explicit Check(const Options& options)
+      : options_(options),
+        model_input_(options.model ? std::make_unique<ChosenInput>(options, models()) : nullptr),
+        inspector_(options, model_input_.get()),
+        report_(options),
+        inputs_(options.profiles, std::bind_front(&CheckReport::add_unreadable, &report_)) {
+    progress_.erase();
   }
-}
+
+  ExitStatus run() {
+    const auto on_case = [&](const PlacedCase& placed) { report_.add(inspector_.inspect(placed)); };
+    if (!options_.typed_case.empty()) {
+      const auto saved = parse_case(options_.typed_case);
+      if (!saved) throw InputError(saved.error().cause);
+      inputs_.deliver({*saved, {"layout"}}, on_case);
+    }
+    for (const std::string& path : options_.paths) {
+      for (const auto& file : inputs_.files_in(path, true)) {
+        if (is_program_file(file)) {
+          check_program(file);
+        } else if (is_data_file(file)) {
+          check_data(file);
+        } else {
+          inputs_.read(file, on_case);
+        }
+      }
+    }
+    if (!options_.data.empty() && !models_) throw InputError("--data goes with a .pte file or --model");
+    for (const std::string& path : options_.data) check_data(path);
+    report_.finish();
+    if (inputs_.had_errors()) return ExitStatus::BadInput;
+    if (report_.checked() == 0 && report_.failures() == 0) {
+      throw CannotRun("no case was checked: the input holds none, or the target takes none of them");
+    }
+    return report_.failures() > 0 ? ExitStatus::Failed : ExitStatus::Clean;
+  }
+
+ private:
+  // The adapter is not started for layouts alone.
+  const ModelChecker& models() {
+    if (!models_) models_ = make_model_checker(options_, progress_);
+    return *models_;
+  }
+
+  void check_tensor(PlacedCase placed) {
+    if (stop_requested()) return;
+    inputs_.deliver(std::move(placed), [&](const PlacedCase& each) { report_.add_tensor(inspector_.inspect(each)); });
+  }
+
+  void check_program(const std::filesystem::path& file) {
+    const auto model = read_program(file);
+    if (!model) return inputs_.refuse({file.string()}, model.error());
+    std::vector<MethodResult> methods;
+    for (const ModelMethod& method : *model) methods.push_back(models().check(file, method));
+    progress_.erase();
+    for (const ModelMethod& method : *model) {
+      for (const ModelTensor& tensor : method.tensors) check_tensor(case_of(method, tensor, file));
+    }
+    const auto& runtime = models().settings().runtime;
+    report_.add_program(file, methods, runtime ? runtime->version() : "no ExecuTorch");
+  }
+
+  void check_data(const std::filesystem::path& file) {
+    const auto data = read_data_file(file);
+    if (!data) return inputs_.refuse({file.string()}, data.error());
+    if (!data_files_.insert(std::filesystem::canonical(file)).second) return;
+    for (const DataEntry& entry : data->entries) {
+      if (entry.tensor && !options_.model) check_tensor(case_of(entry.name, *entry.tensor, file));
+    }
+    report_.add_data(file, *data);
+  }
+
+  const Options& options_;
+  ProgressLine progress_;
+  std::optional<ModelChecker> models_;
+  std::unique_ptr<ChosenInput> model_input_;
+  Inspector inspector_;
+  CheckReport report_;
+  Inputs inputs_;
+  std::set<std::filesystem::path> data_files_;
+};
 
 }  // namespace
 
-ExitStatus run_check(const Options& options) {
-  Inspector inspector(options);
-  CheckReport report(options);
-  Inputs inputs(options.profiles, [&](const Origin& origin, const std::string& cause) {
-    report.add_unreadable(origin, cause);
-  });
-  const auto on_case = [&](const PlacedCase& placed) { report.add(inspector.inspect(placed)); };
-  if (!options.typed_case.empty()) {
-    const auto saved = parse_case(options.typed_case);
-    if (!saved) throw InputError(saved.error().cause);
-    inputs.deliver({*saved, {"layout"}}, on_case);
-  }
-  for (const std::string& path : options.paths) {
-    for (const auto& file : inputs.files_in(path, true)) {
-      if (is_program_file(file)) {
-        read_tensors(file, inputs, on_case);
-      } else {
-        inputs.read(file, on_case);
-      }
-    }
-  }
-  report.finish();
-  if (inputs.had_errors()) return ExitStatus::BadInput;
-  if (report.checked() == 0 && report.failures() == 0) {
-    throw CannotRun("no case was checked: the input holds none, or the target takes none of them");
-  }
-  return report.failures() > 0 ? ExitStatus::Failed : ExitStatus::Clean;
-}
+ExitStatus run_check(const Options& options) { return Check(options).run(); }
 
 }  // namespace layoutcheck

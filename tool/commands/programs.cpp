@@ -6,7 +6,9 @@
 #include <algorithm>
 
 #include "layoutcheck/formats/input_error.h"
+#include "layoutcheck/formats/ptd_reader.h"
 #include "layoutcheck/formats/pte_reader.h"
+#include "tool/commands/adapter.h"
 
 namespace layoutcheck {
 
@@ -19,6 +21,10 @@ PlacedCase case_of(const ModelMethod& method, const ModelTensor& tensor,
   };
   mark("input", method.inputs);
   mark("output", method.outputs);
+  return case_of(name, tensor, file);
+}
+
+PlacedCase case_of(const std::string& name, const ModelTensor& tensor, const std::filesystem::path& file) {
   const Case test{.sizes = tensor.sizes,
                   .dim_order = tensor.dim_order,
                   .dtype = tensor.dtype,
@@ -26,18 +32,39 @@ PlacedCase case_of(const ModelMethod& method, const ModelTensor& tensor,
   return {{.test = test, .name = name, .has_profile = false}, {file.string(), 0, name}};
 }
 
-ModelTensor chosen_input(const std::filesystem::path& file, const Options& options) {
+ModelChecker make_model_checker(const Options& options, ProgressLine& progress) {
+  ModelChecker::Settings settings{.runtime = {},
+                                  .data_paths = options.data,
+                                  .data = {},
+                                  .runs_methods = !options.no_run,
+                                  .memory_bytes = options.run_memory,
+                                  .on_progress = std::bind_front(&ProgressLine::draw_bar, &progress)};
+  for (const std::string& path : options.data) {
+    auto data = read_data_file(path);
+    if (!data) throw InputError(fmt::format("{}: {}", path, data.error()));
+    settings.data.push_back(std::move(*data));
+  }
+  if (const auto command = adapter_for_models(options)) {
+    settings.runtime.emplace(*command, options.run_time, options.jobs);
+  }
+  return ModelChecker(std::move(settings));
+}
+
+ChosenInput::ChosenInput(const Options& options, const ModelChecker& checker)
+    : options_(options), checker_(checker) {
+  const std::filesystem::path& file = options.model.value();
   const auto refusal = [&](const std::string& cause) {
     return InputError(fmt::format("{}: {}", file.string(), cause));
   };
-  const auto model = read_program(file);
+  auto model = read_program(file);
   if (!model) throw refusal(model.error());
+  model_ = std::move(*model);
   const std::string wanted =
-      options.method.value_or(model->size() == 1 ? model->front().name : "forward");
-  const auto method = std::ranges::find(*model, wanted, &ModelMethod::name);
-  if (method == model->end()) {
+      options.method.value_or(model_.size() == 1 ? model_.front().name : "forward");
+  const auto method = std::ranges::find(model_, wanted, &ModelMethod::name);
+  if (method == model_.end()) {
     const auto method_names =
-        *model | std::views::transform([](const ModelMethod& other) { return quote(other.name); });
+        model_ | std::views::transform([](const ModelMethod& other) { return quote(other.name); });
     throw refusal(fmt::format("there is no method {}: pass --method with one of {}", quote(wanted),
                               fmt::join(method_names, ", ")));
   }
@@ -46,12 +73,49 @@ ModelTensor chosen_input(const std::filesystem::path& file, const Options& optio
     throw refusal(fmt::format("there is no input {}: method {} takes {}, counted from 0", input,
                               quote(wanted), method->inputs.size()));
   }
-  const auto tensor =
-      std::ranges::find(method->tensors, method->inputs[input], &ModelTensor::index);
-  if (tensor == method->tensors.end()) {
+  tensor_ = method->tensor_at(method->inputs[input]);
+  if (tensor_ == nullptr) {
     throw refusal(fmt::format("input {} of method {} is not a tensor", input, quote(wanted)));
   }
-  return *tensor;
+  checked_ = checker.check(file, *method);
+}
+
+// The file does not say which dims of a dynamic input are fixed.
+void ChosenInput::ask_runtime(const Dims& sizes, InputFit& fit) {
+  const ModelMethod& method = *checked_.method;
+  const auto [run, is_new] = runs_.try_emplace({sizes.begin(), sizes.end()});
+  if (is_new) run->second = checker_.run(options_.model.value(), method, options_.input.value_or(0), sizes);
+  const MethodProgress& end = run->second;
+  const bool has_other_dynamic_input = std::ranges::any_of(method.inputs, [&](std::int64_t value) {
+    const ModelTensor* const other = method.tensor_at(value);
+    return other != nullptr && other != tensor_ && other->dynamism != Dynamism::Static;
+  });
+  if (end.state == RunState::Lacking) {
+    fit.doubts.push_back(fmt::format(
+        "the input is dynamic up to {}, and the file does not say which of its dims are fixed. The "
+        "runtime was not asked, as {}", tensor_->sizes, end.message));
+  } else if (end.state != RunState::Finished && has_other_dynamic_input) {
+    fit.doubts.push_back("with its other dynamic inputs at their bounds, the method fails for these sizes: " + end.message);
+  } else if (end.state != RunState::Finished) {
+    fit.problems.push_back(fmt::format(
+        "the method fails for these sizes, so a dim that differs from {} is not dynamic, or is past its bound: {}", tensor_->sizes, end.message));
+  }
+}
+
+InputFit ChosenInput::fit(const Layout& input, ScalarType dtype) {
+  InputFit fit = fit_input(input, dtype, *tensor_, options_.binding);
+  const auto worst = std::ranges::find(checked_.results, checked_.worst(), &InstructionResult::result);
+  if (checked_.worst() <= ModelResult::Unchecked && fit.problems.empty() && input.sizes != tensor_->sizes) {
+    ask_runtime(input.sizes, fit);
+  }
+  if (checked_.worst() == ModelResult::Right) return fit;
+  const Instruction* const instruction = worst->instruction;
+  (worst->fails() ? fit.problems : fit.doubts).push_back(fmt::format(
+      "{}: {} is {}: {}. For all of it, run: layoutcheck check {}",
+      worst->fails() ? "the method fails for any input" : "part of the method was not checked",
+      instruction != nullptr ? fmt::format("{} at {}", instruction->name, place_of(*instruction)) : "it",
+      worst->result == ModelResult::Crash ? "a crash" : name_of(worst->result), worst->causes.front(), shell_word(options_.model.value().string())));
+  return fit;
 }
 
 }  // namespace layoutcheck

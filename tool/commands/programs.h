@@ -1,11 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <vector>
 
+#include "fuzz/models/model_checker.h"
 #include "fuzz/run/campaign.h"
-#include "layoutcheck/model/program.h"
+#include "layoutcheck/explain/model_input.h"
 #include "tool/options.h"
+#include "tool/report/terminal.h"
 
 // What `check` takes from an ExecuTorch program.
 
@@ -15,7 +18,33 @@ namespace layoutcheck {
 PlacedCase case_of(const ModelMethod& method, const ModelTensor& tensor,
                    const std::filesystem::path& file);
 
-/// The input that `--method` and `--input` name in this program. Throws `InputError`.
-ModelTensor chosen_input(const std::filesystem::path& file, const Options& options);
+/// A tensor as a case with this name.
+PlacedCase case_of(const std::string& name, const ModelTensor& tensor, const std::filesystem::path& file);
+
+/// Reads the `--data` files, and starts the adapter if there is one. Throws `InputError`.
+ModelChecker make_model_checker(const Options& options, ProgressLine& progress);
+
+/// The input that `--model`, `--method` and `--input` name, with what is known of its method.
+class ChosenInput {
+ public:
+  /// Throws `InputError`.
+  ChosenInput(const Options& options, const ModelChecker& checker);
+  ChosenInput(const ChosenInput&) = delete;
+  ChosenInput& operator=(const ChosenInput&) = delete;
+
+  const ModelTensor& tensor() const { return *tensor_; }
+  /// Whether the method will read this input correctly, and then work.
+  InputFit fit(const Layout& input, ScalarType dtype);
+
+ private:
+  void ask_runtime(const Dims& sizes, InputFit& fit);
+
+  const Options& options_;
+  const ModelChecker& checker_;
+  Model model_;
+  const ModelTensor* tensor_ = nullptr;
+  MethodResult checked_{};
+  std::map<std::vector<std::int64_t>, MethodProgress> runs_;  // By the sizes of the input.
+};
 
 }  // namespace layoutcheck

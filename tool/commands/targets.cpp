@@ -16,21 +16,10 @@
 #include "fuzz/targets/core_target.h"
 #include "fuzz/targets/legacy_strides.h"
 #include "layoutcheck/formats/input_error.h"
+#include "tool/commands/adapter.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
-namespace {
-
-// The adapter is the one beside this program, or else the one on PATH.
-std::string executorch_command() {
-  const auto beside =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("layoutcheck-executorch");
-  return "exec " +
-         (std::filesystem::exists(beside) ? shell_word(beside.string()) : "layoutcheck-executorch");
-}
-
-}  // namespace
-
 std::shared_ptr<Target> make_target(const std::string& name, const Options& options) {
   if (name == "core") return std::make_shared<CoreTarget>();
   if (name == "legacy") return std::make_shared<CoreTarget>(legacy_strides);
@@ -38,8 +27,9 @@ std::shared_ptr<Target> make_target(const std::string& name, const Options& opti
     return make_libtorch_target(options.timeout,
                                 {options.call_device, !options.call_device.is_cpu()});
   }
-  return std::make_shared<ProcessTarget>(
-      Program{name == "executorch" ? executorch_command() : name}, options.timeout);
+  const auto command = name == "executorch" ? find_adapter() : name;
+  if (!command) throw CannotRun("there is no ExecuTorch adapter: run `layoutcheck build-adapter`");
+  return std::make_shared<ProcessTarget>(Program{*command}, options.timeout);
 }
 
 std::unique_ptr<Checker> make_checker(const Options& options) {

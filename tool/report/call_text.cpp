@@ -59,17 +59,4 @@ std::string layouts_text(const OperatorCall& call) {
   return names.empty() ? "row-major" : fmt::format("{}: {}", fmt::join(names, ", "), kind_of(call));
 }
 
-std::string call_symptom(const CaseRun& case_run, const Failure& failure) {
-  const OperatorCall& call = *case_run.call();
-  const Outcome& actual = case_run.actual;
-  if (failure.symptom == Symptom::WritesOutside) {
-    return "it writes outside " + tensor_name(call, actual.wrote_outside.value_or(0));
-  }
-  if (failure.symptom == Symptom::ChangesInput) {
-    return "it changes its input " + tensor_name(call, actual.changed_input.value_or(0));
-  }
-  return (actual.verdict == Verdict::Accept || failure.call == "worker" ? "" : "the target ") +
-         actual.message;
-}
-
 }  // namespace layoutcheck

@@ -17,7 +17,4 @@ std::string call_text(const OperatorCall& call);
 /// The tensors that are not row-major, such as `self, out: channels-last`.
 std::string layouts_text(const OperatorCall& call);
 
-/// What a call that failed did: its first wrong element, its stray write or its crash.
-std::string call_symptom(const CaseRun& case_run, const Failure& failure);
-
 }  // namespace layoutcheck

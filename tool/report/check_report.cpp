@@ -33,8 +33,9 @@ std::string verdict_of(const CheckResult& result) {
   if (outcome.reason) text += fmt::format(": {}", *outcome.reason);
   if (outcome.verdict == Verdict::Reject && !result.fails) text += ", as expected";
   if (result.fit) {
-    text += result.fit->problems.empty() ? ", and the model reads it correctly"
-                                         : ", but the model will not read it correctly";
+    text += !result.fit->problems.empty() ? ", but the model will not work with it"
+            : result.fit->doubts.empty()  ? ", and the model reads it correctly"
+                                          : ", and no fault was found, but not all could be checked";
   }
   if (!grade.checked && is_answer(outcome)) text += " [unchecked]";
   if (grade.failure || grade.hazard || grade.difference >= Difference::LossyValues) {
@@ -49,6 +50,7 @@ std::vector<std::string> hints_of(const CheckResult& result) {
   if (!explanation.cause.empty()) hints.push_back(explanation.cause);
   if (result.fit) {
     hints.insert(hints.end(), result.fit->problems.begin(), result.fit->problems.end());
+    hints.insert(hints.end(), result.fit->doubts.begin(), result.fit->doubts.end());
   }
   hints.insert(hints.end(), explanation.warnings.begin(), explanation.warnings.end());
   for (const Fix& fix : explanation.fixes) {
@@ -89,7 +91,7 @@ void print_json(const CheckResult& result, std::uint64_t number) {
     if (result.executorch) object.add("executorch", result.executorch->outcome);
     if (result.fit) {
       JsonObject model(object.member("model"));
-      model.add("fits", result.fit->problems.empty());
+      model.add("fits", result.fit->problems.empty()).add_if_set("unchecked", result.fit->doubts);
       if (const auto& misplaced = result.fit->misplaced) {
         model.add("misplaced", misplaced->count).add("first_misplaced", misplaced->first);
       }
@@ -110,18 +112,24 @@ void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
     return;
   }
   const Case& test = result.case_run.tensor_case();
-  const bool has_warning = result.case_run.grade.hazard || !result.explanation.warnings.empty();
+  const bool has_warning = result.case_run.grade.hazard || !result.explanation.warnings.empty() || (result.fit && !result.fit->doubts.empty());
   const Tone tone = result.fails ? Tone::Bad : has_warning ? Tone::Warning : Tone::Good;
   fmt::print("{}: {}{} in {}: {}\n", printable(title_of(result.origin)),
              test.dtype ? fmt::format("{} ", *test.dtype) : "", test.sizes, test.profile,
              paint(tone, verdict_of(result)));
-  if (in_detail || result.fails || options_.map) {
+  if (in_detail || result.fails || options_.map || (result.fit && !result.fit->doubts.empty())) {
     fmt::print("{}\n", layout_detail(result, options_.map, true));
   } else {
     for (const std::string& warning : result.explanation.warnings) {
       fmt::print("  warning: {}\n", warning);
     }
   }
+}
+
+void CheckReport::print_row(const Origin& origin, const std::string& result, const std::vector<std::string>& hints) {
+  if (!std::exchange(has_table_, true)) fmt::print("| case | result | why |\n|---|---|---|\n");
+  fmt::print("| {} | {} | {} |\n", markdown_code(title_of(origin)), markdown_code(result),
+             fmt::join(hints | std::views::transform(markdown_code), "<br>"));
 }
 
 void CheckReport::add(CheckResult result) {
@@ -139,17 +147,61 @@ void CheckReport::add(CheckResult result) {
   } else if (options_.format == Format::Json) {
     print_json(result, tally_.cases);
   } else if (options_.format == Format::Markdown) {
-    if (tally_.cases == 1) fmt::print("| case | result | why |\n|---|---|---|\n");
-    const std::vector<std::string> hints = hints_of(result);
-    fmt::print("| {} | {} | {} |\n", markdown_code(title_of(result.origin)),
-               markdown_code(verdict_of(result)),
-               fmt::join(hints | std::views::transform(markdown_code), "<br>"));
+    print_row(result.origin, verdict_of(result), hints_of(result));
   } else if (tally_.cases == 1) {
     first_ = std::move(result);
   } else {
     if (const auto first = std::exchange(first_, std::nullopt)) print_text(*first, false);
     print_text(result, false);
   }
+}
+
+void CheckReport::add_tensor(CheckResult result) {
+  const bool is_for_people = options_.format == Format::Text || options_.format == Format::Markdown;
+  if (!is_for_people || options_.lists_tensors || result.fails) add(std::move(result));
+}
+
+void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::string& text, std::string summary) {
+  if (const auto first = std::exchange(first_, std::nullopt)) print_text(*first, options_.model.has_value());
+  const std::uint64_t failed_before = failed_lines_;
+  bool has_unchecked = false;
+  for (const ModelLine& line : lines) {
+    const bool is_unchecked = line.found.result == ModelResult::Unchecked;
+    const bool fails = line.found.fails() || (is_unchecked && options_.strict);
+    has_unchecked |= is_unchecked;
+    if (fails) ++failed_lines_;
+    if (ci_) {
+      using enum CiItem::Result;
+      ci_->add({fails ? Failed : is_unchecked ? Skipped : Passed, line.origin.name, detail_of(line.found), line.origin});
+    } else if (options_.format == Format::Json) {
+      fmt::print("{}\n", to_json(line));
+    } else if (options_.format == Format::Markdown && line.found.result != ModelResult::Right) {
+      const std::string detail = detail_of(line.found);
+      print_row(line.origin, detail.substr(0, detail.find('\n')), line.hints());
+    }
+  }
+  ++files_checked_;
+  if (options_.format == Format::Text) {
+    const Tone tone = failed_lines_ > failed_before ? Tone::Bad : has_unchecked ? Tone::Warning : Tone::Good;
+    fmt::print("{}{}\n", text, paint(tone, printable(summary)));
+  }
+  file_summaries_.push_back(std::move(summary));
+}
+
+void CheckReport::add_program(const std::filesystem::path& file, const std::vector<MethodResult>& methods, std::string_view runtime) {
+  std::vector<ModelLine> lines;
+  for (const MethodResult& method : methods) std::ranges::move(lines_of(file, method), std::back_inserter(lines));
+  if (methods.empty()) return;
+  add_lines(lines, model_text(file, methods),
+            fmt::format("{}, with {}: {}; {} of {} ran whole", file.string(), runtime,
+                        lines.empty() ? "every kernel's tensors are row-major" : count_results(lines),
+                        std::ranges::count_if(methods, &MethodResult::ran_to_its_end), counted(methods.size(), "method")));
+}
+
+void CheckReport::add_data(const std::filesystem::path& file, const DataFile& data) {
+  const std::vector<ModelLine> lines = lines_of(file, data);
+  if (lines.empty()) return;
+  add_lines(lines, data_text(lines), fmt::format("{}, each layout against its bytes: {}", file.string(), count_results(lines)));
 }
 
 void CheckReport::add_unreadable(const Origin& origin, const std::string& cause) {
@@ -166,12 +218,14 @@ void CheckReport::finish() {
     summary += fmt::format(", {} unchecked", with_commas(unchecked));
   }
   if (ci_) {
+    for (const std::string& line : file_summaries_) summary += "\n" + line;
     ci_->finish(summary, clock_.seconds());
   } else if (options_.format == Format::Markdown) {
-    fmt::print("\n{}\n", summary);
+    for (const std::string& line : file_summaries_) fmt::print("\n{}\n", markdown_code(line));
+    if (tally_.cases > 0 || file_summaries_.empty()) fmt::print("\n{}\n", summary);
   } else if (first_) {
     print_text(*first_, true);
-  } else if (options_.format == Format::Text && tally_.cases > 0) {
+  } else if (options_.format == Format::Text && tally_.cases > 1) {
     fmt::print("{}\n", paint(failures_ > 0 ? Tone::Bad : Tone::Good, summary));
   }
 }

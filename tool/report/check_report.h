@@ -12,6 +12,7 @@
 #include "layoutcheck/explain/model_input.h"
 #include "tool/options.h"
 #include "tool/report/ci_report.h"
+#include "tool/report/model_report.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
@@ -39,20 +40,31 @@ class CheckReport {
       : options_(options), ci_(CiReport::for_format(options.format, options.command)) {}
 
   void add(CheckResult result);
+  /// Of a program or a data file. A person sees it only if it fails, or with `--tensors`.
+  void add_tensor(CheckResult result);
+  /// `runtime` names the ExecuTorch that checked it.
+  void add_program(const std::filesystem::path& file, const std::vector<MethodResult>& methods, std::string_view runtime);
+  void add_data(const std::filesystem::path& file, const DataFile& data);
   void add_unreadable(const Origin& origin, const std::string& cause);
   void finish();
 
-  std::uint64_t checked() const { return tally_.checked(); }
-  std::uint64_t failures() const { return failures_; }
+  std::uint64_t checked() const { return tally_.checked() + files_checked_; }
+  std::uint64_t failures() const { return failures_ + failed_lines_; }
 
  private:
   void print_text(const CheckResult& result, bool in_detail) const;
+  void print_row(const Origin& origin, const std::string& result, const std::vector<std::string>& hints);
+  void add_lines(const std::vector<ModelLine>& lines, const std::string& text, std::string summary);
 
   const Options& options_;
   std::unique_ptr<CiReport> ci_;
   std::optional<CheckResult> first_;  // Held back, since a lone layout is shown in detail.
   Tally tally_;
   std::uint64_t failures_ = 0;
+  std::uint64_t failed_lines_ = 0;
+  std::uint64_t files_checked_ = 0;
+  std::vector<std::string> file_summaries_;
+  bool has_table_ = false;
   ProgressLine clock_;
 };
 

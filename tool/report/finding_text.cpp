@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fuzz/run/call_checker.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "tool/report/call_text.h"
 #include "tool/report/cpp_lines.h"
@@ -70,7 +71,7 @@ Outcome without_elements(Outcome outcome) {
 
 std::string first_difference(const CaseRun& case_run, const Failure& failure) {
   if (case_run.call() != nullptr && failure.symptom != Symptom::MissedExpect) {
-    return call_symptom(case_run, failure);
+    return failure.call == "worker" ? case_run.actual.message : call_symptom(*case_run.call(), case_run.actual, failure.symptom);
   }
   if (failure.symptom == Symptom::Overflow) return "a signed integer overflowed";
   if (failure.symptom == Symptom::UnlistedDifference) {

@@ -119,6 +119,7 @@ std::string layout_detail(const CheckResult& result, bool with_map, bool in_colo
   for (const std::string& fault : result.faults) add("cause", fault);
   if (result.fit) {
     for (const std::string& problem : result.fit->problems) add("model", problem);
+    for (const std::string& doubt : result.fit->doubts) add("warning", doubt);
   }
   for (const std::string& warning : explanation.warnings) add("warning", warning);
   for (const Fix& fix : explanation.fixes) {

@@ -20,9 +20,6 @@ std::size_t count_new(const RunSummary& summary) {
   return std::ranges::count(summary.findings, false, &Finding::is_known);
 }
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
 
 std::string closing_line(const RunSummary& summary, bool strict) {
   const std::size_t findings = count_new(summary);

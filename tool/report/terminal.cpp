@@ -52,6 +52,10 @@ std::string with_commas(std::uint64_t number) {
   return fmt::format("{}", fmt::group_digits(number));
 }
 
+std::string counted(std::uint64_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
+}
+
 std::string paint(Tone tone, std::string_view text) {
   static const bool has_colour = [] {
     const char* const no_colour = std::getenv("NO_COLOR");
@@ -66,13 +70,23 @@ double ProgressLine::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
 }
 
-void ProgressLine::update(std::uint64_t cases, std::size_t findings) {
+bool ProgressLine::is_due() {
   static const bool is_terminal = isatty(STDERR_FILENO) != 0;
-  const double now = seconds();
-  if (!is_terminal || now - drawn_at_ < 0.2) return;
-  drawn_at_ = now;
+  if (!is_terminal || seconds() - drawn_at_ < 0.2) return false;
+  drawn_at_ = seconds();
+  return true;
+}
+
+void ProgressLine::draw_bar(std::string_view work, std::size_t done, std::size_t total) {
+  constexpr std::size_t kWidth = 30;
+  if (total == 0 || !is_due()) return;
+  fmt::print(stderr, "\r{:<9} [{:<{}}] {} of {}   ", work, std::string(kWidth * done / total, '#'), kWidth, done, total);
+}
+
+void ProgressLine::update(std::uint64_t cases, std::size_t findings) {
+  if (!is_due()) return;
   fmt::print(stderr, "\r{} cases, {} a second, {} findings   ", with_commas(cases),
-             with_commas(static_cast<std::uint64_t>(static_cast<double>(cases) / now)), findings);
+             with_commas(static_cast<std::uint64_t>(static_cast<double>(cases) / drawn_at_)), findings);
 }
 
 void ProgressLine::erase() {

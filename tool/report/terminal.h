@@ -27,6 +27,9 @@ std::string place_of(const Origin& origin);
 /// `1,234,567`.
 std::string with_commas(std::uint64_t number);
 
+/// `1 call`, `2 calls`.
+std::string counted(std::uint64_t number, std::string_view noun);
+
 enum class Tone : std::uint8_t { Good, Bad, Warning, Strong };
 
 /// In colour if stdout is a terminal and `NO_COLOR` is not set.
@@ -41,10 +44,13 @@ class ProgressLine {
   ~ProgressLine() { erase(); }
 
   void update(std::uint64_t cases, std::size_t findings);
+  void draw_bar(std::string_view work, std::size_t done, std::size_t total);
   void erase();
   double seconds() const;
 
  private:
+  bool is_due();
+
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   double drawn_at_ = 0;
 };

@@ -1,8 +1,8 @@
 include("${PROJECT_SOURCE_DIR}/scripts/cmake/ExecuTorch.cmake")
 
-add_executable(layoutcheck-executorch abort_trap.cpp adapter.cpp kernels.cpp)
+add_executable(layoutcheck-executorch abort_trap.cpp adapter.cpp kernels.cpp methods.cpp)
 target_link_libraries(layoutcheck-executorch PRIVATE
-  layoutcheck_executorch ${kernel_libraries} layoutcheck_call_memory layoutcheck_protocol ${CMAKE_DL_LIBS})
+  layoutcheck_executorch ${kernel_libraries} ${model_libraries} layoutcheck_call_memory layoutcheck_protocol ${CMAKE_DL_LIBS})
 if(NOT EXECUTORCH_BUILD_VERSION)
   set(EXECUTORCH_BUILD_VERSION "from source")
 endif()

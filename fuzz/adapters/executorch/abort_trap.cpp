@@ -37,7 +37,7 @@ void release(BlockHeader* block) {
 // The first failed check names the cause. Those after it only pass the failure on.
 void keep_message(et_timestamp_t, et_pal_log_level_t level, const char*, const char*, std::size_t,
                   const char* message, std::size_t) {
-  if (last_message[0] != '\0' && level != kFatal) return;
+  if (level != kFatal && (level != kError || last_message[0] != '\0')) return;
   std::snprintf(last_message.data(), last_message.size(), "%s", message);
 }
 
@@ -74,7 +74,7 @@ void trap_aborts() {
 }
 
 std::optional<std::string> run_trapped(const std::function<void()>& call) {
-  last_message[0] = '\0';
+  forget_log_message();
   if (setjmp(way_out) != 0) {  // NOLINT(modernize-avoid-setjmp-longjmp)
     in_trap = false;
     has_aborted = true;
@@ -87,6 +87,8 @@ std::optional<std::string> run_trapped(const std::function<void()>& call) {
 }
 
 const char* last_log_message() { return last_message.data(); }
+
+void forget_log_message() { last_message[0] = '\0'; }
 
 void keep_abandoned_memory() {
   has_aborted = false;

@@ -16,6 +16,7 @@ std::optional<std::string> run_trapped(const std::function<void()>& call);
 
 /// The first message that the last trapped call logged, which names the check that failed.
 const char* last_log_message();
+void forget_log_message();
 
 /// Lets what aborted calls left behind stay.
 void keep_abandoned_memory();

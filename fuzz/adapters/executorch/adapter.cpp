@@ -14,6 +14,7 @@
 
 #include "fuzz/adapters/executorch/abort_trap.h"
 #include "fuzz/adapters/executorch/kernels.h"
+#include "fuzz/adapters/executorch/methods.h"
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/protocol/server.h"
 #include "fuzz/targets/elements.h"
@@ -258,11 +259,13 @@ class ExecuTorchTarget final : public Target {
 }  // namespace
 }  // namespace layoutcheck
 
-// Each argument is a shared library that registers more kernels.
+// Each argument is a shared library that registers more kernels. The last two may ask for a whole
+// run of a method instead of cases: see method_run.h.
 int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
   layoutcheck::trap_aborts();
-  for (const char* const library : std::span(argv, argc).subspan(1)) {
+  const bool runs_method = argc > 2 && std::string_view(argv[argc - 2]) == "--run-method";
+  for (const char* const library : std::span(argv, runs_method ? argc - 2 : argc).subspan(1)) {
     if (dlopen(library, RTLD_NOW) != nullptr) continue;
     std::cerr << dlerror() << '\n';
     return 1;
@@ -273,6 +276,7 @@ int main(int argc, char** argv) {
 #endif
   static layoutcheck::HostBackedAllocator allocator;
   executorch::runtime::register_device_allocator(&allocator);
+  if (runs_method) layoutcheck::run_method(layoutcheck::parse_method_request(argv[argc - 1]));
   layoutcheck::ExecuTorchTarget target;
   layoutcheck::serve(target, layoutcheck::kLargestMaxBytes, std::cin, std::cout);
 }

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "layoutcheck/model/program.h"
+
+// The exporter removes a view with static sizes, and plans its result at its source's address. If
+// their dim orders put the elements in different places, every kernel is right and the model is
+// wrong.
+
+namespace layoutcheck {
+
+/// A value that is read and never written, and that does not see its source's elements in order.
+struct MisplacedView {
+  const ModelTensor* view;
+  const ModelTensor* source;
+  /// A position in the method's instructions. Unset if the method only returns the view.
+  std::optional<std::size_t> reader;
+  /// False if the two only share memory, and the file does not say that one is a view of the other.
+  bool is_certain = true;
+};
+
+/// Whether the elements of two tensors, each in logical order, lie at the same positions.
+bool have_same_placement(const ModelTensor& a, const ModelTensor& b);
+
+/// Every tensor of the method has a valid layout. The results point into it.
+std::vector<MisplacedView> find_misplaced_views(const ModelMethod& method);
+
+}  // namespace layoutcheck

@@ -1,0 +1,51 @@
+#include "fuzz/models/advice.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "fuzz/operators/catalog.h"
+
+namespace layoutcheck {
+namespace {
+
+// `.contiguous()` keeps a dim order that differs only on size-1 dims, and this does not.
+constexpr std::string_view kClone = ".clone(memory_format=torch.contiguous_format)";
+
+}  // namespace
+
+std::string export_row_major() {
+  return fmt::format(
+      "export row-major: call {} on each example input, and on the data of each parameter and "
+      "buffer. The app then passes row-major inputs", kClone);
+}
+
+std::vector<std::string> fixes_for_call(const InstructionCall& failing) {
+  const OperatorCall& call = failing.call.value();
+  std::vector<std::string> inputs;
+  std::vector<std::string> weights;
+  for (std::size_t i = 0, count = count_inputs(call); i < count; ++i) {
+    if (call.tensors[i].dim_order.empty()) continue;
+    (failing.tensors[i]->is_constant() ? weights : inputs).push_back(tensor_name(call, i));
+  }
+  std::vector<std::string> steps;
+  if (!inputs.empty()) {
+    steps.push_back(fmt::format("in the model, call {} on {} before this operator", kClone, fmt::join(inputs, " and ")));
+  }
+  if (!weights.empty()) {
+    steps.push_back(fmt::format("store its {} row-major, with w.data = w.data{}", fmt::join(weights, " and "), kClone));
+  }
+  // A copy between dim orders is what the advice would add.
+  if (steps.empty() || call.name.starts_with("dim_order_ops::")) return {export_row_major()};
+  return {fmt::format("{}", fmt::join(steps, ", and ")), export_row_major()};
+}
+
+std::vector<std::string> fixes_for_view(const ModelTensor& source) {
+  return {source.is_constant()
+              ? fmt::format("store the viewed weight row-major, with w.data = w.data{}", kClone)
+              : fmt::format("in the model, call {} before the view, reshape or flatten", kClone),
+          export_row_major()};
+}
+
+}  // namespace layoutcheck

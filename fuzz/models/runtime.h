@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fuzz/protocol/method_run.h"
+#include "fuzz/run/checker.h"
+
+namespace layoutcheck {
+
+/// Hears how much of a piece of work is done.
+using ProgressSink = std::function<void(std::string_view work, std::size_t done, std::size_t total)>;
+
+/// The real ExecuTorch, behind its adapter.
+class Runtime {
+ public:
+  /// `command` starts the adapter, and `time` limits each call and each whole run. Throws
+  /// `CannotRun` if it does not start.
+  Runtime(std::string command, std::chrono::microseconds time, std::size_t jobs);
+
+  /// Such as "ExecuTorch 1.6.0".
+  const std::string& version() const { return version_; }
+  bool has_kernel(const std::string& name) const { return kernels_.contains(name); }
+
+  /// Grades each call against its control. Only their messages are kept of the outcomes.
+  void check_calls(std::span<CaseRun> case_runs, const ProgressSink& on_progress) const;
+
+  /// Runs a method in a process of its own, and gives how that ended. `steps` is only for progress.
+  MethodProgress run(const MethodRequest& request, std::size_t steps, const ProgressSink& on_progress) const;
+
+ private:
+  std::string command_;
+  std::chrono::microseconds time_;
+  std::size_t jobs_;
+  std::string version_;
+  std::set<std::string> kernels_;
+};
+
+}  // namespace layoutcheck

@@ -1,0 +1,78 @@
+#include "fuzz/operators/preconditions.h"
+
+#include <algorithm>
+
+#include "fuzz/generate/arithmetic.h"
+#include "fuzz/operators/values.h"
+
+namespace layoutcheck {
+namespace {
+
+// A call's arguments by their names. Each is null or empty if there is none of that name and type.
+struct Named {
+  const Operator& op;
+  const OperatorCall& call;
+
+  const CallTensor* tensor(std::string_view name) const {
+    const auto position = op.position_of(name);
+    const auto* const id = position ? call.args[*position].as<TensorId>() : nullptr;
+    return id != nullptr ? &call[*id] : nullptr;
+  }
+  Dims integers(std::string_view name) const {
+    const auto position = op.position_of(name);
+    if (!position) return {};
+    const auto* const list = call.args[*position].as<Argument::List>();
+    Dims numbers;
+    for (const Argument& entry : list != nullptr ? *list : Argument::List{call.args[*position]}) {
+      if (const auto* const number = entry.as<std::int64_t>()) numbers.push_back(*number);
+    }
+    return numbers;
+  }
+};
+
+bool has_odd_groups(const Named& args) {
+  const CallTensor* const input = args.tensor("input");
+  const Dims groups = args.integers("group");
+  if (input == nullptr || groups.empty()) return false;
+  const Dims& sizes = input->sizes;
+  return sizes.size() < 2 || args.integers("N") != Dims{sizes[0]} || args.integers("C") != Dims{sizes[1]} ||
+         groups[0] < 1 || sizes[1] % groups[0] != 0;
+}
+
+bool has_odd_statistics(const Named& args) {
+  const CallTensor* const mean = args.tensor("mean");
+  const CallTensor* const rstd = args.tensor("rstd");
+  const CallTensor* const input = args.tensor("input");
+  if (mean == nullptr || rstd == nullptr || input == nullptr) return false;
+  const Dims normalized = args.integers("normalized_shape");
+  return mean->sizes != rstd->sizes ||
+         (!normalized.empty() && saturating_multiply(rough_numel(mean->sizes), rough_numel(normalized)) != rough_numel(input->sizes));
+}
+
+// Each index of a max pool's backward names a place in one plane of the input.
+bool has_odd_pool_indices(const Named& args) {
+  const CallTensor* const self = args.tensor("self");
+  const CallTensor* const indices = args.tensor("indices");
+  if (!args.op.picks_among_ties || self == nullptr || indices == nullptr) return false;
+  const std::size_t spatial = args.op.name().contains("3d") ? 3 : 2;
+  if (self->sizes.size() < spatial || indices->sizes.size() != self->sizes.size()) return true;
+  const std::span sizes(self->sizes);
+  const auto plane = static_cast<double>(rough_numel(sizes.last(spatial)));
+  return !std::ranges::equal(sizes.first(sizes.size() - spatial), std::span(indices->sizes).first(sizes.size() - spatial)) ||
+         std::ranges::any_of(numbers_in(*indices), [&](double index) { return index < 0 || index >= plane; });
+}
+
+}  // namespace
+
+std::optional<std::string_view> find_broken_precondition(const Operator& op, const OperatorCall& call) {
+  const Named args{op, call};
+  if (args.integers("kernel_size").contains(0) || args.integers("n_bins").contains(0)) {
+    return "a window or a count of bins is 0";
+  }
+  if (has_odd_groups(args)) return "N, C and the count of groups do not suit the input";
+  if (has_odd_statistics(args)) return "the saved mean and deviation do not suit the input";
+  if (has_odd_pool_indices(args)) return "the indices are not those of a pool of this input";
+  return std::nullopt;
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,61 @@
+#include "fuzz/protocol/method_run.h"
+
+#include "layoutcheck/formats/json_reader.h"
+#include "layoutcheck/formats/json_writer.h"
+
+namespace layoutcheck {
+namespace {
+
+// A path may hold any bytes, and JSON's text may not.
+std::vector<std::int64_t> bytes_of(const std::string& path) { return {path.begin(), path.end()}; }
+std::string path_of(const std::vector<std::int64_t>& bytes) { return {bytes.begin(), bytes.end()}; }
+
+}  // namespace
+
+void append_json(std::string& out, const MethodRequest& request) {
+  JsonObject(out)
+      .add("program", bytes_of(request.program))
+      .add("method", bytes_of(request.method))
+      .add("data", request.data | std::views::transform(bytes_of))
+      .add("memory_bytes", request.memory_bytes)
+      .add("integer", request.integer)
+      .add("resized_input", request.resized_input)
+      .add("sizes", request.sizes);
+}
+
+void append_json(std::string& out, const MethodProgress& progress) {
+  JsonObject(out).add("state", progress.state).add("step", progress.step).add_if_set("message", progress.message);
+}
+
+MethodRequest parse_method_request(std::string_view text) {
+  static constexpr auto kKeys =
+      word_list("program", "method", "data", "memory_bytes", "integer", "resized_input", "sizes");
+  const JsonDocument document(text);
+  const JsonMembers members(document.root(), {kKeys}, nullptr);
+  std::vector<std::int64_t> program;
+  std::vector<std::int64_t> method;
+  std::vector<std::vector<std::int64_t>> data;
+  members.read("program", program);
+  members.read("method", method);
+  members.read("data", data);
+  MethodRequest request{path_of(program), path_of(method)};
+  std::ranges::transform(data, std::back_inserter(request.data), path_of);
+  members.read("memory_bytes", request.memory_bytes);
+  members.read("integer", request.integer);
+  members.read("resized_input", request.resized_input);
+  members.read("sizes", request.sizes);
+  return request;
+}
+
+MethodProgress parse_method_progress(std::string_view line) {
+  static constexpr auto kKeys = word_list("state", "step", "message");
+  const JsonDocument document(line);
+  const JsonMembers members(document.root(), {kKeys}, nullptr);
+  MethodProgress progress;
+  if (!members.read("state", progress.state)) throw InputError("there is no \"state\"");
+  members.read("step", progress.step);
+  members.read("message", progress.message);
+  return progress;
+}
+
+}  // namespace layoutcheck

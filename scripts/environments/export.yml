@@ -1,0 +1,11 @@
+# What exports the models of scripts/check-models. ExecuTorch's package names the torch that it needs.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - pip:
+      - executorch==1.6.0
+      - timm==1.0.32
+      - transformers==5.27.1
