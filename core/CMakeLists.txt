@@ -57,5 +57,5 @@ layoutcheck_test(no_heap_test SOURCES tensor/no_heap_test.cpp USES layoutcheck::
 layoutcheck_test(formats_test
   SOURCES formats/case_reader_test.cpp formats/pte_reader_test.cpp formats/spellings_test.cpp
   USES layoutcheck_pte layoutcheck_core_target layoutcheck_generate)
-layoutcheck_test(explain_test SOURCES explain/explanation_test.cpp explain/model_input_test.cpp
+layoutcheck_test(explain_test SOURCES explain/explanation_test.cpp explain/memory_plan_test.cpp explain/model_input_test.cpp
   USES layoutcheck_explain layoutcheck_core_target layoutcheck_generate)

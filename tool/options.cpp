@@ -214,18 +214,26 @@ class Flags {
         [](Options& o, const std::string& text) { o.input = parse_count(text, 0, kMostCases); })
         ->needs(model);
     add("--binding", "API", "How the app passes it: cpp (default), or python, which reorders it",
-        [](Options& o, const std::string& text) { o.binding = parse_name<Binding>(text, "binding"); })
+        [](Options& o, const std::string& text) {
+          o.binding = parse_name<Binding>(text, "binding");
+        })
         ->needs(model);
-    command_.add_option("--data", options_.data, "A file with the program's external weights. Repeatable")
+    command_
+        .add_option("--data", options_.data,
+                    "A file with the program's external weights. Repeatable")
         ->type_name("PTD")
         ->allow_extra_args(false);
-    command_.add_flag("--tensors", options_.lists_tensors, "List every tensor of a program or data file");
+    command_.add_flag("--tensors", options_.lists_tensors,
+                      "List every tensor of a program or data file");
     command_.add_flag("--no-run", options_.no_run, "Do not load and run each method whole");
-    add("--run-time", "TIME", "The limit for a whole run, and for each of a model's calls (default 60s)",
+    add("--run-time", "TIME",
+        "The limit for a whole run, and for each of a model's calls (default 60s)",
         [](Options& o, const std::string& text) { o.run_time = parse_duration(text); });
-    add("--run-memory", "MIB", "The limit for a whole run, without its mapped weights (default 4096)",
+    add("--run-memory", "MIB",
+        "The limit for a whole run, without its mapped weights (default 4096)",
         [](Options& o, const std::string& text) {
-          o.run_memory = static_cast<std::int64_t>(parse_count(text, 16, std::uint64_t{1} << 30U) << 20U);
+          o.run_memory =
+              static_cast<std::int64_t>(parse_count(text, 16, std::uint64_t{1} << 30U) << 20U);
         });
     return jobs();
   }
@@ -366,7 +374,8 @@ void declare_commands(CLI::App& app, Options& options) {
       .calls();
   Flags(app, options, Command::Schema, "Print the JSON Schema of case files",
         "  layoutcheck schema > case.schema.json");
-  Flags(app, options, Command::BuildAdapter, "Build the ExecuTorch adapter, with which check runs models",
+  Flags(app, options, Command::BuildAdapter,
+        "Build the ExecuTorch adapter, with which check runs models",
         "  layoutcheck build-adapter\n"
         "  layoutcheck build-adapter ~/executorch/cmake-out")
       .paths("The folder of an ExecuTorch package or CMake install (default: python3's package)");

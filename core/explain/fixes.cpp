@@ -180,7 +180,8 @@ std::string packing_call(const Dims& order) {
   for (std::int64_t place = 0; place < std::ssize(order); ++place) {
     back[place] = std::ranges::find(order, place) - order.begin();
   }
-  return fmt::format(".permute({}).contiguous().permute({})", fmt::join(order, ", "), fmt::join(back, ", "));
+  return fmt::format(".permute({}).contiguous().permute({})", fmt::join(order, ", "),
+                     fmt::join(back, ", "));
 }
 
 Status check_op_layout(const Case& test) {

@@ -26,7 +26,8 @@ std::optional<std::string> find_newer_version(std::uint32_t version) {
 
 std::optional<std::string> find_field_fault(const ModelTensor& tensor) {
   if (tensor.storage_offset != 0) {
-    return fmt::format("has a storage offset of {}, and the loader takes only 0", tensor.storage_offset);
+    return fmt::format("has a storage offset of {}, and the loader takes only 0",
+                       tensor.storage_offset);
   }
   if (tensor.dynamism == Dynamism::Unbound) {
     return "is DYNAMIC_UNBOUND, and the loader takes only sizes with a bound";
@@ -35,7 +36,8 @@ std::optional<std::string> find_field_fault(const ModelTensor& tensor) {
     return "has no dim order with an entry for each dim";
   }
   Layout layout;
-  const Status status = resolve_layout({tensor.sizes, tensor.dim_order}, Profile::Portable, wrapped_strides, layout);
+  const Status status =
+      resolve_layout({tensor.sizes, tensor.dim_order}, Profile::Portable, wrapped_strides, layout);
   if (!status) return "has an invalid layout: " + status.error().message();
   return std::nullopt;
 }
@@ -43,9 +45,12 @@ std::optional<std::string> find_field_fault(const ModelTensor& tensor) {
 std::optional<std::string> find_data_fault(const ModelTensor& tensor, const DataEntry* entry) {
   const std::string name = quote(tensor.external_name.value_or(""));
   if (entry == nullptr) return fmt::format("is the weight {}, which no data file has", name);
-  if (!entry->tensor) return fmt::format("is the weight {}, which has no layout in its data file", name);
+  if (!entry->tensor) {
+    return fmt::format("is the weight {}, which has no layout in its data file", name);
+  }
   const ModelTensor& saved = *entry->tensor;
-  if (saved.dtype == tensor.dtype && saved.sizes == tensor.sizes && saved.dim_order == tensor.dim_order) {
+  if (saved.dtype == tensor.dtype && saved.sizes == tensor.sizes &&
+      saved.dim_order == tensor.dim_order) {
     return std::nullopt;
   }
   return fmt::format(
@@ -55,7 +60,8 @@ std::optional<std::string> find_data_fault(const ModelTensor& tensor, const Data
 
 }  // namespace
 
-std::vector<std::string> loader_refusals(const ModelMethod& method, std::span<const DataFile> data) {
+std::vector<std::string> loader_refusals(const ModelMethod& method,
+                                         std::span<const DataFile> data) {
   std::vector<std::string> refusals;
   if (auto newer = find_newer_version(method.schema_version)) refusals.push_back(std::move(*newer));
   std::map<std::string_view, const DataEntry*> entries;
@@ -78,13 +84,15 @@ std::optional<std::string> loader_refusal(const DataFile& data) {
 
 std::optional<std::string> find_length_fault(const ModelTensor& tensor, std::uint64_t bytes) {
   if (const auto fault = find_field_fault(tensor)) return "it " + *fault;
-  const auto needed = count_bytes(count_elements(tensor.sizes, Profile::Portable).value(), tensor.dtype, Profile::Portable);
+  const auto needed = count_bytes(count_elements(tensor.sizes, Profile::Portable).value(),
+                                  tensor.dtype, Profile::Portable);
   if (!needed) return needed.error().message();
   if (std::cmp_equal(bytes, *needed)) return std::nullopt;
-  return fmt::format("the file holds {} bytes for {}, which takes {}: {}", bytes, tensor_text(tensor), *needed,
-      std::cmp_greater(bytes, *needed)
-          ? "a view may have been saved with its parent's storage, so that the first bytes are not its own. Save t.clone()"
-          : "a kernel would read past them");
+  return fmt::format(
+      "the file holds {} bytes for {}, which takes {}: {}", bytes, tensor_text(tensor), *needed,
+      std::cmp_greater(bytes, *needed) ? "a view may have been saved with its parent's storage, so "
+                                         "that the first bytes are not its own. Save t.clone()"
+                                       : "a kernel would read past them");
 }
 
 std::string tensor_text(const ModelTensor& tensor) {

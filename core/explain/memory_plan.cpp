@@ -79,7 +79,8 @@ class PlanWalk {
       }
       for (const ModelTensor* const tensor : written) {
         // A move only gives its source another name.
-        instruction.kind == InstructionKind::Move ? void(is_defined_[tensor->index] = true) : write(*tensor);
+        instruction.kind == InstructionKind::Move ? void(is_defined_[tensor->index] = true)
+                                                  : write(*tensor);
       }
     }
     for (const ModelTensor* const output : tensors_in(method_.outputs)) read(*output, std::nullopt);
@@ -105,7 +106,9 @@ class PlanWalk {
   Tensors outputs_of(const Instruction& instruction) const {
     if (instruction.kind == InstructionKind::Jump || instruction.args.empty()) return {};
     const std::span args = instruction.args;
-    if (instruction.name.starts_with("executorch_prim::et_copy_index")) return tensors_in(args.first(1));
+    if (instruction.name.starts_with("executorch_prim::et_copy_index")) {
+      return tensors_in(args.first(1));
+    }
     const ModelValue& last = method_.values[args.back()];
     const bool returns_nothing = last.content.is_null() && !last.entries && args.size() > 2;
     return tensors_in(args.subspan(args.size() - (returns_nothing ? 2 : 1), 1));
@@ -127,7 +130,9 @@ class PlanWalk {
 
   void write(const ModelTensor& tensor) {
     is_defined_[tensor.index] = true;
-    if (tensor.place || tensor.has_data()) owners_.insert_or_assign(storage_of(tensor), Owner{&tensor});
+    if (tensor.place || tensor.has_data()) {
+      owners_.insert_or_assign(storage_of(tensor), Owner{&tensor});
+    }
   }
 
   void read(const ModelTensor& tensor, std::optional<std::size_t> at) {
@@ -141,7 +146,9 @@ class PlanWalk {
     is_defined_[tensor.index] = true;
     const ModelTensor& source = *owner->second.tensor;
     // Constants with the same bytes are stored once, whether or not one is a view of the other.
-    if (!have_same_placement(tensor, source)) found_.push_back({&tensor, &source, at, tensor.place.has_value()});
+    if (!have_same_placement(tensor, source)) {
+      found_.push_back({&tensor, &source, at, tensor.place.has_value()});
+    }
   }
 
   const ModelMethod& method_;

@@ -70,13 +70,16 @@ std::optional<std::string> find_moved_channels(const Dims& sizes, const ModelTen
   const std::size_t channels = sizes.size() == 3 && sizes[0] != wanted.sizes[0] ? 0 : 1;
   for (const bool are_last : {true, false}) {
     Dims axes = Dims::iota(sizes.size());
-    std::rotate(axes.begin() + channels, are_last ? axes.end() - 1 : axes.begin() + channels + 1, axes.end());
-    const bool fits = std::ranges::equal(axes, wanted.sizes, [&](std::int64_t axis, std::int64_t size) {
-      return wanted.dynamism == Dynamism::Static ? sizes[axis] == size : sizes[axis] <= size;
-    });
+    std::rotate(axes.begin() + channels, are_last ? axes.end() - 1 : axes.begin() + channels + 1,
+                axes.end());
+    const bool fits =
+        std::ranges::equal(axes, wanted.sizes, [&](std::int64_t axis, std::int64_t size) {
+          return wanted.dynamism == Dynamism::Static ? sizes[axis] == size : sizes[axis] <= size;
+        });
     if (!fits) continue;
     return fmt::format("It looks like {} sizes given to {} model: call .permute({}){}",
-                       are_last ? "NHWC" : "NCHW", are_last ? "an NCHW" : "an NHWC", fmt::join(axes, ", "), packing_call(wanted.dim_order));
+                       are_last ? "NHWC" : "NCHW", are_last ? "an NCHW" : "an NHWC",
+                       fmt::join(axes, ", "), packing_call(wanted.dim_order));
   }
   return std::nullopt;
 }
@@ -84,22 +87,32 @@ std::optional<std::string> find_moved_channels(const Dims& sizes, const ModelTen
 void check_sizes(const Layout& input, const ModelTensor& wanted, InputFit& fit) {
   const Dims& sizes = input.sizes;
   if (sizes.size() != wanted.sizes.size()) {
-    fit.problems.push_back(fmt::format("the input has rank {}, and the method takes rank {}: {}", sizes.size(),
-                       wanted.sizes.size(), wanted.sizes));
+    fit.problems.push_back(fmt::format("the input has rank {}, and the method takes rank {}: {}",
+                                       sizes.size(), wanted.sizes.size(), wanted.sizes));
     return;
   }
   const bool is_static = wanted.dynamism == Dynamism::Static;
-  const auto* const odd = std::ranges::mismatch(sizes, wanted.sizes, [&](std::int64_t size, std::int64_t bound) {
-    return is_static ? size == bound : size <= bound;
-  }).in1;
+  const auto* const odd =
+      std::ranges::mismatch(sizes, wanted.sizes, [&](std::int64_t size, std::int64_t bound) {
+        return is_static ? size == bound : size <= bound;
+      }).in1;
   if (odd == sizes.end()) return;
   const std::ptrdiff_t dim = odd - sizes.begin();
   const std::int64_t capacity = count_elements(wanted.sizes, Profile::Aten).value_or(0);
   const bool is_refused = is_static || input.numel > capacity;
   std::string text =
-      is_static ? fmt::format("dim {} has size {}, and the method takes exactly {}: its static sizes are {}", dim, *odd, wanted.sizes[dim], wanted.sizes)
-      : is_refused ? fmt::format("the input has {} elements, and the method takes at most {}: its bounds are {}", input.numel, capacity, wanted.sizes)
-                   : fmt::format("dim {} has size {}, which is past the bounds {} that the model was exported for. The runtime bounds only the count of elements", dim, *odd, wanted.sizes);
+      is_static
+          ? fmt::format(
+                "dim {} has size {}, and the method takes exactly {}: its static sizes are {}", dim,
+                *odd, wanted.sizes[dim], wanted.sizes)
+      : is_refused
+          ? fmt::format(
+                "the input has {} elements, and the method takes at most {}: its bounds are {}",
+                input.numel, capacity, wanted.sizes)
+          : fmt::format(
+                "dim {} has size {}, which is past the bounds {} that the model was exported for. "
+                "The runtime bounds only the count of elements",
+                dim, *odd, wanted.sizes);
   if (const auto fix = find_moved_channels(sizes, wanted)) text += ". " + *fix;
   (is_refused ? fit.problems : fit.doubts).push_back(std::move(text));
 }
@@ -119,7 +132,8 @@ std::string describe(const Misplacement& misplaced, const Layout& input, const D
 
 }  // namespace
 
-InputFit fit_input(const Layout& input, ScalarType dtype, const ModelTensor& wanted, Binding binding) {
+InputFit fit_input(const Layout& input, ScalarType dtype, const ModelTensor& wanted,
+                   Binding binding) {
   InputFit fit;
   if (dtype != wanted.dtype) {
     fit.problems.push_back(fmt::format(

@@ -32,6 +32,7 @@ constexpr auto names(Binding) { return word_list("cpp", "python"); }
 
 /// `input` is a layout that the rules accept. Of a dynamic input, only what the runtime bounds is
 /// checked: the rank, and the count of elements.
-InputFit fit_input(const Layout& input, ScalarType dtype, const ModelTensor& wanted, Binding binding = Binding::Cpp);
+InputFit fit_input(const Layout& input, ScalarType dtype, const ModelTensor& wanted,
+                   Binding binding = Binding::Cpp);
 
 }  // namespace layoutcheck

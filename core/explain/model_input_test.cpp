@@ -35,6 +35,14 @@ TEST(ModelInput, ADynamicInputMayBeSmallerThanItsBounds) {
   const ModelTensor wanted{0, {2, 8}, {0, 1}, ScalarType::Float, Dynamism::Bound};
   EXPECT_TRUE(fit({2, 5}, {}, wanted).problems.empty());
   EXPECT_EQ(fit({2, 9}, {}, wanted).problems.size(), 1U);
+  EXPECT_TRUE(fit({4, 4}, {}, wanted).problems.empty());
+  EXPECT_EQ(fit({4, 4}, {}, wanted).doubts.size(), 1U);
+}
+
+TEST(ModelInput, NhwcSizesFailAndAreMendedByAPermute) {
+  const InputFit found = fit({1, 8, 6, 3}, {}, {0, {1, 3, 8, 6}, {0, 1, 2, 3}});
+  EXPECT_FALSE(found.misplaced);
+  EXPECT_TRUE(found.problems.at(0).contains(".permute(0, 3, 1, 2).contiguous()"));
 }
 
 }  // namespace

@@ -52,7 +52,8 @@ flatbuffers::Verifier verifier_of(Bytes file, std::uint64_t length) {
   }
   flatbuffers::Verifier::Options options;
   options.max_tables = 10'000'000;
-  return flatbuffers::Verifier(file.data(), std::min<std::uint64_t>(length, FLATBUFFERS_MAX_BUFFER_SIZE - 1), options);
+  return flatbuffers::Verifier(
+      file.data(), std::min<std::uint64_t>(length, FLATBUFFERS_MAX_BUFFER_SIZE - 1), options);
 }
 
 std::vector<Bytes> segments_of(const Segments* segments, std::uint64_t base, Bytes file) {
@@ -84,7 +85,8 @@ std::string Budget::text(const flatbuffers::String* letters) {
 void check_fields(const ModelTensor& tensor, std::string_view what) {
   if (!is_valid(tensor.dtype) || index_of(tensor.dynamism) >= kCountOf<Dynamism>) {
     throw InputError(fmt::format("{} has an unknown dtype ({}) or dynamism ({})", what,
-                                 static_cast<int>(tensor.dtype), static_cast<int>(tensor.dynamism)));
+                                 static_cast<int>(tensor.dtype),
+                                 static_cast<int>(tensor.dynamism)));
   }
   if (std::max(tensor.sizes.size(), tensor.dim_order.size()) > kMaxListLength) {
     throw InputError(fmt::format("{} has more than {} dims", what, kMaxListLength));

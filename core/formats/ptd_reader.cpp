@@ -21,7 +21,9 @@ std::expected<DataFile, std::string> parse_data_file(std::span<const std::uint8_
   if (file.size() < 48 || std::memcmp(&file[8], "FH01", 4) != 0) {
     throw InputError("the data file is cut short or damaged: it has no \"FH01\" header");
   }
-  const auto field = [&](std::size_t at) { return flatbuffers::ReadScalar<std::uint64_t>(&file[at]); };
+  const auto field = [&](std::size_t at) {
+    return flatbuffers::ReadScalar<std::uint64_t>(&file[at]);
+  };
   if (!pte::verifier_of(file, field(16) + field(24)).VerifyBuffer<pte::DataFile>()) {
     throw InputError("the data file is damaged: the FlatBuffers verifier refuses it");
   }

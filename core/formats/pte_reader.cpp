@@ -36,9 +36,11 @@ std::vector<double> elements_in(pte::Bytes bytes, const Layout& layout, ScalarTy
   for (std::int64_t i = 0; i < layout.numel; ++i) {
     std::int64_t position = 0;
     for (std::int64_t rest = i, dim = std::ssize(layout.sizes) - 1; dim >= 0; --dim) {
-      position += std::exchange(rest, rest / layout.sizes[dim]) % layout.sizes[dim] * layout.strides[dim];
+      position +=
+          std::exchange(rest, rest / layout.sizes[dim]) % layout.sizes[dim] * layout.strides[dim];
     }
-    elements[i] = dtype == ScalarType::Long  ? static_cast<double>(load<std::int64_t>(bytes.data(), position))
+    elements[i] = dtype == ScalarType::Long
+                      ? static_cast<double>(load<std::int64_t>(bytes.data(), position))
                   : dtype == ScalarType::Int ? load<std::int32_t>(bytes.data(), position)
                                              : std::min<int>(bytes[position], 1);
   }
@@ -91,7 +93,9 @@ class ProgramReader {
  private:
   static std::size_t length_of(const ModelValue& value) {
     const auto* const list = value.content.as<Argument::List>();
-    return sizeof(Argument) * (value.entries ? value.entries->size() : list != nullptr ? list->size() : 0);
+    return sizeof(Argument) * (value.entries     ? value.entries->size()
+                               : list != nullptr ? list->size()
+                                                 : 0);
   }
 
   [[noreturn]] void refuse(std::string_view cause) const {
@@ -114,8 +118,8 @@ class ProgramReader {
   }
 
   template <class Table>
-  const Table& entry(const flatbuffers::Vector<flatbuffers::Offset<Table>>* list, std::int32_t index,
-                     std::string_view what) const {
+  const Table& entry(const flatbuffers::Vector<flatbuffers::Offset<Table>>* list,
+                     std::int32_t index, std::string_view what) const {
     if (list == nullptr || index < 0 || std::cmp_greater_equal(index, list->size())) {
       refuse(fmt::format("calls {} {}, which it lacks", what, index));
     }
@@ -125,18 +129,22 @@ class ProgramReader {
   void read_elements(ModelTensor& tensor) {
     Layout layout;
     if (!tensor.is_constant() || tensor.external_name || constant_offsets_.empty() ||
-        !resolve_layout({tensor.sizes, tensor.dim_order}, Profile::Portable, checked_strides, layout)) {
+        !resolve_layout({tensor.sizes, tensor.dim_order}, Profile::Portable, checked_strides,
+                        layout)) {
       return;
     }
     const std::uint64_t offset = tensor.data_index < constant_offsets_.size()
                                      ? constant_offsets_[tensor.data_index]
                                      : constant_bytes_.size() + 1;
     if (offset > constant_bytes_.size() ||
-        std::cmp_greater(layout.numel, (constant_bytes_.size() - offset) / item_size(tensor.dtype))) {
-      refuse(fmt::format("has a constant, value {}, that passes the end of its segment", tensor.index));
+        std::cmp_greater(layout.numel,
+                         (constant_bytes_.size() - offset) / item_size(tensor.dtype))) {
+      refuse(fmt::format("has a constant, value {}, that passes the end of its segment",
+                         tensor.index));
     }
     using enum ScalarType;
-    if (layout.numel <= kMostElementsRead && (tensor.dtype == Long || tensor.dtype == Int || tensor.dtype == Bool)) {
+    if (layout.numel <= kMostElementsRead &&
+        (tensor.dtype == Long || tensor.dtype == Int || tensor.dtype == Bool)) {
       budget_.spend(layout.numel * sizeof(double));
       tensor.elements = elements_in(constant_bytes_.subspan(offset), layout, tensor.dtype);
     }
@@ -154,7 +162,8 @@ class ProgramReader {
                      .data_index = tensor.data_index()};
     pte::check_fields(read, fmt::format("value {}", read.index));
     if (const pte::Place* const place = tensor.place()) {
-      read.place = {place->arena(), (std::uint64_t{place->offset_high()} << 32U) | place->offset_low()};
+      read.place = {place->arena(),
+                    (std::uint64_t{place->offset_high()} << 32U) | place->offset_low()};
     }
     if (tensor.extras() != nullptr && tensor.extras()->is_external() != 0) {
       read.external_name = budget_.text(tensor.extras()->name());
@@ -188,15 +197,19 @@ class ProgramReader {
       case pte::Content_Tensor: return {{read_tensor(present(value.content_as_Tensor()))}};
       case pte::Content_Text: return {{budget_.text(present(value.content_as_Text()).value())}};
       case pte::Content_Reals: return list_of<double>(present(value.content_as_Reals()).values());
-      case pte::Content_Booleans: return list_of<bool>(present(value.content_as_Booleans()).values());
-      case pte::Content_Integers: return list_of_values(present(value.content_as_Integers()).indices(), 0);
-      case pte::Content_Tensors: return list_of_values(present(value.content_as_Tensors()).indices(), 0);
+      case pte::Content_Booleans:
+        return list_of<bool>(present(value.content_as_Booleans()).values());
+      case pte::Content_Integers:
+        return list_of_values(present(value.content_as_Integers()).indices(), 0);
+      case pte::Content_Tensors:
+        return list_of_values(present(value.content_as_Tensors()).indices(), 0);
       case pte::Content_OptionalTensors:
         return list_of_values(present(value.content_as_OptionalTensors()).indices(), -1);
       case pte::Content_NONE:
       case pte::Content_Nothing: return {};
     }
-    refuse(fmt::format("has a value of the unknown kind {}", std::to_underlying(value.content_type())));
+    refuse(fmt::format("has a value of the unknown kind {}",
+                       std::to_underlying(value.content_type())));
   }
 
   Instruction read_instruction(const pte::Instruction& instruction, const pte::Method& method) {
@@ -210,7 +223,8 @@ class ProgramReader {
     }
     if (const auto* const call = instruction.action_as_DelegateCall()) {
       return {.kind = Delegate,
-              .name = budget_.text(entry(method.delegates(), call->delegate_index(), "delegate").backend()),
+              .name = budget_.text(
+                  entry(method.delegates(), call->delegate_index(), "delegate").backend()),
               .args = budget_.list<Indices>(call->args())};
     }
     if (const auto* const move = instruction.action_as_Move()) {

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <iterator>
 
+#include "layoutcheck/formats/ptd_reader.h"
 #include "layoutcheck/test_support.h"
 
 namespace layoutcheck {
@@ -35,6 +36,25 @@ TEST(Program, GivesEveryMethodAndTheBoundsOfADynamicTensor) {
   EXPECT_EQ(tokens.sizes, (Dims{2, 8}));
   EXPECT_EQ(tokens.dtype, ScalarType::Long);
   EXPECT_EQ(tokens.dynamism, Dynamism::Bound);
+}
+
+TEST(Program, GivesItsInstructionsAndTheElementsOfAnIndex) {
+  const ModelMethod method =
+      read_program(model("index-select.channels-last.portable.pte")).value().at(0);
+  const Instruction& select = method.instructions.at(1);
+  EXPECT_EQ(select.name, "aten::index_select.out");
+  EXPECT_EQ(method.values.at(select.args.at(1)).content, Argument{std::int64_t{2}});
+  EXPECT_EQ(method.tensor_at(select.args.at(2))->elements, (std::vector<double>{3, 0, 2}));
+}
+
+TEST(DataFile, GivesEachLayoutAndLengthAndIsRefusedIfCutShortAnywhere) {
+  const Bytes whole = bytes_of("oversized-view.ptd");
+  const DataEntry entry = parse_data_file(whole).value().entries.at(0);
+  EXPECT_EQ(entry.bytes, 192U);
+  EXPECT_EQ(entry.tensor.value().dim_order, (Dims{0, 2, 3, 1}));
+  for (auto end = whole.begin(); end != whole.end(); ++end) {
+    ASSERT_FALSE(parse_data_file(Bytes(whole.begin(), end))) << end - whole.begin();
+  }
 }
 
 TEST(Program, CutShortAnywhereIsRefused) {

@@ -7,9 +7,12 @@
 #include <vector>
 
 #include "layoutcheck/explain/explanation.h"
+#include "layoutcheck/explain/loader.h"
+#include "layoutcheck/explain/memory_plan.h"
 #include "layoutcheck/explain/model_input.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"
+#include "layoutcheck/formats/ptd_reader.h"
 #include "layoutcheck/formats/pte_reader.h"
 #include "layoutcheck/formats/spellings.h"
 
@@ -43,6 +46,7 @@ void read_model(std::span<const std::uint8_t> bytes) {
   const auto model = parse_program(bytes);
   if (!model) return;
   for (const ModelMethod& method : *model) {
+    if (loader_refusals(method, {}).empty()) find_misplaced_views(method);
     for (const ModelTensor& tensor : method.tensors) {
       Layout row_major;
       const bool is_small =
@@ -50,6 +54,12 @@ void read_model(std::span<const std::uint8_t> bytes) {
           row_major.numel < 100'000;
       if (is_small) fit_input(row_major, ScalarType::Float, tensor);
     }
+  }
+}
+
+void read_data(std::span<const std::uint8_t> bytes) {
+  for (const DataEntry& entry : parse_data_file(bytes).value_or(DataFile{}).entries) {
+    if (entry.tensor) find_length_fault(*entry.tensor, entry.bytes);
   }
 }
 
@@ -69,6 +79,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
   read_cases(text);
   read_protocol_line(text);
   read_model({data, size});
+  read_data({data, size});
   read_flag(parse_list, text);
   read_flag(parse_dtype, text);
   read_flag(parse_device, text);

@@ -18,7 +18,8 @@ constexpr std::string_view kClone = ".clone(memory_format=torch.contiguous_forma
 std::string export_row_major() {
   return fmt::format(
       "export row-major: call {} on each example input, and on the data of each parameter and "
-      "buffer. The app then passes row-major inputs", kClone);
+      "buffer. The app then passes row-major inputs",
+      kClone);
 }
 
 std::vector<std::string> fixes_for_call(const InstructionCall& failing) {
@@ -31,10 +32,12 @@ std::vector<std::string> fixes_for_call(const InstructionCall& failing) {
   }
   std::vector<std::string> steps;
   if (!inputs.empty()) {
-    steps.push_back(fmt::format("in the model, call {} on {} before this operator", kClone, fmt::join(inputs, " and ")));
+    steps.push_back(fmt::format("in the model, call {} on {} before this operator", kClone,
+                                fmt::join(inputs, " and ")));
   }
   if (!weights.empty()) {
-    steps.push_back(fmt::format("store its {} row-major, with w.data = w.data{}", fmt::join(weights, " and "), kClone));
+    steps.push_back(fmt::format("store its {} row-major, with w.data = w.data{}",
+                                fmt::join(weights, " and "), kClone));
   }
   // A copy between dim orders is what the advice would add.
   if (steps.empty() || call.name.starts_with("dim_order_ops::")) return {export_row_major()};

@@ -29,14 +29,20 @@ std::optional<std::int64_t> size_arithmetic(std::string_view name, std::int64_t 
 }
 
 // How many places an index tensor may name.
-std::int64_t index_bound(const Operator& op, const OperatorCall& call, std::size_t argument, std::size_t entry) {
+std::int64_t index_bound(const Operator& op, const OperatorCall& call, std::size_t argument,
+                         std::size_t entry) {
   const Dims& sizes = call.tensors[0].sizes;
   if (sizes.empty()) return 1;
   if (op.schema.args[argument].is_list) return sizes[std::min(entry, sizes.size() - 1)];
   if (op.name().contains("embedding")) return sizes[0];
   const auto position = op.position_of("dim");
   const auto* const dim = position ? call.args[*position].as<std::int64_t>() : nullptr;
-  if (dim == nullptr) return rough_numel(sizes) / std::max<std::int64_t>(rough_numel(IntList(std::span(sizes).first(std::min<std::size_t>(2, sizes.size() - 1)))), 1);
+  if (dim == nullptr) {
+    return rough_numel(sizes) /
+           std::max<std::int64_t>(rough_numel(IntList(std::span(sizes).first(
+                                      std::min<std::size_t>(2, sizes.size() - 1)))),
+                                  1);
+  }
   return sizes[((*dim % std::ssize(sizes)) + std::ssize(sizes)) % std::ssize(sizes)];
 }
 
@@ -45,7 +51,8 @@ void choose_values(const Operator& op, OperatorCall& call) {
   for (std::size_t i = 0; i < call.args.size(); ++i) {
     const std::string& name = op.schema.args[i].name;
     const auto* const list = call.args[i].as<Argument::List>();
-    const auto entries = list != nullptr ? std::span<const Argument>(*list) : std::span<const Argument>(&call.args[i], 1);
+    const auto entries = list != nullptr ? std::span<const Argument>(*list)
+                                         : std::span<const Argument>(&call.args[i], 1);
     for (std::size_t entry = 0; entry < entries.size(); ++entry) {
       const auto* const id = entries[entry].as<TensorId>();
       if (id == nullptr) continue;
@@ -56,9 +63,11 @@ void choose_values(const Operator& op, OperatorCall& call) {
         if (matches_any(name, "*var *scale *scales")) tensor.min = 0.25;
       } else if (matches_any(name, "index indices")) {
         tensor.min = 0;
-        tensor.max = static_cast<double>(std::max<std::int64_t>(index_bound(op, call, i, entry) - 1, 0));
+        tensor.max =
+            static_cast<double>(std::max<std::int64_t>(index_bound(op, call, i, entry) - 1, 0));
       } else {
-        std::tie(tensor.min, tensor.max) = std::pair(1, matches_any(name, "exponent *zero_point*") ? 4 : 100);
+        std::tie(tensor.min, tensor.max) =
+            std::pair(1, matches_any(name, "exponent *zero_point*") ? 4 : 100);
       }
     }
   }
@@ -70,7 +79,9 @@ class CallMaker {
   explicit CallMaker(const ModelMethod& method) : method_(method) {
     // A loop moves a value after the instructions that read it, so moves are gathered first.
     for (const Instruction& instruction : method.instructions) {
-      if (instruction.kind == InstructionKind::Move) moved_from_[instruction.args[1]].insert(instruction.args[0]);
+      if (instruction.kind == InstructionKind::Move) {
+        moved_from_[instruction.args[1]].insert(instruction.args[0]);
+      }
     }
   }
 
@@ -109,14 +120,15 @@ class CallMaker {
     std::optional<std::int64_t> number;
     if (tensor != nullptr && instruction.name == "aten::sym_numel") {
       number = rough_numel(tensor->sizes);
-    } else if (tensor != nullptr && instruction.name == "aten::sym_size.int" && second && *second >= 0 &&
-               *second < std::ssize(tensor->sizes)) {
+    } else if (tensor != nullptr && instruction.name == "aten::sym_size.int" && second &&
+               *second >= 0 && *second < std::ssize(tensor->sizes)) {
       number = tensor->sizes[*second];
     } else if (first && second) {
       number = size_arithmetic(instruction.name, *first, *second);
     }
     computed_[args.back()] = number;
-    return tensor == nullptr || instruction.name.starts_with("aten::sym_") || rough_numel(tensor->sizes) == 1;
+    return tensor == nullptr || instruction.name.starts_with("aten::sym_") ||
+           rough_numel(tensor->sizes) == 1;
   }
 
   // A move replaces its destination whole, so a kernel sees the layout of the source.
@@ -130,7 +142,9 @@ class CallMaker {
       }
     }
     // A value that is only ever moved into has no elements of its own.
-    if (sources.size() > 1 && !std::ranges::contains(method_.inputs, tensor.index)) sources.erase(sources.begin());
+    if (sources.size() > 1 && !std::ranges::contains(method_.inputs, tensor.index)) {
+      sources.erase(sources.begin());
+    }
     choices_ = std::max(choices_, sources.size());
     return *sources[std::min(choice_, sources.size() - 1)];
   }
@@ -139,18 +153,21 @@ class CallMaker {
     if (value < 0) return {};
     if (const ModelTensor* const declared = method_.tensor_at(value)) {
       const ModelTensor& tensor = *tensors_.emplace_back(&chosen(*declared));
-      return call.add({.sizes = tensor.sizes,
-                       .dim_order = std::ranges::is_sorted(tensor.dim_order) ? Dims{} : tensor.dim_order,
-                       .dtype = tensor.dtype,
-                       .elements = tensor.elements,
-                       .seed = std::ssize(call.tensors)});
+      return call.add(
+          {.sizes = tensor.sizes,
+           .dim_order = std::ranges::is_sorted(tensor.dim_order) ? Dims{} : tensor.dim_order,
+           .dtype = tensor.dtype,
+           .elements = tensor.elements,
+           .seed = std::ssize(call.tensors)});
     }
     if (const auto& entries = method_.values[value].entries; entries && !is_entry) {
       Argument::List list;
       for (const std::int64_t entry : *entries) list.push_back(argument_at(entry, true, call));
       return {std::move(list)};
     }
-    if (!computed_.contains(value) && moved_from_[value].empty()) return method_.values[value].content;
+    if (!computed_.contains(value) && moved_from_[value].empty()) {
+      return method_.values[value].content;
+    }
     if (const auto number = computed_[value]) return {*number};
     throw InputError("one of its arguments is known only at run time");
   }
@@ -166,7 +183,9 @@ class CallMaker {
     for (std::size_t i = 0; i < inputs + op->schema.out.size(); ++i) {
       (i < inputs ? call.args : call.out).push_back(argument_at(instruction.args[i], false, call));
     }
-    if (call.tensors.size() > kMaxCallTensors) throw InputError("it has more than the limit of 64 tensors");
+    if (call.tensors.size() > kMaxCallTensors) {
+      throw InputError("it has more than the limit of 64 tensors");
+    }
     bind_arguments(call);
     choose_values(*op, call);
     return call;

@@ -17,11 +17,13 @@ namespace {
 
 using enum ModelResult;
 
-constexpr std::string_view kNoAdapter = "there is no ExecuTorch adapter: run `layoutcheck build-adapter`";
+constexpr std::string_view kNoAdapter =
+    "there is no ExecuTorch adapter: run `layoutcheck build-adapter`";
 
 bool is_row_major(const ModelTensor* tensor) { return std::ranges::is_sorted(tensor->dim_order); }
 
-std::vector<const ModelTensor*> tensors_of(const ModelMethod& method, const Instruction& instruction) {
+std::vector<const ModelTensor*> tensors_of(const ModelMethod& method,
+                                           const Instruction& instruction) {
   std::vector<const ModelTensor*> tensors;
   for (const std::int64_t arg : instruction.args) {
     for (const ModelTensor* const tensor : method.tensors_in(arg)) {
@@ -41,7 +43,10 @@ InstructionResult result_of_call(const InstructionCall& made, const CaseRun& cas
   } else if (grade.failure && grade.failure->symptom == Symptom::Hang) {
     found.causes = {"the kernel did not end within --run-time"};
   } else if (grade.failure) {
-    found.result = grade.failure->symptom == Symptom::Crash || grade.failure->symptom == Symptom::Protocol ? Crash : Wrong;
+    found.result =
+        grade.failure->symptom == Symptom::Crash || grade.failure->symptom == Symptom::Protocol
+            ? Crash
+            : Wrong;
     found.causes = {call_symptom(made.call.value(), case_run.actual, grade.failure->symptom)};
   } else if (!case_run.actual.verdict) {
     found.causes = {"the check was interrupted"};
@@ -52,15 +57,18 @@ InstructionResult result_of_call(const InstructionCall& made, const CaseRun& cas
 
 InstructionResult result_of_view(const MisplacedView& misplaced) {
   const auto& [view, source, reader, is_certain] = misplaced;
-  const std::string both = fmt::format("value {}, {}, {} value {}, {}", view->index, tensor_text(*view),
-                                       is_certain ? "is a view of" : "has the same bytes as", source->index, tensor_text(*source));
+  const std::string both = fmt::format(
+      "value {}, {}, {} value {}, {}", view->index, tensor_text(*view),
+      is_certain ? "is a view of" : "has the same bytes as", source->index, tensor_text(*source));
   if (!is_certain) {
-    return {.result = Unchecked,
-            .causes = {both + ". If one is a view or reshape of the other, its elements are misplaced"},
-            .fixes = fixes_for_view(*source)};
+    return {
+        .result = Unchecked,
+        .causes = {both + ". If one is a view or reshape of the other, its elements are misplaced"},
+        .fixes = fixes_for_view(*source)};
   }
   return {.result = Wrong,
-          .causes = {both + ". The exporter removed the view, and the two orders put the elements in different places"},
+          .causes = {both + ". The exporter removed the view, and the two orders put the elements "
+                            "in different places"},
           .fixes = fixes_for_view(*source)};
 }
 
@@ -75,7 +83,9 @@ class ModelChecker::Results {
   void add(std::optional<std::size_t> position, InstructionResult news) {
     InstructionResult& known = by_position_[position.value_or(method_.instructions.size())];
     if (position) known.instruction = &method_.instructions[*position];
-    if (known.tensors.empty() || (news.result > known.result && !news.tensors.empty())) known.tensors = news.tensors;
+    if (known.tensors.empty() || (news.result > known.result && !news.tensors.empty())) {
+      known.tensors = news.tensors;
+    }
     // Why it could not be checked in one way is of no use once it fails in another.
     if (news.fails() != known.fails()) {
       if (known.fails()) return;
@@ -93,16 +103,20 @@ class ModelChecker::Results {
   void add_run(const MethodProgress& end) {
     if (end.state == RunState::Finished) return;
     if (end.state == RunState::Lacking) {
-      return add({}, {.result = Unchecked, .causes = {"the method was not run to its end: " + end.message}});
+      return add({}, {.result = Unchecked, .causes = {"there was no whole run: " + end.message}});
     }
     const auto position = position_of(end);
     if (position && by_position_.contains(*position) && by_position_[*position].result >= Refused &&
         by_position_[*position].result <= Crash) {
       return;  // Its own call has said why.
     }
-    InstructionResult found{.result = end.state == RunState::Refused ? Refused : Crash,
-                            .causes = {fmt::format("{} {}", end.step ? "the whole run stops with" : "the method does not load:", end.message)}};
-    if (position && !std::ranges::all_of(tensors_of(method_, method_.instructions[*position]), is_row_major)) {
+    InstructionResult found{
+        .result = end.state == RunState::Refused ? Refused : Crash,
+        .causes = {fmt::format(
+            "{} {}",
+            end.step ? "the whole run stops with" : "the method does not load:", end.message)}};
+    if (position &&
+        !std::ranges::all_of(tensors_of(method_, method_.instructions[*position]), is_row_major)) {
       found.fixes = {export_row_major()};
     }
     add(position, std::move(found));
@@ -113,11 +127,13 @@ class ModelChecker::Results {
     for (auto& [position, result] : by_position_) {
       if (result.instruction != nullptr && result.tensors.empty()) {
         for (const ModelTensor* const tensor : tensors_of(method_, *result.instruction)) {
-          result.tensors.push_back(fmt::format("value {}: {}", tensor->index, tensor_text(*tensor)));
+          result.tensors.push_back(
+              fmt::format("value {}: {}", tensor->index, tensor_text(*tensor)));
         }
       }
       // The advice that mends everything comes last.
-      std::ranges::stable_partition(result.fixes, [](const std::string& fix) { return fix != export_row_major(); });
+      std::ranges::stable_partition(
+          result.fixes, [](const std::string& fix) { return fix != export_row_major(); });
       results.push_back(std::move(result));
     }
     return results;
@@ -126,7 +142,9 @@ class ModelChecker::Results {
  private:
   // After a jump, the count of steps is no longer the position.
   std::optional<std::size_t> position_of(const MethodProgress& end) const {
-    if (!end.step || *end.step < 0 || *end.step >= std::ssize(method_.instructions)) return std::nullopt;
+    if (!end.step || *end.step < 0 || *end.step >= std::ssize(method_.instructions)) {
+      return std::nullopt;
+    }
     const auto done = std::span(method_.instructions).first(*end.step);
     if (std::ranges::contains(done, InstructionKind::Jump, &Instruction::kind)) return std::nullopt;
     return done.size();
@@ -141,7 +159,9 @@ std::string place_of(const Instruction& instruction) {
 }
 
 ModelResult MethodResult::worst() const {
-  return results.empty() ? Right : std::ranges::max(results | std::views::transform(&InstructionResult::result));
+  return results.empty()
+             ? Right
+             : std::ranges::max(results | std::views::transform(&InstructionResult::result));
 }
 
 void ModelChecker::check_calls(const ModelMethod& method, Results& results) const {
@@ -158,11 +178,13 @@ void ModelChecker::check_calls(const ModelMethod& method, Results& results) cons
   if (runtime) runtime->check_calls(distinct, settings_.on_progress);
   for (const InstructionCall& made : calls) {
     if (runtime && !runtime->has_kernel(method.instructions[made.position].name)) continue;
-    InstructionResult found = !runtime   ? InstructionResult{.result = Unchecked, .causes = {std::string(kNoAdapter)}}
-                              : made.call ? result_of_call(made, distinct[by_text.at(to_json(*made.call))])
-                                          : InstructionResult{.result = Unchecked, .causes = {made.call.error()}};
+    InstructionResult found =
+        !runtime    ? InstructionResult{.result = Unchecked, .causes = {std::string(kNoAdapter)}}
+        : made.call ? result_of_call(made, distinct[by_text.at(to_json(*made.call))])
+                    : InstructionResult{.result = Unchecked, .causes = {made.call.error()}};
     for (std::size_t i = 0; made.call && i < made.tensors.size(); ++i) {
-      found.tensors.push_back(fmt::format("{}: {}", tensor_name(*made.call, i), tensor_text(*made.tensors[i])));
+      found.tensors.push_back(
+          fmt::format("{}: {}", tensor_name(*made.call, i), tensor_text(*made.tensors[i])));
     }
     results.add(made.position, std::move(found));
   }
@@ -171,12 +193,15 @@ void ModelChecker::check_calls(const ModelMethod& method, Results& results) cons
 std::optional<std::string> ModelChecker::find_lack(const ModelMethod& method) const {
   if (!settings_.runs_methods) return "--no-run was given";
   if (!settings_.runtime) return std::string(kNoAdapter);
-  const auto is_external = [](const ModelTensor& tensor) { return tensor.external_name.has_value(); };
+  const auto is_external = [](const ModelTensor& tensor) {
+    return tensor.external_name.has_value();
+  };
   if (settings_.data.empty() && std::ranges::any_of(method.tensors, is_external)) {
     return "its weights are in a data file: pass it with --data";
   }
   for (const Instruction& instruction : method.instructions) {
-    if (instruction.kind == InstructionKind::Kernel && !settings_.runtime->has_kernel(instruction.name)) {
+    if (instruction.kind == InstructionKind::Kernel &&
+        !settings_.runtime->has_kernel(instruction.name)) {
       return "this runtime has no kernel for " + instruction.name;
     }
   }
@@ -184,14 +209,17 @@ std::optional<std::string> ModelChecker::find_lack(const ModelMethod& method) co
 }
 
 MethodProgress ModelChecker::run(const std::filesystem::path& file, const ModelMethod& method,
-                                 std::optional<std::int64_t> resized_input, const Dims& sizes) const {
+                                 std::optional<std::int64_t> resized_input,
+                                 const Dims& sizes) const {
   if (auto lack = find_lack(method)) return {RunState::Lacking, {}, std::move(*lack)};
   const auto run_with = [&](std::int64_t integer) {
-    return settings_.runtime.value().run({file.string(), method.name, settings_.data_paths, settings_.memory_bytes, integer, resized_input, sizes},
-                                  method.instructions.size(), settings_.on_progress);
+    return settings_.runtime.value().run({file.string(), method.name, settings_.data_paths,
+                                          settings_.memory_bytes, integer, resized_input, sizes},
+                                         method.instructions.size(), settings_.on_progress);
   };
   MethodProgress end = run_with(0);
-  if (end.state == RunState::Refused && !end.step && settings_.data.empty() && end.message.contains("constant data")) {
+  if (end.state == RunState::Refused && !end.step && settings_.data.empty() &&
+      end.message.contains("constant data")) {
     return {RunState::Lacking, {}, "a delegate's weights are in a data file: pass it with --data"};
   }
   // The fault may be that of the inputs: 0 is a valid index, and 1 a valid divisor or length.
@@ -199,18 +227,21 @@ MethodProgress ModelChecker::run(const std::filesystem::path& file, const ModelM
     const ModelTensor* const input = method.tensor_at(value);
     return input != nullptr && !is_floating(input->dtype);
   });
-  if (end.step && takes_integers && (end.state == RunState::Refused || end.state == RunState::Crashed)) {
+  if (end.step && takes_integers &&
+      (end.state == RunState::Refused || end.state == RunState::Crashed)) {
     const MethodProgress again = run_with(1);
     if (again.state == RunState::Finished) return again;
     if (again.step != end.step) {
-      return {RunState::Lacking, end.step, "no valid integer inputs were found. With zeros it stops with " + end.message};
+      return {RunState::Lacking, end.step,
+              "no valid integer inputs were found. With zeros it stops with " + end.message};
     }
     end.message += " (with integer inputs of all 0, and of all 1)";
   }
   return end;
 }
 
-MethodResult ModelChecker::check(const std::filesystem::path& file, const ModelMethod& method) const {
+MethodResult ModelChecker::check(const std::filesystem::path& file,
+                                 const ModelMethod& method) const {
   Results results(method);
   if (auto refusals = loader_refusals(method, settings_.data); !refusals.empty()) {
     constexpr std::size_t kMostRefusals = 100;
@@ -219,14 +250,18 @@ MethodResult ModelChecker::check(const std::filesystem::path& file, const ModelM
     return {&method, std::move(results).in_order()};
   }
   check_calls(method, results);
-  for (const MisplacedView& view : find_misplaced_views(method)) results.add(view.reader, result_of_view(view));
+  for (const MisplacedView& view : find_misplaced_views(method)) {
+    results.add(view.reader, result_of_view(view));
+  }
   for (std::size_t position = 0; position < method.instructions.size(); ++position) {
     const Instruction& instruction = method.instructions[position];
     if (instruction.kind == InstructionKind::Delegate) {
-      results.add(position, {.result = Unchecked, .causes = {"what a delegate computes cannot be compared"}});
+      results.add(position,
+                  {.result = Unchecked, .causes = {"what a delegate computes cannot be compared"}});
     } else if (instruction.kind == InstructionKind::Kernel && settings_.runtime &&
                !settings_.runtime->has_kernel(instruction.name)) {
-      results.add(position, {.result = Unchecked, .causes = {"this runtime has no kernel for the operator"}});
+      results.add(position,
+                  {.result = Unchecked, .causes = {"this runtime has no kernel for the operator"}});
     }
   }
   const MethodProgress end = run(file, method);

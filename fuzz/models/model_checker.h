@@ -14,7 +14,9 @@ namespace layoutcheck {
 /// In order of weight: of two results for one instruction, the later stands.
 enum class ModelResult : std::uint8_t { Right, Unchecked, Refused, Crash, Wrong };
 
-constexpr auto names(ModelResult) { return word_list("right", "unchecked", "refused", "crash", "wrong"); }
+constexpr auto names(ModelResult) {
+  return word_list("right", "unchecked", "refused", "crash", "wrong");
+}
 
 /// What is known of one instruction, or of a method as a whole.
 struct InstructionResult {

@@ -19,7 +19,8 @@ Runtime::Runtime(std::string command, std::chrono::microseconds time, std::size_
     : command_(std::move(command)), time_(time), jobs_(jobs) {
   const Outcome description = ProcessTarget(Program{command_}, 15s).describe();
   if (description.operator_list.empty()) {
-    throw CannotRun(fmt::format("the adapter {} lists no kernels: {}", quote(command_), description.message));
+    throw CannotRun(
+        fmt::format("the adapter {} lists no kernels: {}", quote(command_), description.message));
   }
   version_ = description.target_version.value_or("ExecuTorch");
   kernels_.insert(description.operator_list.begin(), description.operator_list.end());
@@ -30,7 +31,8 @@ void Runtime::check_calls(std::span<CaseRun> case_runs, const ProgressSink& on_p
   std::atomic<std::size_t> done = 0;
   // Each thread mostly waits for an adapter of its own.
   const auto work = [&] {
-    CallChecker checker(std::make_shared<ProcessTarget>(Program{command_}, time_), nullptr, nullptr);
+    CallChecker checker(std::make_shared<ProcessTarget>(Program{command_}, time_), nullptr,
+                        nullptr);
     for (std::size_t i = next++; i < case_runs.size() && !stop_requested(); i = next++, ++done) {
       CaseRun& case_run = case_runs[i];
       checker.check(case_runs.subspan(i, 1));
@@ -45,12 +47,15 @@ void Runtime::check_calls(std::span<CaseRun> case_runs, const ProgressSink& on_p
     workers.push_back(std::async(std::launch::async, work));
   }
   for (std::future<void>& worker : workers) {
-    while (worker.wait_for(100ms) == std::future_status::timeout) on_progress("calls", done, case_runs.size());
+    while (worker.wait_for(100ms) == std::future_status::timeout) {
+      on_progress("calls", done, case_runs.size());
+    }
     worker.get();
   }
 }
 
-MethodProgress Runtime::run(const MethodRequest& request, std::size_t steps, const ProgressSink& on_progress) const {
+MethodProgress Runtime::run(const MethodRequest& request, std::size_t steps,
+                            const ProgressSink& on_progress) const {
   const auto deadline = std::chrono::steady_clock::now() + time_;
   // The request holds only keys and numbers, so no quote.
   ChildProcess child({fmt::format("{} --run-method '{}'", command_, to_json(request))});
@@ -60,12 +65,14 @@ MethodProgress Runtime::run(const MethodRequest& request, std::size_t steps, con
   while (!child.has_finished()) {
     if (stop_requested() || std::chrono::steady_clock::now() > deadline) {
       return {RunState::Lacking, progress.step,
-              fmt::format("it did not end in the {:g}s of --run-time", std::chrono::duration<double>(time_).count())};
+              fmt::format("it did not end in the {:g}s of --run-time",
+                          std::chrono::duration<double>(time_).count())};
     }
     child.pump(nothing);
     std::string& output = child.output();
     std::size_t start = 0;
-    for (std::size_t end = 0; (end = output.find('\n', start)) != std::string::npos; start = end + 1) {
+    for (std::size_t end = 0; (end = output.find('\n', start)) != std::string::npos;
+         start = end + 1) {
       // A kernel may print too.
       const std::string_view line = std::string_view(output).substr(start, end - start);
       if (const std::size_t ours = line.find(R"({"state":)"); ours != std::string_view::npos) {
@@ -79,7 +86,8 @@ MethodProgress Runtime::run(const MethodRequest& request, std::size_t steps, con
   const std::string how = child.finish();
   // An adapter that exits by itself could not take the request, and says nothing of the method.
   return {how.starts_with("was killed") ? RunState::Crashed : RunState::Lacking, progress.step,
-          fmt::format("the runtime {}{}{}", how, child.error_tail().empty() ? "" : ": ", child.error_tail())};
+          fmt::format("the runtime {}{}{}", how, child.error_tail().empty() ? "" : ": ",
+                      child.error_tail())};
 }
 
 }  // namespace layoutcheck

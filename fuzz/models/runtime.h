@@ -13,7 +13,8 @@
 namespace layoutcheck {
 
 /// Hears how much of a piece of work is done.
-using ProgressSink = std::function<void(std::string_view work, std::size_t done, std::size_t total)>;
+using ProgressSink =
+    std::function<void(std::string_view work, std::size_t done, std::size_t total)>;
 
 /// The real ExecuTorch, behind its adapter.
 class Runtime {
@@ -30,7 +31,8 @@ class Runtime {
   void check_calls(std::span<CaseRun> case_runs, const ProgressSink& on_progress) const;
 
   /// Runs a method in a process of its own, and gives how that ended. `steps` is only for progress.
-  MethodProgress run(const MethodRequest& request, std::size_t steps, const ProgressSink& on_progress) const;
+  MethodProgress run(const MethodRequest& request, std::size_t steps,
+                     const ProgressSink& on_progress) const;
 
  private:
   std::string command_;

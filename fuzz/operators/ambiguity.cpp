@@ -21,14 +21,16 @@ bool has_repeated_indices(const Operator& op, const OperatorCall& call) {
   if (std::ranges::all_of(indices, is_unique)) return false;
   const Dims& sizes = indices[0]->sizes;
   // A scatter writes apart if it has one index along its dim.
-  if (const auto position = op.position_of("dim"); position && op.name().contains("scatter") && !sizes.empty()) {
+  if (const auto position = op.position_of("dim");
+      position && op.name().contains("scatter") && !sizes.empty()) {
     const std::int64_t dim = std::get<std::int64_t>(call.args[*position].value) % std::ssize(sizes);
     return sizes[dim < 0 ? dim + std::ssize(sizes) : dim] != 1;
   }
   // One index without repeats keeps the writes apart, unless it is broadcast with another.
-  return std::ranges::none_of(indices, is_unique) || std::ranges::any_of(indices, [&](const CallTensor* index) {
-    return index->dtype == ScalarType::Bool || index->sizes != sizes;
-  });
+  return std::ranges::none_of(indices, is_unique) ||
+         std::ranges::any_of(indices, [&](const CallTensor* index) {
+           return index->dtype == ScalarType::Bool || index->sizes != sizes;
+         });
 }
 
 // Whether, in some order, a partial product would overflow or underflow. It never comes back.

@@ -58,7 +58,8 @@ double tolerance_of(const Operator& op, const OperatorCall& call, const CallResu
   }
   // Float32 really rounds 128 times finer than is assumed, so this covers sums of 160,000 terms.
   constexpr std::int64_t kMostTerms = 1250;
-  return 2 * rounding * static_cast<double>(std::min(terms, kMostTerms)) * scale_of(result, numbers);
+  return 2 * rounding * static_cast<double>(std::min(terms, kMostTerms)) *
+         scale_of(result, numbers);
 }
 
 // Whether a sum overflows, or then gives NaN, depends on its order, so all such values are alike.
@@ -166,7 +167,9 @@ bool differs_widely(const Outcome& actual, const Outcome& expected) {
     const std::vector<double> theirs = numbers_in(wanted.data, wanted.dtype);
     const double allowed = scale_of(wanted, theirs) / 8;
     for (std::size_t i = 0; i < theirs.size(); ++i) {
-      if (distance(ours[i], theirs[i], wanted.dtype) > allowed && !is_unwritten(wanted, i)) return true;
+      if (distance(ours[i], theirs[i], wanted.dtype) > allowed && !is_unwritten(wanted, i)) {
+        return true;
+      }
     }
   }
   return false;

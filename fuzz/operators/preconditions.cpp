@@ -9,7 +9,7 @@ namespace layoutcheck {
 namespace {
 
 // A call's arguments by their names. Each is null or empty if there is none of that name and type.
-struct Named {
+struct NamedArguments {
   const Operator& op;
   const OperatorCall& call;
 
@@ -30,27 +30,29 @@ struct Named {
   }
 };
 
-bool has_odd_groups(const Named& args) {
+bool has_odd_groups(const NamedArguments& args) {
   const CallTensor* const input = args.tensor("input");
   const Dims groups = args.integers("group");
   if (input == nullptr || groups.empty()) return false;
   const Dims& sizes = input->sizes;
-  return sizes.size() < 2 || args.integers("N") != Dims{sizes[0]} || args.integers("C") != Dims{sizes[1]} ||
-         groups[0] < 1 || sizes[1] % groups[0] != 0;
+  return sizes.size() < 2 || args.integers("N") != Dims{sizes[0]} ||
+         args.integers("C") != Dims{sizes[1]} || groups[0] < 1 || sizes[1] % groups[0] != 0;
 }
 
-bool has_odd_statistics(const Named& args) {
+bool has_odd_statistics(const NamedArguments& args) {
   const CallTensor* const mean = args.tensor("mean");
   const CallTensor* const rstd = args.tensor("rstd");
   const CallTensor* const input = args.tensor("input");
   if (mean == nullptr || rstd == nullptr || input == nullptr) return false;
   const Dims normalized = args.integers("normalized_shape");
   return mean->sizes != rstd->sizes ||
-         (!normalized.empty() && saturating_multiply(rough_numel(mean->sizes), rough_numel(normalized)) != rough_numel(input->sizes));
+         (!normalized.empty() &&
+          saturating_multiply(rough_numel(mean->sizes), rough_numel(normalized)) !=
+              rough_numel(input->sizes));
 }
 
 // Each index of a max pool's backward names a place in one plane of the input.
-bool has_odd_pool_indices(const Named& args) {
+bool has_odd_pool_indices(const NamedArguments& args) {
   const CallTensor* const self = args.tensor("self");
   const CallTensor* const indices = args.tensor("indices");
   if (!args.op.picks_among_ties || self == nullptr || indices == nullptr) return false;
@@ -58,14 +60,17 @@ bool has_odd_pool_indices(const Named& args) {
   if (self->sizes.size() < spatial || indices->sizes.size() != self->sizes.size()) return true;
   const std::span sizes(self->sizes);
   const auto plane = static_cast<double>(rough_numel(sizes.last(spatial)));
-  return !std::ranges::equal(sizes.first(sizes.size() - spatial), std::span(indices->sizes).first(sizes.size() - spatial)) ||
-         std::ranges::any_of(numbers_in(*indices), [&](double index) { return index < 0 || index >= plane; });
+  return !std::ranges::equal(sizes.first(sizes.size() - spatial),
+                             std::span(indices->sizes).first(sizes.size() - spatial)) ||
+         std::ranges::any_of(numbers_in(*indices),
+                             [&](double index) { return index < 0 || index >= plane; });
 }
 
 }  // namespace
 
-std::optional<std::string_view> find_broken_precondition(const Operator& op, const OperatorCall& call) {
-  const Named args{op, call};
+std::optional<std::string_view> find_broken_precondition(const Operator& op,
+                                                         const OperatorCall& call) {
+  const NamedArguments args{op, call};
   if (args.integers("kernel_size").contains(0) || args.integers("n_bins").contains(0)) {
     return "a window or a count of bins is 0";
   }

@@ -24,7 +24,10 @@ void append_json(std::string& out, const MethodRequest& request) {
 }
 
 void append_json(std::string& out, const MethodProgress& progress) {
-  JsonObject(out).add("state", progress.state).add("step", progress.step).add_if_set("message", progress.message);
+  JsonObject(out)
+      .add("state", progress.state)
+      .add("step", progress.step)
+      .add_if_set("message", progress.message);
 }
 
 MethodRequest parse_method_request(std::string_view text) {

@@ -59,14 +59,16 @@ class RecentAnswers {
 }  // namespace
 
 // The first `searched` bytes of the output are known to hold no end of a line.
-void ProcessTarget::take_answers(std::span<const Job> jobs, std::size_t searched, Exchange& progress) {
+void ProcessTarget::take_answers(std::span<const Job> jobs, std::size_t searched,
+                                 Exchange& progress) {
   std::string& output = child_->output();
   if (child_->has_finished() && !output.empty()) output += '\n';
   Outcome surplus;
   RecentAnswers recent;
   std::size_t start = 0;
   for (std::size_t end = 0;
-       !progress.fault && (end = output.find('\n', std::max(start, searched))) != std::string::npos; start = end + 1) {
+       !progress.fault && (end = output.find('\n', std::max(start, searched))) != std::string::npos;
+       start = end + 1) {
     const std::string_view line = std::string_view(output).substr(start, end - start);
     if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
     const auto outcome = recent.parse(

@@ -139,8 +139,9 @@ std::vector<std::optional<ResultMismatch>> CallChecker::find_wrong_results(
   }
   target_->run(jobs);
   for (auto [mismatch, outcome] : std::views::zip(mismatches, outcomes)) {
-    if (mismatch && !compare_results(*group.op, group.control, outcome, nudged[0]))
+    if (mismatch && !compare_results(*group.op, group.control, outcome, nudged[0])) {
       mismatch.reset();
+    }
   }
   return mismatches;
 }

@@ -33,11 +33,15 @@ fs::path users_folder() {
 std::optional<std::string> find_adapter() {
   std::vector<fs::path> folders{fs::read_symlink("/proc/self/exe").parent_path()};
   const std::string path = setting("PATH");
-  for (const auto folder : path | std::views::split(':')) folders.emplace_back(std::string_view(folder));
+  for (const auto folder : path | std::views::split(':')) {
+    folders.emplace_back(std::string_view(folder));
+  }
   folders.push_back(users_folder());
   for (const fs::path& folder : folders) {
     const fs::path file = folder / kAdapter;
-    if (folder.is_absolute() && access(file.c_str(), X_OK) == 0) return "exec " + shell_word(file.string());
+    if (folder.is_absolute() && access(file.c_str(), X_OK) == 0) {
+      return "exec " + shell_word(file.string());
+    }
   }
   return std::nullopt;
 }

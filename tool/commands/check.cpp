@@ -65,10 +65,11 @@ class Inspector {
     }
     const bool expects_refusal =
         expect && (expect->verdict == Verdict::Reject || expect->reason || expect->step);
-    result.fails = case_run.grade.failure ||
-                   (case_run.actual.verdict == Verdict::Reject && !expects_refusal) ||
-                   (strict_ && case_run.grade.hazard) ||
-                   (result.fit && (!result.fit->problems.empty() || (strict_ && !result.fit->doubts.empty())));
+    result.fails =
+        case_run.grade.failure ||
+        (case_run.actual.verdict == Verdict::Reject && !expects_refusal) ||
+        (strict_ && case_run.grade.hazard) ||
+        (result.fit && (!result.fit->problems.empty() || (strict_ && !result.fit->doubts.empty())));
     return result;
   }
 
@@ -143,12 +144,15 @@ class Check {
         }
       }
     }
-    if (!options_.data.empty() && !models_) throw InputError("--data goes with a .pte file or --model");
+    if (!options_.data.empty() && !models_) {
+      throw InputError("--data goes with a .pte file or --model");
+    }
     for (const std::string& path : options_.data) check_data(path);
     report_.finish();
     if (inputs_.had_errors()) return ExitStatus::BadInput;
     if (report_.checked() == 0 && report_.failures() == 0) {
-      throw CannotRun("no case was checked: the input holds none, or the target takes none of them");
+      throw CannotRun(
+          "no case was checked: the input holds none, or the target takes none of them");
     }
     return report_.failures() > 0 ? ExitStatus::Failed : ExitStatus::Clean;
   }
@@ -162,7 +166,8 @@ class Check {
 
   void check_tensor(PlacedCase placed) {
     if (stop_requested()) return;
-    inputs_.deliver(std::move(placed), [&](const PlacedCase& each) { report_.add_tensor(inspector_.inspect(each)); });
+    inputs_.deliver(std::move(placed),
+                    [&](const PlacedCase& each) { report_.add_tensor(inspector_.inspect(each)); });
   }
 
   void check_program(const std::filesystem::path& file) {

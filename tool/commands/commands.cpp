@@ -125,8 +125,9 @@ ExitStatus run_sweep(const Options& options) {
 ExitStatus run_replay(const Options& options) {
   const auto checker = make_checker(options);
   Run run(options, *checker);
-  run.replay(options.paths.empty() ? std::vector{(installed_data() / "corpus").string()} : options.paths,
-             true);
+  run.replay(
+      options.paths.empty() ? std::vector{(installed_data() / "corpus").string()} : options.paths,
+      true);
   const ExitStatus status = run.finish();
   if (options.command == Command::Shrink && run.summary().findings.empty() &&
       status == ExitStatus::Clean) {

@@ -24,7 +24,8 @@ PlacedCase case_of(const ModelMethod& method, const ModelTensor& tensor,
   return case_of(name, tensor, file);
 }
 
-PlacedCase case_of(const std::string& name, const ModelTensor& tensor, const std::filesystem::path& file) {
+PlacedCase case_of(const std::string& name, const ModelTensor& tensor,
+                   const std::filesystem::path& file) {
   const Case test{.sizes = tensor.sizes,
                   .dim_order = tensor.dim_order,
                   .dtype = tensor.dtype,
@@ -33,12 +34,13 @@ PlacedCase case_of(const std::string& name, const ModelTensor& tensor, const std
 }
 
 ModelChecker make_model_checker(const Options& options, ProgressLine& progress) {
-  ModelChecker::Settings settings{.runtime = {},
-                                  .data_paths = options.data,
-                                  .data = {},
-                                  .runs_methods = !options.no_run,
-                                  .memory_bytes = options.run_memory,
-                                  .on_progress = std::bind_front(&ProgressLine::draw_bar, &progress)};
+  ModelChecker::Settings settings{
+      .runtime = {},
+      .data_paths = options.data,
+      .data = {},
+      .runs_methods = !options.no_run,
+      .memory_bytes = options.run_memory,
+      .on_progress = std::bind_front(&ProgressLine::draw_bar, &progress)};
   for (const std::string& path : options.data) {
     auto data = read_data_file(path);
     if (!data) throw InputError(fmt::format("{}: {}", path, data.error()));
@@ -84,7 +86,9 @@ ChosenInput::ChosenInput(const Options& options, const ModelChecker& checker)
 void ChosenInput::ask_runtime(const Dims& sizes, InputFit& fit) {
   const ModelMethod& method = *checked_.method;
   const auto [run, is_new] = runs_.try_emplace({sizes.begin(), sizes.end()});
-  if (is_new) run->second = checker_.run(options_.model.value(), method, options_.input.value_or(0), sizes);
+  if (is_new) {
+    run->second = checker_.run(options_.model.value(), method, options_.input.value_or(0), sizes);
+  }
   const MethodProgress& end = run->second;
   const bool has_other_dynamic_input = std::ranges::any_of(method.inputs, [&](std::int64_t value) {
     const ModelTensor* const other = method.tensor_at(value);
@@ -93,28 +97,39 @@ void ChosenInput::ask_runtime(const Dims& sizes, InputFit& fit) {
   if (end.state == RunState::Lacking) {
     fit.doubts.push_back(fmt::format(
         "the input is dynamic up to {}, and the file does not say which of its dims are fixed. The "
-        "runtime was not asked, as {}", tensor_->sizes, end.message));
+        "runtime was not asked, as {}",
+        tensor_->sizes, end.message));
   } else if (end.state != RunState::Finished && has_other_dynamic_input) {
-    fit.doubts.push_back("with its other dynamic inputs at their bounds, the method fails for these sizes: " + end.message);
+    fit.doubts.push_back(
+        "with its other dynamic inputs at their bounds, the method fails for these sizes: " +
+        end.message);
   } else if (end.state != RunState::Finished) {
-    fit.problems.push_back(fmt::format(
-        "the method fails for these sizes, so a dim that differs from {} is not dynamic, or is past its bound: {}", tensor_->sizes, end.message));
+    fit.problems.push_back(
+        fmt::format("the method fails for these sizes, so a dim that differs from {} is not "
+                    "dynamic, or is past its bound: {}",
+                    tensor_->sizes, end.message));
   }
 }
 
 InputFit ChosenInput::fit(const Layout& input, ScalarType dtype) {
   InputFit fit = fit_input(input, dtype, *tensor_, options_.binding);
-  const auto worst = std::ranges::find(checked_.results, checked_.worst(), &InstructionResult::result);
-  if (checked_.worst() <= ModelResult::Unchecked && fit.problems.empty() && input.sizes != tensor_->sizes) {
+  const auto worst =
+      std::ranges::find(checked_.results, checked_.worst(), &InstructionResult::result);
+  if (checked_.worst() <= ModelResult::Unchecked && fit.problems.empty() &&
+      input.sizes != tensor_->sizes) {
     ask_runtime(input.sizes, fit);
   }
   if (checked_.worst() == ModelResult::Right) return fit;
   const Instruction* const instruction = worst->instruction;
-  (worst->fails() ? fit.problems : fit.doubts).push_back(fmt::format(
-      "{}: {} is {}: {}. For all of it, run: layoutcheck check {}",
-      worst->fails() ? "the method fails for any input" : "part of the method was not checked",
-      instruction != nullptr ? fmt::format("{} at {}", instruction->name, place_of(*instruction)) : "it",
-      worst->result == ModelResult::Crash ? "a crash" : name_of(worst->result), worst->causes.front(), shell_word(options_.model.value().string())));
+  (worst->fails() ? fit.problems : fit.doubts)
+      .push_back(
+          fmt::format("{}{}: {}. For more, run: layoutcheck check {}",
+                      worst->fails() ? fmt::format("the method itself fails ({})", worst->result)
+                                     : "the method was not all checked",
+                      instruction != nullptr
+                          ? fmt::format(", in {} at {}", instruction->name, place_of(*instruction))
+                          : "",
+                      worst->causes.front(), shell_word(options_.model.value().string())));
   return fit;
 }
 

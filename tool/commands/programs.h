@@ -19,7 +19,8 @@ PlacedCase case_of(const ModelMethod& method, const ModelTensor& tensor,
                    const std::filesystem::path& file);
 
 /// A tensor as a case with this name.
-PlacedCase case_of(const std::string& name, const ModelTensor& tensor, const std::filesystem::path& file);
+PlacedCase case_of(const std::string& name, const ModelTensor& tensor,
+                   const std::filesystem::path& file);
 
 /// Reads the `--data` files, and starts the adapter if there is one. Throws `InputError`.
 ModelChecker make_model_checker(const Options& options, ProgressLine& progress);

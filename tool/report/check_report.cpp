@@ -34,8 +34,8 @@ std::string verdict_of(const CheckResult& result) {
   if (outcome.verdict == Verdict::Reject && !result.fails) text += ", as expected";
   if (result.fit) {
     text += !result.fit->problems.empty() ? ", but the model will not work with it"
-            : result.fit->doubts.empty()  ? ", and the model reads it correctly"
-                                          : ", and no fault was found, but not all could be checked";
+            : result.fit->doubts.empty() ? ", and the model reads it correctly"
+                                         : ", and no fault was found, but not all could be checked";
   }
   if (!grade.checked && is_answer(outcome)) text += " [unchecked]";
   if (grade.failure || grade.hazard || grade.difference >= Difference::LossyValues) {
@@ -112,7 +112,8 @@ void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
     return;
   }
   const Case& test = result.case_run.tensor_case();
-  const bool has_warning = result.case_run.grade.hazard || !result.explanation.warnings.empty() || (result.fit && !result.fit->doubts.empty());
+  const bool has_warning = result.case_run.grade.hazard || !result.explanation.warnings.empty() ||
+                           (result.fit && !result.fit->doubts.empty());
   const Tone tone = result.fails ? Tone::Bad : has_warning ? Tone::Warning : Tone::Good;
   fmt::print("{}: {}{} in {}: {}\n", printable(title_of(result.origin)),
              test.dtype ? fmt::format("{} ", *test.dtype) : "", test.sizes, test.profile,
@@ -126,7 +127,8 @@ void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
   }
 }
 
-void CheckReport::print_row(const Origin& origin, const std::string& result, const std::vector<std::string>& hints) {
+void CheckReport::print_row(const Origin& origin, const std::string& result,
+                            const std::vector<std::string>& hints) {
   if (!std::exchange(has_table_, true)) fmt::print("| case | result | why |\n|---|---|---|\n");
   fmt::print("| {} | {} | {} |\n", markdown_code(title_of(origin)), markdown_code(result),
              fmt::join(hints | std::views::transform(markdown_code), "<br>"));
@@ -161,8 +163,11 @@ void CheckReport::add_tensor(CheckResult result) {
   if (!is_for_people || options_.lists_tensors || result.fails) add(std::move(result));
 }
 
-void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::string& text, std::string summary) {
-  if (const auto first = std::exchange(first_, std::nullopt)) print_text(*first, options_.model.has_value());
+void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::string& text,
+                            std::string summary) {
+  if (const auto first = std::exchange(first_, std::nullopt)) {
+    print_text(*first, options_.model.has_value());
+  }
   const std::uint64_t failed_before = failed_lines_;
   bool has_unchecked = false;
   for (const ModelLine& line : lines) {
@@ -172,7 +177,10 @@ void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::stri
     if (fails) ++failed_lines_;
     if (ci_) {
       using enum CiItem::Result;
-      ci_->add({fails ? Failed : is_unchecked ? Skipped : Passed, line.origin.name, detail_of(line.found), line.origin});
+      ci_->add({fails          ? Failed
+                : is_unchecked ? Skipped
+                               : Passed,
+                line.origin.name, detail_of(line.found), line.origin});
     } else if (options_.format == Format::Json) {
       fmt::print("{}\n", to_json(line));
     } else if (options_.format == Format::Markdown && line.found.result != ModelResult::Right) {
@@ -182,26 +190,35 @@ void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::stri
   }
   ++files_checked_;
   if (options_.format == Format::Text) {
-    const Tone tone = failed_lines_ > failed_before ? Tone::Bad : has_unchecked ? Tone::Warning : Tone::Good;
+    const Tone tone = failed_lines_ > failed_before ? Tone::Bad
+                      : has_unchecked               ? Tone::Warning
+                                                    : Tone::Good;
     fmt::print("{}{}\n", text, paint(tone, printable(summary)));
   }
   file_summaries_.push_back(std::move(summary));
 }
 
-void CheckReport::add_program(const std::filesystem::path& file, const std::vector<MethodResult>& methods, std::string_view runtime) {
+void CheckReport::add_program(const std::filesystem::path& file,
+                              const std::vector<MethodResult>& methods, std::string_view runtime) {
   std::vector<ModelLine> lines;
-  for (const MethodResult& method : methods) std::ranges::move(lines_of(file, method), std::back_inserter(lines));
+  for (const MethodResult& method : methods) {
+    std::ranges::move(lines_of(file, method), std::back_inserter(lines));
+  }
   if (methods.empty()) return;
-  add_lines(lines, model_text(file, methods),
-            fmt::format("{}, with {}: {}; {} of {} ran whole", file.string(), runtime,
-                        lines.empty() ? "every kernel's tensors are row-major" : count_results(lines),
-                        std::ranges::count_if(methods, &MethodResult::ran_to_its_end), counted(methods.size(), "method")));
+  add_lines(
+      lines, model_text(file, methods),
+      fmt::format("{}, with {}: {}; {} of {} ran whole", file.string(), runtime,
+                  lines.empty() ? "every kernel's tensors are row-major" : count_results(lines),
+                  std::ranges::count_if(methods, &MethodResult::ran_to_its_end),
+                  counted(methods.size(), "method")));
 }
 
 void CheckReport::add_data(const std::filesystem::path& file, const DataFile& data) {
   const std::vector<ModelLine> lines = lines_of(file, data);
   if (lines.empty()) return;
-  add_lines(lines, data_text(lines), fmt::format("{}, each layout against its bytes: {}", file.string(), count_results(lines)));
+  add_lines(
+      lines, data_text(lines),
+      fmt::format("{}, each layout against its bytes: {}", file.string(), count_results(lines)));
 }
 
 void CheckReport::add_unreadable(const Origin& origin, const std::string& cause) {

@@ -43,7 +43,8 @@ class CheckReport {
   /// Of a program or a data file. A person sees it only if it fails, or with `--tensors`.
   void add_tensor(CheckResult result);
   /// `runtime` names the ExecuTorch that checked it.
-  void add_program(const std::filesystem::path& file, const std::vector<MethodResult>& methods, std::string_view runtime);
+  void add_program(const std::filesystem::path& file, const std::vector<MethodResult>& methods,
+                   std::string_view runtime);
   void add_data(const std::filesystem::path& file, const DataFile& data);
   void add_unreadable(const Origin& origin, const std::string& cause);
   void finish();
@@ -53,7 +54,8 @@ class CheckReport {
 
  private:
   void print_text(const CheckResult& result, bool in_detail) const;
-  void print_row(const Origin& origin, const std::string& result, const std::vector<std::string>& hints);
+  void print_row(const Origin& origin, const std::string& result,
+                 const std::vector<std::string>& hints);
   void add_lines(const std::vector<ModelLine>& lines, const std::string& text, std::string summary);
 
   const Options& options_;

@@ -71,7 +71,9 @@ Outcome without_elements(Outcome outcome) {
 
 std::string first_difference(const CaseRun& case_run, const Failure& failure) {
   if (case_run.call() != nullptr && failure.symptom != Symptom::MissedExpect) {
-    return failure.call == "worker" ? case_run.actual.message : call_symptom(*case_run.call(), case_run.actual, failure.symptom);
+    return failure.call == "worker"
+               ? case_run.actual.message
+               : call_symptom(*case_run.call(), case_run.actual, failure.symptom);
   }
   if (failure.symptom == Symptom::Overflow) return "a signed integer overflowed";
   if (failure.symptom == Symptom::UnlistedDifference) {

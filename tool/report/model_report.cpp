@@ -19,23 +19,28 @@ namespace {
 constexpr std::size_t kMostShown = 6;
 
 std::string row(std::string_view label, std::string_view text, std::size_t indent = 2) {
-  return fmt::format("{:{}}{:<10} {}\n", "", indent, label, printable(text, std::string(indent + 11, ' ')));
+  return fmt::format("{:{}}{:<10} {}\n", "", indent, label,
+                     printable(text, std::string(indent + 11, ' ')));
 }
 
 std::string first_few(const std::vector<std::string>& items, std::string_view separator) {
   const std::size_t shown = items.size() > kMostShown + 1 ? kMostShown : items.size();
-  return fmt::format("{}{}", fmt::join(std::span(items).first(shown), separator),
-                     shown == items.size() ? "" : fmt::format("{}and {} more", separator, items.size() - shown));
+  return fmt::format(
+      "{}{}", fmt::join(std::span(items).first(shown), separator),
+      shown == items.size() ? "" : fmt::format("{}and {} more", separator, items.size() - shown));
 }
 
 std::string ends_text(const ModelMethod& method, std::string_view role, const Dims& values) {
   std::vector<std::string> lines;
   for (const std::int64_t value : values) {
     const ModelTensor* const tensor = method.tensor_at(value);
-    lines.push_back(fmt::format("{}: {}", lines.size(),
-        tensor == nullptr ? "not a tensor"
-                          : fmt::format("{}, dim order {}, {}", tensor_text(*tensor), tensor->dim_order,
-                                        tensor->dynamism == Dynamism::Static ? "static" : "dynamic up to those sizes")));
+    lines.push_back(fmt::format(
+        "{}: {}", lines.size(),
+        tensor == nullptr
+            ? "not a tensor"
+            : fmt::format(
+                  "{}, dim order {}, {}", tensor_text(*tensor), tensor->dim_order,
+                  tensor->dynamism == Dynamism::Static ? "static" : "dynamic up to those sizes")));
   }
   return lines.empty() ? "" : row(role, first_few(lines, "\n"));
 }
@@ -47,7 +52,9 @@ std::string delegates_text(const ModelMethod& method) {
   }
   std::vector<std::string> backends;
   backends.reserve(calls.size());
-  for (const auto& [backend, count] : calls) backends.push_back(fmt::format("{} ({})", backend, counted(count, "call")));
+  for (const auto& [backend, count] : calls) {
+    backends.push_back(fmt::format("{} ({})", backend, counted(count, "call")));
+  }
   return row("delegates", backends.empty() ? "none" : first_few(backends, ", "));
 }
 
@@ -64,7 +71,8 @@ std::vector<Group> groups_of(const MethodResult& method) {
   for (const InstructionResult& found : method.results) {
     if (found.result == ModelResult::Right) continue;
     const std::string name = found.instruction != nullptr ? found.instruction->name : "";
-    const auto [entry, is_new] = positions.try_emplace({found.result, found.fails() ? name : found.causes.front()}, groups.size());
+    const auto [entry, is_new] = positions.try_emplace(
+        {found.result, found.fails() ? name : found.causes.front()}, groups.size());
     if (is_new) groups.push_back({&found});
     Group& group = groups[entry->second];
     if (found.instruction == nullptr) continue;
@@ -77,11 +85,17 @@ std::vector<Group> groups_of(const MethodResult& method) {
 
 std::string group_text(const Group& group) {
   const InstructionResult& found = *group.first;
-  const std::string title =
-      group.places.empty() ? "the method"
-                           : fmt::format("{} at {}", first_few(group.operators, ", "), first_few(group.places, ", "));
-  std::string text = fmt::format("  {} {}\n", paint(found.fails() ? Tone::Bad : Tone::Warning, fmt::format("{:<10}", found.result)), printable(title));
-  if (found.fails() && !found.tensors.empty()) text += row("tensors", first_few(found.tensors, "\n"), 4);
+  const std::string title = group.places.empty()
+                                ? "the method"
+                                : fmt::format("{} at {}", first_few(group.operators, ", "),
+                                              first_few(group.places, ", "));
+  std::string text = fmt::format(
+      "  {} {}\n",
+      paint(found.fails() ? Tone::Bad : Tone::Warning, fmt::format("{:<10}", found.result)),
+      printable(title));
+  if (found.fails() && !found.tensors.empty()) {
+    text += row("tensors", first_few(found.tensors, "\n"), 4);
+  }
   text += row("cause", first_few(found.causes, "\n"), 4);
   for (const std::string& fix : found.fixes) {
     if (fix != export_row_major()) text += row("fix", fix, 4);
@@ -91,9 +105,12 @@ std::string group_text(const Group& group) {
 
 std::string method_text(const MethodResult& checked) {
   const ModelMethod& method = *checked.method;
-  std::string text = ends_text(method, "inputs", method.inputs) + ends_text(method, "outputs", method.outputs) + delegates_text(method);
+  std::string text = ends_text(method, "inputs", method.inputs) +
+                     ends_text(method, "outputs", method.outputs) + delegates_text(method);
   for (const Group& group : groups_of(checked)) text += group_text(group);
-  const auto is_mended = [](const InstructionResult& found) { return std::ranges::contains(found.fixes, export_row_major()); };
+  const auto is_mended = [](const InstructionResult& found) {
+    return std::ranges::contains(found.fixes, export_row_major());
+  };
   if (std::ranges::any_of(checked.results, is_mended)) text += row("one fix", export_row_major());
   if (checked.ran_to_its_end) text += row("whole run", "ends with no error");
   return text;
@@ -112,20 +129,27 @@ std::vector<ModelLine> lines_of(const std::filesystem::path& file, const MethodR
   const std::string& name = method.method->name;
   lines.reserve(method.results.size());
   for (const InstructionResult& found : method.results) {
-    lines.push_back({{file.string(), 0, found.instruction != nullptr ? name + " " + place_of(*found.instruction) : name}, name, found});
+    lines.push_back(
+        {{file.string(), 0,
+          found.instruction != nullptr ? name + " " + place_of(*found.instruction) : name},
+         name,
+         found});
   }
   return lines;
 }
 
 std::vector<ModelLine> lines_of(const std::filesystem::path& file, const DataFile& data) {
   if (const auto refusal = loader_refusal(data)) {
-    return {{{file.string(), 0, file.filename().string()}, {}, {.result = ModelResult::Refused, .causes = {*refusal}}}};
+    return {{{file.string(), 0, file.filename().string()},
+             {},
+             {.result = ModelResult::Refused, .causes = {*refusal}}}};
   }
   std::vector<ModelLine> lines;
   for (const DataEntry& entry : data.entries) {
     InstructionResult& found = lines.emplace_back(Origin{file.string(), 0, entry.name}).found;
     if (!entry.tensor) {
-      found = {.result = ModelResult::Unchecked, .causes = {"it has no layout: only a delegate can read it"}};
+      found = {.result = ModelResult::Unchecked,
+               .causes = {"it has no layout: only a delegate can read it"}};
       continue;
     }
     found.tensors = {tensor_text(*entry.tensor)};
@@ -143,40 +167,54 @@ void append_json(std::string& out, const ModelLine& line) {
   if (const Instruction* const instruction = line.found.instruction) {
     object.add("instruction", place_of(*instruction)).add("operator", instruction->name);
   }
-  object.add("result", line.found.result).add("hints", line.hints()).add_if_set("tensors", line.found.tensors).add("file", line.origin.file);
+  object.add("result", line.found.result)
+      .add("hints", line.hints())
+      .add_if_set("tensors", line.found.tensors)
+      .add("file", line.origin.file);
 }
 
 std::string detail_of(const InstructionResult& found) {
-  std::string text = fmt::format("{}{}\n", found.result, found.instruction != nullptr ? ": " + found.instruction->name : "");
+  std::string text = fmt::format(
+      "{}{}\n", found.result, found.instruction != nullptr ? ": " + found.instruction->name : "");
   for (const std::string& tensor : found.tensors) text += row("tensor", tensor);
   for (const std::string& cause : found.causes) text += row("cause", cause);
   for (const std::string& fix : found.fixes) text += row("fix", fix);
   return text;
 }
 
-std::string model_text(const std::filesystem::path& file, const std::vector<MethodResult>& methods) {
+std::string model_text(const std::filesystem::path& file,
+                       const std::vector<MethodResult>& methods) {
   std::string text;
   std::vector<std::string> constant_methods;
   for (const MethodResult& checked : methods) {
     const ModelMethod& method = *checked.method;
     // A model may have dozens that only return a setting.
-    if (method.instructions.empty() && method.inputs.empty() && checked.worst() <= ModelResult::Unchecked) {
+    if (method.instructions.empty() && method.inputs.empty() &&
+        checked.worst() <= ModelResult::Unchecked) {
       constant_methods.push_back(method.name);
       continue;
     }
-    text += fmt::format("{}\n{}", paint(Tone::Strong, printable(fmt::format("{}: method {}, {}", file.string(), method.name,
-                                               counted(method.instructions.size(), "instruction")))), method_text(checked));
+    text += fmt::format(
+        "{}\n{}",
+        paint(Tone::Strong,
+              printable(fmt::format("{}: method {}, {}", file.string(), method.name,
+                                    counted(method.instructions.size(), "instruction")))),
+        method_text(checked));
   }
   if (constant_methods.empty()) return text;
-  return text + printable(fmt::format("{}: methods that only return constants: {}", file.string(), first_few(constant_methods, ", "))) + "\n";
+  return text +
+         printable(fmt::format("{}: methods that only return constants: {}", file.string(),
+                               first_few(constant_methods, ", "))) +
+         "\n";
 }
 
 std::string data_text(const std::vector<ModelLine>& lines) {
   std::string text;
   for (const ModelLine& line : lines) {
     if (!line.found.fails()) continue;
-    text += fmt::format("{}: {}\n{}", printable(fmt::format("{} ({})", line.origin.file, line.origin.name)),
-                        paint(Tone::Bad, name_of(line.found.result)), row("cause", line.found.causes.front()));
+    text += fmt::format(
+        "{}: {}\n{}", printable(fmt::format("{} ({})", line.origin.file, line.origin.name)),
+        paint(Tone::Bad, name_of(line.found.result)), row("cause", line.found.causes.front()));
   }
   return text;
 }
@@ -186,7 +224,9 @@ std::string count_results(const std::vector<ModelLine>& lines) {
   for (const ModelLine& line : lines) ++counts[line.found.result];
   std::vector<std::string> parts;
   for (const ModelResult result : std::views::reverse(kAll<ModelResult>)) {
-    if (counts[result] > 0) parts.push_back(fmt::format("{} {}", with_commas(counts[result]), result));
+    if (counts[result] > 0) {
+      parts.push_back(fmt::format("{} {}", with_commas(counts[result]), result));
+    }
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }

@@ -20,7 +20,6 @@ std::size_t count_new(const RunSummary& summary) {
   return std::ranges::count(summary.findings, false, &Finding::is_known);
 }
 
-
 std::string closing_line(const RunSummary& summary, bool strict) {
   const std::size_t findings = count_new(summary);
   const bool has_known = findings < summary.findings.size();

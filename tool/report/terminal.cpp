@@ -80,13 +80,15 @@ bool ProgressLine::is_due() {
 void ProgressLine::draw_bar(std::string_view work, std::size_t done, std::size_t total) {
   constexpr std::size_t kWidth = 30;
   if (total == 0 || !is_due()) return;
-  fmt::print(stderr, "\r{:<9} [{:<{}}] {} of {}   ", work, std::string(kWidth * done / total, '#'), kWidth, done, total);
+  fmt::print(stderr, "\r{:<9} [{:<{}}] {} of {}   ", work, std::string(kWidth * done / total, '#'),
+             kWidth, done, total);
 }
 
 void ProgressLine::update(std::uint64_t cases, std::size_t findings) {
   if (!is_due()) return;
   fmt::print(stderr, "\r{} cases, {} a second, {} findings   ", with_commas(cases),
-             with_commas(static_cast<std::uint64_t>(static_cast<double>(cases) / drawn_at_)), findings);
+             with_commas(static_cast<std::uint64_t>(static_cast<double>(cases) / drawn_at_)),
+             findings);
 }
 
 void ProgressLine::erase() {

@@ -7,6 +7,7 @@ endfunction()
 
 command_test(check)
 command_test(ci_formats)
+command_test(models)
 command_test(runs)
 command_test(targets)
 if(LAYOUTCHECK_HARNESSES)

@@ -13,6 +13,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 RELEASED = ROOT / "tool/tests/released/0.1.0"
 TESTDATA = ROOT / "core/formats/testdata"
+MODELS = TESTDATA / "models"
+
+# An adapter that the user has built for other work must not be found.
+os.environ["XDG_DATA_HOME"] = "/nonexistent"
 
 
 def python_command(script, *arguments):
@@ -59,6 +63,14 @@ class CommandTest(unittest.TestCase):
 
     def results(self, *arguments, **options):
         return self.lines(*arguments, "--format", "json", **options)
+
+    def model_results(self, file, *flags, status=0):
+        """The lines of a program's instructions and methods, by name."""
+        lines = self.results("check", MODELS / file, *flags, status=status)
+        return {line["name"]: line for line in lines if "result" in line}
+
+    def fit(self, model, *flags, status=0):
+        return self.summary("check", "--model", MODELS / model, *flags, status=status)["model"]
 
     def summary(self, *arguments, **options):
         (only,) = self.results(*arguments, **options)

@@ -5,8 +5,6 @@ from pathlib import Path
 
 from support import TESTDATA, CommandTest, json_lines
 
-MODELS = TESTDATA / "models"
-
 
 class Layouts(CommandTest):
     def test_every_typed_file_gives_the_result_of_the_clean_one(self):
@@ -84,33 +82,3 @@ class Layouts(CommandTest):
         self.assertIn(b"\x1b[", on_terminal(""))
         self.assertNotIn(b"\x1b[", on_terminal("1"))
         self.assertNotIn("\x1b[", self.call("check", "--sizes", "2").stdout)
-
-
-class Models(CommandTest):
-    def fit(self, model, *flags, status=0):
-        return self.summary("check", "--model", MODELS / model, *flags, status=status)["model"]
-
-    def test_each_tensor_of_each_method_is_named(self):
-        names = [result["name"] for result in self.results("check", MODELS / "two-methods.pte")]
-        self.assertIn("add[1], input 1", names)
-        self.assertIn("encode[1], output 0", names)
-
-    def test_an_input_in_another_order_is_reported_with_the_count(self):
-        flags = ["--sizes", "1x3x2x2", "--memory-format", "channels_last"]
-        wrong = {"fits": False, "misplaced": 10, "first_misplaced": [0, 0, 0, 1]}
-        self.assertEqual(self.fit("row-major.pte", *flags, status=1), wrong)
-        self.assertEqual(self.fit("channels-last.pte", *flags), {"fits": True})
-
-    def test_the_method_and_input_are_chosen(self):
-        self.assertTrue(
-            self.fit("two-methods.pte", "--method=add", "--input=1", "--sizes=3")["fits"]
-        )
-        self.assertFalse(
-            self.fit("two-methods.pte", "--method=encode", "--sizes=2,9", status=1)["fits"]
-        )
-        done = self.call("check", "--model", MODELS / "two-methods.pte", "--sizes=3", status=2)
-        self.assertIn('"add", "encode"', done.stderr)
-
-    def test_a_model_that_is_cut_short_is_unreadable(self):
-        Path("cut.pte").write_bytes((MODELS / "linear.pte").read_bytes()[:-1])
-        self.assertIn("segment", self.call("check", "cut.pte", status=2).stderr)

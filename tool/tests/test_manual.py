@@ -19,6 +19,7 @@ class Examples(CommandTest):
     def test_each_console_example_prints_what_it_shows(self):
         """In the output shown, `...` stands for any text."""
         Path("model.pte").symlink_to(TESTDATA / "models/row-major.pte")
+        Path("flatten.pte").symlink_to(TESTDATA / "models/flatten.pte")
         Path("fuzz").symlink_to(ROOT / "fuzz")
         examples = [
             example.partition("\n")

@@ -24,7 +24,8 @@ using runtime::Error;
 class MethodRun {
  public:
   explicit MethodRun(const MethodRequest& request)
-      : request_(request), module_(request.program, request.data, extension::Module::LoadMode::Mmap) {}
+      : request_(request),
+        module_(request.program, request.data, extension::Module::LoadMode::Mmap) {}
 
   void run() {
     errno = 0;
@@ -70,7 +71,9 @@ class MethodRun {
   // The values do not matter, as no result is compared. They only have to be valid.
   runtime::EValue make_input(const runtime::TensorInfo& info, bool is_resized) {
     CallTensor values{.sizes = is_resized ? request_.sizes : Dims(info.sizes()),
-                      .dtype = static_cast<ScalarType>(info.scalar_type()), .min = 0, .max = 1};
+                      .dtype = static_cast<ScalarType>(info.scalar_type()),
+                      .min = 0,
+                      .max = 1};
     if (!is_floating(number_type(values.dtype)) && values.dtype != ScalarType::Bool) {
       values.min = values.max = static_cast<double>(request_.integer);
     }
@@ -79,7 +82,8 @@ class MethodRun {
     bytes.resize(std::max({bytes.size(), info.nbytes(), std::size_t{1}}));
     std::vector<executorch::aten::SizesType> sizes(values.sizes.begin(), values.sizes.end());
     return *inputs_.emplace_back(extension::make_tensor_ptr(
-        std::move(sizes), bytes.data(), {info.dim_order().begin(), info.dim_order().end()}, {}, info.scalar_type()));
+        std::move(sizes), bytes.data(), {info.dim_order().begin(), info.dim_order().end()}, {},
+        info.scalar_type()));
   }
 
 // `Module` has no other way to step through a method, and `Method` none to give a traced number.
@@ -97,7 +101,8 @@ class MethodRun {
       if (meta.output_tag(i).get() != runtime::Tag::Tensor) continue;
       const runtime::TensorInfo info = meta.output_tensor_meta(i).get();
       if (info.is_memory_planned() || info.nbytes() == 0) continue;
-      if (!passes(method.set_output_data_ptr(buffers_.emplace_back(info.nbytes()).data(), info.nbytes(), i))) {
+      if (!passes(method.set_output_data_ptr(buffers_.emplace_back(info.nbytes()).data(),
+                                             info.nbytes(), i))) {
         return false;
       }
     }

@@ -1,4 +1,4 @@
-"""Writes the .pte files beside this script. Needs torch and executorch 1.5.1."""
+"""Writes the .pte files beside this script. Needs torch and executorch."""
 
 from pathlib import Path
 
@@ -17,6 +17,11 @@ class Add(torch.nn.Module):
         return x + y
 
 
+class Outer(torch.nn.Module):
+    def forward(self, x):
+        return (x[:, None] * x).sin().sum()
+
+
 def save(name, methods):
     edge = to_edge(methods, compile_config=EdgeCompileConfig(_skip_dim_order=False))
     Path(__file__).with_name(name).write_bytes(edge.to_executorch().buffer)
@@ -28,6 +33,8 @@ save("row-major.pte", export(Double(), (image,)))
 save("channels-last.pte", export(Double(), (image.to(memory_format=torch.channels_last),)))
 # Its weights lie in a segment after the program.
 save("linear.pte", export(torch.nn.Linear(4, 2), (torch.zeros(1, 4),)))
+# A small file whose memory plan takes 512 MiB.
+save("large-plan.pte", export(Outer(), (torch.zeros(8192),)))
 tokens = torch.zeros(2, 5, dtype=torch.int64)
 save(
     "two-methods.pte",
