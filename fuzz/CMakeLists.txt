@@ -33,7 +33,7 @@ layoutcheck_library(layoutcheck_legacy SOURCES targets/legacy_strides.cpp USES l
 layoutcheck_watch_overflow(layoutcheck_legacy)
 
 layoutcheck_library(layoutcheck_grade
-  SOURCES grade/difference.cpp grade/mismatch.cpp rules/executorch.cpp rules/layout_rules.cpp
+  SOURCES grade/difference.cpp grade/mismatch.cpp grade/trigger.cpp rules/executorch.cpp rules/layout_rules.cpp
           rules/rules.cpp rules/value_rules.cpp
   USES layoutcheck_reference)
 layoutcheck_guide_fuzzer(layoutcheck_grade)
@@ -50,8 +50,8 @@ target_compile_options(layoutcheck_plain_calls PRIVATE -fno-sanitize=undefined)
 
 layoutcheck_library(layoutcheck_fuzz
   SOURCES protocol/child_process.cpp protocol/process_target.cpp protocol/stop.cpp run/block.cpp
-          run/campaign.cpp run/checker.cpp run/findings.cpp run/peer_checker.cpp
-          run/reference_checker.cpp run/round_trip_checker.cpp run/source.cpp run/workers.cpp
+          run/campaign.cpp run/checker.cpp run/expect.cpp run/finding.cpp run/findings.cpp run/peer_checker.cpp
+          run/reduce.cpp          run/reference_checker.cpp run/round_trip_checker.cpp run/source.cpp run/workers.cpp
           adapters/libtorch/target.cpp run/call_checker.cpp shrink/shrink.cpp shrink/shrink_call.cpp
   USES layoutcheck_core_target layoutcheck_generate layoutcheck_grade layoutcheck_legacy layoutcheck_operators
        layoutcheck_plain_calls)

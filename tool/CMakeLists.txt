@@ -3,7 +3,7 @@ find_package(CLI11 2.6 REQUIRED)
 add_executable(layoutcheck
   main.cpp inputs.cpp option_values.cpp options.cpp
   commands/adapter.cpp commands/check.cpp commands/commands.cpp commands/programs.cpp commands/run.cpp
-  commands/targets.cpp report/model_report.cpp
+  commands/targets.cpp report/model_report.cpp report/output.cpp report/run_notes.cpp
   report/call_text.cpp report/check_report.cpp report/ci_report.cpp report/cpp_lines.cpp
   report/cpp_reproducer.cpp report/finding_text.cpp report/layout_detail.cpp report/python_lines.cpp
   report/python_reproducer.cpp report/reproducer.cpp report/run_report.cpp report/support_report.cpp

@@ -1,10 +1,13 @@
 #include "tool/inputs.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 #include <iostream>
+#include <set>
 #include <utility>
 
 #include "fuzz/operators/catalog.h"
@@ -46,11 +49,20 @@ std::vector<fs::path> Inputs::files_in(const fs::path& path, bool with_programs)
   std::error_code error;
   if (!fs::is_directory(path, error)) return {path};
   std::vector<fs::path> files;
-  for (fs::recursive_directory_iterator entry(path, error); !error && entry != fs::end(entry);
-       entry.increment(error)) {
+  // A link may lead back up the tree, or to a folder that is read by its own name too.
+  std::set<fs::path> folders{fs::canonical(path, error)};
+  for (fs::recursive_directory_iterator entry(path, fs::directory_options::follow_directory_symlink,
+                                              error);
+       !error && entry != fs::end(entry); entry.increment(error)) {
     std::error_code left_to_the_reader;
-    if (holds_cases(entry->path(), with_programs) && !entry->is_directory(left_to_the_reader)) {
+    if (entry->is_directory(left_to_the_reader)) {
+      if (!folders.insert(fs::canonical(*entry, left_to_the_reader)).second)
+        entry.disable_recursion_pending();
+    } else if (holds_cases(entry->path(), with_programs)) {
       files.push_back(entry->path());
+    } else if (left_to_the_reader) {
+      say(fmt::format("{}: warning: this link leads nowhere, so any cases behind it are not read",
+                      entry->path().string()));
     }
   }
   if (error) refuse({path.string()}, error.message());
@@ -89,21 +101,18 @@ void Inputs::read(std::istream& input, const std::string& file, const CaseSink& 
   refuse({file}, error.code().message());
 }
 
-void Inputs::deliver(PlacedCase placed, const CaseSink& on_case) {
+void Inputs::deliver(PlacedCase placed, const CaseSink& on_case) try {
   if (auto& call = placed.saved.call) {
     if (!placed.saved.has_profile) call->profile = profiles_.front();
-    try {
-      bind_arguments(*call);
-    } catch (const InputError& error) {
-      return refuse(placed.origin, error.what());
-    }
-    return on_case(std::move(placed));
+    bind_arguments(*call);
   }
-  if (placed.saved.has_profile) return on_case(std::move(placed));
+  if (placed.saved.call || placed.saved.has_profile) return on_case(placed);
   for (const Profile profile : profiles_) {
     placed.saved.test.profile = profile;
     on_case(placed);
   }
+} catch (const InputError& error) {
+  refuse(placed.origin, error.what());
 }
 
 fs::path installed_data() {

@@ -13,7 +13,7 @@ namespace layoutcheck {
 /// Reads the cases in files and folders. What cannot be read is reported, and the rest goes on.
 class Inputs {
  public:
-  using CaseSink = std::function<void(PlacedCase)>;
+  using CaseSink = std::function<void(const PlacedCase&)>;  ///< It may throw `InputError`.
   using ErrorSink = std::function<void(const Origin&, const std::string& cause)>;
 
   /// A case with no profile of its own is given once for each of `profiles`.

@@ -42,6 +42,29 @@ std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint6
   return count;
 }
 
+std::pair<Field, double> parse_min_compared(std::string_view text) {
+  const std::size_t sign = text.find('=');
+  const bool has_field = sign != std::string_view::npos;
+  const std::string_view share = text.substr(has_field ? sign + 1 : 0);
+  double percent = -1;
+  const char* const end = std::from_chars(share.data(), share.data() + share.size(), percent).ptr;
+  // A bare 0.5 could mean a half, or half a percent.
+  if (std::string_view(end, share.data() + share.size()) != "%" || !(percent >= 0) ||
+      percent > 100) {
+    throw InputError(fmt::format("{} is not a share such as 50% or digest=20%", quote(text)));
+  }
+  return {has_field ? parse_name<Field>(text.substr(0, sign), "field") : Field::Verdict, percent};
+}
+
+std::pair<Format, std::filesystem::path> parse_report(std::string_view text) {
+  const std::size_t sign = text.find('=');
+  if (sign == std::string_view::npos || sign + 1 == text.size()) {
+    throw InputError(
+        fmt::format("{} is not a format and a file, such as junit=report.xml", quote(text)));
+  }
+  return {parse_name<Format>(text.substr(0, sign), "format"), text.substr(sign + 1)};
+}
+
 Shard parse_shard(std::string_view text) {
   const std::size_t slash = text.find('/');
   if (slash == std::string_view::npos) {

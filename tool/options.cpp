@@ -42,8 +42,11 @@ class Flags {
   Flags& report() {
     add("--format", "FORMAT", "text (default), json, junit, github or markdown",
         [](Options& o, const std::string& text) { o.format = parse_name<Format>(text, "format"); });
+    add_each("--report", "FORMAT=FILE", "Also write that report to a file. Repeatable",
+             [](Options& o, const std::string& text) { o.reports.push_back(parse_report(text)); })
+        ->delimiter('\0');
     command_.add_flag("--strict", options_.strict,
-                      "Fail on hazards too, and on kernels that are wrong even row-major");
+                      "Also fail on hazards, a target's bad exit, and a model's unchecked parts");
     return *this;
   }
 
@@ -119,6 +122,11 @@ class Flags {
         [](Options& o, const std::string& text) {
           o.max_findings = parse_count(text, 1, kMostCases);
         });
+    add_each("--min-compared", "[FIELD=]N%",
+             "Exit with 3 if fewer cases were graded, or had that field compared",
+             [](Options& o, const std::string& text) {
+               o.min_compared.push_back(parse_min_compared(text));
+             });
     return *this;
   }
 
@@ -257,12 +265,12 @@ class Flags {
         ->type_name(type);
   }
 
-  void add_each(const std::string& name, const std::string& type, const std::string& help,
-                const Setter& set) {
+  CLI::Option* add_each(const std::string& name, const std::string& type, const std::string& help,
+                        const Setter& set) {
     const auto set_all = [set_one = guarded(name, set)](const std::vector<std::string>& texts) {
       std::ranges::for_each(texts, set_one);
     };
-    command_.add_option_function<std::vector<std::string>>(name, set_all, help)
+    return command_.add_option_function<std::vector<std::string>>(name, set_all, help)
         ->type_name(type)
         ->delimiter(',')
         ->allow_extra_args(false);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "fuzz/generate/sweep.h"
+#include "fuzz/grade/fields.h"
 #include "fuzz/run/source.h"
 #include "fuzz/targets/footprint.h"
 #include "layoutcheck/explain/model_input.h"
@@ -51,7 +52,9 @@ struct Options {
   Command command = Command::Fuzz;
   std::vector<std::string> paths;
   Format format = Format::Text;
+  std::vector<std::pair<Format, std::filesystem::path>> reports;
   bool strict = false;
+  std::vector<std::pair<Field, double>> min_compared;  ///< In percent of the cases.
 
   std::string target = "core";
   std::string against = "libtorch";

@@ -30,6 +30,21 @@ std::vector<std::pair<std::int64_t, std::int64_t>> coalesced(const ModelTensor& 
   return dims;
 }
 
+Dims sizes_in_memory(const ModelTensor& tensor) {
+  Dims sizes;
+  for (const std::int64_t dim : tensor.dim_order) {
+    if (tensor.sizes[dim] != 1) sizes.push_back(tensor.sizes[dim]);
+  }
+  return sizes;
+}
+
+// Two constants have equal bytes by chance if all their elements are equal, or if one is a weight
+// that is tied to the transpose of the other.
+bool may_be_no_view(const ModelTensor& tensor, const ModelTensor& source) {
+  return !tensor.place && !tensor.external_name &&
+         (!source.is_varied || sizes_in_memory(tensor) == sizes_in_memory(source));
+}
+
 // What a view has in common with its source.
 struct Storage {
   std::optional<MemoryPlace> place;
@@ -65,7 +80,7 @@ class PlanWalk {
     for (const ModelTensor* const input : tensors_in(method_.inputs)) write(*input);
     // The exporter lists a constant or a buffer before its views.
     for (const ModelTensor& tensor : method_.tensors) {
-      if (tensor.has_data() && !owners_.contains(storage_of(tensor))) write(tensor);
+      if (first_listed_.emplace(storage_of(tensor), &tensor).second && tensor.has_data()) write(tensor);
     }
     for (std::size_t at = 0; at < method_.instructions.size(); ++at) {
       const Instruction& instruction = method_.instructions[at];
@@ -78,9 +93,7 @@ class PlanWalk {
         if (!std::ranges::contains(written, tensor)) read(*tensor, at);
       }
       for (const ModelTensor* const tensor : written) {
-        // A move only gives its source another name.
-        instruction.kind == InstructionKind::Move ? void(is_defined_[tensor->index] = true)
-                                                  : write(*tensor);
+        instruction.kind == InstructionKind::Move ? move(*tensors.front(), *tensor) : write(*tensor);
       }
     }
     for (const ModelTensor* const output : tensors_in(method_.outputs)) read(*output, std::nullopt);
@@ -92,6 +105,7 @@ class PlanWalk {
   struct Owner {
     const ModelTensor* tensor;
     bool was_read = false;
+    bool is_elsewhere = false;
   };
 
   Tensors tensors_in(IntList values) const {
@@ -135,19 +149,28 @@ class PlanWalk {
     }
   }
 
-  void read(const ModelTensor& tensor, std::optional<std::size_t> at) {
-    const auto owner = owners_.find(storage_of(tensor));
-    if (owner == owners_.end()) {
-      if (!is_defined_[tensor.index]) write(tensor);  // A buffer that starts with no values.
-      return;
+  // A move copies no elements. It makes the destination another name for the source.
+  void move(const ModelTensor& source, const ModelTensor& destination) {
+    is_defined_[destination.index] = true;
+    if (destination.place && destination.place != source.place) {
+      owners_.insert_or_assign(storage_of(destination), Owner{&destination, true, true});
     }
+  }
+
+  void read(const ModelTensor& tensor, std::optional<std::size_t> at) {
+    const Storage storage = storage_of(tensor);
+    // A buffer that starts with no values has its memory to itself.
+    if (!owners_.contains(storage) && !is_defined_[tensor.index] && tensor.place) write(*first_listed_.at(storage));
+    const auto owner = owners_.find(storage);
+    if (owner == owners_.end()) return;
     owner->second.was_read = true;
     if (is_defined_[tensor.index]) return;
     is_defined_[tensor.index] = true;
     const ModelTensor& source = *owner->second.tensor;
-    // Constants with the same bytes are stored once, whether or not one is a view of the other.
-    if (!have_same_placement(tensor, source)) {
-      found_.push_back({&tensor, &source, at, tensor.place.has_value()});
+    if (owner->second.is_elsewhere) {
+      found_.push_back({&tensor, &source, at, ViewFault::SourceIsElsewhere});
+    } else if (!have_same_placement(tensor, source)) {
+      found_.push_back({&tensor, &source, at, may_be_no_view(tensor, source) ? ViewFault::MaybeOtherOrder : ViewFault::OtherOrder});
     }
   }
 
@@ -155,6 +178,7 @@ class PlanWalk {
   std::vector<bool> is_defined_;
   std::vector<std::size_t> last_use_;
   std::map<Storage, Owner> owners_;
+  std::map<Storage, const ModelTensor*> first_listed_;
   std::vector<MisplacedView> found_;
 };
 

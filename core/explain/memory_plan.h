@@ -12,14 +12,21 @@
 
 namespace layoutcheck {
 
+enum class ViewFault : std::uint8_t {
+  OtherOrder,
+  /// Constants with equal bytes are stored once, so the two may be no view and source at all.
+  MaybeOtherOrder,
+  /// The source is the result of a branch, whose elements never come to its planned address.
+  SourceIsElsewhere,
+};
+
 /// A value that is read and never written, and that does not see its source's elements in order.
 struct MisplacedView {
   const ModelTensor* view;
   const ModelTensor* source;
   /// A position in the method's instructions. Unset if the method only returns the view.
   std::optional<std::size_t> reader;
-  /// False if the two only share memory, and the file does not say that one is a view of the other.
-  bool is_certain = true;
+  ViewFault fault;
 };
 
 /// Whether the elements of two tensors, each in logical order, lie at the same positions.

@@ -16,7 +16,7 @@ namespace {
 
 using Indices = std::vector<std::int64_t>;
 
-// Enough for an index or a mask. Larger constants are weights, which are never read.
+// Enough for an index or a mask. Larger constants are weights.
 constexpr std::int64_t kMostElementsRead = 65536;
 
 struct ExtendedHeader {
@@ -62,7 +62,8 @@ class ProgramReader {
              .tensors = {},
              .inputs = budget_.list<Dims>(method.inputs()),
              .outputs = budget_.list<Dims>(method.outputs()),
-             .schema_version = program_.version()};
+             .schema_version = program_.version(),
+ .has_delegate_weights = flatbuffers::VectorLength(program_.delegate_weights()) > 0};
     budget_.spend(sizeof read_);
     const auto values = pte::entries_of(method.values());
     value_count_ = std::ssize(values);
@@ -141,6 +142,11 @@ class ProgramReader {
                          (constant_bytes_.size() - offset) / item_size(tensor.dtype))) {
       refuse(fmt::format("has a constant, value {}, that passes the end of its segment",
                          tensor.index));
+    }
+    if (!std::ranges::is_sorted(tensor.dim_order) && layout.numel > 1) {
+      const std::int64_t width = item_size(tensor.dtype);
+      const pte::Bytes start = constant_bytes_.subspan(offset, std::min<std::int64_t>(layout.numel, 256) * width);
+      tensor.is_varied = !std::ranges::equal(start.subspan(width), start.first(start.size() - width));
     }
     using enum ScalarType;
     if (layout.numel <= kMostElementsRead &&

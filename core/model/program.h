@@ -36,6 +36,7 @@ struct ModelTensor {
   std::optional<std::string> external_name{};  ///< Of its elements in a data file.
   /// In logical order, if it is a small constant of int32, int64 or bool, such as an index.
   std::vector<double> elements{};
+  bool is_varied = false;  ///< A constant that is not row-major, and whose first elements differ.
 
   bool has_data() const { return data_index > 0 || external_name; }
   bool is_constant() const { return has_data() && !place; }
@@ -68,6 +69,7 @@ struct ModelMethod {
   std::vector<ModelValue> values{};
   std::vector<Instruction> instructions{};  ///< Of all its chains, in order.
   std::uint32_t schema_version = 0;         ///< Of its file.
+  bool has_delegate_weights = false;  ///< Whether its file holds any.
 
   /// Null if the value is no tensor.
   const ModelTensor* tensor_at(std::int64_t value) const {

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "fuzz/grade/fields.h"
+#include "fuzz/grade/trigger.h"
 #include "fuzz/rules/hazard.h"
 #include "layoutcheck/model/names.h"
 #include "layoutcheck/model/reason.h"
@@ -64,6 +66,7 @@ struct Failure {
   std::string_view field{};        ///< The first field of the outcome that differs.
   std::string_view call{};         ///< If not the last call of the case.
   std::size_t steps = 0;           ///< How many steps the case needs to fail. `locate` sets it.
+  Trigger trigger{};               ///< Of a tensor case. `locate` sets it.
 
   bool same_way_as(const Failure& other) const {
     return symptom == other.symptom && reason == other.reason && call == other.call;
@@ -83,6 +86,8 @@ struct Grade {
   std::optional<Hazard> hazard{};
   std::optional<Difference> difference{};
   std::optional<CallStatus> call_status{};  ///< Of an operator call.
+  FieldSet compared{};
+  FieldSet expect_left_out{};  ///< The fields of its `expect` that were not compared.
 
   GradeKind kind() const {
     if (failure) return GradeKind::Finding;

@@ -91,28 +91,4 @@ std::optional<Failure> find_mismatch(const Outcome& outcome, const Outcome& expe
   return std::nullopt;
 }
 
-std::optional<Failure> find_missed_expect(const Outcome& outcome, Outcome expect,
-                                          bool compare_reasons) {
-  if (!expect.verdict) {
-    const bool says_tensor = expect.sizes || expect.dim_order || expect.strides || expect.numel ||
-                             expect.nbytes || expect.dtype || expect.device || expect.digest ||
-                             expect.range || expect.storage_offset;
-    const bool says_refusal = expect.step || expect.reason;
-    expect.verdict = says_tensor    ? Verdict::Accept
-                     : says_refusal ? Verdict::Reject
-                                    : outcome.verdict;
-  }
-  if (expect.overflow && *expect.overflow != outcome.overflow.value_or(false)) {
-    return Failure{Symptom::MissedExpect, {}, "overflow"};
-  }
-  // The library gives an offset only where a case can have one.
-  if (compare_reasons && outcome.verdict == Verdict::Accept && !outcome.storage_offset &&
-      expect.storage_offset.value_or(0) != 0) {
-    return Failure{Symptom::MissedExpect, {}, "storage_offset"};
-  }
-  const auto mismatch = find_mismatch(outcome, expect, {.reasons = compare_reasons});
-  return mismatch ? std::optional(Failure{Symptom::MissedExpect, {}, mismatch->field})
-                  : std::nullopt;
-}
-
 }  // namespace layoutcheck

@@ -24,8 +24,4 @@ std::optional<Failure> find_fault(const Outcome& outcome);
 std::optional<Failure> find_mismatch(const Outcome& outcome, const Outcome& expected,
                                      Comparison comparison);
 
-/// The same for a case's `expect`, which may leave out its verdict and state an overflow.
-std::optional<Failure> find_missed_expect(const Outcome& outcome, Outcome expect,
-                                          bool compare_reasons);
-
 }  // namespace layoutcheck

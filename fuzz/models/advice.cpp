@@ -22,6 +22,15 @@ std::string export_row_major() {
       kClone);
 }
 
+bool has_own_output_order(const OperatorCall& call) {
+  const auto inputs = std::span(call.tensors).first(count_inputs(call));
+  const bool all_row_major = std::ranges::all_of(inputs, &Dims::empty, &CallTensor::dim_order);
+  return !call.name.starts_with("dim_order_ops::") &&
+         std::ranges::any_of(std::span(call.tensors).subspan(inputs.size()), [&](const CallTensor& out) {
+           return !out.dim_order.empty() && (all_row_major || call.name == "aten::nonzero.out");
+         });
+}
+
 std::vector<std::string> fixes_for_call(const InstructionCall& failing) {
   const OperatorCall& call = failing.call.value();
   std::vector<std::string> inputs;
@@ -32,7 +41,7 @@ std::vector<std::string> fixes_for_call(const InstructionCall& failing) {
   }
   std::vector<std::string> steps;
   if (!inputs.empty()) {
-    steps.push_back(fmt::format("in the model, call {} on {} before this operator", kClone,
+    steps.push_back(fmt::format("in the model, call {} on what this operator gets as {}", kClone,
                                 fmt::join(inputs, " and ")));
   }
   if (!weights.empty()) {
@@ -44,11 +53,14 @@ std::vector<std::string> fixes_for_call(const InstructionCall& failing) {
   return {fmt::format("{}", fmt::join(steps, ", and ")), export_row_major()};
 }
 
-std::vector<std::string> fixes_for_view(const ModelTensor& source) {
-  return {source.is_constant()
+std::vector<std::string> fixes_for_view(const MisplacedView& misplaced) {
+  if (misplaced.fault == ViewFault::SourceIsElsewhere) {
+    return {fmt::format("in the model, call {} on the branch's result before the view, reshape or flatten", kClone)};
+  }
+  const std::string clone = misplaced.source->is_constant()
               ? fmt::format("store the viewed weight row-major, with w.data = w.data{}", kClone)
-              : fmt::format("in the model, call {} before the view, reshape or flatten", kClone),
-          export_row_major()};
+              : fmt::format("in the model, call {} before the view, reshape or flatten", kClone);
+  return {clone, export_row_major()};
 }
 
 }  // namespace layoutcheck

@@ -5,17 +5,20 @@
 #include <vector>
 
 #include "fuzz/models/instruction_calls.h"
+#include "layoutcheck/explain/memory_plan.h"
 
 // How to export a model so that a failing instruction works. scripts/check-models applies each
 // piece of advice to broken models, and runs them.
 
 namespace layoutcheck {
 
+/// Whether an output has a dim order that no input gave it, so that no layout of theirs would help.
+bool has_own_output_order(const OperatorCall& call);
+
 /// For a call that fails, and whose control is right.
 std::vector<std::string> fixes_for_call(const InstructionCall& failing);
 
-/// For a view that misplaces the elements of `source`.
-std::vector<std::string> fixes_for_view(const ModelTensor& source);
+std::vector<std::string> fixes_for_view(const MisplacedView& misplaced);
 
 /// For a failure that a tensor which is not row-major has a part in.
 std::string export_row_major();

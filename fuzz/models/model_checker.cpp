@@ -34,6 +34,14 @@ std::vector<const ModelTensor*> tensors_of(const ModelMethod& method,
   return tensors;
 }
 
+// If not, exporting it row-major would change nothing.
+bool takes_other_orders(const ModelMethod& method) {
+  // Buffers are listed before the inputs, whether or not they have data.
+  const std::int64_t last_input = method.inputs.empty() ? -1 : std::ranges::max(method.inputs);
+  const auto is_given = [&](const ModelTensor& tensor) { return tensor.index <= last_input || tensor.has_data(); };
+  return std::ranges::any_of(method.tensors, [&](const ModelTensor& tensor) { return !is_row_major(&tensor) && is_given(tensor); });
+}
+
 InstructionResult result_of_call(const InstructionCall& made, const CaseRun& case_run) {
   const Grade& grade = case_run.grade;
   InstructionResult found{.result = Unchecked, .causes = {case_run.actual.message}};
@@ -51,25 +59,48 @@ InstructionResult result_of_call(const InstructionCall& made, const CaseRun& cas
   } else if (!case_run.actual.verdict) {
     found.causes = {"the check was interrupted"};
   }
-  if (found.fails()) found.fixes = fixes_for_call(made);
+  if (!found.fails()) return found;
+  if (has_own_output_order(made.call.value())) {
+    found.causes.emplace_back("the exporter gives this operator's output its dim order whatever the inputs are, and no fix is known");
+  } else {
+    found.fixes = fixes_for_call(made);
+  }
   return found;
 }
 
 InstructionResult result_of_view(const MisplacedView& misplaced) {
-  const auto& [view, source, reader, is_certain] = misplaced;
-  const std::string both = fmt::format(
-      "value {}, {}, {} value {}, {}", view->index, tensor_text(*view),
-      is_certain ? "is a view of" : "has the same bytes as", source->index, tensor_text(*source));
-  if (!is_certain) {
-    return {
-        .result = Unchecked,
-        .causes = {both + ". If one is a view or reshape of the other, its elements are misplaced"},
-        .fixes = fixes_for_view(*source)};
+  const ViewFault fault = misplaced.fault;
+  const auto both = [&](std::string_view relation, std::string_view rest) {
+    return fmt::format("value {}, {}, {} value {}, {}. {}", misplaced.view->index, tensor_text(*misplaced.view), relation,
+                       misplaced.source->index, tensor_text(*misplaced.source), rest);
+  };
+  InstructionResult found{.result = Wrong, .fixes = fixes_for_view(misplaced)};
+  if (fault == ViewFault::OtherOrder) {
+    found.causes = {both("is a view of", "The exporter removed the view, and the two orders put the elements in different places")};
+  } else if (fault == ViewFault::SourceIsElsewhere) {
+    found.causes = {both("is a view of", "The exporter removed the view, and planned it at an address that the branch does not write")};
+  } else {
+    found.result = Unchecked;
+    found.causes = {both("has the same bytes as", "If one is a view or reshape of the other, its elements are misplaced")};
   }
-  return {.result = Wrong,
-          .causes = {both + ". The exporter removed the view, and the two orders put the elements "
-                            "in different places"},
-          .fixes = fixes_for_view(*source)};
+  return found;
+}
+
+// Such a kernel may refuse the made-up values, and take the app's.
+bool checks_values(const ModelMethod& method, const Instruction& instruction) {
+  const auto tensors = tensors_of(method, instruction);
+  return instruction.kind == InstructionKind::Kernel && std::ranges::all_of(tensors, is_row_major) &&
+         std::ranges::any_of(tensors, [](const ModelTensor* tensor) {
+           return (tensor->dtype == ScalarType::Long || tensor->dtype == ScalarType::Int) && !tensor->is_constant();
+         });
+}
+
+// After a jump, the count of steps is no longer the position.
+std::optional<std::size_t> position_of(const ModelMethod& method, const MethodProgress& end) {
+  if (!end.step || *end.step < 0 || *end.step >= std::ssize(method.instructions)) return std::nullopt;
+  const auto done = std::span(method.instructions).first(*end.step);
+  if (std::ranges::contains(done, InstructionKind::Jump, &Instruction::kind)) return std::nullopt;
+  return done.size();
 }
 
 }  // namespace
@@ -105,7 +136,7 @@ class ModelChecker::Results {
     if (end.state == RunState::Lacking) {
       return add({}, {.result = Unchecked, .causes = {"there was no whole run: " + end.message}});
     }
-    const auto position = position_of(end);
+    const auto position = position_of(method_, end);
     if (position && by_position_.contains(*position) && by_position_[*position].result >= Refused &&
         by_position_[*position].result <= Crash) {
       return;  // Its own call has said why.
@@ -123,6 +154,7 @@ class ModelChecker::Results {
   }
 
   std::vector<InstructionResult> in_order() && {
+    const bool may_export_row_major = takes_other_orders(method_);
     std::vector<InstructionResult> results;
     for (auto& [position, result] : by_position_) {
       if (result.instruction != nullptr && result.tensors.empty()) {
@@ -131,6 +163,7 @@ class ModelChecker::Results {
               fmt::format("value {}: {}", tensor->index, tensor_text(*tensor)));
         }
       }
+      if (!may_export_row_major) std::erase(result.fixes, export_row_major());
       // The advice that mends everything comes last.
       std::ranges::stable_partition(
           result.fixes, [](const std::string& fix) { return fix != export_row_major(); });
@@ -140,16 +173,6 @@ class ModelChecker::Results {
   }
 
  private:
-  // After a jump, the count of steps is no longer the position.
-  std::optional<std::size_t> position_of(const MethodProgress& end) const {
-    if (!end.step || *end.step < 0 || *end.step >= std::ssize(method_.instructions)) {
-      return std::nullopt;
-    }
-    const auto done = std::span(method_.instructions).first(*end.step);
-    if (std::ranges::contains(done, InstructionKind::Jump, &Instruction::kind)) return std::nullopt;
-    return done.size();
-  }
-
   const ModelMethod& method_;
   std::map<std::size_t, InstructionResult> by_position_;
 };
@@ -218,17 +241,19 @@ MethodProgress ModelChecker::run(const std::filesystem::path& file, const ModelM
                                          method.instructions.size(), settings_.on_progress);
   };
   MethodProgress end = run_with(0);
-  if (end.state == RunState::Refused && !end.step && settings_.data.empty() &&
-      end.message.contains("constant data")) {
-    return {RunState::Lacking, {}, "a delegate's weights are in a data file: pass it with --data"};
+  const bool has_failed = end.state == RunState::Refused || end.state == RunState::Crashed;
+  // The file does not say that a delegate has external weights, and XNNPACK crashes without them.
+  const bool may_lack_weights = !method.has_delegate_weights && std::ranges::contains(method.instructions, InstructionKind::Delegate, &Instruction::kind);
+  if (has_failed && !end.step && settings_.data.empty() &&
+      (end.message.contains("constant data") || (may_lack_weights && end.state == RunState::Crashed))) {
+    return {RunState::Lacking, {}, "a delegate's weights seem to be in a data file: pass it with --data. Without it, " + end.message};
   }
   // The fault may be that of the inputs: 0 is a valid index, and 1 a valid divisor or length.
   const bool takes_integers = std::ranges::any_of(method.inputs, [&](std::int64_t value) {
     const ModelTensor* const input = method.tensor_at(value);
     return input != nullptr && !is_floating(input->dtype);
   });
-  if (end.step && takes_integers &&
-      (end.state == RunState::Refused || end.state == RunState::Crashed)) {
+  if (has_failed && end.step && takes_integers) {
     const MethodProgress again = run_with(1);
     if (again.state == RunState::Finished) return again;
     if (again.step != end.step) {
@@ -236,6 +261,10 @@ MethodProgress ModelChecker::run(const std::filesystem::path& file, const ModelM
               "no valid integer inputs were found. With zeros it stops with " + end.message};
     }
     end.message += " (with integer inputs of all 0, and of all 1)";
+  }
+  if (const auto position = position_of(method, end); has_failed && position && checks_values(method, method.instructions[*position])) {
+    const Instruction& instruction = method.instructions[*position];
+    return {RunState::Lacking, end.step, fmt::format("on made-up inputs, which may be to blame, {} at {} stops with {}", instruction.name, place_of(instruction), end.message)};
   }
   return end;
 }

@@ -1,6 +1,9 @@
 #include "fuzz/planted/hunt.h"
 
-#include "fuzz/run/findings.h"
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "fuzz/run/campaign.h"
 #include "fuzz/run/reference_checker.h"
 #include "fuzz/targets/core_target.h"
 
@@ -100,6 +103,18 @@ std::optional<Catch> hunt(const Bug& bug, const CaseSource& source) {
     return Catch{index + 1, book.findings().front().case_run.tensor_case()};
   }
   return std::nullopt;
+}
+
+std::vector<Finding> findings_of(const Bug& bug, const CaseSource& source,
+                                 std::span<const Finding> known) {
+  ReferenceChecker checker(std::make_shared<FaultyTarget>(bug));
+  const auto folder =
+      std::filesystem::temp_directory_path() / fmt::format("layoutcheck-planted-{}", getpid());
+  FindingBook book(checker, folder);
+  for (const Finding& finding : known) book.add_known(to_saved_case(finding));
+  Campaign(checker, book).run_here(source);
+  std::filesystem::remove_all(folder);
+  return book.findings();
 }
 
 CaseSource uniform_cases(std::uint64_t seed, std::uint64_t size) {

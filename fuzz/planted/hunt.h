@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "fuzz/planted/planted_bug.h"
+#include "fuzz/run/finding.h"
 #include "fuzz/run/source.h"
 
 namespace layoutcheck::planted {
@@ -18,6 +19,10 @@ struct Catch {
 /// Runs cases until one shows the bug. As with an outside target, reasons are not compared, and a
 /// case that could not be sent is spent for nothing.
 std::optional<Catch> hunt(const Bug& bug, const CaseSource& source);
+
+/// The findings of a run, with these as its known ones.
+std::vector<Finding> findings_of(const Bug& bug, const CaseSource& source,
+                                 std::span<const Finding> known);
 
 /// The baseline: every field drawn uniformly, with ranks to 5, sizes to 8 and strides to 64.
 CaseSource uniform_cases(std::uint64_t seed, std::uint64_t size);

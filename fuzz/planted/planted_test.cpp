@@ -22,6 +22,30 @@ TEST(PlantedBugs, AreEachFoundWithinTheBudgetAndShrinkToFewDims) {
   EXPECT_GE(planted, 30U);
 }
 
+// LAYOUTCHECK_TEST_CASES makes it longer.
+TEST(PlantedBugs, AreNeverTakenForASecondBugUnderTheirOwnSignature) {
+  const char* const setting = std::getenv("LAYOUTCHECK_TEST_CASES");
+  const std::uint64_t cases = setting != nullptr ? std::stoull(setting) : 2000;
+  std::uint64_t known_cases = 0;
+  for (const Kind& kind : all_kinds()) {
+    for (const Bug& bug : kind.bugs) {
+      const auto baseline = findings_of(bug, random_cases(Generator(1), cases), {});
+      const auto findings = findings_of(bug, random_cases(Generator(2), cases), baseline);
+      for (const Finding& finding : findings) {
+        if (finding.is_known) known_cases += finding.count;
+        if (!finding.signature.ends_with("-2")) continue;
+        const auto first =
+            std::ranges::find(findings, finding.signature.substr(0, finding.signature.size() - 2),
+                              &Finding::signature);
+        ADD_FAILURE() << bug.name << ' ' << finding.signature << '\n'
+                      << to_json(first->case_run.test) << '\n'
+                      << to_json(finding.case_run.test);
+      }
+    }
+  }
+  EXPECT_GT(known_cases, 200U);
+}
+
 TEST(PlantedBugs, WithNoBugNeitherSourceFindsOne) {
   EXPECT_FALSE(hunt({}, random_cases(Generator(1), 5000)));
   EXPECT_FALSE(hunt({}, uniform_cases(1, 5000)));

@@ -10,6 +10,8 @@
 #include <csignal>
 #include <fstream>
 
+#include "fuzz/protocol/stop.h"
+
 namespace layoutcheck {
 namespace {
 
@@ -58,8 +60,7 @@ pid_t fork_function(const Program& program, pid_t group, std::array<int, 3> stre
   for (int stream = 0; stream < 3; ++stream) dup2(streams[stream], stream);
   // Its copies of other children's pipes would keep those from ever ending.
   syscall(SYS_close_range, 3, ~0U, 0);
-  for (const int number :
-       {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGALRM, SIGSEGV, SIGFPE, SIGABRT, SIGBUS}) {
+  for (const int number : {SIGINT, SIGTERM, SIGPIPE, SIGALRM, SIGSEGV, SIGFPE, SIGABRT, SIGBUS}) {
     std::signal(number, SIG_DFL);
   }
   const rlimit no_core{0, 0};
@@ -78,6 +79,8 @@ void reap(pid_t pid, int* status) {
 
 }  // namespace
 
+void keep_exit_statuses() { std::signal(SIGCHLD, SIG_DFL); }
+
 std::string describe_exit(int wait_status) {
   if (WIFEXITED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
   return fmt::format("was killed by signal {} ({})", WTERMSIG(wait_status),
@@ -85,6 +88,7 @@ std::string describe_exit(int wait_status) {
 }
 
 ChildProcess::ChildProcess(const Program& program) {
+  keep_exit_statuses();
   std::signal(SIGPIPE, SIG_IGN);  // A child may die while it is being written to.
   Pipe lifeline;
   Pipe input;
@@ -151,7 +155,7 @@ void ChildProcess::end_group() {
   if (group_ > 0) {
     // The end of its input is a target's cue to exit, and perhaps to write coverage first.
     close_input();
-    wait_for_exit(250ms);
+    wait_for_exit(was_interrupted() ? 50ms : 250ms);
     kill(-group_, SIGKILL);
     reap(std::exchange(group_, -1), nullptr);
     if (!has_exited_) {

@@ -39,6 +39,8 @@ class ChildProcess {
   const std::string& error_tail() const { return error_tail_; }
   /// Ends it, and says how it ended.
   std::string finish();
+  /// After `finish`, whether it ended by itself with a signal or a status other than 0.
+  bool has_failed() const { return has_exited_ && status_ != 0; }
 
  private:
   void read_errors();
@@ -56,6 +58,9 @@ class ChildProcess {
   std::string output_text_;
   std::string error_tail_;
 };
+
+/// Call it before a fork. A launcher may leave SIGCHLD ignored, and a dead child then looks clean.
+void keep_exit_statuses();
 
 /// "exited with status 1", "was killed by signal 11 (Segmentation fault)".
 std::string describe_exit(int wait_status);

@@ -16,8 +16,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Importing a large library can take far longer than any case.
-constexpr auto kLongestStartUp = std::chrono::seconds(15);
 constexpr std::size_t kLongestLine = 160 * kMaxCaseBytes;
 
 // `previous` is the call that the target was sent last, if a list of layouts may refer to it.
@@ -95,12 +93,13 @@ ProcessTarget::Duration ProcessTarget::start_if_needed(bool ends_input) {
   if (child_) return {};
   child_ = std::make_unique<ChildProcess>(program_);
   if (start_up_) return 2 * *start_up_;
-  return ends_input && !std::exchange(start_up_was_awaited_, true) ? kLongestStartUp : Duration{};
+  return ends_input && !std::exchange(start_up_was_awaited_, true) ? kStartUpAllowance : Duration{};
 }
 
 ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool ends_input) {
   // A fixed piece at a time, so that the target starts on it while the next is written.
   const std::size_t jobs_per_write = takes_layout_lists_ ? 512 : 64;
+  if (must_end()) return {};
   const auto started = Clock::now();
   auto deadline = started + timeout_ + start_if_needed(ends_input);
 
@@ -128,7 +127,7 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
       if (!start_up_) start_up_ = now - started;
       deadline = now + timeout_;
     }
-    if (progress.fault || (jobs.size() > 1 && stop_requested())) break;
+    if (progress.fault || (jobs.size() > 2 && stop_requested()) || must_end()) break;
     if (!child_->has_finished() && now < deadline) continue;
     if (progress.answered == jobs.size()) break;
     progress.fault =
@@ -138,14 +137,49 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
                                                std::chrono::duration<double>(timeout_).count())};
   }
 
-  if (progress.fault) {
-    child_->finish();
-    if (!child_->error_tail().empty()) {
-      progress.fault->message += "; its stderr ends:\n" + child_->error_tail();
-    }
+  if (progress.fault || ends_input || progress.answered < jobs.size()) {
+    end_child(progress, progress.answered == jobs.size());
   }
-  if (progress.fault || ends_input || progress.answered < jobs.size()) child_.reset();
   return progress;
+}
+
+void ProcessTarget::end_child(Exchange& progress, bool has_all_answers) {
+  const std::string how = child_->finish();
+  const std::string tail =
+      child_->error_tail().empty() ? "" : "; its stderr ends:\n" + child_->error_tail();
+  if (progress.fault) {
+    progress.fault->message += tail;
+  } else if (has_all_answers && child_->has_failed()) {
+    progress.bad_exit = how + tail;
+  }
+  child_.reset();
+}
+
+// A target that dies of a case never answers it twice, and one that only exits badly does.
+bool ProcessTarget::dies_after(const Job& job) {
+  if (job.test == nullptr) return false;
+  Outcome unused;
+  const Job again{job.test, job.data, &unused};
+  const Exchange twice = exchange(std::array{again, again}, true);
+  if (!twice.fault || twice.fault->verdict != Verdict::Crash || twice.answered != 1) return false;
+  *job.outcome = {.verdict = Verdict::Crash,
+                  .message = "answered, and then " + twice.fault->message};
+  return repeats_last_case_ = true;
+}
+
+// After a crash that the first unanswered case may not have caused.
+bool ProcessTarget::blames_previous(std::span<const Job> jobs, std::size_t answered) {
+  if (answered > 0) return jobs[answered - 1].test != nullptr && fails_alone(jobs[answered - 1]);
+  const auto last = std::exchange(last_case_, std::nullopt);
+  Outcome unused;
+  if (!last || !fails_alone({&last->first, last->second, &unused})) return false;
+  trouble_.fatal_case = to_json(last->first);
+  return true;
+}
+
+void ProcessTarget::note_bad_exit(const Exchange& progress) {
+  if (progress.bad_exit && !blames_previous({}, 0)) trouble_ += {.bad_exit = *progress.bad_exit};
+  last_case_.reset();
 }
 
 // Tells a target that cannot work at all from one that met a bad case first.
@@ -162,7 +196,9 @@ void ProcessTarget::check_that_it_can_answer() {
 }
 
 bool ProcessTarget::fails_alone(const Job& job) {
-  auto fault = exchange({&job, 1}, true).fault;
+  auto [answered, fault, bad_exit] = exchange({&job, 1}, true);
+  if (bad_exit && dies_after(job)) return true;
+  if (bad_exit) trouble_ += {.bad_exit = *bad_exit};
   if (!fault) return false;
   *job.outcome = {.verdict = fault->verdict, .message = std::move(fault->message)};
   if (!start_up_) check_that_it_can_answer();
@@ -176,9 +212,11 @@ std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, Verdict une
     if (stop_requested()) return done;
     const auto fault = exchange(jobs.subspan(done, 1), ends_each_window_).fault;
     if (!fault) continue;
-    if (!fails_alone(jobs[done])) {
+    if (!fails_alone(jobs[done]) &&
+        !(fault->verdict == Verdict::Crash && blames_previous(jobs, done))) {
       // Alone, its input was closed: that is what a target that never flushes waits for.
-      if (fault->verdict != Verdict::Hang || std::exchange(ends_each_window_, true)) ++unconfirmed_;
+      if (fault->verdict != Verdict::Hang || std::exchange(ends_each_window_, true))
+        ++trouble_.unconfirmed_faults;
     }
     return done + 1;
   }
@@ -186,7 +224,7 @@ std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, Verdict une
   if (unexplained == Verdict::Hang) {
     window_ = std::max<std::size_t>(jobs.size() / 8, 1);
   } else {
-    ++unconfirmed_;
+    ++trouble_.unconfirmed_faults;
   }
   return jobs.size();
 }
@@ -204,11 +242,16 @@ bool ProcessTarget::run_by_halves(std::span<const Job> jobs) {
 
 std::size_t ProcessTarget::run_window(std::span<const Job> jobs) {
   if (!std::exchange(was_out_of_step_, false)) {
-    const auto [answered, fault] = exchange(jobs, ends_each_window_);
+    const auto [answered, fault, bad_exit] = exchange(jobs, ends_each_window_);
+    if (bad_exit && !blames_previous(jobs, answered)) trouble_ += {.bad_exit = *bad_exit};
     if (!fault) return answered;
     if (answered < jobs.size()) {
       const bool start_up_was_known = start_up_.has_value();
+      const bool is_crash = fault->verdict == Verdict::Crash;
+      const bool suspects_previous = is_crash && repeats_last_case_;
+      if (suspects_previous && blames_previous(jobs, answered)) return answered;
       if (fails_alone(jobs[answered])) return answered + 1;
+      if (is_crash && !suspects_previous && blames_previous(jobs, answered)) return answered;
       if (!start_up_was_known && fault->verdict == Verdict::Hang) {
         return 0;  // It was still starting.
       }
@@ -217,7 +260,7 @@ std::size_t ProcessTarget::run_window(std::span<const Job> jobs) {
     }
   }
   ends_each_window_ = true;
-  if (!run_by_halves(jobs)) ++unconfirmed_;
+  if (!run_by_halves(jobs)) ++trouble_.unconfirmed_faults;
   return jobs.size();
 }
 
@@ -228,8 +271,25 @@ Outcome ProcessTarget::describe() {
 }
 
 bool ProcessTarget::proves_in_step() {
-  was_out_of_step_ = child_ && exchange({}, true).fault;
+  const Exchange end = child_ ? exchange({}, true) : Exchange{};
+  note_bad_exit(end);
+  was_out_of_step_ = end.fault.has_value();
   return !was_out_of_step_;
+}
+
+void ProcessTarget::restart() {
+  last_case_.reset();
+  child_.reset();
+  next_is_alone_ = true;
+}
+
+Trouble ProcessTarget::take_trouble(bool is_last) {
+  if (is_last && child_ && !was_interrupted()) {
+    const Exchange end = exchange({}, true);
+    note_bad_exit(end);
+    if (end.fault) trouble_ += {.bad_exit = end.fault->message};
+  }
+  return std::exchange(trouble_, {});
 }
 
 void ProcessTarget::run(std::span<const Job> jobs) {
@@ -242,11 +302,23 @@ void ProcessTarget::run(std::span<const Job> jobs) {
       job.outcome->verdict = Verdict::Skipped;
     }
   }
-  std::span<const Job> left = sendable;
-  while (!left.empty() && !constant_fault_) {
-    left = left.subspan(run_window(left.first(std::min(window_, left.size()))));
-    if (stop_requested()) return;
+  if (sendable.empty()) return;
+  const Job last = sendable.back();
+  if (std::exchange(next_is_alone_, false) && jobs.size() == 1 && last.test != nullptr &&
+      !constant_fault_) {
+    fails_alone(last);
+    return;
   }
+  Outcome unused;
+  const std::size_t repeats = repeats_last_case_ && last.test != nullptr ? 1 : 0;
+  sendable.resize(sendable.size() + repeats, {last.test, last.data, &unused});
+  std::span<const Job> left = sendable;
+  while (left.size() > repeats && !constant_fault_) {
+    left = left.subspan(run_window(left.first(std::min(window_, left.size()))));
+    if (left.size() > repeats && (stop_requested() || must_end())) return;
+  }
+  last_case_.reset();
+  if (child_ && last.test != nullptr) last_case_.emplace(*last.test, last.data);
   for (const Job& job : left) job.outcome->verdict = Verdict::Skipped;
   // A run is told once. A case on its own, as in shrinking, is told each time.
   if (constant_fault_ && jobs.size() == 1 && !left.empty()) {

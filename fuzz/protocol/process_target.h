@@ -27,7 +27,8 @@ class ProcessTarget final : public Target {
   Outcome describe() override;
   bool is_outside() const override { return true; }
   bool proves_in_step() override;
-  std::int64_t take_unconfirmed_faults() override { return std::exchange(unconfirmed_, 0); }
+  void restart() override;
+  Trouble take_trouble(bool is_last) override;
 
  private:
   struct Fault {
@@ -37,12 +38,17 @@ class ProcessTarget final : public Target {
   struct Exchange {
     std::size_t answered = 0;
     std::optional<Fault> fault;
+    std::optional<std::string> bad_exit;  // After it had answered every case.
   };
 
   Duration start_if_needed(bool ends_input);
   Exchange exchange(std::span<const Job> jobs, bool ends_input);
   void take_answers(std::span<const Job> jobs, std::size_t searched, Exchange& progress);
+  void end_child(Exchange& progress, bool has_all_answers);
   bool fails_alone(const Job& job);
+  bool dies_after(const Job& job);
+  bool blames_previous(std::span<const Job> jobs, std::size_t answered);
+  void note_bad_exit(const Exchange& progress);
   void check_that_it_can_answer();
   std::size_t run_window(std::span<const Job> jobs);
   bool run_by_halves(std::span<const Job> jobs);
@@ -59,7 +65,12 @@ class ProcessTarget final : public Target {
   bool was_out_of_step_ = false;
   bool takes_layout_lists_ = false;
   std::size_t window_ = 4096;
-  std::int64_t unconfirmed_ = 0;
+  bool next_is_alone_ = false;
+  // It has died just after an answer, so the last case of each run is sent twice to show that.
+  bool repeats_last_case_ = false;
+  std::optional<std::pair<Case, DataUse>>
+      last_case_;  // Of the run before, if the child has lived since.
+  Trouble trouble_;
 };
 
 }  // namespace layoutcheck

@@ -4,13 +4,22 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 
 namespace layoutcheck {
 namespace {
 
 volatile std::sig_atomic_t time_is_up = 0;
-volatile std::sig_atomic_t interrupted = 0;
+
+using Clock = std::chrono::steady_clock;
+constexpr Clock::time_point kNever = Clock::time_point::max();
+std::atomic<Clock::time_point> interrupted_at = kNever;
+Clock::time_point time_limit = kNever;
+
+bool is_past(Clock::time_point moment, Clock::duration grace) {
+  return moment != kNever && Clock::now() > moment + grace;
+}
 
 void handle(int signal_number, void (*handler)(int)) {
   struct sigaction action{};
@@ -18,25 +27,22 @@ void handle(int signal_number, void (*handler)(int)) {
   sigaction(signal_number, &action, nullptr);
 }
 
-void interrupt(int) { interrupted = 1; }
+void interrupt(int) {
+  if (!was_interrupted()) interrupted_at = Clock::now();
+}
 
 }  // namespace
 
 void stop_on_signals() {
   handle(SIGINT, [](int) {
     // timeout(1) sends one signal twice, so only a later one counts as a second press.
-    static timespec first{};
-    timespec now{};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    if (first.tv_sec == 0) {
-      first = now;
-    } else if (now.tv_sec - first.tv_sec >= 2) {
-      _exit(130);
-    }
-    interrupted = 1;
+    if (is_past(interrupted_at, std::chrono::seconds(2))) _exit(130);
+    interrupt(SIGINT);
   });
   handle(SIGTERM, interrupt);
-  handle(SIGHUP, interrupt);
+  struct sigaction on_hangup{};
+  sigaction(SIGHUP, nullptr, &on_hangup);
+  if (on_hangup.sa_handler != SIG_IGN) handle(SIGHUP, interrupt);
   handle(SIGPIPE, SIG_IGN);
 }
 
@@ -47,8 +53,18 @@ void stop_after(std::chrono::microseconds delay) {
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
-bool stop_requested() { return time_is_up != 0 || interrupted != 0; }
+void set_time_limit(std::chrono::microseconds delay) { time_limit = Clock::now() + delay; }
 
-bool was_interrupted() { return interrupted != 0; }
+bool may_shrink() { return !was_interrupted() && !is_past(time_limit, kShrinkingBudget); }
+
+bool must_end() {
+  // The last second is for ending the targets and writing the report.
+  return is_past(interrupted_at, std::chrono::milliseconds(500)) ||
+         is_past(time_limit, kStartUpAllowance + kShrinkingBudget - std::chrono::seconds(1));
+}
+
+bool stop_requested() { return time_is_up != 0 || was_interrupted(); }
+
+bool was_interrupted() { return interrupted_at.load(std::memory_order_relaxed) != kNever; }
 
 }  // namespace layoutcheck

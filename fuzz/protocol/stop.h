@@ -6,12 +6,25 @@
 
 namespace layoutcheck {
 
+/// How much longer than any case a target's first answer may take. Importing a library is slow.
+inline constexpr std::chrono::seconds kStartUpAllowance{15};
+/// How long findings are still shrunk after the time limit.
+inline constexpr std::chrono::seconds kShrinkingBudget{10};
+
 /// Makes Ctrl-C, SIGTERM and SIGHUP request a stop, and a closed pipe an error and no signal.
-/// Another Ctrl-C, two seconds on, ends the process at once.
+/// Another Ctrl-C, two seconds on, ends the process at once. Under `nohup`, SIGHUP stays ignored.
 void stop_on_signals();
 
 /// Requests a stop once this much time has passed.
 void stop_after(std::chrono::microseconds delay);
+
+/// Sets when the run as a whole should end, for `may_shrink` and `must_end`. A fork keeps it.
+void set_time_limit(std::chrono::microseconds delay);
+/// False after a signal, or once the shrinking budget is spent.
+bool may_shrink();
+/// Whether not even one more case may be waited for: half a second after a signal, or once the
+/// allowance and the budget have both passed.
+bool must_end();
 
 bool stop_requested();
 /// Whether the request came from outside, and not from the timer.

@@ -12,6 +12,7 @@ Failure locate(Checker& checker, const CaseRun& case_run) {
   const auto named = [](Failure failure, const Case& test) {
     if (failure.call.empty()) failure.call = test.last_call();
     failure.steps = test.then.size();
+    failure.trigger = trigger_of(test);
     return failure;
   };
   Case prefix = case_run.tensor_case();
@@ -45,7 +46,7 @@ BlockResult BlockRunner::run(std::uint64_t first, std::uint64_t end) {
       if (case_run.grade.failure) {
         const Failure located = locate(checker_, case_run);
         const auto seen = std::ranges::find_if(result.failing, [&](const FailingCases& group) {
-          return group.failure.same_way_as(located);
+          return group.failure.same_way_as(located) && group.failure.trigger == located.trigger;
         });
         if (seen == result.failing.end()) {
           result.failing.push_back({located, index, 1});
@@ -59,7 +60,7 @@ BlockResult BlockRunner::run(std::uint64_t first, std::uint64_t end) {
       ++index;
     }
   }
-  result.tally.unconfirmed_faults = checker_.take_unconfirmed_faults();
+  result.trouble = checker_.take_trouble(false);
   return result;
 }
 

@@ -15,7 +15,7 @@ namespace layoutcheck {
 /// The failure of a case that has one, at the first call that goes wrong.
 Failure locate(Checker& checker, const CaseRun& case_run);
 
-/// The cases of a block that fail in one way.
+/// The cases of a block that fail in one way, and have one trigger.
 struct FailingCases {
   Failure failure;
   std::uint64_t first_index;
@@ -30,6 +30,7 @@ struct BlockResult {
   FirstHazards first_hazards;
   std::vector<FailingCases> failing;
   std::vector<OperatorSupport> support;
+  Trouble trouble{};
 };
 
 /// The loop at the centre of every command: source, target and reference, grade.

@@ -21,8 +21,8 @@ class CallChecker final : public Checker {
 
   std::size_t batch_size() const override { return 256; }
   // A failing call is confirmed in a new process, which also rules out shifted answers.
-  void restart() override { target_->proves_in_step(); }
-  std::int64_t take_unconfirmed_faults() override { return target_->take_unconfirmed_faults(); }
+  void restart() override { target_->restart(); }
+  Trouble take_trouble(bool is_last) override { return target_->take_trouble(is_last); }
   AnyCase shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,
                  const std::function<bool()>& keep_going) override;
 
@@ -57,18 +57,16 @@ std::string no_operators_cause(const Outcome& description);
 /// Gives each kind of case to its own checker.
 class AnyChecker final : public Checker {
  public:
-  /// With `expects_calls`, its batches are sized for calls.
+  /// The two have the same target. With `expects_calls`, its batches are sized for calls.
   AnyChecker(std::unique_ptr<Checker> tensors, std::unique_ptr<Checker> calls, bool expects_calls)
       : tensors_(std::move(tensors)), calls_(std::move(calls)), expects_calls_(expects_calls) {}
 
   bool is_outside() const override { return tensors_->is_outside(); }
-  void restart() override { calls_->restart(); }
+  void restart() override { tensors_->restart(); }
   std::size_t batch_size() const override {
     return (expects_calls_ ? calls_ : tensors_)->batch_size();
   }
-  std::int64_t take_unconfirmed_faults() override {
-    return tensors_->take_unconfirmed_faults() + calls_->take_unconfirmed_faults();
-  }
+  Trouble take_trouble(bool is_last) override { return tensors_->take_trouble(is_last); }
   AnyCase shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,
                  const std::function<bool()>& keep_going) override {
     Checker& checker = std::holds_alternative<Case>(failing) ? *tensors_ : *calls_;

@@ -1,11 +1,15 @@
 #include "fuzz/run/campaign.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>
 
-#include "fuzz/grade/mismatch.h"
 #include "fuzz/protocol/stop.h"
+#include "fuzz/run/expect.h"
+#include "layoutcheck/formats/case_reader.h"
+#include "layoutcheck/formats/input_error.h"
 
 namespace layoutcheck {
 namespace {
@@ -55,11 +59,22 @@ void Campaign::note_wrong_row_major(const CaseRun& case_run) {
     smallest = std::move(attempt);
     return true;
   };
-  checker_.shrink(smallest.test, still_wrong,
-                  [&] { return attempts_left-- > 0 && !stop_requested(); });
+  checker_.shrink(smallest.test, still_wrong, [&] { return attempts_left-- > 0 && may_shrink(); });
 }
 
-void Campaign::absorb(const CaseSource& source, const BlockResult& result) {
+void Campaign::absorb(const Trouble& trouble) {
+  tally_.unconfirmed_faults += trouble.unconfirmed_faults;
+  if (bad_exit_.empty()) bad_exit_ = trouble.bad_exit;
+  if (trouble.fatal_case.empty() || has_enough()) return;
+  CaseRun case_run{.test = parse_case(trouble.fatal_case).value().test};
+  case_run.grade.failure = {Symptom::Crash};
+  const bool has_origin = last_replayed_ && last_replayed_->saved.any() == case_run.test;
+  book_.add(
+      locate(checker_, case_run), [&] { return case_run.test; }, 1,
+      has_origin ? std::optional(last_replayed_->origin) : std::nullopt);
+}
+
+void Campaign::absorb(const CaseSource& source, const BlockResult& result) try {
   if (has_enough()) return;
   tally_ += result.tally;
   for (const Hazard hazard : kAll<Hazard>) {
@@ -82,7 +97,15 @@ void Campaign::absorb(const CaseSource& source, const BlockResult& result) {
       note_wrong_row_major(checker_.check_one(case_at(source, *support.first_wrong_row_major)));
     }
   }
+  absorb(result.trouble);
   if (on_progress_) on_progress_(tally_);
+} catch (const CannotRun&) {
+  if (!must_end()) throw;  // There was no time to make a call again.
+}
+
+void Campaign::report_fatal(const CaseRun& case_run) {
+  tally_.add(case_run);
+  book_.add_as_it_is(case_run, case_run.grade.failure.value());
 }
 
 // Running the case again, as shrinking would, could take this process down too.
@@ -90,10 +113,8 @@ void Campaign::report_death(const CaseSource& source, const DeadWorker& death) {
   CaseRun case_run{.test = case_at(source, death.index)};
   case_run.actual = {.verdict = Verdict::Crash,
                      .message = "the worker that ran this case " + death.how};
-  const Failure failure{.symptom = Symptom::Crash, .call = "worker"};
-  case_run.grade = {true, failure};
-  tally_.add(case_run);
-  book_.add_as_it_is(case_run, failure);
+  case_run.grade = {true, Failure{.symptom = Symptom::Crash, .call = "worker"}};
+  report_fatal(case_run);
 }
 
 void Campaign::run_in_workers(const CaseSource& source, std::size_t jobs,
@@ -101,9 +122,10 @@ void Campaign::run_in_workers(const CaseSource& source, std::size_t jobs,
   const std::uint64_t block_size =
       checker_.is_outside() || source.group_size > 1 ? checker_.batch_size() : kBlockSize;
   const std::uint64_t blocks = (source.size + block_size - 1) / block_size;
+  if (limits_.time) set_time_limit(*limits_.time);
   Workers workers(source, block_size, std::min<std::uint64_t>(jobs, blocks), limits_.time,
                   make_checker);
-  std::map<std::uint64_t, BlockResult> early;
+  std::multimap<std::uint64_t, BlockResult> early;
   std::uint64_t next_block = 0;
   std::optional<DeadWorker> death;
   for (bool is_stopping = false; workers.running();) {
@@ -123,11 +145,18 @@ void Campaign::run_in_workers(const CaseSource& source, std::size_t jobs,
   }
   for (const auto& [number, result] : early) absorb(source, result);
   if (death) report_death(source, pin_down(*death, source, checker_.batch_size(), make_checker));
+  if (!death && !limits_.time && !has_enough() && !stop_requested() && tally_.cases < source.size) {
+    throw CannotRun(
+        fmt::format("a worker was stopped, and {} cases were not run", source.size - tally_.cases));
+  }
 }
 
 void Campaign::run_here(const CaseSource& source) {
   constexpr std::uint64_t kSmallBlock = 256;
-  if (limits_.time) stop_after(*limits_.time);
+  if (limits_.time) {
+    stop_after(*limits_.time);
+    set_time_limit(*limits_.time);
+  }
   std::atomic<std::uint64_t> in_hand;
   BlockRunner runner(source, checker_, in_hand);
   for (std::uint64_t first = 0; first < source.size && !has_enough() && !stop_requested();
@@ -136,10 +165,18 @@ void Campaign::run_here(const CaseSource& source) {
   }
 }
 
-void Campaign::replay(std::span<const PlacedCase> cases) {
+void Campaign::end_replay() { absorb(checker_.take_trouble(true)); }
+
+void Campaign::replay(std::span<const PlacedCase> cases,
+                      const std::function<void(const Origin&, const std::string&)>& refuse) {
   std::vector<CaseRun> case_runs;
-  for (const PlacedCase& placed : cases) case_runs.push_back({.test = placed.saved.any()});
+  for (const PlacedCase& placed : cases) {
+    const auto& expect = placed.saved.expect;
+    case_runs.push_back({.test = placed.saved.any(),
+                         .lists_elements = needs_elements(expect, checker_.is_outside())});
+  }
   checker_.check(case_runs);
+  absorb(checker_.take_trouble(false));
   for (std::size_t i = 0; i < case_runs.size() && !has_enough(); ++i) {
     CaseRun& case_run = case_runs[i];
     const auto& [saved, origin] = cases[i];
@@ -147,13 +184,14 @@ void Campaign::replay(std::span<const PlacedCase> cases) {
       if (!book_.add(locate(checker_, case_run), [&] { return case_run.test; }, 1, origin)) {
         ++tally_.unconfirmed_faults;
       }
-    } else if (saved.expect && is_answer(case_run.actual)) {
-      if (const auto missed =
-              find_missed_expect(case_run.actual, *saved.expect, !checker_.is_outside())) {
-        case_run.grade.failure = missed;
-        case_run.expected = *saved.expect;
-        book_.add_as_it_is(case_run, *missed, origin);
+    } else if (saved.expect) {
+      try {
+        hold_to_expect(case_run, *saved.expect, checker_.is_outside());
+      } catch (const InputError& error) {
+        refuse(origin, error.what());
+        continue;
       }
+      if (const auto missed = case_run.grade.failure) book_.add_as_it_is(case_run, *missed, origin);
     }
     tally_.add(case_run);
     if (case_run.grade.call_status && case_run.actual.verdict != Verdict::Unsupported) {
@@ -165,7 +203,7 @@ void Campaign::replay(std::span<const PlacedCase> cases) {
       hazard_examples_.try_emplace(case_run.grade.hazard.value(), cases[i]);
     }
   }
-  tally_.unconfirmed_faults += checker_.take_unconfirmed_faults();
+  if (!cases.empty()) last_replayed_ = cases.back();
   if (on_progress_) on_progress_(tally_);
 }
 

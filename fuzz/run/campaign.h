@@ -40,10 +40,16 @@ class Campaign {
                       const CheckerFactory& make_checker);
   /// For a device, whose state does not survive a fork.
   void run_here(const CaseSource& source);
-  /// Also holds each case to its `expect`.
-  void replay(std::span<const PlacedCase> cases);
+  /// Also holds each case to its `expect`. `refuse` hears of one that cannot be compared.
+  void replay(std::span<const PlacedCase> cases,
+              const std::function<void(const Origin&, const std::string&)>& refuse);
+  /// Ends the target that `replay` used, and takes note of how it exits.
+  void end_replay();
+  /// Records a failure after which nothing more can be run.
+  void report_fatal(const CaseRun& case_run);
 
   const Tally& tally() const { return tally_; }
+  const std::string& bad_exit() const { return bad_exit_; }
   const HazardExamples& hazard_examples() const { return hazard_examples_; }
   const SupportTable& support() const { return support_; }
   /// For each operator that is wrong even row-major, a small call that shows it.
@@ -53,6 +59,7 @@ class Campaign {
 
  private:
   void absorb(const CaseSource& source, const BlockResult& result);
+  void absorb(const Trouble& trouble);
   void note_wrong_row_major(const CaseRun& case_run);
   void report_death(const CaseSource& source, const DeadWorker& death);
 
@@ -61,6 +68,8 @@ class Campaign {
   CampaignLimits limits_;
   std::function<void(const Tally&)> on_progress_;
   Tally tally_;
+  std::string bad_exit_;
+  std::optional<PlacedCase> last_replayed_;
   HazardExamples hazard_examples_;
   SupportTable support_;
   std::map<std::string_view, CaseRun> wrong_row_major_;

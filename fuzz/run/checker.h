@@ -25,6 +25,12 @@ struct CaseRun {
   const Case& tensor_case() const { return std::get<Case>(test); }
 };
 
+/// Thrown by a checker for a case that failed in a way after which no other can be run.
+struct FatalFailure : std::exception {
+  explicit FatalFailure(CaseRun failed) : case_run(std::move(failed)) {}
+  CaseRun case_run;
+};
+
 /// Runs cases on a target, and grades what it did.
 class Checker {
  public:
@@ -37,9 +43,9 @@ class Checker {
   }
   /// Whether the target is another process: see `Target`.
   virtual bool is_outside() const { return false; }
-  virtual std::int64_t take_unconfirmed_faults() { return 0; }
+  virtual Trouble take_trouble([[maybe_unused]] bool is_last) { return {}; }
 
-  /// Has the next case run in a new process of the target, if that is needed to trust a finding.
+  /// Has the next case run in a new process, if the target is outside.
   virtual void restart() {}
   /// Reduces a case with `still_fails` as its test, until `keep_going` is false.
   virtual AnyCase shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,

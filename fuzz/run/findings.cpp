@@ -9,26 +9,33 @@
 #include <utility>
 
 #include "fuzz/protocol/stop.h"
+#include "fuzz/run/expect.h"
+#include "fuzz/run/reduce.h"
 #include "layoutcheck/formats/case_writer.h"
 
 namespace layoutcheck {
 namespace {
 
 constexpr std::size_t kMostOrigins = 20;
-// Only a target that hangs, or is very slow to restart, comes near this.
-constexpr auto kLongestShrink = std::chrono::seconds(60);
+// Looking for a second bug under a signature may take this long, and a fifth of the run besides.
+constexpr auto kSamplingTime = std::chrono::seconds(10);
 
-AnyCase smallest_like(Checker& checker, AnyCase example, const Failure& failure) {
-  const auto deadline = std::chrono::steady_clock::now() + kLongestShrink;
-  // The call may change: that is how one bug behind many ops becomes one finding.
-  const auto still_fails = [&](const AnyCase& candidate) {
-    const auto found = checker.check_one(candidate).grade.failure;
-    return found && found->symptom == failure.symptom && found->reason == failure.reason &&
-           (found->call.empty() || found->call == failure.call);
+// A case's rank, and what it lacks of what the known case needs.
+Trigger sample_key(Trigger of_case, Trigger needed) {
+  return {of_case.rank, needed.has_layout && !of_case.has_layout,
+          needed.has_size1_stride && !of_case.has_size1_stride,
+          needed.has_large_number && !of_case.has_large_number};
+}
+
+// Whether `known` covers a finding with its signature.
+bool covers(const Finding& known, const Finding& other) {
+  const auto needs_earlier = [](const Finding& finding) {
+    return finding.caveat == Caveat::NeedsEarlierCases;
   };
-  return checker.shrink(std::move(example), still_fails, [&] {
-    return !was_interrupted() && std::chrono::steady_clock::now() < deadline;
-  });
+  if (other.case_run.call() != nullptr || other.caveat == Caveat::NotShrunk) return true;
+  if (needs_earlier(known) || needs_earlier(other))
+    return needs_earlier(other) && (needs_earlier(known) || !known.is_known);
+  return known.caveat || shows_same_bug(known.case_run.tensor_case(), other.case_run.tensor_case());
 }
 
 // Written beside its place and renamed, so that no reader or crash ever leaves half a file.
@@ -48,35 +55,6 @@ void write_file(const std::filesystem::path& file, const std::string& text) {
 
 }  // namespace
 
-std::string signature_of(const Failure& failure, const AnyCase& test) {
-  const auto* const call = std::get_if<OperatorCall>(&test);
-  std::string signature(call != nullptr        ? call->name
-                        : failure.call.empty() ? std::get<Case>(test).last_call()
-                                               : failure.call);
-  if (const std::size_t colons = signature.find("::"); colons != std::string::npos) {
-    signature.replace(colons, 2, ".");
-  }
-  signature += fmt::format("-{}", failure.symptom);
-  if (failure.reason) signature += fmt::format("-{}", *failure.reason);
-  return signature;
-}
-
-SavedCase to_saved_case(const Finding& finding) {
-  SavedCase saved = to_saved_case(finding.case_run.test);
-  saved.name = finding.signature;
-  if (saved.call) return saved;  // A call is always compared with its own control.
-  // A round trip's expectation is about the trip, and not the case.
-  const bool is_about_case =
-      finding.failure.call.empty() || finding.failure.call == saved.test.last_call();
-  Outcome expect = finding.case_run.expected;
-  if (!is_about_case || expect.verdict >= Verdict::Unsupported || expect == Outcome{}) return saved;
-  expect.message.clear();
-  expect.elements.reset();
-  if (finding.failure.symptom == Symptom::Overflow) expect.overflow = false;
-  saved.expect = std::move(expect);
-  return saved;
-}
-
 FindingBook::FindingBook(Checker& checker, std::optional<std::filesystem::path> folder,
                          Reproducer reproducer)
     : checker_(checker), folder_(std::move(folder)), reproducer_(std::move(reproducer)) {
@@ -89,91 +67,192 @@ FindingBook::FindingBook(Checker& checker, std::optional<std::filesystem::path> 
   }
 }
 
-std::optional<std::size_t> FindingBook::file_under(const Failure& located,
-                                                   const std::function<AnyCase()>& make_example) {
-  for (const auto& [failure, position] : filed_) {
-    if (failure.same_way_as(located)) return position;
+std::optional<std::size_t> FindingBook::find_same_bug(const Finding& reduced) const {
+  for (auto [entry, end] = by_signature_.equal_range(reduced.signature); entry != end; ++entry) {
+    if (!tells_bugs_apart() || covers(findings_[entry->second], reduced)) return entry->second;
   }
-  AnyCase example = make_example();
-  auto* const tensor_case = std::get_if<Case>(&example);
-  // With no time left to shrink it, another call is not enough to make it another bug.
-  for (const auto& [failure, position] : filed_) {
-    const bool is_alike = failure.symptom == located.symptom && failure.reason == located.reason;
-    if (is_alike && tensor_case != nullptr && was_interrupted()) return position;
-  }
-  // An earlier call may have damaged the target's memory, or the result may not be repeatable.
-  const auto fails_alone = [&](const AnyCase& test) {
-    return std::ranges::all_of(std::views::iota(0, 2), [&](int) {
-      checker_.restart();
-      const auto again = checker_.check_one(test).grade.failure;
-      return again && again->same_way_as(located);
-    });
+  return std::nullopt;
+}
+
+// A second bug with one signature gets a number, so that each has a file of its own.
+std::size_t FindingBook::append(Finding finding) {
+  const auto [first, end] = by_signature_.equal_range(finding.signature);
+  std::string name = finding.signature;
+  const auto is_taken = [&](const auto& entry) {
+    return findings_[entry.second].signature == name;
   };
-  if (tensor_case != nullptr) {
-    tensor_case->then.resize(located.steps);
-  } else if (!fails_alone(example)) {
-    return std::nullopt;
+  for (int number = 2;
+       finding.failure.symptom != Symptom::MissedExpect && std::any_of(first, end, is_taken);
+       ++number) {
+    name = fmt::format("{}-{}", finding.signature, number);
   }
-  AnyCase smallest = smallest_like(checker_, example, located);
-  if (tensor_case == nullptr && !fails_alone(smallest)) smallest = example;
-  CaseRun case_run = checker_.check_one(smallest, true);
-  if (!case_run.grade.failure) case_run = checker_.check_one(smallest);
-  const Failure failure = case_run.grade.failure.value_or(located);
-  const std::string signature = signature_of(failure, smallest);
-  const std::size_t position =
-      std::ranges::find(findings_, signature, &Finding::signature) - findings_.begin();
-  if (position == findings_.size()) {
-    findings_.push_back(
-        {.signature = signature, .case_run = std::move(case_run), .failure = failure});
+  by_signature_.emplace(std::exchange(finding.signature, name), findings_.size());
+  if (!finding.is_known) ++new_findings_;
+  has_known_ |= finding.is_known;
+  findings_.push_back(std::move(finding));
+  return findings_.size() - 1;
+}
+
+std::size_t FindingBook::file(Finding reduced) {
+  if (const auto position = find_same_bug(reduced)) return *position;
+  // A new finding gives way to a simpler case of its bug.
+  for (auto [entry, end] = by_signature_.equal_range(reduced.signature); entry != end; ++entry) {
+    Finding& earlier = findings_[entry->second];
+    if (earlier.is_known || !covers(reduced, earlier)) continue;
+    earlier.case_run = std::move(reduced.case_run);
+    earlier.failure = reduced.failure;
+    earlier.caveat = reduced.caveat;
+    save(earlier);
+    return entry->second;
   }
-  filed_.emplace_back(located, position);
+  return append(std::move(reduced));
+}
+
+std::size_t FindingBook::file_sample(Way& way, const Failure& located,
+                                     const std::function<AnyCase()>& make_example,
+                                     std::uint64_t count) {
+  const Trigger needed = trigger_of(findings_[way.first_finding].case_run.tensor_case());
+  const Trigger key = sample_key(located.trigger, needed);
+  if (const auto seen = way.sampled.find(key); seen != way.sampled.end()) return seen->second;
+  // A case that lacks something is the likeliest to be another bug, so half the time is kept for
+  // those.
+  const auto start = Clock::now();
+  const int share = key == Trigger{.rank = key.rank} ? 2 : 1;
+  if (!may_shrink() || share * sampling_time_ > kSamplingTime + ((start - started_) / 5)) {
+    way.unsampled[key] += count;
+    return way.first_finding;
+  }
+  // Shrinking must not slip into the known bug.
+  const Reduction reduction{
+      [&](const AnyCase& test) {
+        return !key.has_size1_stride || !trigger_of(std::get<Case>(test)).has_size1_stride;
+      },
+      [&](const Finding& reduced) { return find_same_bug(reduced).has_value(); }};
+  const std::size_t position = file(reduce(checker_, make_example(), located, reduction).value());
+  sampling_time_ += Clock::now() - start;
+  way.unsampled.erase(key);
+  return way.sampled[key] = position;
+}
+
+std::optional<std::size_t> FindingBook::file_under(const Failure& located,
+                                                   const std::function<AnyCase()>& make_example,
+                                                   std::uint64_t count) {
+  for (Way& way : ways_) {
+    if (!way.failure.same_way_as(located)) continue;
+    const bool is_sampled =
+        tells_bugs_apart() && findings_[way.first_finding].case_run.call() == nullptr;
+    return is_sampled ? file_sample(way, located, make_example, count) : way.first_finding;
+  }
+  const AnyCase example = make_example();
+  const bool is_call = std::holds_alternative<OperatorCall>(example);
+  // With no time left to shrink it, another call is not enough to make it another bug.
+  for (std::size_t position = 0; position < findings_.size() && !is_call && !may_shrink();
+       ++position) {
+    const Finding& alike = findings_[position];
+    if (alike.failure.symptom != located.symptom || alike.failure.reason != located.reason ||
+        alike.case_run.call() != nullptr)
+      continue;
+    ways_.push_back({located, position, {}, {{located.trigger, count}}});
+    return position;
+  }
+  Reduction reduction;
+  reduction.is_repeat = [&](const Finding& reduced) { return find_same_bug(reduced).has_value(); };
+  auto reduced = reduce(checker_, example, located, reduction);
+  if (!reduced) return std::nullopt;
+  const std::size_t position = file(std::move(*reduced));
+  Way& way = ways_.emplace_back(located, position);
+  if (!is_call)
+    way.sampled[sample_key(located.trigger,
+                           trigger_of(findings_[position].case_run.tensor_case()))] = position;
   return position;
 }
 
-bool FindingBook::add_known(const AnyCase& test) {
-  const CaseRun case_run = checker_.check_one(test);
-  if (!case_run.grade.failure) return case_run.call() != nullptr && !case_run.grade.checked;
-  const Failure located = locate(checker_, case_run);
-  // A call's signature does not change as it shrinks, and a baseline may hold hundreds.
-  if (case_run.call() != nullptr &&
-      std::ranges::count(findings_, signature_of(located, test), &Finding::signature) == 0) {
-    filed_.emplace_back(located, findings_.size());
-    findings_.push_back(
-        {.signature = signature_of(located, test), .case_run = case_run, .failure = located});
+KnownState FindingBook::add_known(const SavedCase& saved) {
+  Finding known{.signature = saved.name, .case_run = {.test = saved.any()}, .is_known = true};
+  if (saved.note == name_of(Caveat::NeedsEarlierCases) && !saved.call) {
+    // Running it would show nothing. Its name may end in a number.
+    if (const std::size_t last = known.signature.find_last_not_of("0123456789");
+        last != std::string::npos && known.signature[last] == '-') {
+      known.signature.resize(last);
+    }
+    known.caveat = Caveat::NeedsEarlierCases;
+    append(std::move(known));
+    return KnownState::Fails;
   }
-  if (const auto position = file_under(located, [&] { return test; })) {
-    findings_[*position].is_known = true;
+  CaseRun& case_run = known.case_run = checker_.check_one(saved.any());
+  if (!case_run.grade.failure && saved.name.contains("-crash"))
+    case_run = check_alone(checker_, saved.any());
+  // Every other finding has an `expect` too, which is only what the rules gave at the time.
+  const bool was_found = std::ranges::any_of(kNames<Symptom>, [&](std::string_view symptom) {
+    return symptom != name_of(Symptom::MissedExpect) &&
+           saved.name.contains(fmt::format("-{}", symptom));
+  });
+  if (!case_run.grade.failure && saved.expect && !was_found) {
+    case_run = checker_.check_one(saved.any(), needs_elements(saved.expect, checker_.is_outside()));
+    hold_to_expect(case_run, *saved.expect, checker_.is_outside());
   }
-  return true;
+  if (!case_run.grade.failure)
+    return case_run.grade.checked ? KnownState::Fixed : KnownState::Unchecked;
+
+  const bool misses_expect = case_run.grade.failure->symptom == Symptom::MissedExpect;
+  known.failure = misses_expect ? *case_run.grade.failure : locate(checker_, case_run);
+  known.signature = signature_of(known.failure, case_run.test);
+  if (saved.call && !misses_expect) {
+    // A call's signature does not change as it shrinks, and a baseline may hold hundreds.
+    ways_.push_back({known.failure, find_same_bug(known).value_or(findings_.size())});
+  } else if (!misses_expect) {
+    Reduction reduction;
+    reduction.is_repeat = [](const Finding&) { return true; };
+    Finding again = reduce(checker_, saved.any(), known.failure, reduction).value();
+    // A case that was as small as it could be, and now shrinks to another bug, stays as it was.
+    const bool was_smallest =
+        saved.name.starts_with(known.signature) && saved.note != name_of(Caveat::NotShrunk);
+    if (!was_smallest || (!again.caveat && covers(known, again))) known = std::move(again);
+    known.is_known = true;
+  }
+  has_known_ = true;
+  if (misses_expect || !find_same_bug(known)) append(std::move(known));
+  return KnownState::Fails;
+}
+
+void FindingBook::count_under(std::size_t position, std::uint64_t count,
+                              const std::optional<Origin>& origin) {
+  Finding& finding = findings_[position];
+  if (finding.count == 0 && !finding.is_known) save(finding);
+  finding.count += count;
+  if (origin && finding.origins.size() < kMostOrigins) finding.origins.push_back(*origin);
 }
 
 bool FindingBook::add(const Failure& located, const std::function<AnyCase()>& example,
                       std::uint64_t count, const std::optional<Origin>& origin) {
-  const auto position = file_under(located, example);
-  if (!position) return false;
-  Finding& finding = findings_[*position];
-  if (finding.count == 0 && !finding.is_known) save(finding);
-  finding.count += count;
-  if (origin && finding.origins.size() < kMostOrigins) finding.origins.push_back(*origin);
-  return true;
+  const auto position = file_under(located, example, count);
+  if (position) count_under(*position, count, origin);
+  return position.has_value();
 }
 
 void FindingBook::add_as_it_is(const CaseRun& case_run, const Failure& failure,
                                const std::optional<Origin>& origin) {
-  std::string signature = signature_of(failure, case_run.test);
-  if (failure.symptom == Symptom::MissedExpect) {  // Each is a test of its own.
-    Digester hash;
-    for (const char letter : to_json(case_run.test)) hash.add(static_cast<unsigned char>(letter));
-    signature += fmt::format("-{:08x}", std::to_underlying(hash.digest()) >> 32U);
+  const std::string signature = signature_of(failure, case_run.test);
+  // The known ones come first. A known miss covers only the same miss of the same `expect`.
+  for (auto [entry, end] = by_signature_.equal_range(signature);
+       entry != end && findings_[entry->second].is_known; ++entry) {
+    const Finding& known = findings_[entry->second];
+    if (failure.symptom == Symptom::MissedExpect && known.failure.field == failure.field &&
+        known.case_run.expected == case_run.expected) {
+      return count_under(entry->second, 1, origin);
+    }
   }
-  Finding& finding = findings_.emplace_back(
-      Finding{.signature = signature, .count = 1, .case_run = case_run, .failure = failure});
-  if (origin) finding.origins.push_back(*origin);
-  save(finding);
+  count_under(append({.signature = signature, .case_run = case_run, .failure = failure}), 1,
+              origin);
 }
 
-std::size_t FindingBook::new_findings() const {
-  return std::ranges::count(findings_, false, &Finding::is_known);
+std::uint64_t FindingBook::taken_on_trust() const {
+  std::uint64_t cases = 0;
+  for (const Way& way : ways_) {
+    if (!findings_[way.first_finding].is_known) continue;
+    for (const auto& [key, count] : way.unsampled) cases += count;
+  }
+  return cases;
 }
 
 void FindingBook::save(Finding& finding) const {

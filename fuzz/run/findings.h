@@ -1,46 +1,21 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "fuzz/run/block.h"
-#include "layoutcheck/formats/saved_case.h"
+#include "fuzz/run/finding.h"
 
 namespace layoutcheck {
 
-/// Where a saved case came from.
-struct Origin {
-  std::string file;
-  std::int64_t line = 0;
-  std::string name{};
-};
-
-/// One bug: the cases that shrink to the same signature.
-struct Finding {
-  std::string signature;
-  std::uint64_t count = 0;
-  CaseRun case_run{};  ///< The smallest case, and both outcomes.
-  Failure failure;
-  std::vector<Origin> origins{};  ///< The first few, if the cases came from files.
-  std::filesystem::path file{};
-  std::filesystem::path reproducer{};
-  bool is_known = false;
-};
-
-/// `<call>-<symptom>`, and the rules' reason if they refuse. It holds no number, dtype or
-/// profile, so it is the same on every seed. An operator's `::` becomes `.`, to suit a file name.
-std::string signature_of(const Failure& failure, const AnyCase& test);
-
-/// A program that shows a finding without layoutcheck.
-struct ReproducerFile {
-  std::string_view extension;
-  std::string text;
-};
-using Reproducer = std::function<std::optional<ReproducerFile>(const Finding&)>;
+/// What came of running a saved finding again.
+enum class KnownState : std::uint8_t { Fails, Fixed, Unchecked };
 
 /// Shrinks failing cases, groups them, and saves each group as it is first seen.
 class FindingBook {
@@ -49,9 +24,8 @@ class FindingBook {
   FindingBook(Checker& checker, std::optional<std::filesystem::path> folder,
               Reproducer reproducer = nullptr);
 
-  /// Lets the bug behind a saved finding pass. Returns whether that case still fails. A call that
-  /// cannot be checked is taken to.
-  bool add_known(const AnyCase& test);
+  /// Lets the bug behind a saved finding pass, if its case still fails.
+  KnownState add_known(const SavedCase& saved);
   /// Counts cases that fail as the one that `example` makes does. Returns false, and counts
   /// nothing, for an operator call that does not fail again on its own.
   bool add(const Failure& located, const std::function<AnyCase()>& example, std::uint64_t count,
@@ -62,22 +36,45 @@ class FindingBook {
 
   /// In the order first seen. A known finding that no case has hit has a count of 0.
   const std::vector<Finding>& findings() const { return findings_; }
-  std::size_t new_findings() const;
+  std::size_t new_findings() const { return new_findings_; }
+  /// The cases that were counted under a known finding with no time to show that it is their bug.
+  std::uint64_t taken_on_trust() const;
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  // The cases that fail in one way. Only a few of them are shrunk, and the rest follow those.
+  struct Way {
+    Failure failure;
+    std::size_t first_finding;
+    std::map<Trigger, std::size_t> sampled{};
+    std::map<Trigger, std::uint64_t> unsampled{};
+  };
+
+  // It takes time, and matters only to a baseline: the one in use, or the one being saved.
+  bool tells_bugs_apart() const { return has_known_ || folder_; }
   std::optional<std::size_t> file_under(const Failure& located,
-                                        const std::function<AnyCase()>& make_example);
+                                        const std::function<AnyCase()>& make_example,
+                                        std::uint64_t count);
+  std::size_t file_sample(Way& way, const Failure& located,
+                          const std::function<AnyCase()>& make_example, std::uint64_t count);
+  std::optional<std::size_t> find_same_bug(const Finding& reduced) const;
+  std::size_t file(Finding reduced);
+  std::size_t append(Finding finding);
+  void count_under(std::size_t position, std::uint64_t count, const std::optional<Origin>& origin);
   void save(Finding& finding) const;
 
   Checker& checker_;
   std::optional<std::filesystem::path> folder_;
   Reproducer reproducer_;
   std::vector<Finding> findings_;
-  // Only the first case that fails in a given way is shrunk. The rest join its finding.
-  std::vector<std::pair<Failure, std::size_t>> filed_;
+  // By the signature of its failure, to which a finding may add a number.
+  std::multimap<std::string, std::size_t> by_signature_;
+  std::size_t new_findings_ = 0;
+  bool has_known_ = false;
+  std::vector<Way> ways_;
+  Clock::time_point started_ = Clock::now();
+  Clock::duration sampling_time_{};
 };
-
-/// The finding as a regression case, with the right outcome as its `expect`.
-SavedCase to_saved_case(const Finding& finding);
 
 }  // namespace layoutcheck

@@ -26,7 +26,9 @@ Grade judge(CaseRun& case_run, bool target_is_outside) {
     failure->reason = case_run.actual.reason;
   }
   if (!failure && case_run.actual.overflow == true) failure = {Symptom::Overflow, {}, "overflow"};
-  return {true, failure};
+  FieldSet compared = fields_in(case_run.actual) & fields_in(case_run.expected);
+  compared.remove(Field::Reason);
+  return {.checked = true, .failure = failure, .compared = compared};
 }
 
 }  // namespace

@@ -16,8 +16,14 @@ class PeerChecker final : public Checker {
       : target_(std::move(target)), peer_(std::move(peer)), max_bytes_(max_bytes) {}
 
   bool is_outside() const override { return target_->is_outside() || peer_->is_outside(); }
-  std::int64_t take_unconfirmed_faults() override {
-    return target_->take_unconfirmed_faults() + peer_->take_unconfirmed_faults();
+  void restart() override {
+    target_->restart();
+    peer_->restart();
+  }
+  Trouble take_trouble(bool is_last) override {
+    Trouble trouble = target_->take_trouble(is_last);
+    trouble += peer_->take_trouble(is_last);
+    return trouble;
   }
 
  protected:

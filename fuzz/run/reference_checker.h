@@ -22,7 +22,8 @@ class ReferenceChecker final : public Checker {
 
   std::int64_t max_bytes() const { return max_bytes_; }
   bool is_outside() const override { return target_->is_outside(); }
-  std::int64_t take_unconfirmed_faults() override { return target_->take_unconfirmed_faults(); }
+  void restart() override { target_->restart(); }
+  Trouble take_trouble(bool is_last) override { return target_->take_trouble(is_last); }
 
  protected:
   void run_and_grade(std::span<CaseRun> case_runs) override;

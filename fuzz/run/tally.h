@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <functional>
 
@@ -15,6 +16,10 @@ class Counts {
  public:
   std::uint64_t& operator[](Enum value) { return counts_[index_of(value)]; }
   std::uint64_t operator[](Enum value) const { return counts_[index_of(value)]; }
+  /// Counts the value at the position of each bit.
+  void add_each(std::uint32_t bits) {
+    for (; bits != 0; bits &= bits - 1) ++counts_[std::countr_zero(bits)];
+  }
   void operator+=(const Counts& other) {
     std::ranges::transform(counts_, other.counts_, counts_.begin(), std::plus{});
   }
@@ -31,6 +36,9 @@ struct Tally {
   std::uint64_t unconfirmed_faults = 0;
   std::uint64_t unchecked_answers =
       0;  ///< Cases that the target answered, and that could not be graded.
+  std::uint64_t accepted_with_data = 0;  ///< Whose elements show more than their strides do.
+  Counts<Field> compared;
+  Counts<Field> expects_left_out;
   Counts<Verdict> verdicts;
   Counts<Reason> reasons;  ///< Those that the rules gave.
   Counts<GradeKind> grades;
@@ -45,6 +53,18 @@ struct Tally {
     ++verdicts[*case_run.actual.verdict];
     ++grades[grade.kind()];
     if (!grade.checked && case_run.actual.verdict <= Verdict::Reject) ++unchecked_answers;
+    FieldSet fields = grade.compared;
+    if (grade.checked) fields.add(Field::Verdict);
+    compared.add_each(fields.bits);
+    expects_left_out.add_each(grade.expect_left_out.bits);
+    if (grade.checked && case_run.actual.verdict == Verdict::Accept &&
+        case_run.data != DataUse::None && case_run.call() == nullptr) {
+      const Case& test = case_run.tensor_case();
+      const bool moves_data = test.op > Op::FromBlob || !test.then.empty();
+      if (moves_data && has_values(case_run.expected.dtype.value_or(test.dtype_or_default())) &&
+          case_run.expected.numel > 0)
+        ++accepted_with_data;
+    }
     if (case_run.actual.overflow == true) ++overflows;
     if (case_run.expected.reason) ++reasons[*case_run.expected.reason];
     if (grade.failure) return;
@@ -60,6 +80,9 @@ struct Tally {
     overflows += other.overflows;
     unconfirmed_faults += other.unconfirmed_faults;
     unchecked_answers += other.unchecked_answers;
+    accepted_with_data += other.accepted_with_data;
+    compared += other.compared;
+    expects_left_out += other.expects_left_out;
     verdicts += other.verdicts;
     reasons += other.reasons;
     grades += other.grades;

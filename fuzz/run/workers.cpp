@@ -27,7 +27,7 @@ struct Workers::Board {
 
 namespace {
 
-// A message is this, then its two lists, then the text of an error. Both ends are the same
+// A message is this, then its two lists, then its three texts. Both ends are the same
 // program at the same addresses, so plain bytes will do.
 struct Header {
   std::uint64_t block;
@@ -35,7 +35,8 @@ struct Header {
   FirstHazards first_hazards;
   std::size_t failing;
   std::size_t support;
-  std::size_t error_bytes;
+  std::int64_t unconfirmed_faults;
+  std::array<std::size_t, 3> text_bytes;  // An error, a bad exit and a fatal case.
 };
 static_assert(std::is_trivially_copyable_v<Header> && std::is_trivially_copyable_v<FailingCases> &&
               std::is_trivially_copyable_v<OperatorSupport>);
@@ -55,11 +56,17 @@ const char* read_items(const char* bytes, std::size_t count, std::vector<Item>& 
 
 void send(const Descriptor& pipe, std::uint64_t block, const BlockResult& result,
           std::string_view error = {}) {
-  const Header header{
-      block,       result.tally, result.first_hazards, result.failing.size(), result.support.size(),
-      error.size()};
+  const auto& [unconfirmed_faults, bad_exit, fatal_case] = result.trouble;
+  const Header header{block,
+                      result.tally,
+                      result.first_hazards,
+                      result.failing.size(),
+                      result.support.size(),
+                      unconfirmed_faults,
+                      {error.size(), bad_exit.size(), fatal_case.size()}};
   std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
-  bytes.append(bytes_of(result.failing)).append(bytes_of(result.support)).append(error);
+  bytes.append(bytes_of(result.failing)).append(bytes_of(result.support));
+  bytes.append(error).append(bad_exit).append(fatal_case);
   for (std::string_view left = bytes; !left.empty();) {
     const ssize_t written = write(pipe.number(), left.data(), left.size());
     if (written >= 0) {
@@ -76,12 +83,16 @@ std::optional<FinishedBlock> take_message(std::string& received) {
   std::memcpy(&header, received.data(), sizeof header);
   const std::size_t error_start = sizeof header + (header.failing * sizeof(FailingCases)) +
                                   (header.support * sizeof(OperatorSupport));
-  if (received.size() < error_start + header.error_bytes) return std::nullopt;
-  if (header.error_bytes > 0) throw CannotRun(received.substr(error_start, header.error_bytes));
-  FinishedBlock block{header.block, {header.tally, header.first_hazards, {}, {}}};
+  const auto [error_bytes, exit_bytes, case_bytes] = header.text_bytes;
+  const std::size_t end = error_start + error_bytes + exit_bytes + case_bytes;
+  if (received.size() < end) return std::nullopt;
+  if (error_bytes > 0) throw CannotRun(received.substr(error_start, error_bytes));
+  const Trouble trouble{header.unconfirmed_faults, received.substr(error_start, exit_bytes),
+                        received.substr(end - case_bytes, case_bytes)};
+  FinishedBlock block{header.block, {header.tally, header.first_hazards, {}, {}, trouble}};
   read_items(read_items(received.data() + sizeof header, header.failing, block.result.failing),
              header.support, block.result.support);
-  received.erase(0, error_start);
+  received.erase(0, end);
   return block;
 }
 
@@ -105,8 +116,10 @@ void work(const CaseSource& source, std::uint64_t block_size, const CheckerFacto
       if (first >= source.size) break;
       send(pipe, block, runner.run(first, std::min(first + block_size, source.size)));
     }
+    send(pipe, FinishedBlock::kLast, {{}, {}, {}, {}, checker->take_trouble(true)});
   } catch (const CannotRun& error) {
-    send(pipe, 0, {}, error.what());
+    // A stop can cut short the making of a case.
+    if (!must_end()) send(pipe, 0, {}, error.what());
   }
 }
 
@@ -120,6 +133,7 @@ Workers::Workers(const CaseSource& source, std::uint64_t block_size, std::size_t
   if (shared == MAP_FAILED) throw CannotRun("no memory for the workers to share");
   board_.reset(new (shared) Board, [](Board* board) { munmap(board, sizeof(Board)); });
   std::fflush(nullptr);
+  keep_exit_statuses();
   for (std::size_t i = 0; i < count; ++i) {
     Pipe pipe;
     const pid_t pid = fork();

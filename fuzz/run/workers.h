@@ -19,6 +19,9 @@ namespace layoutcheck {
 using CheckerFactory = std::function<std::unique_ptr<Checker>()>;
 
 struct FinishedBlock {
+  /// The number of each worker's last message, which has only its target's trouble.
+  static constexpr std::uint64_t kLast = UINT64_MAX;
+
   std::uint64_t number;
   BlockResult result;
 };

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <stdexcept>
+#include <string>
 
 #include "layoutcheck/model/case.h"
 #include "layoutcheck/model/operator_call.h"
@@ -28,6 +29,19 @@ class CannotRun : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// What an outside target did wrong that is in no outcome.
+struct Trouble {
+  std::int64_t unconfirmed_faults = 0;  ///< Those that no case brought back when it was run alone.
+  std::string bad_exit{};               ///< How it ended, at the end of its input, and its stderr.
+  std::string fatal_case{};  ///< The JSON of an earlier case, which it answers and then dies of.
+
+  void operator+=(const Trouble& other) {
+    unconfirmed_faults += other.unconfirmed_faults;
+    if (bad_exit.empty()) bad_exit = other.bad_exit;
+    if (fatal_case.empty()) fatal_case = other.fatal_case;
+  }
+};
+
 /// An implementation under test.
 class Target {
  public:
@@ -50,8 +64,10 @@ class Target {
   /// Whether each answer so far was to its own case. Finding out may cost a restart. If not, the
   /// next `run` takes the time to find the case that is answered twice.
   virtual bool proves_in_step() { return true; }
-  /// The faults since the last call that no case brought back when it was run alone.
-  virtual std::int64_t take_unconfirmed_faults() { return 0; }
+  /// Has the next case run alone, in a new process.
+  virtual void restart() {}
+  /// Since the last call. With `is_last`, the target's process is ended first, to see how it exits.
+  virtual Trouble take_trouble([[maybe_unused]] bool is_last) { return {}; }
 };
 
 }  // namespace layoutcheck

@@ -1,12 +1,13 @@
 #include <fmt/format.h>
 
-#include <functional>
+#include <deque>
 #include <set>
 #include <utility>
 
 #include "fuzz/grade/mismatch.h"
 #include "fuzz/protocol/stop.h"
 #include "fuzz/rules/executorch.h"
+#include "fuzz/run/expect.h"
 #include "fuzz/targets/core_target.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/input_error.h"
@@ -35,7 +36,13 @@ class Inspector {
     if (assumes_dtype) test.dtype = model_input_->tensor().dtype;
     const Dims wanted_order = model_input_ != nullptr ? model_input_->tensor().dim_order : Dims{};
     CheckResult result{
-        placed.origin, checker_->check_one(test), {}, {}, explain(test, wanted_order), {}, {}};
+        placed.origin,
+        checker_->check_one(test, needs_elements(placed.saved.expect, checker_->is_outside())),
+        {},
+        {},
+        explain(test, wanted_order),
+        {},
+        {}};
     if (assumes_dtype) {
       result.explanation.warnings.push_back(fmt::format(
           "no dtype was given, so the method's {} is assumed", test.dtype_or_default()));
@@ -55,10 +62,10 @@ class Inspector {
 
     CaseRun& case_run = result.case_run;
     const std::optional<Outcome>& expect = placed.saved.expect;
-    if (!case_run.grade.failure && expect && is_answer(case_run.actual)) {
-      case_run.grade.failure =
-          find_missed_expect(case_run.actual, *expect, !checker_->is_outside());
-      if (case_run.grade.failure) case_run.expected = *expect;
+    if (expect) hold_to_expect(case_run, *expect, checker_->is_outside());
+    for (const Field field : case_run.grade.expect_left_out.list()) {
+      result.explanation.warnings.push_back(
+          fmt::format("the expect's {} was not compared: the target does not give it", field));
     }
     if (case_run.grade.failure) {
       result.faults.push_back(first_difference(case_run, *case_run.grade.failure));
@@ -73,15 +80,14 @@ class Inspector {
     return result;
   }
 
+  Trouble end_target() { return checker_->take_trouble(true); }
+
  private:
   CheckResult inspect_call(const PlacedCase& placed) {
     CheckResult result{placed.origin, checker_->check_one(placed.saved.any()), {}, {}, {}, {}, {}};
     CaseRun& case_run = result.case_run;
     const std::optional<Outcome>& expect = placed.saved.expect;
-    if (!case_run.grade.failure && expect && is_answer(case_run.actual)) {
-      case_run.grade.failure = find_missed_expect(case_run.actual, *expect, false);
-      case_run.expected = *expect;
-    }
+    if (expect) hold_to_expect(case_run, *expect, true);
     const auto& failure = case_run.grade.failure;
     if (failure || !case_run.actual.message.empty()) {
       result.faults.push_back(failure ? first_difference(case_run, *failure)
@@ -119,15 +125,61 @@ class Check {
  public:
   explicit Check(const Options& options)
       : options_(options),
-        model_input_(options.model ? std::make_unique<ChosenInput>(options, models()) : nullptr),
-        inspector_(options, model_input_.get()),
-        report_(options),
-        inputs_(options.profiles, std::bind_front(&CheckReport::add_unreadable, &report_)) {
-    progress_.erase();
+        outputs_(Output::open_all(options)),
+        inputs_(options.profiles, [this](const Origin& origin, const std::string& cause) {
+          for (CheckReport& report : reports_) report.add_unreadable(origin, cause);
+        }) {
+    for (Output& output : outputs_) reports_.emplace_back(options, output);
   }
 
   ExitStatus run() {
-    const auto on_case = [&](const PlacedCase& placed) { report_.add(inspector_.inspect(placed)); };
+    bool target_fails = false;
+    std::string error;
+    try {
+      if (options_.model) model_input_ = std::make_unique<ChosenInput>(options_, models());
+      progress_.erase();
+      inspector_ = std::make_unique<Inspector>(options_, model_input_.get());
+      check_inputs();
+      target_fails = note_trouble(inspector_->end_target());
+    } catch (const CannotRun& cause) {
+      error = cause.what();
+    }
+    const CheckReport& counts = reports_.front();
+    if (error.empty() && counts.checked() + counts.failures() == 0 && !inputs_.had_errors()) {
+      error = "no case was checked: the input holds none, or the target takes none of them";
+    }
+    for (auto [report, output] : std::views::zip(reports_, outputs_)) {
+      if (!error.empty()) report.add_note(CiItem::Result::Unreadable, "could not run", error);
+      report.finish();
+      output.close();
+    }
+    if (!error.empty()) throw CannotRun(error);
+    if (inputs_.had_errors()) return ExitStatus::BadInput;
+    return counts.failures() > 0 || target_fails ? ExitStatus::Failed : ExitStatus::Clean;
+  }
+
+ private:
+  // Returns whether it fails the check.
+  bool note_trouble(const Trouble& trouble) {
+    const auto note = [&](bool fails, const std::string& title, const std::string& text) {
+      say(text);
+      for (CheckReport& report : reports_)
+        report.add_note(fails ? CiItem::Result::Failed : CiItem::Result::Warning, title, text);
+      return fails;
+    };
+    if (!trouble.fatal_case.empty())
+      return note(true, "crash",
+                  "the target answered this case, and then crashed: " + trouble.fatal_case);
+    return !trouble.bad_exit.empty() &&
+           note(options_.strict, "bad exit",
+                "at the end of its input, the target " + trouble.bad_exit);
+  }
+
+  void check_inputs() {
+    const auto on_case = [&](const PlacedCase& placed) {
+      const CheckResult result = inspector_->inspect(placed);
+      for (CheckReport& report : reports_) report.add(result);
+    };
     if (!options_.typed_case.empty()) {
       const auto saved = parse_case(options_.typed_case);
       if (!saved) throw InputError(saved.error().cause);
@@ -148,16 +200,8 @@ class Check {
       throw InputError("--data goes with a .pte file or --model");
     }
     for (const std::string& path : options_.data) check_data(path);
-    report_.finish();
-    if (inputs_.had_errors()) return ExitStatus::BadInput;
-    if (report_.checked() == 0 && report_.failures() == 0) {
-      throw CannotRun(
-          "no case was checked: the input holds none, or the target takes none of them");
-    }
-    return report_.failures() > 0 ? ExitStatus::Failed : ExitStatus::Clean;
   }
 
- private:
   // The adapter is not started for layouts alone.
   const ModelChecker& models() {
     if (!models_) models_ = make_model_checker(options_, progress_);
@@ -166,13 +210,16 @@ class Check {
 
   void check_tensor(PlacedCase placed) {
     if (stop_requested()) return;
-    inputs_.deliver(std::move(placed),
-                    [&](const PlacedCase& each) { report_.add_tensor(inspector_.inspect(each)); });
+    inputs_.deliver(std::move(placed), [&](const PlacedCase& each) {
+      const CheckResult result = inspector_->inspect(each);
+      for (CheckReport& report : reports_) report.add_tensor(result);
+    });
   }
 
   void check_program(const std::filesystem::path& file) {
     const auto model = read_program(file);
     if (!model) return inputs_.refuse({file.string()}, model.error());
+    if (model->empty()) return inputs_.refuse({file.string()}, "the program has no method, so it is empty or damaged");
     std::vector<MethodResult> methods;
     for (const ModelMethod& method : *model) methods.push_back(models().check(file, method));
     progress_.erase();
@@ -180,7 +227,8 @@ class Check {
       for (const ModelTensor& tensor : method.tensors) check_tensor(case_of(method, tensor, file));
     }
     const auto& runtime = models().settings().runtime;
-    report_.add_program(file, methods, runtime ? runtime->version() : "no ExecuTorch");
+    for (CheckReport& report : reports_)
+      report.add_program(file, methods, runtime ? runtime->version() : "no ExecuTorch");
   }
 
   void check_data(const std::filesystem::path& file) {
@@ -190,15 +238,16 @@ class Check {
     for (const DataEntry& entry : data->entries) {
       if (entry.tensor && !options_.model) check_tensor(case_of(entry.name, *entry.tensor, file));
     }
-    report_.add_data(file, *data);
+    for (CheckReport& report : reports_) report.add_data(file, *data);
   }
 
   const Options& options_;
   ProgressLine progress_;
   std::optional<ModelChecker> models_;
   std::unique_ptr<ChosenInput> model_input_;
-  Inspector inspector_;
-  CheckReport report_;
+  std::unique_ptr<Inspector> inspector_;
+  std::vector<Output> outputs_;
+  std::deque<CheckReport> reports_;
   Inputs inputs_;
   std::set<std::filesystem::path> data_files_;
 };

@@ -65,7 +65,16 @@ CaseSource fuzz_cases(const Options& options, std::uint64_t seed,
   return shard_of(has_both ? interleaved(tensors, calls) : calls, options.shard);
 }
 
-std::shared_ptr<DeviceBackend> open_device(std::optional<Device> gpu) {
+// What a command needs before its run. If that cannot be had, the reports say why.
+auto prepared(const Options& options, const auto& prepare) try {
+  return prepare(options);
+} catch (const CannotRun& error) {
+  report_failure_to_start(options, error.what());
+  throw;
+}
+
+std::shared_ptr<DeviceBackend> open_device(const Options& options) {
+  const std::optional<Device>& gpu = options.gpu;
   // Two, so that cases can name both another device and one that does not exist.
   if (!gpu) return std::make_shared<SimulatedDevice>(2);
   auto opened = open_cuda_device(gpu->index);
@@ -82,13 +91,14 @@ ExitStatus run_fuzz(const Options& options) {
   if (options.shard.count > 1 && !options.seed) {
     say("warning: shards split one run only if they share a --seed");
   }
-  const auto checker = make_checker(options);
+  const auto checker = prepared(options, make_checker);
   Run run(options, *checker);
   const std::uint64_t seed = run.summary().seed.emplace(seed_of(options));
   run.announce(fmt::format("seed {}", seed));
-  run.campaign().run_in_workers(fuzz_cases(options, seed, run.summary().operators), options.jobs,
-                                [&] { return make_checker(options); });
-  return run.finish();
+  return run.complete([&] {
+    run.campaign().run_in_workers(fuzz_cases(options, seed, run.summary().operators), options.jobs,
+                                  [&] { return make_checker(options); });
+  });
 }
 
 ExitStatus run_sweep(const Options& options) {
@@ -105,7 +115,7 @@ ExitStatus run_sweep(const Options& options) {
        [&](std::uint64_t index, AnyCase& test) { sweep->make(index, as_tensor_case(test)); }},
       options.shard);
 
-  const auto checker = make_checker(options);
+  const auto checker = prepared(options, make_checker);
   Run run(options, *checker);
   run.summary().space = sweep->describe();
   const std::string part =
@@ -114,21 +124,20 @@ ExitStatus run_sweep(const Options& options) {
           : fmt::format(", of which this shard has {}", with_commas(source.size));
   run.announce(fmt::format("space: {}\nsize: {} cases{}", sweep->describe(),
                            with_commas(sweep->size()), part));
-  run.campaign().run_in_workers(source, options.jobs, [&] { return make_checker(options); });
-  const ExitStatus status = run.finish();
-  if (run.campaign().tally().cases < source.size) {
-    say("the sweep stopped early, so it is no guarantee");
-  }
-  return status;
+  run.summary().sweep_size = source.size;
+  return run.complete([&] {
+    run.campaign().run_in_workers(source, options.jobs, [&] { return make_checker(options); });
+  });
 }
 
 ExitStatus run_replay(const Options& options) {
-  const auto checker = make_checker(options);
+  const auto checker = prepared(options, make_checker);
   Run run(options, *checker);
-  run.replay(
-      options.paths.empty() ? std::vector{(installed_data() / "corpus").string()} : options.paths,
-      true);
-  const ExitStatus status = run.finish();
+  const ExitStatus status = run.complete([&] {
+    run.replay(
+        options.paths.empty() ? std::vector{(installed_data() / "corpus").string()} : options.paths,
+        true);
+  });
   if (options.command == Command::Shrink && run.summary().findings.empty() &&
       status == ExitStatus::Clean) {
     say("nothing fails with this --target, so there is nothing to shrink");
@@ -137,7 +146,7 @@ ExitStatus run_replay(const Options& options) {
 }
 
 ExitStatus run_roundtrip(const Options& options) {
-  const auto backend = open_device(options.gpu);
+  const auto backend = prepared(options, open_device);
   const DeviceIndex index = options.gpu.value_or(Device{}).index;
   const bool libtorch_too = options.gpu && reference::libtorch_has_gpu();
   RoundTripChecker checker(backend, index, libtorch_too, options.max_bytes);
@@ -149,18 +158,19 @@ ExitStatus run_roundtrip(const Options& options) {
   }
   run.announce(fmt::format("device: {}; LibTorch's own transfer is {}compared", summary.device,
                            libtorch_too ? "" : "not "));
-  if (summary.seed) {
-    const Generator generator(
-        *summary.seed,
-        vocabulary_of(options, {.ops = {Op::FromBlob, Op::Empty, Op::FromBytes, Op::View}}));
-    run.campaign().run_here(
-        shard_of(random_tensors(generator, case_count(options, kRoundTrips), options.max_bytes),
-                 options.shard));
-  } else {
-    run.replay(options.paths, false);  // An expect may name a GPU that this machine lacks.
-  }
-  summary.leaks = backend->ledger().live_allocations;
-  return run.finish();
+  return run.complete([&] {
+    if (summary.seed) {
+      const Generator generator(
+          *summary.seed,
+          vocabulary_of(options, {.ops = {Op::FromBlob, Op::Empty, Op::FromBytes, Op::View}}));
+      run.campaign().run_here(
+          shard_of(random_tensors(generator, case_count(options, kRoundTrips), options.max_bytes),
+                   options.shard));
+    } else {
+      run.replay(options.paths, false);  // An expect may name a GPU that this machine lacks.
+    }
+    summary.leaks = backend->ledger().live_allocations;
+  });
 }
 
 ExitStatus run_gen(const Options& options) {

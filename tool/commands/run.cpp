@@ -1,6 +1,7 @@
 #include "tool/commands/run.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <utility>
@@ -8,34 +9,82 @@
 #include "fuzz/protocol/stop.h"
 #include "layoutcheck/formats/input_error.h"
 #include "tool/report/reproducer.h"
+#include "tool/report/run_notes.h"
 
 namespace layoutcheck {
+namespace {
+
+// Why a run that has no finding still shows nothing, or too little.
+std::optional<std::string> find_no_pass(const RunSummary& summary, const Options& options) {
+  const Tally& tally = summary.tally;
+  // A known crash is no proof that the target can answer the cases that were then skipped.
+  const bool has_compared =
+      tally.verdicts[Verdict::Accept] + tally.verdicts[Verdict::Reject] > tally.unchecked_answers;
+  if (has_compared || (tally.cases > 0 && tally.checked() == tally.cases) ||
+      has_failed(summary, options.strict)) {
+    return find_shortfall(tally, options);
+  }
+  return tally.verdicts[Verdict::Unsupported] > 0 && summary.wrong_row_major.empty()
+             ? "no case was checked: the target supports none of them"
+             : "no case was checked";
+}
+
+void write_reports(const RunSummary& summary, const Options& options,
+                   std::vector<Output>& outputs) {
+  for (Output& output : outputs) {
+    const bool would_be_noise = output.is_stdout() && output.format() == Format::Text &&
+                                summary.tally.cases == 0 && !was_interrupted();
+    if (!would_be_noise) print_summary(summary, options, output);
+    output.close();
+  }
+}
+
+}  // namespace
 
 Run::Run(const Options& options, Checker& checker)
     : options_(options),
       checker_(checker),
+      outputs_(Output::open_all(options)),
       inputs_(options.profiles,
               [this](const Origin& origin, const std::string& cause) {
-                if (options_.format == Format::Junit || options_.format == Format::Github) {
-                  summary_.unreadable.push_back(
-                      {CiItem::Result::Unreadable, place_of(origin), cause, origin});
-                }
+                summary_.unreadable.push_back(
+                    {CiItem::Result::Unreadable, place_of(origin), cause, origin});
               }),
       book_(checker, options.findings, reproducer_of),
       campaign_(checker, book_, {options.time, options.max_findings}, [this](const Tally& tally) {
         progress_.update(tally.cases, book_.new_findings());
       }) {
   stop_on_signals();
-  if (options.known) load_known(*options.known);
 }
 
 void Run::load_known(const std::filesystem::path& folder) {
+  if (std::error_code error; !std::filesystem::exists(folder, error) && !error) {
+    summary_.missing_known = folder;
+    return;
+  }
   for (const auto& file : inputs_.files_in(folder)) {
     inputs_.read(file, [&](const PlacedCase& placed) {
-      if (!book_.add_known(placed.saved.any())) summary_.fixed.push_back(placed.origin);
+      const KnownState state = book_.add_known(placed.saved);
+      if (state == KnownState::Fixed) summary_.fixed.push_back(placed.origin);
+      if (state == KnownState::Unchecked && !was_interrupted())
+        summary_.unchecked_known.push_back(placed.origin);
     });
   }
-  if (inputs_.had_errors()) throw InputError("--known: the findings could not all be read");
+  if (inputs_.had_errors()) summary_.error = "--known: the findings could not all be read";
+}
+
+ExitStatus Run::complete(const std::function<void()>& work) {
+  try {
+    if (options_.known) load_known(*options_.known);
+    if (summary_.error.empty()) work();
+  } catch (const FatalFailure& fatal) {
+    campaign_.report_fatal(fatal.case_run);
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::exception& error) {
+    summary_.error = error.what();
+  }
+  return finish();
 }
 
 void Run::announce(const std::string& line) const {
@@ -46,18 +95,20 @@ void Run::announce(const std::string& line) const {
 void Run::replay(const std::vector<std::string>& paths, bool holds_to_expect) {
   std::vector<PlacedCase> batch;
   std::uint64_t index = 0;
+  const auto refuse = std::bind_front(&Inputs::refuse, &inputs_);
   const auto take = [&](PlacedCase placed) {
     if (index++ % options_.shard.count != options_.shard.number - 1 || campaign_.has_enough()) {
       return;
     }
     if (!holds_to_expect) placed.saved.expect.reset();
     batch.push_back(std::move(placed));
-    if (batch.size() == checker_.batch_size()) campaign_.replay(std::exchange(batch, {}));
+    if (batch.size() == checker_.batch_size()) campaign_.replay(std::exchange(batch, {}), refuse);
   };
   for (const std::string& path : paths) {
     for (const auto& file : inputs_.files_in(path)) inputs_.read(file, take);
   }
-  if (!stop_requested()) campaign_.replay(batch);
+  if (!stop_requested()) campaign_.replay(batch, refuse);
+  campaign_.end_replay();
 }
 
 ExitStatus Run::finish() {
@@ -68,29 +119,26 @@ ExitStatus Run::finish() {
   summary_.support = campaign_.support();
   summary_.wrong_row_major = campaign_.wrong_row_major();
   summary_.hazard_examples = campaign_.hazard_examples();
-  const Tally& tally = summary_.tally;
-  const bool failed = has_failed(summary_, options_.strict);
-  if (tally.cases > 0 || options_.format != Format::Text || was_interrupted()) {
-    print_summary(summary_, options_);
+  summary_.bad_exit = campaign_.bad_exit();
+  summary_.taken_on_trust = book_.taken_on_trust();
+  if (summary_.error.empty() && !was_interrupted())
+    summary_.error = find_no_pass(summary_, options_).value_or("");
+  write_reports(summary_, options_, outputs_);
+  // A person at a terminal has just seen them in the text.
+  if (options_.format != Format::Text || isatty(STDOUT_FILENO) == 0) {
+    for (const Warning& warning : warnings_of(summary_)) say("warning: " + warning.text);
   }
-  if (tally.unconfirmed_faults > 0) {
-    say(
-        fmt::format("warning: {} times the target crashed, hung or broke the protocol, and no case "
-                    "did so alone",
-                    tally.unconfirmed_faults));
-  }
+  if (!summary_.error.empty()) say(summary_.error);
   if (inputs_.had_errors()) return ExitStatus::BadInput;
-  if (failed) return ExitStatus::Failed;
-  // A known crash is no proof that the target can answer the cases that were then skipped.
-  const bool has_compared =
-      tally.verdicts[Verdict::Accept] + tally.verdicts[Verdict::Reject] > tally.unchecked_answers;
-  if (has_compared || (tally.cases > 0 && tally.checked() == tally.cases) || was_interrupted()) {
-    return ExitStatus::Clean;
-  }
-  say(tally.verdicts[Verdict::Unsupported] > 0 && summary_.wrong_row_major.empty()
-          ? "no case was checked: the target supports none of them"
-          : "no case was checked");
-  return ExitStatus::CouldNotRun;
+  if (has_failed(summary_, options_.strict)) return ExitStatus::Failed;
+  return summary_.error.empty() ? ExitStatus::Clean : ExitStatus::CouldNotRun;
+}
+
+void report_failure_to_start(const Options& options, const std::string& cause) {
+  RunSummary summary;
+  summary.error = cause;
+  std::vector<Output> outputs = Output::open_all(options);
+  write_reports(summary, options, outputs);
 }
 
 }  // namespace layoutcheck

@@ -22,22 +22,27 @@ class Run {
   void announce(const std::string& line) const;
   /// Runs this process's shard of the cases in files and folders.
   void replay(const std::vector<std::string>& paths, bool holds_to_expect);
-  /// Prints the report.
-  ExitStatus finish();
+  /// Loads the baseline, does the work, and writes the reports, even if the work could not be done.
+  ExitStatus complete(const std::function<void()>& work);
 
   Campaign& campaign() { return campaign_; }
   RunSummary& summary() { return summary_; }
 
  private:
   void load_known(const std::filesystem::path& folder);
+  ExitStatus finish();
 
   const Options& options_;
   Checker& checker_;
+  std::vector<Output> outputs_;
   RunSummary summary_;
   Inputs inputs_;
   FindingBook book_;
   ProgressLine progress_;
   Campaign campaign_;
 };
+
+/// Writes the reports of a command that could not get as far as a `Run`.
+void report_failure_to_start(const Options& options, const std::string& cause);
 
 }  // namespace layoutcheck

@@ -68,7 +68,7 @@ Outcome layout_only(const Outcome& outcome) {
           .storage_offset = outcome.storage_offset};
 }
 
-void print_json(const CheckResult& result, std::uint64_t number) {
+std::string json_of(const CheckResult& result, std::uint64_t number) {
   const Explanation& explanation = result.explanation;
   const Grade& grade = result.case_run.grade;
   std::string line;
@@ -87,6 +87,7 @@ void print_json(const CheckResult& result, std::uint64_t number) {
         .add_objects("fixes", explanation.fixes, [](JsonObject& entry, const Fix& fix) {
           entry.add("advice", fix.advice).add("copies", fix.copies).add("case", fix.fixed);
         });
+    object.add_if_set("not_compared", grade.expect_left_out.list());
     if (grade.call_status) object.add("result", verdict_of(result));
     if (result.executorch) object.add("executorch", result.executorch->outcome);
     if (result.fit) {
@@ -97,7 +98,7 @@ void print_json(const CheckResult& result, std::uint64_t number) {
       }
     }
   }
-  fmt::print("{}\n", line);
+  return line;
 }
 
 }  // namespace
@@ -107,7 +108,7 @@ void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
     const Tone tone = result.fails                    ? Tone::Bad
                       : result.case_run.grade.checked ? Tone::Good
                                                       : Tone::Warning;
-    fmt::print("{}: {}: {}\n{}", printable(title_of(result.origin)), printable(call_text(*call)),
+    out_.print("{}: {}: {}\n{}", printable(title_of(result.origin)), printable(call_text(*call)),
                paint(tone, verdict_of(result)), layout_detail(result, false, true));
     return;
   }
@@ -115,26 +116,26 @@ void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
   const bool has_warning = result.case_run.grade.hazard || !result.explanation.warnings.empty() ||
                            (result.fit && !result.fit->doubts.empty());
   const Tone tone = result.fails ? Tone::Bad : has_warning ? Tone::Warning : Tone::Good;
-  fmt::print("{}: {}{} in {}: {}\n", printable(title_of(result.origin)),
+  out_.print("{}: {}{} in {}: {}\n", printable(title_of(result.origin)),
              test.dtype ? fmt::format("{} ", *test.dtype) : "", test.sizes, test.profile,
              paint(tone, verdict_of(result)));
   if (in_detail || result.fails || options_.map || (result.fit && !result.fit->doubts.empty())) {
-    fmt::print("{}\n", layout_detail(result, options_.map, true));
+    out_.print("{}\n", layout_detail(result, options_.map, true));
   } else {
     for (const std::string& warning : result.explanation.warnings) {
-      fmt::print("  warning: {}\n", warning);
+      out_.print("  warning: {}\n", warning);
     }
   }
 }
 
 void CheckReport::print_row(const Origin& origin, const std::string& result,
                             const std::vector<std::string>& hints) {
-  if (!std::exchange(has_table_, true)) fmt::print("| case | result | why |\n|---|---|---|\n");
-  fmt::print("| {} | {} | {} |\n", markdown_code(title_of(origin)), markdown_code(result),
+  if (!std::exchange(has_table_, true)) out_.print("| case | result | why |\n|---|---|---|\n");
+  out_.print("| {} | {} | {} |\n", markdown_code(title_of(origin)), markdown_code(result),
              fmt::join(hints | std::views::transform(markdown_code), "<br>"));
 }
 
-void CheckReport::add(CheckResult result) {
+void CheckReport::add(const CheckResult& result) {
   tally_.add(result.case_run);
   if (result.fails) ++failures_;
   if (ci_) {
@@ -145,22 +146,25 @@ void CheckReport::add(CheckResult result) {
         (result.fails ? "\n" + layout_detail(result, options_.map, false) : "");
     ci_->add({result.fails ? CiItem::Result::Failed : passed,
               result.origin.name.empty() ? place_of(result.origin) : result.origin.name, detail,
-              result.origin});
-  } else if (options_.format == Format::Json) {
-    print_json(result, tally_.cases);
-  } else if (options_.format == Format::Markdown) {
+              result.origin,
+              fmt::format("{}{}", result.origin.name.empty() ? "" : place_of(result.origin) + ", ",
+                          std::visit([](const auto& test) { return test.profile; },
+                                     result.case_run.test))});
+  } else if (out_.format() == Format::Json) {
+    out_.print("{}\n", json_of(result, tally_.cases));
+  } else if (out_.format() == Format::Markdown) {
     print_row(result.origin, verdict_of(result), hints_of(result));
   } else if (tally_.cases == 1) {
-    first_ = std::move(result);
+    first_ = result;
   } else {
     if (const auto first = std::exchange(first_, std::nullopt)) print_text(*first, false);
     print_text(result, false);
   }
 }
 
-void CheckReport::add_tensor(CheckResult result) {
-  const bool is_for_people = options_.format == Format::Text || options_.format == Format::Markdown;
-  if (!is_for_people || options_.lists_tensors || result.fails) add(std::move(result));
+void CheckReport::add_tensor(const CheckResult& result) {
+  const bool is_for_people = out_.format() == Format::Text || out_.format() == Format::Markdown;
+  if (!is_for_people || options_.lists_tensors || result.fails) add(result);
 }
 
 void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::string& text,
@@ -180,20 +184,20 @@ void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::stri
       ci_->add({fails          ? Failed
                 : is_unchecked ? Skipped
                                : Passed,
-                line.origin.name, detail_of(line.found), line.origin});
-    } else if (options_.format == Format::Json) {
-      fmt::print("{}\n", to_json(line));
-    } else if (options_.format == Format::Markdown && line.found.result != ModelResult::Right) {
+                line.origin.name, detail_of(line.found), line.origin, line.origin.file});
+    } else if (out_.format() == Format::Json) {
+      out_.print("{}\n", to_json(line));
+    } else if (out_.format() == Format::Markdown && line.found.result != ModelResult::Right) {
       const std::string detail = detail_of(line.found);
       print_row(line.origin, detail.substr(0, detail.find('\n')), line.hints());
     }
   }
   ++files_checked_;
-  if (options_.format == Format::Text) {
+  if (out_.format() == Format::Text) {
     const Tone tone = failed_lines_ > failed_before ? Tone::Bad
                       : has_unchecked               ? Tone::Warning
                                                     : Tone::Good;
-    fmt::print("{}{}\n", text, paint(tone, printable(summary)));
+    out_.print("{}{}\n", text, paint(tone, printable(summary)));
   }
   file_summaries_.push_back(std::move(summary));
 }
@@ -204,7 +208,6 @@ void CheckReport::add_program(const std::filesystem::path& file,
   for (const MethodResult& method : methods) {
     std::ranges::move(lines_of(file, method), std::back_inserter(lines));
   }
-  if (methods.empty()) return;
   add_lines(
       lines, model_text(file, methods),
       fmt::format("{}, with {}: {}; {} of {} ran whole", file.string(), runtime,
@@ -223,6 +226,15 @@ void CheckReport::add_data(const std::filesystem::path& file, const DataFile& da
 
 void CheckReport::add_unreadable(const Origin& origin, const std::string& cause) {
   if (ci_) ci_->add({CiItem::Result::Unreadable, place_of(origin), cause, origin});
+  if (out_.format() == Format::Markdown) print_row(origin, "unreadable", {cause});
+}
+
+void CheckReport::add_note(CiItem::Result result, const std::string& title,
+                           const std::string& text) {
+  if (ci_) ci_->add({result, title, text});
+  if (out_.format() == Format::Markdown) print_row({"the target"}, title, {text});
+  if (out_.format() == Format::Text && !out_.is_stdout())
+    out_.print("{}: {}\n", title, printable(text));
 }
 
 void CheckReport::finish() {
@@ -235,15 +247,15 @@ void CheckReport::finish() {
     summary += fmt::format(", {} unchecked", with_commas(unchecked));
   }
   if (ci_) {
-    for (const std::string& line : file_summaries_) summary += "\n" + line;
-    ci_->finish(summary, clock_.seconds());
-  } else if (options_.format == Format::Markdown) {
-    for (const std::string& line : file_summaries_) fmt::print("\n{}\n", markdown_code(line));
-    if (tally_.cases > 0 || file_summaries_.empty()) fmt::print("\n{}\n", summary);
+    file_summaries_.push_back(summary);
+    ci_->finish(fmt::format("{}", fmt::join(file_summaries_, "\n")), clock_.seconds());
+  } else if (out_.format() == Format::Markdown) {
+    for (const std::string& line : file_summaries_) out_.print("\n{}\n", markdown_code(line));
+    if (tally_.cases > 0 || file_summaries_.empty()) out_.print("\n{}\n", summary);
   } else if (first_) {
     print_text(*first_, true);
-  } else if (options_.format == Format::Text && tally_.cases > 1) {
-    fmt::print("{}\n", paint(failures_ > 0 ? Tone::Bad : Tone::Good, summary));
+  } else if (out_.format() == Format::Text && tally_.cases > 1) {
+    out_.print("{}\n", paint(failures_ > 0 ? Tone::Bad : Tone::Good, summary));
   }
 }
 

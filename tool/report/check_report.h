@@ -36,17 +36,19 @@ std::string layout_detail(const CheckResult& result, bool with_map, bool in_colo
 /// Prints results as they come, in constant memory.
 class CheckReport {
  public:
-  explicit CheckReport(const Options& options)
-      : options_(options), ci_(CiReport::for_format(options.format, options.command)) {}
+  CheckReport(const Options& options, Output& out)
+      : options_(options), out_(out), ci_(CiReport::for_output(out, options.command)) {}
 
-  void add(CheckResult result);
+  void add(const CheckResult& result);
   /// Of a program or a data file. A person sees it only if it fails, or with `--tensors`.
-  void add_tensor(CheckResult result);
+  void add_tensor(const CheckResult& result);
   /// `runtime` names the ExecuTorch that checked it.
   void add_program(const std::filesystem::path& file, const std::vector<MethodResult>& methods,
                    std::string_view runtime);
   void add_data(const std::filesystem::path& file, const DataFile& data);
   void add_unreadable(const Origin& origin, const std::string& cause);
+  /// What the target did wrong as a whole, or why it could not be run.
+  void add_note(CiItem::Result result, const std::string& title, const std::string& text);
   void finish();
 
   std::uint64_t checked() const { return tally_.checked() + files_checked_; }
@@ -59,6 +61,7 @@ class CheckReport {
   void add_lines(const std::vector<ModelLine>& lines, const std::string& text, std::string summary);
 
   const Options& options_;
+  Output& out_;
   std::unique_ptr<CiReport> ci_;
   std::optional<CheckResult> first_;  // Held back, since a lone layout is shown in detail.
   Tally tally_;

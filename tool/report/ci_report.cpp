@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdio>
+#include <unordered_set>
 #include <utility>
 
 #include "layoutcheck/formats/json_writer.h"
@@ -41,14 +42,13 @@ std::string xml(std::string_view text) {
 
 class JunitReport final : public CiReport {
  public:
-  explicit JunitReport(Command command)
-      : suite_(fmt::format("layoutcheck.{}", command)), spool_(std::tmpfile(), &std::fclose) {
-    if (!spool_) throw CannotRun("no temporary file could be made for the report");
-  }
+  JunitReport(Output& output, Command command)
+      : output_(output), suite_(fmt::format("layoutcheck.{}", command)) {}
 
   void add(const CiItem& item) override {
     constexpr auto kElements = word_list("", "skipped", "failure", "error");
-    const std::size_t kind = std::to_underlying(item.result);
+    const std::size_t kind = std::to_underlying(
+        item.result == CiItem::Result::Warning ? CiItem::Result::Skipped : item.result);
     ++counts_[kind];
     std::string place =
         item.origin.file.empty() ? "" : fmt::format(" file=\"{}\"", xml(item.origin.file));
@@ -59,44 +59,56 @@ class JunitReport final : public CiReport {
             : fmt::format("<{0} message=\"{1}\">{2}</{0}>", kElements[kind],
                           xml(item.detail.substr(0, item.detail.find('\n'))), xml(item.detail));
     fmt::print(spool_.get(), "    <testcase classname=\"{}\" name=\"{}\"{}>{}</testcase>\n", suite_,
-               xml(item.title), place, body);
+               xml(unique_name(item)), place, body);
   }
 
   void finish(const std::string& summary, double seconds) override {
     const auto [passed, skipped, failures, errors] = counts_;
-    fmt::print(
+    output_.print(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
         "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" "
         "time=\"{:.3f}\">\n",
         suite_, passed + skipped + failures + errors, failures, errors, skipped, seconds);
-    std::fseek(spool_.get(), 0, SEEK_SET);
-    std::array<char, 4096> chunk{};
-    while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), spool_.get())) {
-      std::fwrite(chunk.data(), 1, count, stdout);
-    }
-    fmt::print("    <system-out>{}</system-out>\n  </testsuite>\n</testsuites>\n", xml(summary));
+    read_back(spool_.get(), [&](std::string_view piece) { output_.write(piece); });
+    output_.print("    <system-out>{}</system-out>\n  </testsuite>\n</testsuites>\n", xml(summary));
   }
 
  private:
+  // GitLab shows only the first test of each name.
+  std::string unique_name(const CiItem& item) {
+    constexpr std::size_t kMostRemembered = 100'000;
+    std::string name =
+        item.variant.empty() ? item.title : fmt::format("{} ({})", item.title, item.variant);
+    const bool is_new =
+        names_.size() < kMostRemembered && names_.insert(std::hash<std::string>{}(name)).second;
+    return is_new ? name : fmt::format("{} #{}", name, ++renamed_ + 1);
+  }
+
+  Output& output_;
   std::string suite_;
   // The counts come first in the file, and a million cases must not be held in memory for them.
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> spool_;
+  std::shared_ptr<std::FILE> spool_ = make_spool();
+  std::unordered_set<std::size_t> names_;
+  std::uint64_t renamed_ = 0;
   std::array<std::uint64_t, 4> counts_{};
 };
 
 class GithubReport final : public CiReport {
  public:
+  explicit GithubReport(Output& output) : output_(output) {}
+
   void add(const CiItem& item) override {
     if (item.result == CiItem::Result::Passed) return;
     std::string place =
         item.origin.file.empty() ? "" : fmt::format("file={},", property(item.origin.file));
     if (item.origin.line > 0) place += fmt::format("line={},", item.origin.line);
-    fmt::print("::{} {}title={}::{}\n", item.result == CiItem::Result::Skipped ? "notice" : "error",
-               place, property(item.title), data(item.detail));
+    constexpr auto kLevels = word_list("", "notice", "error", "error", "warning");
+    output_.print("::{} {}title={}::{}\n", kLevels[std::to_underlying(item.result)], place,
+                  property(item.title), data(item.detail));
   }
 
   void finish(const std::string& summary, double) override {
-    fmt::print("layoutcheck: {}\n", data(summary));
+    output_.print("layoutcheck: {}\n", data(summary));
   }
 
  private:
@@ -106,13 +118,15 @@ class GithubReport final : public CiReport {
   static std::string property(std::string_view text) {
     return escape(text, {{"%", "%25"}, {"\n", "%0A"}, {":", "%3A"}, {",", "%2C"}});
   }
+
+  Output& output_;
 };
 
 }  // namespace
 
-std::unique_ptr<CiReport> CiReport::for_format(Format format, Command command) {
-  if (format == Format::Junit) return std::make_unique<JunitReport>(command);
-  if (format == Format::Github) return std::make_unique<GithubReport>();
+std::unique_ptr<CiReport> CiReport::for_output(Output& output, Command command) {
+  if (output.format() == Format::Junit) return std::make_unique<JunitReport>(output, command);
+  if (output.format() == Format::Github) return std::make_unique<GithubReport>(output);
   return nullptr;
 }
 

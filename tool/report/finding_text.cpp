@@ -79,9 +79,6 @@ std::string first_difference(const CaseRun& case_run, const Failure& failure) {
   if (failure.symptom == Symptom::UnlistedDifference) {
     return "the rules and PyTorch differ here in a way that no listed difference covers";
   }
-  if (!case_run.grade.failure) {
-    return "the case failed in the run, and passed when it was run again";
-  }
   if (failure.call == "against") return "the --against target " + case_run.expected.message;
   if (failure.field.empty()) {
     return (failure.call.empty() ? "the target " : "") + case_run.actual.message;
@@ -94,8 +91,18 @@ std::string first_difference(const CaseRun& case_run, const Failure& failure) {
       field_text(case_run.actual, failure.field), field_text(case_run.expected, failure.field));
 }
 
+std::string finding_message(const Finding& finding) {
+  const Failure& failure = finding.failure;
+  // The outcome that failed was seen by a worker, and could not be had again.
+  const std::string text =
+      finding.case_run.grade.failure ? first_difference(finding.case_run, failure)
+      : failure.field.empty()        ? "it failed in the run"
+                                     : fmt::format("its {} was wrong in the run", failure.field);
+  return finding.caveat ? fmt::format("{}: {}", *finding.caveat, text) : text;
+}
+
 std::string finding_text(const Finding& finding, const Options& options) {
-  std::string text = printable(first_difference(finding.case_run, finding.failure));
+  std::string text = printable(finding_message(finding));
   const auto add = [&](std::string_view label, std::string_view value) {
     text += fmt::format(
         "\n  {:<9} {}", label,
@@ -116,7 +123,7 @@ std::string finding_text(const Finding& finding, const Options& options) {
   add("case", to_json(finding.case_run.test));
   Outcome outcome = finding.case_run.actual;
   if (finding.failure.field.empty()) outcome.message.clear();  // It is the first line already.
-  add("outcome", to_json(without_elements(outcome)));
+  if (finding.case_run.grade.failure) add("outcome", to_json(without_elements(outcome)));
   if (finding.case_run.expected != Outcome{}) {
     add("expected", to_json(without_elements(finding.case_run.expected)));
   }

@@ -10,6 +10,7 @@
 #include "tool/report/call_text.h"
 #include "tool/report/finding_text.h"
 #include "tool/report/reproducer.h"
+#include "tool/report/run_notes.h"
 #include "tool/report/support_report.h"
 #include "tool/report/terminal.h"
 
@@ -34,7 +35,9 @@ std::string closing_line(const RunSummary& summary, bool strict) {
   if (!summary.device.empty()) line += ", on " + summary.device;
   if (findings == 0 && has_failed(summary, strict)) {
     line +=
-        ", but --strict fails on hazards, unconfirmed faults and kernels that are wrong row-major";
+        ", but --strict fails on hazards, a target's faults and kernels that are wrong row-major";
+  } else if (findings == 0 && !summary.error.empty()) {
+    line += ", which is no pass";
   }
   return line;
 }
@@ -59,10 +62,11 @@ void add_finding(JsonObject& object, const Finding& finding) {
       .add("outcome", without_elements(case_run.actual))
       .add("expected", without_elements(case_run.expected))
       .add("file", finding.file.empty() ? std::nullopt : std::optional(finding.file.string()))
-      .add("message", first_difference(case_run, finding.failure))
+      .add("message", finding_message(finding))
       .add_objects("from", finding.origins, [](JsonObject& entry, const Origin& origin) {
         entry.add("file", origin.file).add("line", origin.line).add("name", origin.name);
       });
+  object.add_if_set("caveat", finding.caveat);
   if (const auto program = reproducer_of(finding)) {
     object.add("operator", case_run.call()->name).add("reproducer", program->text);
   }
@@ -72,7 +76,7 @@ void append_json(std::string& out, const RunSummary& summary) {
   const Tally& tally = summary.tally;
   JsonObject object(out);
   object.add("seed", summary.seed).add_if_set("space", summary.space);
-  if (summary.leaks) object.add("device", summary.device).add("leaks", summary.leaks);
+  if (!summary.device.empty()) object.add("device", summary.device).add("leaks", summary.leaks);
   object.add("cases", tally.cases)
       .add("accepted", tally.verdicts[Verdict::Accept])
       .add("rejected", tally.verdicts[Verdict::Reject])
@@ -82,6 +86,8 @@ void append_json(std::string& out, const RunSummary& summary) {
       .add("overflows", tally.overflows)
       .add("unconfirmed", tally.unconfirmed_faults)
       .add("seconds", std::round(summary.seconds * 1000) / 1000);
+  add_counts(object, "compared", tally.compared);
+  add_counts(object, "not_compared", tally.expects_left_out);
   add_counts(object, "differences", tally.differences);
   add_counts(object, "hazards", tally.hazards);
   add_counts(object, "reasons", tally.reasons);
@@ -91,20 +97,24 @@ void append_json(std::string& out, const RunSummary& summary) {
                        summary.findings | std::views::filter(is_listed), add_finding);
   }
   object.add("fixed", summary.fixed | std::views::transform(&Origin::file));
+  object.add("unchecked_known", summary.unchecked_known | std::views::transform(&Origin::file));
+  object.add("warnings", warnings_of(summary) | std::views::transform(&Warning::text));
+  object.add_if_set("bad_exit", summary.bad_exit).add_if_set("error", summary.error);
   add_operators(object, summary);
 }
 
-void print_row(std::string_view name, std::uint64_t count, std::uint64_t cases) {
-  fmt::print("  {:<18}{:>14}{:>7.1f}%\n", name, with_commas(count),
-             cases == 0 ? 0.0 : 100.0 * static_cast<double>(count) / static_cast<double>(cases));
+void print_row(Output& out, std::string_view name, std::uint64_t count, std::uint64_t cases) {
+  out.print("  {:<18}{:>14}{:>7.1f}%\n", name, with_commas(count),
+            cases == 0 ? 0.0 : 100.0 * static_cast<double>(count) / static_cast<double>(cases));
 }
 
 template <Named Enum>
-void print_section(std::string_view title, const Counts<Enum>& counts, std::uint64_t cases) {
+void print_section(Output& out, std::string_view title, const Counts<Enum>& counts,
+                   std::uint64_t cases) {
   if (counts == Counts<Enum>{}) return;
-  fmt::print("{}\n", paint(Tone::Strong, title));
+  out.print("{}\n", paint(Tone::Strong, title));
   for (const Enum value : kAll<Enum>) {
-    if (counts[value] > 0) print_row(name_of(value), counts[value], cases);
+    if (counts[value] > 0) print_row(out, name_of(value), counts[value], cases);
   }
 }
 
@@ -116,7 +126,7 @@ bool is_new_call(const Finding& finding) {
 }
 
 std::string symptom_line(const Finding& finding) {
-  const std::string text = printable(first_difference(finding.case_run, finding.failure));
+  const std::string text = printable(finding_message(finding));
   return text.substr(0, text.find_first_of(";\n"));
 }
 
@@ -129,151 +139,181 @@ std::vector<const Finding*> new_findings_by_signature(const RunSummary& summary)
   return sorted;
 }
 
-void print_calls_table(const RunSummary& summary, const Options& options) {
-  fmt::print("{}\n", paint(Tone::Bad, fmt::format("{:<44} {:<32} {}", "findings",
-                                                  "tensors that are not row-major", "symptom")));
+void print_calls_table(Output& out, const RunSummary& summary, const Options& options) {
+  out.print("{}\n", paint(Tone::Bad, fmt::format("{:<44} {:<32} {}", "findings",
+                                                 "tensors that are not row-major", "symptom")));
   for (const Finding* const finding : new_findings_by_signature(summary)) {
     const OperatorCall* const call = finding->case_run.call();
     if (call != nullptr) {
-      fmt::print("  {:<42} {:<32} {}\n", printable(call->name), printable(layouts_text(*call)),
-                 symptom_line(*finding));
+      out.print("  {:<42} {:<32} {}\n", printable(call->name), printable(layouts_text(*call)),
+                symptom_line(*finding));
     }
   }
-  fmt::print("{}\n\n", options.findings
-                           ? fmt::format("Each is in {}, with a program that shows it.",
-                                         printable(options.findings->string()))
-                           : "For each one's call and a program that shows it, add --findings DIR, "
-                             "or --operators NAME.");
+  out.print("{}\n\n", options.findings
+                          ? fmt::format("Each is in {}, with a program that shows it.",
+                                        printable(options.findings->string()))
+                          : "For each one's call and a program that shows it, add --findings DIR, "
+                            "or --operators NAME.");
 }
 
-void print_markdown(const RunSummary& summary, const Options& options) {
-  fmt::print("## layoutcheck: {}\n", closing_line(summary, options.strict));
+void print_markdown(Output& out, const RunSummary& summary, const Options& options) {
+  out.print("## layoutcheck: {}\n", closing_line(summary, options.strict));
+  out.print("\n{}\n", compared_line(summary.tally));
+  if (!summary.error.empty()) out.print("\n**Error:** {}\n", markdown_code(summary.error));
+  for (const CiItem& item : summary.unreadable) {
+    out.print("\n**Unreadable:** {}\n", markdown_code(item.title + ": " + item.detail));
+  }
+  for (const Warning& warning : warnings_of(summary))
+    out.print("\n**Warning:** {}\n", markdown_code(warning.text));
   if (count_new(summary) > 0) {
-    fmt::print("\n| finding | cases | symptom | smallest case |\n|---|--:|---|---|\n");
+    out.print("\n| finding | cases | symptom | smallest case |\n|---|--:|---|---|\n");
   }
   for (const Finding* const finding : new_findings_by_signature(summary)) {
     const OperatorCall* const call = finding->case_run.call();
-    fmt::print("| {} | {} | {} | {} |\n", markdown_code(finding->signature),
-               with_commas(finding->count), markdown_code(symptom_line(*finding)),
-               markdown_code(call != nullptr ? call_text(*call) : to_json(finding->case_run.test)));
+    out.print("| {} | {} | {} | {} |\n", markdown_code(finding->signature),
+              with_commas(finding->count), markdown_code(symptom_line(*finding)),
+              markdown_code(call != nullptr ? call_text(*call) : to_json(finding->case_run.test)));
   }
-  fmt::print("\n| verdict | cases |\n|---|--:|\n");
+  out.print("\n| verdict | cases |\n|---|--:|\n");
   for (const Verdict verdict : kAll<Verdict>) {
     if (const std::uint64_t count = summary.tally.verdicts[verdict]) {
-      fmt::print("| {} | {} |\n", verdict, with_commas(count));
+      out.print("| {} | {} |\n", verdict, with_commas(count));
     }
   }
   if (const std::size_t known = summary.findings.size() - count_new(summary)) {
-    fmt::print("\n{} still failing.\n", counted(known, "known finding"));
+    out.print("\n{} still failing.\n", counted(known, "known finding"));
   }
   for (const Origin& origin : summary.fixed) {
-    fmt::print("\nNo longer fails: {}\n", markdown_code(place_of(origin)));
+    out.print("\nNo longer fails: {}\n", markdown_code(place_of(origin)));
   }
-  fmt::print("{}", operators_markdown(summary));
+  for (const Origin& origin : summary.unchecked_known) {
+    out.print("\nKnown, and not checked: {}\n", markdown_code(place_of(origin)));
+  }
+  out.print("{}", operators_markdown(summary));
 }
 
-void print_text(const RunSummary& summary, const Options& options) {
+void print_text(Output& out, const RunSummary& summary, const Options& options) {
   const Tally& tally = summary.tally;
   const bool has_table = std::ranges::count_if(summary.findings, is_new_call) > kMostInDetail;
-  if (has_table) print_calls_table(summary, options);
+  if (has_table) print_calls_table(out, summary, options);
   for (const Finding& finding : summary.findings) {
     if (finding.is_known || (has_table && is_new_call(finding))) continue;
-    fmt::print("{} {} ({}): {}\n\n", paint(Tone::Bad, "finding"), finding.signature,
-               counted(finding.count, "case"), finding_text(finding, options));
+    out.print("{} {} ({}): {}\n\n", paint(Tone::Bad, "finding"), finding.signature,
+              counted(finding.count, "case"), finding_text(finding, options));
   }
   if (options.strict) {
     for (const auto& [hazard, first] : summary.hazard_examples) {
-      fmt::print("{} {}: {}\n\n", paint(Tone::Bad, "hazard"), hazard,
-                 printable(hazard_text(first, tally.hazards[hazard])));
+      out.print("{} {}: {}\n\n", paint(Tone::Bad, "hazard"), hazard,
+                printable(hazard_text(first, tally.hazards[hazard])));
     }
   }
   if (options.command != Command::Shrink) {
-    print_section("verdicts", tally.verdicts, tally.cases);
-    print_section("differences from PyTorch, on purpose", tally.differences, tally.cases);
-    print_section(options.strict ? "hazards, which fail a --strict run" : "hazards", tally.hazards,
-                  tally.cases);
-    fmt::print("{:<20}{:>14}\n", "signed overflows", with_commas(tally.overflows));
-    if (summary.leaks) fmt::print("{:<20}{:>14}\n", "leaks", *summary.leaks);
-    fmt::print("{}", operators_text(summary, options.support));
+    print_section(out, "verdicts", tally.verdicts, tally.cases);
+    print_section(out, "compared", tally.compared, tally.cases);
+    print_section(out, "differences from PyTorch, on purpose", tally.differences, tally.cases);
+    print_section(out, options.strict ? "hazards, which fail a --strict run" : "hazards",
+                  tally.hazards, tally.cases);
+    out.print("{:<20}{:>14}\n", "signed overflows", with_commas(tally.overflows));
+    if (summary.leaks) out.print("{:<20}{:>14}\n", "leaks", *summary.leaks);
+    out.print("{}", operators_text(summary, options.support));
   }
   const auto is_known_call = [](const Finding& finding) {
     return finding.is_known && finding.case_run.call() != nullptr;
   };
   const auto known_calls = std::ranges::count_if(summary.findings, is_known_call);
   if (known_calls > kMostInDetail) {
-    fmt::print("known: {} among operator calls\n", counted(known_calls, "finding"));
+    out.print("known: {} among operator calls\n", counted(known_calls, "finding"));
   }
   for (const Finding& finding : summary.findings) {
     if (finding.is_known && (known_calls <= kMostInDetail || !is_known_call(finding))) {
-      fmt::print("known: {} ({})\n", finding.signature, counted(finding.count, "case"));
+      out.print("known: {} ({})\n", finding.signature, counted(finding.count, "case"));
     }
   }
   for (const Origin& origin : summary.fixed) {
-    fmt::print("no longer fails: {}\n", printable(place_of(origin)));
+    out.print("no longer fails: {}\n", printable(place_of(origin)));
   }
+  for (const Origin& origin : summary.unchecked_known) {
+    out.print("known, and not checked, as the target declines it: {}\n",
+              printable(place_of(origin)));
+  }
+  for (const Warning& warning : warnings_of(summary))
+    out.print("warning: {}\n", printable(warning.text));
+  if (!summary.error.empty() && !out.is_stdout())
+    out.print("error: {}\n", printable(summary.error));
   const auto rate = static_cast<std::uint64_t>(static_cast<double>(tally.cases) /
                                                std::max(summary.seconds, 1e-6));
-  fmt::print("{} ({:.1f} s, {} a second)\n",
-             paint(has_failed(summary, options.strict) ? Tone::Bad : Tone::Good,
-                   closing_line(summary, options.strict)),
-             summary.seconds, with_commas(rate));
+  out.print(
+      "{} ({:.1f} s, {} a second)\n",
+      paint(has_failed(summary, options.strict) || !summary.error.empty() ? Tone::Bad : Tone::Good,
+            closing_line(summary, options.strict)),
+      summary.seconds, with_commas(rate));
 }
 
 void print_ci(const RunSummary& summary, const Options& options, CiReport& report) {
-  using enum CiItem::Result;
+  using Result = CiItem::Result;
   for (const CiItem& item : summary.unreadable) report.add(item);
   for (const Finding& finding : summary.findings) {
     const Origin origin =
         finding.origins.empty() ? Origin{finding.file.string()} : finding.origins.front();
-    report.add({finding.is_known ? Skipped : Failed,
+    report.add({finding.is_known ? Result::Skipped : Result::Failed,
                 finding.signature + (origin.name.empty() ? "" : ": " + origin.name),
                 finding.is_known ? "a known finding" : finding_text(finding, options), origin});
   }
   for (const auto& [name, case_run] : summary.wrong_row_major) {
-    report.add({options.strict ? Failed : Skipped, fmt::format("{} row-major", name),
+    report.add({options.strict ? Result::Failed : Result::Skipped,
+                fmt::format("{} row-major", name),
                 case_run.actual.message + "\n" + call_text(*case_run.call())});
   }
   for (const Origin& origin : summary.fixed) {
-    report.add({Skipped, place_of(origin), "this known finding no longer fails", origin});
+    report.add({Result::Skipped, place_of(origin), "this known finding no longer fails", origin});
   }
   if (options.strict) {
     for (const auto& [hazard, first] : summary.hazard_examples) {
-      report.add({Failed, fmt::format("hazard {}", hazard),
+      report.add({Result::Failed, fmt::format("hazard {}", hazard),
                   "--strict is on: " + hazard_text(first, summary.tally.hazards[hazard]),
                   first.origin});
     }
-    if (const std::uint64_t count = summary.tally.unconfirmed_faults; count > 0) {
-      report.add({Failed, "unconfirmed faults", "--strict is on: " + counted(count, "fault")});
-    }
   }
-  if (summary.tally.checked() == 0) {
-    report.add({Unreadable, "cases", "no case was checked"});
+  for (const Origin& origin : summary.unchecked_known) {
+    report.add({Result::Skipped, place_of(origin),
+                "the target declines this known finding, so it was not checked", origin});
+  }
+  for (const auto& [title, text, fails_strict] : warnings_of(summary)) {
+    report.add({fails_strict && options.strict ? Result::Failed : Result::Warning, title, text});
+  }
+  if (const std::uint64_t ungraded = summary.tally.cases - summary.tally.checked()) {
+    report.add({Result::Skipped, "cases not graded",
+                counted(ungraded, "case") + " were declined or skipped"});
+  }
+  if (!summary.error.empty()) {
+    report.add({Result::Unreadable, "cases", summary.error});
   } else if (!has_failed(summary, options.strict)) {
-    report.add({Passed, "cases"});
+    report.add({Result::Passed, "cases"});
   }
-  report.finish(closing_line(summary, options.strict), summary.seconds);
+  report.finish(closing_line(summary, options.strict) + "; " + compared_line(summary.tally),
+                summary.seconds);
 }
 
 }  // namespace
 
 bool has_failed(const RunSummary& summary, bool strict) {
   return count_new(summary) > 0 ||
-         (strict && summary.tally.grades[GradeKind::Hazard] + summary.tally.unconfirmed_faults +
-                            summary.wrong_row_major.size() >
-                        0);
+         (strict &&
+          (summary.tally.grades[GradeKind::Hazard] > 0 || !summary.wrong_row_major.empty() ||
+           std::ranges::any_of(warnings_of(summary), &Warning::fails_strict)));
 }
 
-void print_summary(const RunSummary& summary, const Options& options) {
-  if (const auto report = CiReport::for_format(options.format, options.command)) {
+void print_summary(const RunSummary& summary, const Options& options, Output& out) {
+  if (const auto report = CiReport::for_output(out, options.command)) {
     print_ci(summary, options, *report);
-  } else if (options.format == Format::Json) {
+  } else if (out.format() == Format::Json) {
     std::string text;
     append_json(text, summary);
-    fmt::print("{}\n", text);
-  } else if (options.format == Format::Markdown) {
-    print_markdown(summary, options);
+    out.print("{}\n", text);
+  } else if (out.format() == Format::Markdown) {
+    print_markdown(out, summary, options);
   } else {
-    print_text(summary, options);
+    print_text(out, summary, options);
   }
 }
 

@@ -17,8 +17,9 @@ namespace layoutcheck {
 /// The end of a `fuzz`, `sweep`, `replay`, `shrink` or `roundtrip`.
 struct RunSummary {
   std::optional<std::uint64_t> seed;
-  std::string space;   ///< Of a sweep.
-  std::string device;  ///< Of a round trip.
+  std::string space;                        ///< Of a sweep.
+  std::optional<std::uint64_t> sweep_size;  ///< Of this shard.
+  std::string device;                       ///< Of a round trip.
   std::optional<std::int64_t> leaks;
   Tally tally;
   double seconds = 0;
@@ -27,13 +28,18 @@ struct RunSummary {
   std::optional<OperatorChoice> operators;  ///< If calls were generated.
   SupportTable support;
   std::map<std::string_view, CaseRun> wrong_row_major;
-  std::vector<Origin> fixed;  ///< Known findings that no longer fail.
+  std::vector<Origin> fixed;            ///< Known findings that no longer fail.
+  std::vector<Origin> unchecked_known;  ///< Those whose case the target now declines.
+  std::optional<std::filesystem::path> missing_known;
+  std::uint64_t taken_on_trust = 0;
+  std::string bad_exit;
   std::vector<CiItem> unreadable;
+  std::string error;  ///< Why the run could not be finished, or does not count.
 };
 
 /// Whether the run has a finding that is not known, or under `--strict` anything that hurts.
 bool has_failed(const RunSummary& summary, bool strict);
 
-void print_summary(const RunSummary& summary, const Options& options);
+void print_summary(const RunSummary& summary, const Options& options, Output& out);
 
 }  // namespace layoutcheck

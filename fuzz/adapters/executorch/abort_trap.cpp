@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <new>
+#include <string_view>
 #include <utility>
 
 // ExecuTorch is often built without exceptions, and unwinding is slow, so an abort leaves by
@@ -38,7 +39,12 @@ void release(BlockHeader* block) {
 void keep_message(et_timestamp_t, et_pal_log_level_t level, const char*, const char*, std::size_t,
                   const char* message, std::size_t) {
   if (level != kFatal && (level != kError || last_message[0] != '\0')) return;
-  std::snprintf(last_message.data(), last_message.size(), "%s", message);
+  // These endings lead into a message that is not kept.
+  std::string_view text = message;
+  for (const std::string_view ending : {": ", ", but got"}) {
+    if (text.ends_with(ending)) text.remove_suffix(ending.size());
+  }
+  last_message[text.copy(last_message.data(), last_message.size() - 1)] = '\0';
 }
 
 [[noreturn]] void leave_call() {

@@ -1,0 +1,104 @@
+#include "fuzz/run/expect.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "fuzz/generate/arithmetic.h"
+#include "fuzz/grade/mismatch.h"
+#include "layoutcheck/formats/input_error.h"
+#include "layoutcheck/tensor/values.h"
+
+namespace layoutcheck {
+namespace {
+
+// The library states these only where they are not plain from the rest.
+void add_implied_fields(Outcome& outcome, const Case& test) {
+  if (!outcome.overflow) outcome.overflow = false;
+  if (outcome.verdict != Verdict::Accept) return;
+  if (!outcome.storage_offset) outcome.storage_offset = 0;
+  if (!outcome.dtype) outcome.dtype = test.dtype_or_default();
+  if (!outcome.device) outcome.device = Device{};
+  if (!outcome.nbytes && outcome.numel)
+    outcome.nbytes = saturating_multiply(*outcome.numel, item_size(*outcome.dtype));
+  if (!outcome.range && outcome.elements && !outcome.elements->empty()) {
+    const auto [least, most] = std::ranges::minmax(*outcome.elements);
+    outcome.range = {least, most};
+  }
+}
+
+// A person writes 0.1 for the float32 that is nearest to it.
+void round_to_dtype(Outcome& expect, ScalarType dtype) {
+  if (!has_values(dtype)) return;
+  const auto rounded = [&](double number) {
+    return with_value_type(dtype, [&]<class T>(T) {
+ if constexpr (FloatValue<T>) return convert<double>(convert<T>(number));
+ return number;
+});
+  };
+  if (expect.elements) std::ranges::transform(*expect.elements, expect.elements->begin(), rounded);
+  if (auto& range = expect.range)
+    range = {std::min(range->min, rounded(range->min)), std::max(range->max, rounded(range->max))};
+}
+
+Verdict implied_verdict(const Outcome& expect, Verdict otherwise) {
+  FieldSet of_tensor = fields_in(expect);
+  for (const Field field : {Field::Step, Field::Reason, Field::Overflow, Field::EarlierDigests})
+    of_tensor.remove(field);
+  if (!of_tensor.empty()) return Verdict::Accept;
+  return expect.step || expect.reason ? Verdict::Reject : otherwise;
+}
+
+std::optional<std::string_view> find_miss(const Outcome& outcome, const Outcome& expect,
+                                          bool is_outside) {
+  if (expect.overflow && *expect.overflow != outcome.overflow.value_or(false)) return "overflow";
+  if (const auto mismatch = find_mismatch(outcome, expect, {.reasons = !is_outside}))
+    return mismatch->field;
+  if (expect.step && outcome.verdict == Verdict::Accept) return "step";
+  if (expect.elements && outcome.elements && *expect.elements != *outcome.elements)
+    return "elements";
+  if (!outcome.earlier_digests.empty() &&
+      expect.earlier_digests.size() > outcome.earlier_digests.size())
+    return "earlier_digests";
+  if (!expect.call_results.empty() && expect.call_results != outcome.call_results)
+    return "call_results";
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool needs_elements(const std::optional<Outcome>& expect, bool is_outside) {
+  return expect && (expect->elements || (!is_outside && (expect->digest || expect->range)));
+}
+
+void hold_to_expect(CaseRun& case_run, const Outcome& expect, bool is_outside) {
+  if (case_run.grade.failure || !is_answer(case_run.actual)) return;
+  is_outside = is_outside || case_run.call() != nullptr;
+  Outcome outcome = case_run.actual;
+  if (!is_outside) add_implied_fields(outcome, case_run.tensor_case());
+  Outcome wanted = expect;
+  if (!wanted.verdict) wanted.verdict = implied_verdict(expect, outcome.verdict.value());
+  if (outcome.dtype) round_to_dtype(wanted, *outcome.dtype);
+
+  if (const auto field = find_miss(outcome, wanted, is_outside)) {
+    case_run.grade.failure = {Symptom::MissedExpect, {}, *field};
+    case_run.actual = std::move(outcome);
+    case_run.expected = expect;
+    return;
+  }
+  FieldSet given = fields_in(outcome);
+  if (is_outside) given.remove(Field::Reason);  // It is in the target's own words.
+  case_run.grade.expect_left_out = fields_in(expect) - given;
+  if (case_run.grade.checked) case_run.grade.compared |= fields_in(expect) & given;
+  if (!is_outside && !case_run.grade.expect_left_out.empty()) {
+    const Field field = case_run.grade.expect_left_out.list().front();
+    throw InputError(
+        fmt::format(R"(expect: "{}" cannot be compared, as {})", field,
+                    outcome.verdict == Verdict::Reject && field != Field::EarlierDigests
+                        ? "a rejection has none"
+                    : case_run.data == DataUse::None ? "the case is larger than --max-bytes"
+                                                     : "this op or dtype gives none"));
+  }
+}
+
+}  // namespace layoutcheck

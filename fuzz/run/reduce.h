@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "fuzz/run/finding.h"
+
+namespace layoutcheck {
+
+/// Runs a case in a new process, if the target is outside.
+CaseRun check_alone(Checker& checker, const AnyCase& test, bool lists_elements = false);
+
+/// What the shrinker may and may not do with one case.
+struct Reduction {
+  /// Whether a simpler case may stand in for it, if it fails alike.
+  std::function<bool(const AnyCase&)> allows = [](const AnyCase&) { return true; };
+  /// Whether the result is sure to be dropped, so that it need not be confirmed.
+  std::function<bool(const Finding&)> is_repeat = [](const Finding&) { return false; };
+};
+
+/// Shrinks a case that has failed, and makes sure that the result fails on its own. Returns nothing
+/// for an operator call that does not: an earlier call may have damaged the target's memory.
+std::optional<Finding> reduce(Checker& checker, AnyCase example, const Failure& located,
+                              const Reduction& reduction = {});
+
+}  // namespace layoutcheck

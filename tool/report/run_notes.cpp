@@ -1,0 +1,105 @@
+#include "tool/report/run_notes.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "tool/report/terminal.h"
+
+namespace layoutcheck {
+namespace {
+
+std::string counts_text(const Counts<Field>& counts) {
+  std::vector<std::string> parts;
+  for (const Field field : kAll<Field>) {
+    if (counts[field] > 0) parts.push_back(fmt::format("{} {}", field, with_commas(counts[field])));
+  }
+  return parts.empty() ? "nothing" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+void warn_of_little_compared(const Tally& tally, std::vector<Warning>& warnings) {
+  const Counts<Field>& compared = tally.compared;
+  if (tally.checked() > 0 && 2 * tally.checked() < tally.cases) {
+    warnings.push_back({"few cases graded",
+                        fmt::format("only {} of {} were graded: the rest were declined or skipped",
+                                    with_commas(tally.checked()), counted(tally.cases, "case"))});
+  }
+  const std::uint64_t accepted = tally.verdicts[Verdict::Accept];
+  const std::uint64_t layouts =
+      std::max({compared[Field::Strides], compared[Field::DimOrder], compared[Field::CallResults]});
+  const std::uint64_t elements = compared[Field::Digest] + compared[Field::Range];
+  if (tally.checked() > 0 &&
+      2 * (layouts + tally.grades[GradeKind::Finding] + tally.unchecked_answers) < accepted) {
+    warnings.push_back(
+        {"few layouts compared",
+         fmt::format(
+             R"(a layout was compared in only {} of {} that the target accepted: give "sizes", "dim_order" and "strides" beside "verdict")",
+             with_commas(layouts), counted(accepted, "case"))});
+  } else if (elements == 0 && tally.accepted_with_data > 0) {
+    warnings.push_back(
+        {"no elements compared",
+         R"(no elements were compared, so bytes in the wrong order would pass: give a "digest")"});
+  }
+  if (tally.expects_left_out != Counts<Field>{}) {
+    warnings.push_back(
+        {"expects not compared",
+         "these fields of an expect were not compared, as the target does not give them: " +
+             counts_text(tally.expects_left_out)});
+  }
+}
+
+}  // namespace
+
+std::vector<Warning> warnings_of(const RunSummary& summary) {
+  const Tally& tally = summary.tally;
+  std::vector<Warning> warnings;
+  warn_of_little_compared(tally, warnings);
+  if (summary.sweep_size && tally.cases < *summary.sweep_size) {
+    warnings.push_back(
+        {"sweep stopped early",
+         fmt::format("the sweep stopped early, after {} of {}, so it is no guarantee",
+                     with_commas(tally.cases), counted(*summary.sweep_size, "case"))});
+  }
+  if (summary.missing_known) {
+    warnings.push_back(
+        {"no baseline", fmt::format("--known: {} does not exist, so no finding is known",
+                                    summary.missing_known->string())});
+  }
+  if (summary.taken_on_trust > 0) {
+    warnings.push_back(
+        {"known findings not confirmed", fmt::format("{} fail as a known finding does, and there "
+                                                     "was no time to show that it is the same bug",
+                                                     counted(summary.taken_on_trust, "case"))});
+  }
+  if (tally.unconfirmed_faults > 0) {
+    warnings.push_back(
+        {"unconfirmed faults",
+         fmt::format(
+             "{} times the target crashed, hung or broke the protocol, and no case did so alone",
+             tally.unconfirmed_faults),
+         true});
+  }
+  if (!summary.bad_exit.empty()) {
+    warnings.push_back(
+        {"bad exit", "at the end of its input, the target " + summary.bad_exit, true});
+  }
+  return warnings;
+}
+
+std::string compared_line(const Tally& tally) {
+  return fmt::format("graded {} of {}; compared: {}", with_commas(tally.checked()),
+                     counted(tally.cases, "case"), counts_text(tally.compared));
+}
+
+std::optional<std::string> find_shortfall(const Tally& tally, const Options& options) {
+  for (const auto& [field, percent] : options.min_compared) {
+    const auto count = static_cast<double>(tally.compared[field]);
+    if (100 * count >= percent * static_cast<double>(std::max<std::uint64_t>(tally.cases, 1)))
+      continue;
+    return fmt::format(
+        "--min-compared asks for {} in {:g}% of the cases, and it was compared in {} of {}", field,
+        percent, with_commas(tally.compared[field]), with_commas(tally.cases));
+  }
+  return std::nullopt;
+}
+
+}  // namespace layoutcheck
