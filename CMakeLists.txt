@@ -21,13 +21,14 @@ if(LAYOUTCHECK_TOOL OR LAYOUTCHECK_HARNESSES OR LAYOUTCHECK_EXECUTORCH)
   set(LAYOUTCHECK_RUNS_CASES ON)  # Without it, only layoutcheck::core is built.
 endif()
 
+set(LAYOUTCHECK_OLDEST_FMT 10)
 if(LAYOUTCHECK_HEADERS)  # A folder with those of fmt and RapidJSON, as build-adapter has.
   add_library(fmt::fmt-header-only INTERFACE IMPORTED)
   target_include_directories(fmt::fmt-header-only INTERFACE "${LAYOUTCHECK_HEADERS}")
   target_compile_definitions(fmt::fmt-header-only INTERFACE FMT_HEADER_ONLY)
   set(RAPIDJSON_INCLUDE_DIR "${LAYOUTCHECK_HEADERS}")
 elseif(NOT TARGET fmt::fmt-header-only)
-  find_package(fmt 10 REQUIRED)
+  find_package(fmt ${LAYOUTCHECK_OLDEST_FMT} REQUIRED)
 endif()
 add_subdirectory(core)
 if(LAYOUTCHECK_TOOL)

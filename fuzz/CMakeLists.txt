@@ -51,7 +51,7 @@ target_compile_options(layoutcheck_plain_calls PRIVATE -fno-sanitize=undefined)
 layoutcheck_library(layoutcheck_fuzz
   SOURCES protocol/child_process.cpp protocol/process_target.cpp protocol/stop.cpp run/block.cpp
           run/campaign.cpp run/checker.cpp run/expect.cpp run/finding.cpp run/findings.cpp run/peer_checker.cpp
-          run/reduce.cpp          run/reference_checker.cpp run/round_trip_checker.cpp run/source.cpp run/workers.cpp
+          run/reduce.cpp run/reference_checker.cpp run/round_trip_checker.cpp run/source.cpp run/workers.cpp
           adapters/libtorch/target.cpp run/call_checker.cpp shrink/shrink.cpp shrink/shrink_call.cpp
   USES layoutcheck_core_target layoutcheck_generate layoutcheck_grade layoutcheck_legacy layoutcheck_operators
        layoutcheck_plain_calls)
@@ -65,6 +65,10 @@ layoutcheck_test(fuzz_test
   SOURCES generate/generator_test.cpp operators/call_generator_test.cpp run/campaign_test.cpp run/reference_checker_test.cpp
           run/round_trip_checker_test.cpp shrink/shrink_test.cpp
   USES layoutcheck_fuzz)
+if(LAYOUTCHECK_TESTS AND NOT LAYOUTCHECK_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  layoutcheck_test(overflow_watch_test SOURCES targets/overflow_watch_test.cpp USES layoutcheck_overflow_watch)
+  target_compile_options(overflow_watch_test PRIVATE -fsanitize=signed-integer-overflow,unsigned-integer-overflow)
+endif()
 layoutcheck_test(reference_test SOURCES run/reference_test.cpp USES layoutcheck_fuzz LibTorch::ATen)
 layoutcheck_benchmark(peer_benchmark SOURCES run/peer_benchmark.cpp
   USES layoutcheck::core layoutcheck_generate LibTorch::ATen)

@@ -1,4 +1,4 @@
-find_package(LibTorch REQUIRED)
+find_package(LibTorch 2.7 REQUIRED)
 
 # It links the model, and never the layout rules.
 layoutcheck_library(layoutcheck_reference

@@ -3,6 +3,7 @@
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/from_blob.h>
+#include <ATen/ops/ones.h>
 #include <c10/util/Logging.h>
 #include <torch/csrc/api/include/torch/version.h>
 
@@ -41,6 +42,13 @@ at::Tensor over_memory(void* data, std::size_t nbytes, c10::ScalarType type, c10
 std::string libtorch_version() { return TORCH_VERSION; }
 
 bool libtorch_has_gpu() { return at::hasCUDA(); }
+
+std::optional<std::string> find_gpu_fault(DeviceIndex gpu) try {
+  at::ones({2}, at::Device(at::kCUDA, gpu)).cpu();
+  return std::nullopt;
+} catch (const c10::Error& error) {
+  return error.what_without_backtrace();
+}
 
 std::vector<std::uint8_t> logical_bytes(const RawTensor& tensor, std::optional<DeviceIndex> gpu) {
   if (std::ranges::count(tensor.sizes, 0) > 0) return {};

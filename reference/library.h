@@ -16,6 +16,8 @@ std::string libtorch_version();
 
 /// Whether LibTorch was built with CUDA, and finds a GPU.
 bool libtorch_has_gpu();
+/// Why LibTorch cannot run even a small kernel on a GPU.
+std::optional<std::string> find_gpu_fault(DeviceIndex gpu);
 
 /// A tensor of any dtype, as bytes in a buffer that holds it.
 struct RawTensor {

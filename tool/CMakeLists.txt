@@ -1,6 +1,6 @@
 find_package(CLI11 2.6 REQUIRED)
 
-add_executable(layoutcheck
+add_library(layoutcheck_tool OBJECT
   main.cpp inputs.cpp option_values.cpp options.cpp
   commands/adapter.cpp commands/check.cpp commands/commands.cpp commands/programs.cpp commands/run.cpp
   commands/targets.cpp report/model_report.cpp report/output.cpp report/run_notes.cpp
@@ -8,8 +8,9 @@ add_executable(layoutcheck
   report/cpp_reproducer.cpp report/finding_text.cpp report/layout_detail.cpp report/python_lines.cpp
   report/python_reproducer.cpp report/reproducer.cpp report/run_report.cpp report/support_report.cpp
   report/terminal.cpp)
-target_link_libraries(layoutcheck PRIVATE
-  layoutcheck_models layoutcheck_pte layoutcheck_cuda CLI11::CLI11)
+target_link_libraries(layoutcheck_tool PUBLIC layoutcheck_models layoutcheck_pte PRIVATE CLI11::CLI11)
+add_executable(layoutcheck)
+target_link_libraries(layoutcheck PRIVATE layoutcheck_tool layoutcheck_cuda)
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)  # It runs once, and is slow to optimise.
 
 # The corpus is found from the program's own place, so the build tree mirrors an install.
@@ -27,7 +28,7 @@ foreach(folder IN LISTS adapter_headers)
   get_filename_component(library "${folder}" NAME)
   file(CREATE_LINK "${folder}" "${data_dir}/include/${library}" SYMBOLIC)
 endforeach()
-target_compile_definitions(layoutcheck PRIVATE
+target_compile_definitions(layoutcheck_tool PRIVATE
   "LAYOUTCHECK_VERSION=\"${PROJECT_VERSION}\"" "LAYOUTCHECK_DATA_FROM_BIN=\"${data_from_bin}\"")
 
 layoutcheck_gpu_test(gpu_round_trips layoutcheck roundtrip --device cuda --seed 1 --cases 2000)

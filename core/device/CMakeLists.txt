@@ -8,6 +8,11 @@ if(LAYOUTCHECK_TOOL)
   layoutcheck_gpu_test(gpu_allocator cuda_device_test)
 endif()
 
+if(LAYOUTCHECK_TESTS)
+  layoutcheck_library(layoutcheck_stand_in_cuda SOURCES cuda_device.cpp stand_in/cuda_runtime.cpp USES layoutcheck_model)
+  target_include_directories(layoutcheck_stand_in_cuda PRIVATE stand_in)
+endif()
+
 if(LAYOUTCHECK_CUDA)
   set(CUDAToolkit_rt_LIBRARY rt CACHE STRING "")  # The search misses it in a conda sysroot.
   find_package(CUDAToolkit QUIET)

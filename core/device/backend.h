@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "layoutcheck/device/allocator.h"
@@ -18,6 +19,13 @@ struct DeviceLedger {
   friend bool operator==(const DeviceLedger&, const DeviceLedger&) = default;
 };
 
+/// An error that says nothing of the arguments of the call that met it, so that no later result of
+/// the device can be graded.
+struct DeviceFault {
+  std::string message;
+  bool is_kernel_bug = false;  ///< Otherwise the machine or the build is to blame.
+};
+
 /// An allocator whose device can also read a tensor by its strides, as round trips need.
 class DeviceBackend : public DeviceAllocator {
  public:
@@ -27,6 +35,8 @@ class DeviceBackend : public DeviceAllocator {
   virtual std::string description(DeviceIndex index) const = 0;
   virtual int device_count() const = 0;
   virtual DeviceLedger ledger() const = 0;
+  /// The first one, if there has been any.
+  virtual std::optional<DeviceFault> fault() const { return std::nullopt; }
   /// Packs the elements of `from` into `to` in logical order. Both are device memory.
   virtual DeviceResult<void> gather(void* to, const void* from, const GatherPlan& plan,
                                     DeviceIndex index) = 0;

@@ -3,6 +3,8 @@
 #include <cuda_runtime_api.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 
 #include "layoutcheck/device/gather_kernel.h"
@@ -10,15 +12,19 @@
 namespace layoutcheck {
 namespace {
 
-DeviceResult<void> checked(cudaError_t status) {
-  if (status == cudaSuccess) return {};
-  cudaGetLastError();  // Clears the failure, or the next kernel launch would report it as its own.
-  return std::unexpected(static_cast<DeviceCode>(status));
+// What a kernel's own code can cause. Each fails every later call until the process ends.
+constexpr std::array kKernelBugs{cudaErrorIllegalAddress,     cudaErrorAssert,
+                                 cudaErrorHardwareStackError, cudaErrorIllegalInstruction,
+                                 cudaErrorMisalignedAddress,  cudaErrorInvalidAddressSpace,
+                                 cudaErrorInvalidPc,          cudaErrorLaunchFailure};
+
+std::string error_text(cudaError_t status) {
+  return fmt::format("CUDA error {}: {}", static_cast<int>(status), cudaGetErrorString(status));
 }
 
 class CudaDevice final : public DeviceBackend {
  public:
-  explicit CudaDevice(int device_count) : device_count_(device_count) {}
+  CudaDevice(DeviceIndex gpu, int device_count) : gpu_(gpu), device_count_(device_count) {}
 
   DeviceResult<void*> allocate(std::size_t nbytes, DeviceIndex index) override {
     void* data = nullptr;
@@ -51,10 +57,16 @@ class CudaDevice final : public DeviceBackend {
     return on_device(index, [&] { return finished(launch_gather(to, from, plan)); });
   }
 
-  std::string description(DeviceIndex index) const override {
+  std::string description(DeviceIndex) const override {
     cudaDeviceProp properties{};
-    const bool known = checked(cudaGetDeviceProperties(&properties, index)).has_value();
-    return fmt::format("{} (cuda:{})", known ? properties.name : "unnamed GPU", index);
+    const bool known = cudaGetDeviceProperties(&properties, gpu_) == cudaSuccess;
+    return fmt::format("{} (cuda:{})", known ? properties.name : "unnamed GPU", gpu_);
+  }
+
+  std::optional<DeviceFault> fault() const override {
+    const cudaError_t status = first_fault_;
+    if (status == cudaSuccess) return std::nullopt;
+    return DeviceFault{error_text(status), std::ranges::count(kKernelBugs, status) > 0};
   }
 
   int device_count() const override { return device_count_; }
@@ -65,20 +77,26 @@ class CudaDevice final : public DeviceBackend {
     return started == cudaSuccess ? cudaStreamSynchronize(nullptr) : started;
   }
 
-  // Makes the call on GPU `index`, and leaves the thread's current GPU as it was.
+  // The thread's earlier GPU is not restored: cudaSetDevice would open a context on it, and fail if
+  // it is busy.
   template <class Call>
-  DeviceResult<void> on_device(DeviceIndex index, const Call& call) const {
-    if (index < 0 || index >= device_count_) return checked(cudaErrorInvalidDevice);
-    int previous = 0;
-    if (const auto found = checked(cudaGetDevice(&previous)); !found) return found;
-    if (previous == index) return checked(call());
-    if (const auto moved = checked(cudaSetDevice(index)); !moved) return moved;
-    const auto result = checked(call());
-    const auto restored = checked(cudaSetDevice(previous));
-    return result ? restored : result;
+  DeviceResult<void> on_device(DeviceIndex index, const Call& call) {
+    const bool exists = index >= 0 && index < device_count_;
+    cudaError_t status = exists ? cudaSetDevice(gpu_) : cudaErrorInvalidDevice;
+    if (status == cudaSuccess) status = call();
+    if (status == cudaSuccess) return {};
+    cudaGetLastError();  // Clears the failure, or the next kernel launch would report it as its
+                         // own.
+    if (exists && status != cudaErrorInvalidValue) {
+      cudaError_t none = cudaSuccess;
+      first_fault_.compare_exchange_strong(none, status);
+    }
+    return std::unexpected(static_cast<DeviceCode>(status));
   }
 
+  DeviceIndex gpu_;
   int device_count_;
+  std::atomic<cudaError_t> first_fault_ = cudaSuccess;
   std::atomic<std::int64_t> live_allocations_ = 0;
 };
 
@@ -89,17 +107,16 @@ std::expected<std::shared_ptr<DeviceBackend>, std::string> open_cuda_device(Devi
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
     int driver = 0;
     const bool no_driver = cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0;
-    return std::unexpected(no_driver ? "no NVIDIA driver is installed"
-                                     : cudaGetErrorString(status));
+    return std::unexpected(no_driver ? "no NVIDIA driver is installed" : error_text(status));
   }
   if (index >= count) {
     return std::unexpected(
         fmt::format("there is no cuda:{}, as the number of GPUs is {}", index, count));
   }
-  auto device = std::make_shared<CudaDevice>(count);
+  auto device = std::make_shared<CudaDevice>(index, count);
   // A GPU can be listed and yet be busy, or out of memory.
   const auto probe = device->allocate(1, index);
-  if (!probe) return std::unexpected(cudaGetErrorString(static_cast<cudaError_t>(probe.error())));
+  if (!probe) return std::unexpected(error_text(static_cast<cudaError_t>(probe.error())));
   device->deallocate(*probe, index);
   return device;
 }

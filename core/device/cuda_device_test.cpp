@@ -51,7 +51,7 @@ int count_failures(DeviceBackend& gpu) {
 int main() {
   const auto gpu = layoutcheck::open_cuda_device();
   if (!gpu) {
-    fmt::print("skipped: {}\n", gpu.error());
+    fmt::print("no usable GPU: {}\n", gpu.error());
     return 3;
   }
   return layoutcheck::count_failures(**gpu) == 0 ? 0 : 1;

@@ -80,7 +80,8 @@ class PlanWalk {
     for (const ModelTensor* const input : tensors_in(method_.inputs)) write(*input);
     // The exporter lists a constant or a buffer before its views.
     for (const ModelTensor& tensor : method_.tensors) {
-      if (first_listed_.emplace(storage_of(tensor), &tensor).second && tensor.has_data()) write(tensor);
+      if (first_listed_.emplace(storage_of(tensor), &tensor).second && tensor.has_data())
+        write(tensor);
     }
     for (std::size_t at = 0; at < method_.instructions.size(); ++at) {
       const Instruction& instruction = method_.instructions[at];
@@ -93,7 +94,8 @@ class PlanWalk {
         if (!std::ranges::contains(written, tensor)) read(*tensor, at);
       }
       for (const ModelTensor* const tensor : written) {
-        instruction.kind == InstructionKind::Move ? move(*tensors.front(), *tensor) : write(*tensor);
+        instruction.kind == InstructionKind::Move ? move(*tensors.front(), *tensor)
+                                                  : write(*tensor);
       }
     }
     for (const ModelTensor* const output : tensors_in(method_.outputs)) read(*output, std::nullopt);
@@ -160,7 +162,8 @@ class PlanWalk {
   void read(const ModelTensor& tensor, std::optional<std::size_t> at) {
     const Storage storage = storage_of(tensor);
     // A buffer that starts with no values has its memory to itself.
-    if (!owners_.contains(storage) && !is_defined_[tensor.index] && tensor.place) write(*first_listed_.at(storage));
+    if (!owners_.contains(storage) && !is_defined_[tensor.index] && tensor.place)
+      write(*first_listed_.at(storage));
     const auto owner = owners_.find(storage);
     if (owner == owners_.end()) return;
     owner->second.was_read = true;
@@ -170,7 +173,9 @@ class PlanWalk {
     if (owner->second.is_elsewhere) {
       found_.push_back({&tensor, &source, at, ViewFault::SourceIsElsewhere});
     } else if (!have_same_placement(tensor, source)) {
-      found_.push_back({&tensor, &source, at, may_be_no_view(tensor, source) ? ViewFault::MaybeOtherOrder : ViewFault::OtherOrder});
+      found_.push_back(
+          {&tensor, &source, at,
+           may_be_no_view(tensor, source) ? ViewFault::MaybeOtherOrder : ViewFault::OtherOrder});
     }
   }
 

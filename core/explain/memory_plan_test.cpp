@@ -80,6 +80,28 @@ TEST(MemoryPlan, ADelegatesInputsAreToldFromItsOutputs) {
   EXPECT_EQ(count_misplaced({kernel(0, 1), kernel(1, 4), delegate({4, 2, 0}), kernel(2, 3)}), 0U);
 }
 
+TEST(MemoryPlan, AViewOfWhatABranchReturnsIsAtAnAddressThatNothingWrites) {
+  const Instruction move{.kind = InstructionKind::Move, .args = {4, 1}};
+  const ModelMethod method = method_with({kernel(0, 4), move, kernel(2, 3)});
+  EXPECT_EQ(find_misplaced_views(method).at(0).fault, ViewFault::SourceIsElsewhere);
+}
+
+TEST(MemoryPlan, ABufferThatStartsWithNoValuesHasViewsToo) {
+  EXPECT_EQ(count_misplaced({kernel(2, 3), kernel(0, 1)}), 1U);
+}
+
+TEST(MemoryPlan, AConstantWithEqualElementsMayShareItsBytesByChance) {
+  ModelMethod method = method_with({kernel(2, 3)});
+  for (const std::size_t constant : {1, 2}) {
+    method.tensors[constant].place.reset();
+    method.tensors[constant].data_index = 1;
+  }
+  EXPECT_EQ(find_misplaced_views(method).at(0).fault, ViewFault::MaybeOtherOrder);
+  method.tensors[1].is_varied = true;
+  method.tensors[2].sizes = {1, 2, 4, 1};
+  EXPECT_EQ(find_misplaced_views(method).at(0).fault, ViewFault::OtherOrder);
+}
+
 TEST(Loader, RefusesAMissingDimOrderANewerSchemaAndAWeightInAnotherOrder) {
   const ModelMethod sound = method_with({});
   EXPECT_TRUE(loader_refusals(sound, {}).empty());

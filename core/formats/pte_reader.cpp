@@ -63,7 +63,7 @@ class ProgramReader {
              .inputs = budget_.list<Dims>(method.inputs()),
              .outputs = budget_.list<Dims>(method.outputs()),
              .schema_version = program_.version(),
- .has_delegate_weights = flatbuffers::VectorLength(program_.delegate_weights()) > 0};
+             .has_delegate_weights = flatbuffers::VectorLength(program_.delegate_weights()) > 0};
     budget_.spend(sizeof read_);
     const auto values = pte::entries_of(method.values());
     value_count_ = std::ssize(values);
@@ -145,8 +145,10 @@ class ProgramReader {
     }
     if (!std::ranges::is_sorted(tensor.dim_order) && layout.numel > 1) {
       const std::int64_t width = item_size(tensor.dtype);
-      const pte::Bytes start = constant_bytes_.subspan(offset, std::min<std::int64_t>(layout.numel, 256) * width);
-      tensor.is_varied = !std::ranges::equal(start.subspan(width), start.first(start.size() - width));
+      const pte::Bytes start =
+          constant_bytes_.subspan(offset, std::min<std::int64_t>(layout.numel, 256) * width);
+      tensor.is_varied =
+          !std::ranges::equal(start.subspan(width), start.first(start.size() - width));
     }
     using enum ScalarType;
     if (layout.numel <= kMostElementsRead &&

@@ -69,7 +69,7 @@ struct ModelMethod {
   std::vector<ModelValue> values{};
   std::vector<Instruction> instructions{};  ///< Of all its chains, in order.
   std::uint32_t schema_version = 0;         ///< Of its file.
-  bool has_delegate_weights = false;  ///< Whether its file holds any.
+  bool has_delegate_weights = false;        ///< Whether its file holds any.
 
   /// Null if the value is no tensor.
   const ModelTensor* tensor_at(std::int64_t value) const {

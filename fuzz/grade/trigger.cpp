@@ -24,8 +24,10 @@ Trigger trigger_of(const Case& test) {
   Trigger trigger{.rank = static_cast<std::uint8_t>(std::min(test.sizes.size(), kHighRank)),
                   .has_layout = !test.dim_order.empty() || !test.strides.empty(),
                   .has_size1_stride = !test.strides.empty() && test.sizes.contains(1)};
-  trigger.has_large_number =
-      std::ranges::any_of(test.sizes, [](std::int64_t size) { return magnitude(size) > kLarge; });
+  const auto is_large = [](std::int64_t number) { return magnitude(number) > kLarge; };
+  trigger.has_large_number = std::ranges::any_of(test.sizes, is_large) ||
+                             std::ranges::any_of(test.strides, is_large) ||
+                             is_large(test.storage_offset);
   return trigger;
 }
 

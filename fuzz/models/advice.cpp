@@ -26,9 +26,10 @@ bool has_own_output_order(const OperatorCall& call) {
   const auto inputs = std::span(call.tensors).first(count_inputs(call));
   const bool all_row_major = std::ranges::all_of(inputs, &Dims::empty, &CallTensor::dim_order);
   return !call.name.starts_with("dim_order_ops::") &&
-         std::ranges::any_of(std::span(call.tensors).subspan(inputs.size()), [&](const CallTensor& out) {
-           return !out.dim_order.empty() && (all_row_major || call.name == "aten::nonzero.out");
-         });
+         std::ranges::any_of(
+             std::span(call.tensors).subspan(inputs.size()), [&](const CallTensor& out) {
+               return !out.dim_order.empty() && (all_row_major || call.name == "aten::nonzero.out");
+             });
 }
 
 std::vector<std::string> fixes_for_call(const InstructionCall& failing) {
@@ -55,11 +56,14 @@ std::vector<std::string> fixes_for_call(const InstructionCall& failing) {
 
 std::vector<std::string> fixes_for_view(const MisplacedView& misplaced) {
   if (misplaced.fault == ViewFault::SourceIsElsewhere) {
-    return {fmt::format("in the model, call {} on the branch's result before the view, reshape or flatten", kClone)};
+    return {fmt::format(
+        "in the model, call {} on the branch's result before the view, reshape or flatten",
+        kClone)};
   }
-  const std::string clone = misplaced.source->is_constant()
-              ? fmt::format("store the viewed weight row-major, with w.data = w.data{}", kClone)
-              : fmt::format("in the model, call {} before the view, reshape or flatten", kClone);
+  const std::string clone =
+      misplaced.source->is_constant()
+          ? fmt::format("store the viewed weight row-major, with w.data = w.data{}", kClone)
+          : fmt::format("in the model, call {} before the view, reshape or flatten", kClone);
   return {clone, export_row_major()};
 }
 

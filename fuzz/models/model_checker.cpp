@@ -38,8 +38,12 @@ std::vector<const ModelTensor*> tensors_of(const ModelMethod& method,
 bool takes_other_orders(const ModelMethod& method) {
   // Buffers are listed before the inputs, whether or not they have data.
   const std::int64_t last_input = method.inputs.empty() ? -1 : std::ranges::max(method.inputs);
-  const auto is_given = [&](const ModelTensor& tensor) { return tensor.index <= last_input || tensor.has_data(); };
-  return std::ranges::any_of(method.tensors, [&](const ModelTensor& tensor) { return !is_row_major(&tensor) && is_given(tensor); });
+  const auto is_given = [&](const ModelTensor& tensor) {
+    return tensor.index <= last_input || tensor.has_data();
+  };
+  return std::ranges::any_of(method.tensors, [&](const ModelTensor& tensor) {
+    return !is_row_major(&tensor) && is_given(tensor);
+  });
 }
 
 InstructionResult result_of_call(const InstructionCall& made, const CaseRun& case_run) {
@@ -61,7 +65,9 @@ InstructionResult result_of_call(const InstructionCall& made, const CaseRun& cas
   }
   if (!found.fails()) return found;
   if (has_own_output_order(made.call.value())) {
-    found.causes.emplace_back("the exporter gives this operator's output its dim order whatever the inputs are, and no fix is known");
+    found.causes.emplace_back(
+        "the exporter gives this operator's output another dim order even if its inputs are "
+        "row-major, and no fix is known");
   } else {
     found.fixes = fixes_for_call(made);
   }
@@ -71,17 +77,23 @@ InstructionResult result_of_call(const InstructionCall& made, const CaseRun& cas
 InstructionResult result_of_view(const MisplacedView& misplaced) {
   const ViewFault fault = misplaced.fault;
   const auto both = [&](std::string_view relation, std::string_view rest) {
-    return fmt::format("value {}, {}, {} value {}, {}. {}", misplaced.view->index, tensor_text(*misplaced.view), relation,
-                       misplaced.source->index, tensor_text(*misplaced.source), rest);
+    return fmt::format("value {}, {}, {} value {}, {}. {}", misplaced.view->index,
+                       tensor_text(*misplaced.view), relation, misplaced.source->index,
+                       tensor_text(*misplaced.source), rest);
   };
   InstructionResult found{.result = Wrong, .fixes = fixes_for_view(misplaced)};
   if (fault == ViewFault::OtherOrder) {
-    found.causes = {both("is a view of", "The exporter removed the view, and the two orders put the elements in different places")};
+    found.causes = {both(
+        "is a view of",
+        "The exporter removed the view, and the two orders put the elements in different places")};
   } else if (fault == ViewFault::SourceIsElsewhere) {
-    found.causes = {both("is a view of", "The exporter removed the view, and planned it at an address that the branch does not write")};
+    found.causes = {both("is a view of",
+                         "The exporter removed the view, and planned it at an address that the "
+                         "branch does not write")};
   } else {
     found.result = Unchecked;
-    found.causes = {both("has the same bytes as", "If one is a view or reshape of the other, its elements are misplaced")};
+    found.causes = {both("has the same bytes as",
+                         "If one is a view or reshape of the other, its elements are misplaced")};
   }
   return found;
 }
@@ -89,15 +101,18 @@ InstructionResult result_of_view(const MisplacedView& misplaced) {
 // Such a kernel may refuse the made-up values, and take the app's.
 bool checks_values(const ModelMethod& method, const Instruction& instruction) {
   const auto tensors = tensors_of(method, instruction);
-  return instruction.kind == InstructionKind::Kernel && std::ranges::all_of(tensors, is_row_major) &&
+  return instruction.kind == InstructionKind::Kernel &&
+         std::ranges::all_of(tensors, is_row_major) &&
          std::ranges::any_of(tensors, [](const ModelTensor* tensor) {
-           return (tensor->dtype == ScalarType::Long || tensor->dtype == ScalarType::Int) && !tensor->is_constant();
+           return (tensor->dtype == ScalarType::Long || tensor->dtype == ScalarType::Int) &&
+                  !tensor->is_constant();
          });
 }
 
 // After a jump, the count of steps is no longer the position.
 std::optional<std::size_t> position_of(const ModelMethod& method, const MethodProgress& end) {
-  if (!end.step || *end.step < 0 || *end.step >= std::ssize(method.instructions)) return std::nullopt;
+  if (!end.step || *end.step < 0 || *end.step >= std::ssize(method.instructions))
+    return std::nullopt;
   const auto done = std::span(method.instructions).first(*end.step);
   if (std::ranges::contains(done, InstructionKind::Jump, &Instruction::kind)) return std::nullopt;
   return done.size();
@@ -243,10 +258,16 @@ MethodProgress ModelChecker::run(const std::filesystem::path& file, const ModelM
   MethodProgress end = run_with(0);
   const bool has_failed = end.state == RunState::Refused || end.state == RunState::Crashed;
   // The file does not say that a delegate has external weights, and XNNPACK crashes without them.
-  const bool may_lack_weights = !method.has_delegate_weights && std::ranges::contains(method.instructions, InstructionKind::Delegate, &Instruction::kind);
+  const bool may_lack_weights =
+      !method.has_delegate_weights &&
+      std::ranges::contains(method.instructions, InstructionKind::Delegate, &Instruction::kind);
   if (has_failed && !end.step && settings_.data.empty() &&
-      (end.message.contains("constant data") || (may_lack_weights && end.state == RunState::Crashed))) {
-    return {RunState::Lacking, {}, "a delegate's weights seem to be in a data file: pass it with --data. Without it, " + end.message};
+      (end.message.contains("constant data") ||
+       (may_lack_weights && end.state == RunState::Crashed))) {
+    return {RunState::Lacking,
+            {},
+            "a delegate's weights seem to be in a data file: pass it with --data. Without it, " +
+                end.message};
   }
   // The fault may be that of the inputs: 0 is a valid index, and 1 a valid divisor or length.
   const bool takes_integers = std::ranges::any_of(method.inputs, [&](std::int64_t value) {
@@ -262,9 +283,12 @@ MethodProgress ModelChecker::run(const std::filesystem::path& file, const ModelM
     }
     end.message += " (with integer inputs of all 0, and of all 1)";
   }
-  if (const auto position = position_of(method, end); has_failed && position && checks_values(method, method.instructions[*position])) {
+  if (const auto position = position_of(method, end);
+      has_failed && position && checks_values(method, method.instructions[*position])) {
     const Instruction& instruction = method.instructions[*position];
-    return {RunState::Lacking, end.step, fmt::format("on made-up inputs, which may be to blame, {} at {} stops with {}", instruction.name, place_of(instruction), end.message)};
+    return {RunState::Lacking, end.step,
+            fmt::format("on made-up inputs, which may be to blame, {} at {} stops with {}",
+                        instruction.name, place_of(instruction), end.message)};
   }
   return end;
 }

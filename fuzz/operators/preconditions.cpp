@@ -18,6 +18,15 @@ struct NamedArguments {
     const auto* const id = position ? call.args[*position].as<TensorId>() : nullptr;
     return id != nullptr ? &call[*id] : nullptr;
   }
+  bool is_true(std::string_view name) const {
+    const auto position = op.position_of(name);
+    return position && call.args[*position] == Argument{true};
+  }
+  // Whether the call has both tensors, and their sizes differ.
+  bool sizes_differ(std::string_view one, std::string_view other) const {
+    return tensor(one) != nullptr && tensor(other) != nullptr &&
+           tensor(one)->sizes != tensor(other)->sizes;
+  }
   Dims integers(std::string_view name) const {
     const auto position = op.position_of(name);
     if (!position) return {};
@@ -57,13 +66,44 @@ bool has_odd_pool_indices(const NamedArguments& args) {
   const CallTensor* const indices = args.tensor("indices");
   if (!args.op.picks_among_ties || self == nullptr || indices == nullptr) return false;
   const std::size_t spatial = args.op.name().contains("3d") ? 3 : 2;
-  if (self->sizes.size() < spatial || indices->sizes.size() != self->sizes.size()) return true;
+  if (self->sizes.size() < spatial || indices->sizes.size() != self->sizes.size() ||
+      args.sizes_differ("grad_output", "indices")) {
+    return true;
+  }
   const std::span sizes(self->sizes);
   const auto plane = static_cast<double>(rough_numel(sizes.last(spatial)));
   return !std::ranges::equal(sizes.first(sizes.size() - spatial),
                              std::span(indices->sizes).first(sizes.size() - spatial)) ||
          std::ranges::any_of(numbers_in(*indices),
                              [&](double index) { return index < 0 || index >= plane; });
+}
+
+// A dilated window of a max pool can step over the whole input, and then has no maximum.
+bool has_window_in_padding(const NamedArguments& args) {
+  const CallTensor* const self = args.tensor("self");
+  const Dims padding = args.integers("padding");
+  const Dims dilation = args.integers("dilation");
+  if (!args.op.name().contains("max_pool") || self == nullptr || padding.empty() ||
+      dilation.empty())
+    return false;
+  const std::size_t spatial =
+      std::min<std::size_t>(self->sizes.size(), args.op.name().contains("3d")   ? 3
+                                                : args.op.name().contains("2d") ? 2
+                                                                                : 1);
+  for (std::size_t dim = 0; dim < spatial; ++dim) {
+    // One number stands for every dim.
+    if (padding[dim % padding.size()] > 0 &&
+        dilation[dim % dilation.size()] > std::span(self->sizes).last(spatial)[dim])
+      return true;
+  }
+  return false;
+}
+
+bool has_odd_count(const NamedArguments& args) {
+  const CallTensor* const input = args.tensor("input");
+  const Dims numel = args.integers("numel");
+  return input != nullptr && !numel.empty() &&
+         (numel[0] != rough_numel(input->sizes) || args.integers("bit_width").contains(0));
 }
 
 }  // namespace
@@ -74,6 +114,12 @@ std::optional<std::string_view> find_broken_precondition(const Operator& op,
   if (args.integers("kernel_size").contains(0) || args.integers("n_bins").contains(0)) {
     return "a window or a count of bins is 0";
   }
+  if (args.is_true("unsafe")) return "its own checks are turned off";
+  if (op.name().contains("binary_cross_entropy") && args.sizes_differ("self", "target")) {
+    return "the target has other sizes than the input";
+  }
+  if (has_odd_count(args)) return "the count of elements or of bits does not suit the input";
+  if (has_window_in_padding(args)) return "a window may lie wholly in the padding";
   if (has_odd_groups(args)) return "N, C and the count of groups do not suit the input";
   if (has_odd_statistics(args)) return "the saved mean and deviation do not suit the input";
   if (has_odd_pool_indices(args)) return "the indices are not those of a pool of this input";

@@ -32,9 +32,9 @@ void round_to_dtype(Outcome& expect, ScalarType dtype) {
   if (!has_values(dtype)) return;
   const auto rounded = [&](double number) {
     return with_value_type(dtype, [&]<class T>(T) {
- if constexpr (FloatValue<T>) return convert<double>(convert<T>(number));
- return number;
-});
+      if constexpr (FloatValue<T>) return convert<double>(convert<T>(number));
+      return number;
+    });
   };
   if (expect.elements) std::ranges::transform(*expect.elements, expect.elements->begin(), rounded);
   if (auto& range = expect.range)

@@ -10,6 +10,7 @@
 #include "fuzz/generate/random.h"
 #include "fuzz/grade/mismatch.h"
 #include "layoutcheck/device/simulated_device.h"
+#include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/tensor/factories.h"
 #include "reference/library.h"
 
@@ -269,31 +270,47 @@ void RoundTripChecker::run_and_grade(std::span<CaseRun> case_runs) {
       case_run.actual = {.verdict = Verdict::Skipped};
       continue;
     }
-    const DeviceLedger before = backend_->ledger();
-    steps_.check({&case_run, 1});
-    if (case_run.grade.failure) continue;
-    if (case_run.actual.verdict == Verdict::Accept) {
-      Case with_data = case_run.tensor_case();
-      if (with_data.op == Op::Validate) with_data.op = Op::FromBlob;
-      const DataUse data = data_use_for(with_data, steps_.max_bytes());
-      const auto tensor = core_->final_tensor(with_data, data);
-      // A trip checks ExecuTorch's rules for a transfer, which profile pytorch does not have.
-      if (data == DataUse::None || !tensor || with_data.profile == Profile::PyTorch) {
-        case_run.actual = {.verdict = Verdict::Skipped};
-        case_run.grade = {};
-      } else if (!Trip(*this, **tensor, case_run).run()) {
-        continue;
-      }
+    make_trip(case_run);
+    const auto fault = backend_->fault();
+    if (!fault) continue;
+    if (!fault->is_kernel_bug) {
+      throw CannotRun(
+          fmt::format("the GPU cannot run {}: {}", to_json(case_run.test), fault->message));
     }
-    if (const DeviceLedger after = backend_->ledger(); after != before) {
-      case_run.grade.failure = {.symptom = Symptom::DeviceMisuse, .call = "round-trip"};
-      case_run.actual.message = fmt::format(
-          "{} leaks, {} double frees, {} frees on the wrong index, {} accesses out of bounds",
-          after.live_allocations - before.live_allocations,
-          after.double_frees - before.double_frees,
-          after.wrong_index_frees - before.wrong_index_frees,
-          after.bad_accesses - before.bad_accesses);
+    throw FatalFailure(
+        {.test = case_run.test,
+         .actual = {.verdict = Verdict::Crash,
+                    .message =
+                        fault->message +
+                        ". It lasts until the process ends, so the run stopped at this case"},
+         .grade = {true, Failure{.symptom = Symptom::DeviceMisuse, .call = "kernel"}}});
+  }
+}
+
+void RoundTripChecker::make_trip(CaseRun& case_run) {
+  const DeviceLedger before = backend_->ledger();
+  steps_.check({&case_run, 1});
+  if (case_run.grade.failure) return;
+  if (case_run.actual.verdict == Verdict::Accept) {
+    Case with_data = case_run.tensor_case();
+    if (with_data.op == Op::Validate) with_data.op = Op::FromBlob;
+    const DataUse data = data_use_for(with_data, steps_.max_bytes());
+    const auto tensor = core_->final_tensor(with_data, data);
+    // A trip checks ExecuTorch's rules for a transfer, which profile pytorch does not have.
+    if (data == DataUse::None || !tensor || with_data.profile == Profile::PyTorch) {
+      case_run.actual = {.verdict = Verdict::Skipped};
+      case_run.grade = {};
+    } else if (!Trip(*this, **tensor, case_run).run()) {
+      return;
     }
+  }
+  if (const DeviceLedger after = backend_->ledger(); after != before) {
+    case_run.grade.failure = {.symptom = Symptom::DeviceMisuse, .call = "round-trip"};
+    case_run.actual.message = fmt::format(
+        "{} leaks, {} double frees, {} frees on the wrong index, {} accesses out of bounds",
+        after.live_allocations - before.live_allocations, after.double_frees - before.double_frees,
+        after.wrong_index_frees - before.wrong_index_frees,
+        after.bad_accesses - before.bad_accesses);
   }
 }
 

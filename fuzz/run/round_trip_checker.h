@@ -33,6 +33,8 @@ class RoundTripChecker final : public Checker {
  private:
   class Trip;
 
+  void make_trip(CaseRun& case_run);
+
   std::shared_ptr<DeviceBackend> backend_;
   Device device_;
   bool libtorch_too_;

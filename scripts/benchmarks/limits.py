@@ -12,10 +12,14 @@ def cap_memory():
     resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
 
-def row(what, *arguments, before=None):
+def row(what, *arguments, before=None, stop_after=None):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     start = time.perf_counter()
     run = subprocess.Popen(["layoutcheck", *arguments], preexec_fn=before, **quiet)
+    if stop_after:
+        time.sleep(stop_after)
+        start = time.perf_counter()
+        run.terminate()
     _, status, usage = os.wait4(run.pid, 0)
     run.returncode = os.waitstatus_to_exitcode(status)
     seconds = time.perf_counter() - start
@@ -43,6 +47,8 @@ row(
     "--seed=1",
     "--cases=100000",
 )
+row("`fuzz --time 3s`, on a target that never answers", "fuzz", "--time=3s", "--target=sleep 999")
+row("the same with no `--time`, from SIGTERM", "fuzz", "--target=sleep 999", stop_after=3)
 with tempfile.TemporaryDirectory() as folder:
     file = Path(folder, "input.json")
     for lines in (1000, 100_000, 1_000_000):
@@ -53,6 +59,10 @@ with tempfile.TemporaryDirectory() as folder:
                 check=True,
             )
         row(f"`check`, {lines:,} lines", "check", file)
+    file.write_text(
+        "".join(f'{{"sizes": [{n}], "expect": {{"numel": -1}}}}\n' for n in range(40_000))
+    )
+    row("`replay`, 40,000 missed expects", "replay", file)
     file.write_text('{"sizes": ' + "[" * 100_000 + "]" * 100_000 + "}")
     row("`check`, nested 100,000 deep, under a 1 GiB cap", "check", file, before=cap_memory)
     file.write_text('{"sizes": [' + "1," * 9_999_999 + "1]}")

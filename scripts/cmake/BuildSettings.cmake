@@ -67,10 +67,12 @@ function(layoutcheck_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
-# A command that exits with 3 where there is no GPU, and is then reported as skipped.
+# A command that needs a GPU. It is skipped only if it says that there is none: one that is busy or
+# broken fails the test.
+set(LAYOUTCHECK_NO_GPU "no NVIDIA driver is installed|CUDA error 100:|has no CUDA")
 function(layoutcheck_gpu_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 3)
+  set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "${LAYOUTCHECK_NO_GPU}")
 endfunction()
 
 function(layoutcheck_benchmark name)

@@ -22,9 +22,20 @@ find_library(LibTorch_C10 c10 HINTS "${library_dir}" NO_CMAKE_PATH)
 find_library(LibTorch_CPU torch_cpu HINTS "${library_dir}" NO_CMAKE_PATH)
 find_library(LibTorch_CUDA torch_cuda HINTS "${library_dir}" NO_DEFAULT_PATH)
 
+# The numbers have moved from the first of these headers to the second.
+foreach(header csrc/api/include/torch/version.h headeronly/version.h)
+  if(EXISTS "${LibTorch_INCLUDE_DIR}/torch/${header}")
+    file(READ "${LibTorch_INCLUDE_DIR}/torch/${header}" text)
+    if(text MATCHES "define TORCH_VERSION[ \\\n]+\"([0-9]+\\.[0-9]+\\.[0-9]+)")
+      set(LibTorch_VERSION "${CMAKE_MATCH_1}")
+    endif()
+  endif()
+endforeach()
+
 include(FindPackageHandleStandardArgs)
 find_package_handle_standard_args(LibTorch
-  REQUIRED_VARS LibTorch_INCLUDE_DIR LibTorch_C10 LibTorch_CPU
+  REQUIRED_VARS LibTorch_INCLUDE_DIR LibTorch_C10 LibTorch_CPU LibTorch_VERSION
+  VERSION_VAR LibTorch_VERSION
   REASON_FAILURE_MESSAGE "Set CMAKE_PREFIX_PATH to a LibTorch, or pip install torch.")
 
 if(LibTorch_FOUND AND NOT TARGET LibTorch::ATen)
@@ -33,4 +44,16 @@ if(LibTorch_FOUND AND NOT TARGET LibTorch::ATen)
   target_link_libraries(LibTorch::ATen INTERFACE "${LibTorch_CPU}" "${LibTorch_C10}")
   # Its own needs, such as a libstdc++ newer than the compiler's, are met beside it when it loads.
   target_link_options(LibTorch::ATen INTERFACE LINKER:--allow-shlib-undefined)
+
+  # A function that takes a std::string links only if both sides agree on what that is.
+  try_compile(abi_matches SOURCE_FROM_CONTENT abi.cpp [[
+      #include <c10/core/Device.h>
+      int main() { return c10::Device(std::string("cpu")).is_cuda(); }]]
+    LINK_LIBRARIES LibTorch::ATen CXX_STANDARD 23 NO_CACHE OUTPUT_VARIABLE log)
+  if(NOT abi_matches)
+    message(NOTICE "${log}")
+    message(FATAL_ERROR
+      "${CMAKE_CXX_COMPILER} cannot link with the LibTorch in ${library_dir}. The usual cause is another "
+      "C++ ABI: LibTorch needs libstdc++, with the _GLIBCXX_USE_CXX11_ABI that it was built with.")
+  endif()
 endif()

@@ -1,3 +1,3 @@
 include(CMakeFindDependencyMacro)
-find_dependency(fmt 10)
+find_dependency(fmt @fmt_needed@)
 include("${CMAKE_CURRENT_LIST_DIR}/targets.cmake")

@@ -35,7 +35,11 @@ class Variant:
 def build(variant: Variant) -> tuple[nn.Module, Tensor]:
     torch.manual_seed(0)
     entry = ZOO[variant.model]
-    model = Small(entry.make(), variant.advice == "clone") if entry.is_small else entry.make()
+    clones = variant.advice == "clone"
+    if clones and entry.mended:
+        model = Small(entry.mended)
+    else:
+        model = Small(entry.make(), clones) if entry.is_small else entry.make()
     x = torch.randint(1000, entry.sizes) if entry.takes_tokens else torch.randn(entry.sizes)
     if variant.channels_last and x.dim() >= 4:
         order = torch.channels_last if x.dim() == 4 else torch.channels_last_3d

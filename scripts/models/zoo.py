@@ -58,6 +58,7 @@ class Entry:
     is_small: bool = True
     takes_tokens: bool = False
     dynamic_dims: dict[int, int] = field(default_factory=dict)  # The bound of each.
+    mended: Callable[[Tensor], Tensor] | None = None  # If the advised clone goes inside the step.
 
 
 def batch_norm() -> nn.Module:
@@ -156,6 +157,12 @@ ZOO: dict[str, Entry] = {
     ),
     "volume": Entry(lambda: lambda x: x * x.flip(2), (2, 3, 2, 4, 4)),
     "dynamic-flatten": Entry(lambda: STEPS["flatten"], dynamic_dims={2: 12}),
+    "branch-flatten": Entry(
+        lambda: lambda x: branch(x, torch.sin).flatten(2),
+        mended=lambda x: (
+            branch(x, torch.sin).clone(memory_format=torch.contiguous_format).flatten(2)
+        ),
+    ),
     "dynamic-conv": Entry(lambda: nn.Conv2d(4, 5, 3), dynamic_dims={0: 4}),
     "resnet18": Entry(lambda: timm_model("resnet18.a1_in1k"), (1, 3, 224, 224), False),
     "resnet50": Entry(lambda: timm_model("resnet50.a1_in1k"), (1, 3, 224, 224), False),

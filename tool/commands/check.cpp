@@ -219,7 +219,9 @@ class Check {
   void check_program(const std::filesystem::path& file) {
     const auto model = read_program(file);
     if (!model) return inputs_.refuse({file.string()}, model.error());
-    if (model->empty()) return inputs_.refuse({file.string()}, "the program has no method, so it is empty or damaged");
+    if (model->empty())
+      return inputs_.refuse({file.string()},
+                            "the program has no method, so it is empty or damaged");
     std::vector<MethodResult> methods;
     for (const ModelMethod& method : *model) methods.push_back(models().check(file, method));
     progress_.erase();

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -21,6 +22,14 @@ os.environ["XDG_DATA_HOME"] = "/nonexistent"
 
 def python_command(script, *arguments):
     return shlex.join([sys.executable, str(script), *map(str, arguments)])
+
+
+def faulty(*faults):
+    return python_command(Path(__file__).with_name("faulty_target.py"), *faults)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
 def json_lines(cases):
@@ -48,12 +57,13 @@ class CommandTest(unittest.TestCase):
     """Each test has an empty working folder."""
 
     maxDiff = None
+    program = "layoutcheck"
 
     def setUp(self):
         self.enterContext(contextlib.chdir(self.enterContext(tempfile.TemporaryDirectory())))
 
     def call(self, *arguments, status=0, stdin=""):
-        command = ["layoutcheck", *map(str, arguments)]
+        command = [self.program, *map(str, arguments)]
         done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, status, done.stdout[-3000:] + done.stderr[-3000:])
         return done
@@ -63,6 +73,16 @@ class CommandTest(unittest.TestCase):
 
     def results(self, *arguments, **options):
         return self.lines(*arguments, "--format", "json", **options)
+
+    def reports(self, *arguments, **options):
+        """The text of one run's report in each format."""
+        formats = ("text", "json", "junit", "github", "markdown")
+        self.call(*arguments, *(f"--report={name}=report.{name}" for name in formats), **options)
+        return {name: Path(f"report.{name}").read_text() for name in formats}
+
+    def assert_every_report_says(self, text, *arguments, **options):
+        for name, report in self.reports(*arguments, **options).items():
+            self.assertIn(text, report, name)
 
     def model_results(self, file, *flags, status=0):
         """The lines of a program's instructions and methods, by name."""

@@ -6,13 +6,9 @@ import sys
 from pathlib import Path
 
 import jsonschema
-from support import ROOT, TESTDATA, CommandTest, compiled_output, json_lines, output_of
+from support import ROOT, TESTDATA, CommandTest, blocks, compiled_output, json_lines, output_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
 class Examples(CommandTest):

@@ -1,5 +1,8 @@
 #include "fuzz/adapters/libtorch/target.h"
 
+#include <cstdlib>
+#include <iostream>
+
 #include "fuzz/adapters/libtorch/plain_calls.h"
 #include "fuzz/operators/catalog.h"
 #include "fuzz/operators/memory.h"
@@ -21,6 +24,7 @@ class LibTorchTarget final : public Target {
       return {.verdict = Verdict::Unsupported,
               .message = "this LibTorch has no CUDA, or finds no GPU"};
     }
+    if (const auto fault = gpu_fault()) return {.verdict = Verdict::Unsupported, .message = *fault};
     Outcome outcome{.verdict = Verdict::Accept,
                     .target_version = "LibTorch " + reference::libtorch_version() + " on " +
                                       format_as(where_.device)};
@@ -35,7 +39,13 @@ class LibTorchTarget final : public Target {
       if (job.call != nullptr) {
         memory_.prepare(*job.call);
         reference::call_operator(*job.call, memory_.bytes(), memory_.placements(), where_, outcome);
-        if (outcome.verdict == Verdict::Accept) memory_.check(outcome);
+        if (outcome.verdict == Verdict::Accept) {
+          memory_.check(outcome);
+        } else if (gpu_fault()) {
+          // The error has outlasted its call, and every later one would look refused.
+          std::cerr << outcome.message << '\n';
+          std::abort();
+        }
       } else if (job.test->profile == Profile::PyTorch && where_.device.is_cpu() &&
                  suits_plain_calls(*job.test)) {
         outcome = run_plain_calls(*job.test);
@@ -46,6 +56,9 @@ class LibTorchTarget final : public Target {
   }
 
  private:
+  std::optional<std::string> gpu_fault() const {
+    return where_.device.is_cpu() ? std::nullopt : reference::find_gpu_fault(where_.device.index);
+  }
   reference::CallDevice where_;
   CallMemory memory_;
 };

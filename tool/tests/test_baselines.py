@@ -1,0 +1,74 @@
+"""A known finding lets its own bug pass, and no other."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from support import ROOT, CommandTest, blocks, faulty, json_lines
+
+RUN = ["fuzz", "--cases=4000", "--ops=validate,from_blob"]
+
+
+class Baselines(CommandTest):
+    def save_baseline(self):
+        self.call(*RUN, "--seed=1", "--target", faulty("odd-strides"), "--findings=known", status=1)
+
+    def with_baseline(self, *faults, seed=2, status=0):
+        flags = ["--seed", seed, "--known=known", "--target", faulty(*faults)]
+        return self.summary(*RUN, *flags, status=status)
+
+    def test_its_own_bug_passes_on_other_seeds(self):
+        self.save_baseline()
+        for seed in (2, 3, 4):
+            self.assertGreater(self.with_baseline("odd-strides", seed=seed)["known"][0]["count"], 0)
+
+    def test_another_bug_with_the_same_signature_is_new(self):
+        self.save_baseline()
+        for fault, sizes in (("everything", []), ("four-dims", [0, 0, 0, 0])):
+            summary = self.with_baseline("odd-strides", fault, status=1)
+            (known,), (new,) = summary["known"], summary["findings"]
+            self.assertEqual(new["signature"], known["signature"] + "-2")
+            self.assertEqual(new["case"]["sizes"], sizes)
+
+    def test_a_declined_case_is_not_called_fixed(self):
+        self.save_baseline()
+        summary = self.with_baseline("declines-all", status=3)
+        self.assertEqual((summary["fixed"], len(summary["unchecked_known"])), ([], 1))
+
+    def test_a_missed_expect_that_still_fails_is_not_called_fixed(self):
+        missed = json_lines([{"sizes": [2, 3], "expect": {"strides": [1, 2]}}])
+        self.call("replay", "-", "--findings=known", stdin=missed, status=1)
+        summary = self.summary("replay", "-", "--known=known", stdin=missed)
+        self.assertEqual((summary["fixed"], len(summary["known"])), ([], 1))
+
+    def test_a_folder_that_does_not_exist_yet_gets_a_warning(self):
+        self.assert_every_report_says("known does not exist", *RUN, "--known=known")
+
+    def test_a_bug_that_needs_earlier_cases_says_so(self):
+        run = [*RUN, "--seed=1", "--target", faulty("tires")]
+        summary = self.summary(*run, "--findings=known", status=1)
+        for finding in summary["findings"]:
+            self.assertIn("does not reproduce alone", finding["caveat"])
+            self.assertEqual(
+                json.loads(Path(finding["file"]).read_text())["note"], finding["caveat"]
+            )
+        self.assertEqual(self.summary(*run, "--known=known")["fixed"], [])
+
+
+class TheManualsJob(CommandTest):
+    def job(self, command, *faults, status):
+        Path("my-target").write_text(f"#!/bin/sh\nexec {faulty(*faults)}\n")
+        Path("my-target").chmod(0o755)
+        done = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done.stdout
+
+    def test_from_an_empty_project_to_a_baseline_a_new_bug_and_a_fix(self):
+        run, accept, *_ = blocks(ROOT / "docs/ci.md", "sh")
+        self.assertIn("known does not exist", self.job(run, "odd-strides", status=1))
+        self.job(accept, status=0)
+        self.assertIn("no new findings", self.job(run, "odd-strides", status=0))
+        self.assertIn("1 finding", self.job(run, "odd-strides", "four-dims", status=1))
+        self.assertIn("<failure", Path("layoutcheck.xml").read_text())
+        self.assertIn("no longer fails", self.job(run, status=0))
+        self.assertIn("No longer fails", Path("layoutcheck.md").read_text())

@@ -1,0 +1,140 @@
+"""A run that has checked little, or lost something, says so."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+from xml.etree import ElementTree
+
+from support import MODELS, CommandTest, faulty, json_lines
+
+RUN = ["fuzz", "--seed=1", "--cases=1000", "--ops=validate,from_blob"]
+
+
+class HowMuchWasCompared(CommandTest):
+    def test_every_format_gives_the_counts(self):
+        reports = self.reports(*RUN, "--target", faulty())
+        summary = json.loads(reports.pop("json"))
+        compared = summary["compared"]
+        self.assertEqual(compared["verdict"], summary["accepted"] + summary["rejected"])
+        self.assertEqual(compared["strides"], summary["accepted"])
+        self.assertEqual(compared["device"], 0)
+        for report in reports.values():
+            self.assertRegex(report, rf"digest +{compared['digest']}\b")
+
+    def test_every_format_warns_of_little(self):
+        for fault, warning in (
+            ("declines-most", "the rest were declined or skipped"),
+            ("verdicts-only", "a layout was compared in only 0"),
+            ("nests", "a layout was compared in only 0"),
+        ):
+            self.assert_every_report_says(warning, *RUN, "--target", faulty(fault))
+
+    def test_a_whole_answer_gets_no_warning(self):
+        self.assertEqual(self.summary("fuzz", "--seed=1", "--cases=2000")["warnings"], [])
+
+    def test_too_small_a_share_is_status_3(self):
+        self.call(*RUN, "--target", faulty(), "--min-compared=30%", "--min-compared=digest=2%")
+        self.call(*RUN, "--target", faulty("declines-most"), "--min-compared=30%", status=3)
+        done = self.call(
+            *RUN, "--target", faulty("no-digest"), "--min-compared=digest=2%", status=3
+        )
+        self.assertIn("digest in 2%", done.stderr)
+        for share in ("150%", "colour=5%", "half"):
+            self.assertIn(
+                "--min-compared", self.call(*RUN, "--min-compared", share, status=2).stderr
+            )
+
+    def test_junit_counts_skips_and_says_when_a_sweep_stopped_early(self):
+        report = self.reports(*RUN, "--target", faulty("declines-most"))["junit"]
+        self.assertGreater(int(ElementTree.fromstring(report)[0].get("skipped")), 0)
+        sweep = ["sweep", "--target=legacy", "--max-findings=1"]
+        self.assert_every_report_says("the sweep stopped early", *sweep, status=1)
+
+
+class Expects(CommandTest):
+    def replay(self, expect, *flags, status=0, **fields):
+        case = {"op": "full", "value": 7, "sizes": [2], "expect": expect} | fields
+        return self.call("replay", "-", *flags, stdin=json.dumps(case), status=status)
+
+    def test_each_field_is_compared(self):
+        for field, right, wrong in (
+            ("elements", [7, 7], [7, 8]),
+            ("nbytes", 8, 4),
+            ("range", [7, 7], [0, 1]),
+            ("storage_offset", 0, 1),
+            ("dtype", "float32", "int8"),
+            ("device", "cpu", "cuda:0"),
+            ("overflow", False, True),
+        ):
+            with self.subTest(field):
+                self.replay({field: right})
+                self.assertIn(field, self.replay({field: wrong}, status=1).stdout)
+        self.replay({"digest": "0123456789abcdef"}, status=1)
+
+    def test_one_that_cannot_be_compared_is_an_input_error(self):
+        done = self.replay({"verdict": "reject", "numel": 1}, sizes=[-1], status=2)
+        self.assertIn('"numel" cannot be compared', done.stderr)
+
+    def test_one_that_an_outside_target_leaves_out_is_counted(self):
+        case = json.dumps({"sizes": [2], "expect": {"strides": [5]}})
+        summary = self.summary("replay", "-", "--target", faulty("verdicts-only"), stdin=case)
+        self.assertEqual(
+            (summary["compared"]["strides"], summary["not_compared"]["strides"]), (0, 1)
+        )
+
+    def test_each_of_many_misses_is_reported(self):
+        cases = json_lines({"sizes": [n], "expect": {"numel": -1}} for n in range(3000))
+        self.assertEqual(len(self.summary("replay", "-", stdin=cases, status=1)["findings"]), 3000)
+
+
+class DyingProcesses(CommandTest):
+    def test_a_crash_just_after_an_answer_is_a_finding_on_that_case(self):
+        for line in (1, 5, 10):
+            cases = json_lines({"sizes": [3, 7] if n == line else [n + 10]} for n in range(1, 11))
+            target = ["--target", faulty("dies-after-seven")]
+            (finding,) = self.summary("replay", "-", *target, stdin=cases, status=1)["findings"]
+            self.assertEqual((finding["case"]["sizes"], finding["from"][0]["line"]), ([7], line))
+
+    def test_a_bad_exit_is_shown_with_its_stderr_and_fails_strict(self):
+        replay = ["replay", "-", "--target", faulty("leaks")]
+        case = json.dumps({"sizes": [2]})
+        self.assert_every_report_says("detected memory leaks", *replay, stdin=case)
+        self.assert_every_report_says("detected memory leaks", *RUN, "--target", faulty("leaks"))
+        self.call(*replay, "--strict", stdin=case, status=1)
+
+    def test_a_dead_worker_is_a_finding_even_if_sigchld_is_ignored(self):
+        with subprocess.Popen(
+            ["layoutcheck", "fuzz", "--cases=1000000000", "--jobs=1"],
+            stdout=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN),
+        ) as run:
+            children = Path(f"/proc/{run.pid}/task/{run.pid}/children")
+            while not (workers := children.read_text().split()):
+                time.sleep(0.05)
+            os.kill(int(workers[0]), signal.SIGKILL)
+            self.assertIn("worker-crash", run.stdout.read())
+        self.assertEqual(run.returncode, 1)
+
+
+class LostCases(CommandTest):
+    def test_a_symlinked_folder_is_read_once(self):
+        Path("cases").mkdir()
+        Path("elsewhere").mkdir()
+        Path("elsewhere/one.json").write_text('{"sizes": [1]}')
+        Path("cases/link").symlink_to("../elsewhere")
+        Path("elsewhere/loop").symlink_to("../cases")
+        self.assertEqual(self.summary("replay", "cases")["cases"], 1)
+
+    def test_junit_names_differ_across_profiles_and_models(self):
+        for arguments in (
+            ["--sizes=2", "--profile=portable,portable32,aten"],
+            [MODELS / "pad.pte", MODELS / "mean.pte", "--tensors"],
+        ):
+            report = ElementTree.fromstring(self.call("check", *arguments, "--format=junit").stdout)
+            names = [case.get("name") for case in report.iter("testcase")]
+            self.assertGreater(len(names), 2)
+            self.assertEqual(len(set(names)), len(names))
