@@ -2,13 +2,14 @@ find_package(CLI11 2.6 REQUIRED)
 
 add_library(layoutcheck_tool OBJECT
   main.cpp inputs.cpp option_values.cpp options.cpp
-  commands/adapter.cpp commands/check.cpp commands/commands.cpp commands/programs.cpp commands/run.cpp
-  commands/targets.cpp report/model_report.cpp report/output.cpp report/run_notes.cpp
+  commands/adapter.cpp commands/check.cpp commands/commands.cpp commands/inspector.cpp
+  commands/programs.cpp commands/run.cpp commands/targets.cpp
+  report/message_report.cpp report/model_report.cpp report/output.cpp report/run_notes.cpp
   report/call_text.cpp report/check_report.cpp report/ci_report.cpp report/cpp_lines.cpp
   report/cpp_reproducer.cpp report/finding_text.cpp report/layout_detail.cpp report/python_lines.cpp
   report/python_reproducer.cpp report/reproducer.cpp report/run_report.cpp report/support_report.cpp
   report/terminal.cpp)
-target_link_libraries(layoutcheck_tool PUBLIC layoutcheck_models layoutcheck_pte PRIVATE CLI11::CLI11)
+target_link_libraries(layoutcheck_tool PUBLIC layoutcheck_models layoutcheck_pasted layoutcheck_pte PRIVATE CLI11::CLI11)
 add_executable(layoutcheck)
 target_link_libraries(layoutcheck PRIVATE layoutcheck_tool layoutcheck_cuda)
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)  # It runs once, and is slow to optimise.

@@ -13,6 +13,7 @@
 #include "fuzz/operators/catalog.h"
 #include "fuzz/protocol/stop.h"
 #include "layoutcheck/formats/case_reader.h"
+#include "layoutcheck/formats/pasted/pasted_reader.h"
 #include "layoutcheck/formats/spellings.h"
 #include "tool/report/terminal.h"
 
@@ -39,6 +40,11 @@ Inputs::Inputs(std::vector<Profile> profiles, ErrorSink on_error)
   if (profiles_.empty()) profiles_.push_back(Profile::Portable);
 }
 
+void Inputs::take_pasted(PastedHints hints, PastedSink on_pasted) {
+  hints_ = hints;
+  on_pasted_ = std::move(on_pasted);
+}
+
 void Inputs::refuse(const Origin& origin, const std::string& cause) {
   had_errors_ = true;
   say(place_of(origin) + ": " + cause);
@@ -56,8 +62,9 @@ std::vector<fs::path> Inputs::files_in(const fs::path& path, bool with_programs)
        !error && entry != fs::end(entry); entry.increment(error)) {
     std::error_code left_to_the_reader;
     if (entry->is_directory(left_to_the_reader)) {
-      if (!folders.insert(fs::canonical(*entry, left_to_the_reader)).second)
+      if (!folders.insert(fs::canonical(*entry, left_to_the_reader)).second) {
         entry.disable_recursion_pending();
+      }
     } else if (holds_cases(entry->path(), with_programs)) {
       files.push_back(entry->path());
     } else if (left_to_the_reader) {
@@ -78,6 +85,21 @@ void Inputs::read(const fs::path& file, const CaseSink& on_case) {
 }
 
 void Inputs::read(std::istream& input, const std::string& file, const CaseSink& on_case) try {
+  if (!on_pasted_) return read_cases(input, file, on_case);
+  PeekedInput peeked(*input.rdbuf(), stop_requested);
+  std::istream whole(&peeked);
+  // A case file with a damaged start is still no log.
+  if (peeked.starts_as_json() || (holds_cases(file, false) && !peeked.starts_as_python())) {
+    return read_cases(whole, file, on_case);
+  }
+  read_pasted(
+      whole, hints_, [&](const Pasted& pasted) { on_pasted_(pasted, {file, pasted.line}); },
+      [&](const ReadError& error) { refuse({file, error.line}, error.cause); });
+} catch (const std::ios_base::failure& error) {
+  refuse({file}, error.code().message());
+}
+
+void Inputs::read_cases(std::istream& input, const std::string& file, const CaseSink& on_case) {
   // A file that is not cases at all would otherwise be refused line by line.
   constexpr int kMostErrorsInARow = 1000;
   CaseReader reader(input, [&](std::int64_t line, std::string_view warning) {
@@ -97,11 +119,12 @@ void Inputs::read(std::istream& input, const std::string& file, const CaseSink& 
     Origin origin{file, (*next)->line, (*next)->name};
     deliver({std::move(**next), std::move(origin)}, on_case);
   }
-} catch (const std::ios_base::failure& error) {
-  refuse({file}, error.code().message());
 }
 
 void Inputs::deliver(PlacedCase placed, const CaseSink& on_case) try {
+  if (const std::string& odd = placed.saved.spelling.misalignment; !odd.empty() && !on_pasted_) {
+    throw InputError(odd);
+  }
   if (auto& call = placed.saved.call) {
     if (!placed.saved.has_profile) call->profile = profiles_.front();
     bind_arguments(*call);

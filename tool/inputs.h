@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fuzz/run/campaign.h"
+#include "layoutcheck/formats/pasted/pasted.h"
 
 namespace layoutcheck {
 
@@ -16,8 +17,13 @@ class Inputs {
   using CaseSink = std::function<void(const PlacedCase&)>;  ///< It may throw `InputError`.
   using ErrorSink = std::function<void(const Origin&, const std::string& cause)>;
 
+  using PastedSink = std::function<void(const Pasted&, const Origin&)>;
+
   /// A case with no profile of its own is given once for each of `profiles`.
   Inputs(std::vector<Profile> profiles, ErrorSink on_error);
+
+  /// Lets a file be a log or a printout, and a layout have strides that are not whole items.
+  void take_pasted(PastedHints hints, PastedSink on_pasted);
 
   /// The path itself, or the case files under a folder, in order.
   std::vector<std::filesystem::path> files_in(const std::filesystem::path& path,
@@ -32,7 +38,11 @@ class Inputs {
   bool had_errors() const { return had_errors_; }
 
  private:
+  void read_cases(std::istream& input, const std::string& file, const CaseSink& on_case);
+
   std::vector<Profile> profiles_;
+  PastedHints hints_;
+  PastedSink on_pasted_;
   ErrorSink on_error_;
   bool had_errors_ = false;
 };

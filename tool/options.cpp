@@ -24,6 +24,12 @@ void sort_and_deduplicate(std::vector<Value>& values) {
   values.erase(std::ranges::unique(values).begin(), values.end());
 }
 
+void add_typed_field(Options& options, std::string_view key, const std::string& text) {
+  std::string& json = options.typed_case;
+  if (!json.empty()) json.back() = ',';
+  json += fmt::format("{}\"{}\":{}}}", json.empty() ? "{" : "", key, to_json(text));
+}
+
 // Declares each flag once, for whichever commands take it.
 class Flags {
  public:
@@ -200,13 +206,22 @@ class Flags {
           add_field("--byte-strides", "byte_strides", "LIST", "In bytes, as NumPy gives them"),
           add_field("--dim-order", "dim_order", "LIST", "The dims, outermost first"),
           add_field("--memory-format", "memory_format", "NAME", "Such as channels_last"),
-          add_field("--dtype", "dtype", "NAME", "Such as float32"),
+
           add_field("--buffer-bytes", "buffer_bytes", "N", "The length of the data"),
-          add_field("--storage-offset", "storage_offset", "N", "Of a view, in elements"),
+          add_field("--storage-offset", "storage_offset", "N",
+                    "In elements. It makes the layout a view"),
           add_field("--op", "op", "OP",
                     "validate (default), from_blob, from_bytes, empty or view")}) {
       field->needs(sizes);
     }
+    add("--dtype", "NAME", "Such as float32. Also for a printout that has none",
+        [](Options& o, const std::string& text) {
+          o.hints.dtype = parse_dtype(text);
+          if (!o.typed_case.empty()) add_typed_field(o, "dtype", text);
+        });
+    add("--for", "API",
+        "Word the advice for executorch, pytorch, numpy or dlpack (default: as the input is spelt)",
+        [](Options& o, const std::string& text) { o.hints.api = parse_name<Api>(text, "API"); });
     command_.add_flag("--map", options_.map, "Draw where each element of a small tensor lies");
     return *this;
   }
@@ -278,11 +293,8 @@ class Flags {
 
   CLI::Option* add_field(const std::string& name, const std::string& key, const std::string& type,
                          const std::string& help) {
-    return add(name, type, help, [key](Options& o, const std::string& text) {
-      if (!o.typed_case.empty()) o.typed_case.back() = ',';
-      o.typed_case +=
-          fmt::format("{}\"{}\":{}}}", o.typed_case.empty() ? "{" : "", key, to_json(text));
-    });
+    return add(name, type, help,
+               [key](Options& o, const std::string& text) { add_typed_field(o, key, text); });
   }
 
   CLI::App& command_;
@@ -294,10 +306,12 @@ void declare_commands(CLI::App& app, Options& options) {
         "Say whether each layout is accepted, why not, and how to fix it",
         "  layoutcheck check --sizes 3,5 --strides 1,0\n"
         "  layoutcheck check layouts.jsonl --profile portable32\n"
+        "  layoutcheck check error.log --model model.pte\n"
+        "  layoutcheck check printout.txt --for numpy\n"
         "  layoutcheck check model.pte\n"
         "  layoutcheck check model.pte --data weights.ptd\n"
         "  layoutcheck check input.json --model model.pte")
-      .paths("JSON, JSON Lines, .pte or .ptd files, or folders of them; - is stdin")
+      .paths("Logs, printouts, JSON, JSON Lines, .pte or .ptd files, or folders; - is stdin")
       .typed_case()
       .model()
       .profiles()

@@ -14,6 +14,7 @@
 #include "fuzz/run/source.h"
 #include "fuzz/targets/footprint.h"
 #include "layoutcheck/explain/model_input.h"
+#include "layoutcheck/formats/pasted/pasted.h"
 
 namespace layoutcheck {
 
@@ -83,6 +84,7 @@ struct Options {
   std::optional<Device> gpu = Device(DeviceType::CUDA);  ///< Unset for the simulated device.
 
   std::string typed_case;  ///< The JSON of the case that `check` was given in flags.
+  PastedHints hints;       ///< `--for`, and `--dtype` for pasted text.
   bool map = false;
   std::optional<std::filesystem::path> model;
   std::optional<std::string> method;

@@ -32,6 +32,12 @@ void find_cause(const Case& test, const Error& error, Explanation& explanation) 
   if (error.dim != Error::kNoDim && error.reason != Reason::DimOrderInvalid) {
     explanation.faulty_dim = error.dim;
   }
+  Case at_start = test;
+  at_start.storage_offset = 0;
+  if (test.storage_offset > 0 && check_op_layout(at_start)) {
+    explanation.cause = fmt::format("the storage offset of {} elements is too large: with it, {}",
+                                    test.storage_offset, explanation.cause);
+  }
   if (error.reason != Reason::StrideMismatch || !explanation.anatomy) return;
   const Anatomy& anatomy = *explanation.anatomy;
   if (!anatomy.flaws.empty()) {
@@ -52,7 +58,7 @@ void find_cause(const Case& test, const Error& error, Explanation& explanation) 
 std::string what_validator_does(Case test) {
   if (test.op == Op::FromBlob || test.op == Op::View) test.buffer_bytes.reset();
   test.op = Op::Validate;
-  const Status status = check_op_layout(test);
+  const auto status = check_op_layout(test);
   return status ? "accepts" : fmt::format("refuses: {}", status.error().reason);
 }
 
@@ -64,14 +70,37 @@ bool has_wrapped_stride(const Case& test) {
          !checked_strides(layout, test.profile);
 }
 
+std::string kernel_warning(const Case& test, const Layout& layout, const Anatomy& anatomy) {
+  if (!anatomy.flaws.empty()) {
+    return "it passes only as a view, and ExecuTorch takes only dense tensors: " +
+           describe_flaw(anatomy.flaws.front(), anatomy);
+  }
+  const bool is_image = test.sizes.size() == 4 && test.sizes[0] == 1 &&
+                        anatomy.strides[0] == test.sizes[1] &&
+                        anatomy.dim_order == channels_last_order(4);
+  return fmt::format(
+      "ExecuTorch's kernels are written for the row-major and channels-last dim orders, and refuse "
+      "or misread {}{}",
+      layout.dim_order, is_image ? ". It looks like an HWC image after permute and unsqueeze" : "");
+}
+
+std::string offset_warning(const Case& test, Api api) {
+  return fmt::format(
+      "the first element is {} bytes into the buffer. A consumer that drops the offset reads the "
+      "wrong elements: {}",
+      test.storage_offset * item_size(test.dtype_or_default()),
+      api == Api::DLPack ? "add byte_offset to data"
+                         : "pass the address of that element, and not of the buffer");
+}
+
 }  // namespace
 
-Explanation explain(const Case& test, const Dims& wanted_order) {
+Explanation explain(const Case& test, const Audience& audience) {
   Explanation explanation;
   explanation.anatomy = anatomy_of(test);
-  const Status status = check_op_layout(test);
+  const auto status = check_op_layout(test);
   if (!status) find_cause(test, status.error(), explanation);
-  explanation.fixes = suggest_fixes(test, explanation.anatomy, wanted_order);
+  explanation.fixes = suggest_fixes(test, explanation.anatomy, audience);
   explanation.validator = what_validator_does(test);
 
   Dims order = test.dim_order;
@@ -85,6 +114,12 @@ Explanation explain(const Case& test, const Dims& wanted_order) {
   }
 
   if (!status) return explanation;
+  if (explanation.anatomy && audience.model_input == nullptr && troubles_kernels(test, *status)) {
+    explanation.warnings.push_back(kernel_warning(test, status->layout, *explanation.anatomy));
+  }
+  if (test.storage_offset > 0 && status->layout.numel > 0) {
+    explanation.warnings.push_back(offset_warning(test, audience.api));
+  }
   if (has_wrapped_stride(test)) {
     explanation.warnings.emplace_back(
         "a stride does not fit its type and has wrapped, so code that indexes by it reads the "
@@ -93,7 +128,7 @@ Explanation explain(const Case& test, const Dims& wanted_order) {
   if (test.profile == Profile::PyTorch) return explanation;
   Case narrow = test;
   narrow.profile = Profile::Portable32;
-  if (const Status on_32_bits = check_op_layout(narrow); !on_32_bits) {
+  if (const auto on_32_bits = check_op_layout(narrow); !on_32_bits) {
     explanation.warnings.push_back(fmt::format(
         "it passes here, and fails on 32 bits (portable32): {}", on_32_bits.error().message()));
   }

@@ -21,7 +21,6 @@ struct Explanation {
   std::string validator;  ///< What `validate_tensor_layout` does with it.
 };
 
-/// A fix that copies packs in `wanted_order`, such as that of a model's input, or else row-major.
-Explanation explain(const Case& test, const Dims& wanted_order = {});
+Explanation explain(const Case& test, const Audience& audience = {});
 
 }  // namespace layoutcheck

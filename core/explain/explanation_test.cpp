@@ -55,8 +55,10 @@ TEST(Fixes, GapsNeedACopy) {
 }
 
 TEST(Fixes, ACopyPacksInTheOrderThatIsWanted) {
+  const ModelTensor wanted{0, {1, 3, 2, 2}, {0, 2, 3, 1}};
   const Fix fix =
-      explain({.sizes = {1, 3, 2, 2}, .strides = {24, 1, 12, 3}}, {0, 2, 3, 1}).fixes.at(0);
+      explain({.sizes = {1, 3, 2, 2}, .strides = {24, 1, 12, 3}}, {.model_input = &wanted})
+          .fixes.at(0);
   EXPECT_TRUE(fix.advice.contains("memory_format=torch.channels_last"));
   EXPECT_EQ(fix.fixed.dim_order, (Dims{0, 2, 3, 1}));
 }

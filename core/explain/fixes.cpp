@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "layoutcheck/tensor/tensor.h"
+#include "layoutcheck/explain/tensor_fixes.h"
 
 namespace layoutcheck {
 namespace {
@@ -27,61 +27,65 @@ Result<TensorSpec> resolve_op(const Case& test) {
 // Gathers the fixes that work. A case with two faults gets none that mends only one.
 class Fixer {
  public:
-  explicit Fixer(Case test) : test_(std::move(test)) { test_.then.clear(); }
+  Fixer(Case test, const Audience& audience) : test_(std::move(test)), audience_(audience) {
+    test_.then.clear();
+  }
+
+  bool offer(Fix fix) {
+    if (fix.fixed == test_ || find_flaw(fix.fixed) || !suits_model(fix.fixed, audience_)) {
+      return false;
+    }
+    fixes_.push_back(std::move(fix));
+    return true;
+  }
 
   template <class Change>
   bool offer(bool copies, std::string advice, const Change& change) {
     Case fixed = test_;
     change(fixed);
-    if (fixed == test_ || find_flaw(fixed) || !check_op_layout(fixed)) return false;
-    fixes_.push_back({std::move(advice), copies, std::move(fixed)});
-    return true;
+    return offer({std::move(advice), copies, std::move(fixed)});
   }
 
+  // Only ExecuTorch's API has a dim order to pass.
   bool offer_order(const Dims& order, std::string_view why) {
-    return offer(false, fmt::format("pass dim_order {}: {}", order, why),
+    return (audience_.api == Api::ExecuTorch || !test_.dim_order.empty()) &&
+           offer(false, fmt::format("pass dim_order {}: {}", order, why),
                  [&](Case& fixed) { fixed.dim_order = order; });
   }
 
-  void fix_strides(const Anatomy& anatomy, Dims order) {
-    if (order.size() != test_.sizes.size() || std::ranges::is_sorted(order)) order.clear();
-    if (anatomy.flaws.empty()) {
-      const bool is_tie = test_.dim_order.empty();
-      if (offer_order(anatomy.dim_order,
-                      is_tie ? "equal strides do not say which dim is outer, and .contiguous() "
-                               "would change nothing"
-                             : "the strides are dense in that order, and not in the given one")) {
-        return;
-      }
+  void make_dense(const Anatomy& anatomy, bool only_by_copying = false) {
+    for (Fix& fix : ways_to_make_dense(test_, anatomy, audience_)) {
+      if (fix.copies || !only_by_copying) offer(std::move(fix));
+    }
+  }
+
+  void fix_strides(const Anatomy& anatomy) {
+    if (anatomy.flaws.empty() &&
+        offer_order(anatomy.dim_order,
+                    test_.dim_order.empty()
+                        ? "equal strides do not say which dim is outer"
+                        : "the strides are dense in that order, and not in the given one")) {
+      return;
     }
     fix_byte_strides();
-    const auto has = [&](Trait trait) { return std::ranges::count(anatomy.traits, trait) > 0; };
-    std::string advice = fmt::format(
-        "call {} first; writes to the copy no longer reach the parent tensor", packing_call(order));
-    if (has(Trait::Reversed)) {
-      advice =
-          "copy it first, with np.ascontiguousarray(a) or torch.flip: no tensor has a negative "
-          "stride";
-      if (!order.empty()) advice += ". Then call " + packing_call(order);
-    } else if (has(Trait::Empty)) {
-      advice =
-          "leave the strides out: the tensor has no elements, so .contiguous() would change "
-          "nothing";
-    }
-    offer(!has(Trait::Empty), advice, [&](Case& fixed) {
-      const bool is_view = fixed.op == Op::View;
-      if (is_view) fixed.op = Op::FromBlob;
-      fixed.dim_order = order;
-      fixed.strides.clear();
-      fixed.storage_offset = 0;
-      fit_buffer(fixed);
-    });
-    offer(false,
+    make_dense(anatomy);
+    if (audience_.api == Api::ExecuTorch) {
+      offer(
+          false,
           R"(keep the strides in a view ("op": "view"), if the code that reads it honours strides)",
           [](Case& fixed) { fixed.op = Op::View; });
+    }
+  }
+
+  void fix_for_kernels(const Anatomy& anatomy) {
+    const bool has_order =
+        anatomy.flaws.empty() && is_conventional(anatomy.dim_order) &&
+        offer_order(anatomy.dim_order, "it is the same memory, in an order that kernels take");
+    make_dense(anatomy, has_order);
   }
 
   void fix_byte_strides() {
+    if (audience_.api == Api::PyTorch || audience_.has_byte_strides) return;
     // With no dtype given, NumPy's float64 is as likely. An item size of 2 would fit any step-2
     // slice.
     for (const ScalarType dtype :
@@ -129,6 +133,19 @@ class Fixer {
           [&](Case& fixed) { fixed.buffer_bytes = error.expected; });
   }
 
+  void fix_offset() {
+    Case at_start = test_;
+    at_start.storage_offset = 0;
+    const auto spec = check_op_layout(at_start);
+    if (!spec) return;
+    const std::int64_t most = (test_.buffer_bytes.value_or(spec->span_bytes) - spec->span_bytes) /
+                              item_size(test_.dtype_or_default());
+    offer(false,
+          fmt::format("correct the offset, which counts elements and not bytes{}",
+                      test_.buffer_bytes ? fmt::format(": this buffer allows 0 to {}", most) : ""),
+          [&](Case& fixed) { fixed.storage_offset = most; });
+  }
+
   void fix_widths(const std::optional<Anatomy>& anatomy) {
     if (anatomy) {
       Dims order = anatomy->dim_order;
@@ -165,26 +182,13 @@ class Fixer {
   }
 
   Case test_;
+  const Audience& audience_;
   std::vector<Fix> fixes_;
 };
 
 }  // namespace
 
-std::string packing_call(const Dims& order) {
-  if (std::ranges::is_sorted(order)) return ".contiguous()";
-  if (order == channels_last_order(order.size())) {
-    return fmt::format(".contiguous(memory_format=torch.channels_last{})",
-                       order.size() == 5 ? "_3d" : "");
-  }
-  Dims back = order;
-  for (std::int64_t place = 0; place < std::ssize(order); ++place) {
-    back[place] = std::ranges::find(order, place) - order.begin();
-  }
-  return fmt::format(".permute({}).contiguous().permute({})", fmt::join(order, ", "),
-                     fmt::join(back, ", "));
-}
-
-Status check_op_layout(const Case& test) {
+Result<TensorSpec> check_op_layout(const Case& test) {
   const auto spec = resolve_op(test);
   LAYOUTCHECK_TRY(spec);
   const std::int64_t held = test.buffer_bytes.value_or(spec->span_bytes);
@@ -192,30 +196,41 @@ Status check_op_layout(const Case& test) {
   if (may_be_longer ? held < spec->span_bytes : held != spec->span_bytes) {
     return refuse(Reason::BufferSize, held, spec->span_bytes);
   }
-  return {};
+  return spec;
+}
+
+bool suits_model(const Case& test, const Audience& audience) {
+  const auto spec = check_op_layout(test);
+  return spec &&
+         (audience.model_input == nullptr ||
+          fit_input(spec->layout, test.dtype_or_default(), *audience.model_input, audience.binding)
+              .problems.empty());
+}
+
+bool troubles_kernels(const Case& test, const TensorSpec& spec) {
+  return (test.profile == Profile::Portable || test.profile == Profile::Portable32) &&
+         test.then.empty() &&
+         (!is_exhaustive(spec.layout) || !is_conventional(spec.layout.dim_order));
 }
 
 std::vector<Fix> suggest_fixes(const Case& test, const std::optional<Anatomy>& anatomy,
-                               const Dims& wanted_order) {
-  Fixer fixer(test);
-  const Status status = check_op_layout(test);
+                               const Audience& audience) {
+  Fixer fixer(test, audience);
+  const auto status = check_op_layout(test);
   if (status) {
-    const Dims order = resolve_op(test).value().layout.dim_order;
-    const auto is_conventional = [](const Dims& dims) {
-      return std::ranges::is_sorted(dims) || dims == channels_last_order(dims.size());
-    };
-    if (anatomy && !is_conventional(order) && is_conventional(anatomy->dim_order)) {
-      fixer.offer_order(anatomy->dim_order,
-                        fmt::format("it is the same memory as {}, which kernels refuse, and "
-                                    ".contiguous() would change nothing",
-                                    order));
+    if (!anatomy || !test.then.empty()) return {};
+    if (audience.model_input == nullptr) {
+      if (troubles_kernels(test, *status)) fixer.fix_for_kernels(*anatomy);
+    } else if (!suits_model(test, audience)) {
+      fixer.make_dense(*anatomy);
     }
     return fixer.take();
   }
+  if (test.storage_offset != 0) fixer.fix_offset();
   switch (status.error().reason) {
     case Reason::StrideMismatch:
     case Reason::NegativeStride:
-      if (anatomy) fixer.fix_strides(*anatomy, wanted_order);
+      if (anatomy) fixer.fix_strides(*anatomy);
       break;
     case Reason::BufferSize:
     case Reason::OutOfBounds: fixer.fix_buffer(status.error()); break;

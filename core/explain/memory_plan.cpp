@@ -80,8 +80,9 @@ class PlanWalk {
     for (const ModelTensor* const input : tensors_in(method_.inputs)) write(*input);
     // The exporter lists a constant or a buffer before its views.
     for (const ModelTensor& tensor : method_.tensors) {
-      if (first_listed_.emplace(storage_of(tensor), &tensor).second && tensor.has_data())
+      if (first_listed_.emplace(storage_of(tensor), &tensor).second && tensor.has_data()) {
         write(tensor);
+      }
     }
     for (std::size_t at = 0; at < method_.instructions.size(); ++at) {
       const Instruction& instruction = method_.instructions[at];
@@ -162,8 +163,9 @@ class PlanWalk {
   void read(const ModelTensor& tensor, std::optional<std::size_t> at) {
     const Storage storage = storage_of(tensor);
     // A buffer that starts with no values has its memory to itself.
-    if (!owners_.contains(storage) && !is_defined_[tensor.index] && tensor.place)
+    if (!owners_.contains(storage) && !is_defined_[tensor.index] && tensor.place) {
       write(*first_listed_.at(storage));
+    }
     const auto owner = owners_.find(storage);
     if (owner == owners_.end()) return;
     owner->second.was_read = true;

@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <span>
 
-#include "layoutcheck/explain/fixes.h"
-
 namespace layoutcheck {
 namespace {
 
@@ -64,26 +62,6 @@ std::optional<Misplacement> find_misplacement(const Layout& input, const Layout&
   return misplaced;
 }
 
-// The fix for sizes that are the method's, but with the channels at the other end.
-std::optional<std::string> find_moved_channels(const Dims& sizes, const ModelTensor& wanted) {
-  if (sizes.size() < 3) return std::nullopt;
-  const std::size_t channels = sizes.size() == 3 && sizes[0] != wanted.sizes[0] ? 0 : 1;
-  for (const bool are_last : {true, false}) {
-    Dims axes = Dims::iota(sizes.size());
-    std::rotate(axes.begin() + channels, are_last ? axes.end() - 1 : axes.begin() + channels + 1,
-                axes.end());
-    const bool fits =
-        std::ranges::equal(axes, wanted.sizes, [&](std::int64_t axis, std::int64_t size) {
-          return wanted.dynamism == Dynamism::Static ? sizes[axis] == size : sizes[axis] <= size;
-        });
-    if (!fits) continue;
-    return fmt::format("It looks like {} sizes given to {} model: call .permute({}){}",
-                       are_last ? "NHWC" : "NCHW", are_last ? "an NCHW" : "an NHWC",
-                       fmt::join(axes, ", "), packing_call(wanted.dim_order));
-  }
-  return std::nullopt;
-}
-
 void check_sizes(const Layout& input, const ModelTensor& wanted, InputFit& fit) {
   const Dims& sizes = input.sizes;
   if (sizes.size() != wanted.sizes.size()) {
@@ -113,7 +91,12 @@ void check_sizes(const Layout& input, const ModelTensor& wanted, InputFit& fit) 
                 "dim {} has size {}, which is past the bounds {} that the model was exported for. "
                 "The runtime bounds only the count of elements",
                 dim, *odd, wanted.sizes);
-  if (const auto fix = find_moved_channels(sizes, wanted)) text += ". " + *fix;
+  if (const Dims axes = axes_that_move_channels(sizes, wanted); !axes.empty()) {
+    const bool are_last = axes[axes.size() - 1] + 2 == std::ssize(axes);
+    text +=
+        fmt::format(". It looks like {} sizes given to an {} model, which permute({}) mends",
+                    are_last ? "NHWC" : "NCHW", are_last ? "NCHW" : "NHWC", fmt::join(axes, ", "));
+  }
   (is_refused ? fit.problems : fit.doubts).push_back(std::move(text));
 }
 
@@ -121,28 +104,53 @@ std::string describe(const Misplacement& misplaced, const Layout& input, const D
   return fmt::format(
       "the method reads in dim order {}, and the input has order {} and strides {}. Nothing "
       "compares them, so it runs with {} of its {} "
-      "values misplaced: the first is element {}, which gets {}. Call {}, which copies, or export "
-      "the model for this layout",
+      "values misplaced: the first is element {}, which gets {}",
       order, input.dim_order, input.strides,
       misplaced.count ? std::to_string(*misplaced.count) : "many", input.numel, misplaced.first,
       misplaced.gets ? fmt::format("the value of {}", *misplaced.gets)
-                     : "bytes that belong to no element",
-      packing_call(order));
+                     : "bytes that belong to no element");
 }
 
 }  // namespace
+
+bool has_sizes_for(const Dims& sizes, const ModelTensor& wanted) {
+  return std::ranges::equal(sizes, wanted.sizes, [&](std::int64_t size, std::int64_t bound) {
+    return wanted.dynamism == Dynamism::Static ? size == bound : size <= bound;
+  });
+}
+
+Dims axes_that_move_channels(const Dims& sizes, const ModelTensor& wanted) {
+  if (sizes.size() < 3 || sizes.size() != wanted.sizes.size()) return {};
+  for (std::size_t channels = sizes.size() == 3 ? 0 : 1; channels <= 1; ++channels) {
+    for (const bool are_last : {true, false}) {
+      Dims axes = Dims::iota(sizes.size());
+      std::rotate(axes.begin() + channels, are_last ? axes.end() - 1 : axes.begin() + channels + 1,
+                  axes.end());
+      Dims moved;
+      for (const std::int64_t axis : axes) moved.push_back(sizes[axis]);
+      if (has_sizes_for(moved, wanted)) return axes;
+    }
+  }
+  return {};
+}
 
 InputFit fit_input(const Layout& input, ScalarType dtype, const ModelTensor& wanted,
                    Binding binding) {
   InputFit fit;
   if (dtype != wanted.dtype) {
-    fit.problems.push_back(fmt::format(
-        "the input is {}, and the method takes {}: cast it, which copies", dtype, wanted.dtype));
+    fit.problems.push_back(
+        fmt::format("the input is {}, and the method takes {}", dtype, wanted.dtype));
   }
   const std::size_t before = fit.problems.size();
   check_sizes(input, wanted, fit);
   // With the wrong sizes the method does not run, so nothing is misplaced.
-  if (fit.problems.size() > before || binding == Binding::Python) return fit;
+  if (fit.problems.size() > before) return fit;
+  if (binding == Binding::Python) {
+    if (!is_exhaustive(input)) {
+      fit.problems.emplace_back("the Python runtime takes only dense inputs");
+    }
+    return fit;
+  }
 
   // A dense input's strides may have wrapped, so they are worked out again in 64 bits.
   Layout given = input;

@@ -20,7 +20,7 @@ struct Misplacement {
 
 /// Whether a method will read an input correctly.
 struct InputFit {
-  std::vector<std::string> problems;  ///< Each with its fix. Empty if it will.
+  std::vector<std::string> problems;  ///< Empty if it will.
   std::optional<Misplacement> misplaced;
   std::vector<std::string> doubts{};  ///< What could not be checked.
 };
@@ -29,6 +29,13 @@ struct InputFit {
 enum class Binding : std::uint8_t { Cpp, Python };
 
 constexpr auto names(Binding) { return word_list("cpp", "python"); }
+
+/// Whether these are the input's sizes, or are within its bounds.
+bool has_sizes_for(const Dims& sizes, const ModelTensor& wanted);
+
+/// The permutation that gives such sizes by moving the channels to the other end. Empty if none
+/// does.
+Dims axes_that_move_channels(const Dims& sizes, const ModelTensor& wanted);
 
 /// `input` is a layout that the rules accept. Of a dynamic input, only what the runtime bounds is
 /// checked: the rank, and the count of elements.

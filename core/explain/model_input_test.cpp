@@ -42,7 +42,8 @@ TEST(ModelInput, ADynamicInputMayBeSmallerThanItsBounds) {
 TEST(ModelInput, NhwcSizesFailAndAreMendedByAPermute) {
   const InputFit found = fit({1, 8, 6, 3}, {}, {0, {1, 3, 8, 6}, {0, 1, 2, 3}});
   EXPECT_FALSE(found.misplaced);
-  EXPECT_TRUE(found.problems.at(0).contains(".permute(0, 3, 1, 2).contiguous()"));
+  EXPECT_TRUE(found.problems.at(0).contains(
+      "NHWC sizes given to an NCHW model, which permute(0, 3, 1, 2)"));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/document.h REQUIRED)
 layoutcheck_library(layoutcheck_formats
-  SOURCES call_fields.cpp case_fields.cpp case_reader.cpp case_schema.cpp case_writer.cpp input_error.cpp
-          json_reader.cpp json_splitter.cpp json_writer.cpp spellings.cpp
+  SOURCES call_fields.cpp case_fields.cpp case_reader.cpp case_schema.cpp case_writer.cpp foreign_layout.cpp
+          input_error.cpp json_reader.cpp json_splitter.cpp json_writer.cpp spellings.cpp
   USES layoutcheck_model)
 target_include_directories(layoutcheck_formats SYSTEM PUBLIC "${RAPIDJSON_INCLUDE_DIR}")
 layoutcheck_guide_fuzzer(layoutcheck_formats)
@@ -9,6 +9,12 @@ layoutcheck_guide_fuzzer(layoutcheck_formats)
 if(NOT LAYOUTCHECK_TOOL AND NOT LAYOUTCHECK_HARNESSES)
   return()
 endif()
+
+layoutcheck_library(layoutcheck_pasted
+  SOURCES pasted/message_reader.cpp pasted/messages.cpp pasted/pasted_reader.cpp pasted/printed_layout.cpp
+          pasted/printouts.cpp pasted/scanner.cpp pasted/tokens.cpp
+  USES layoutcheck_formats)
+layoutcheck_guide_fuzzer(layoutcheck_pasted)
 
 # FlatBuffers is header-only for a reader. A machine with no flatc can be given its output.
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "layoutcheck/formats/case_fields.h"
+#include "layoutcheck/formats/foreign_layout.h"
 
 namespace layoutcheck {
 namespace {
@@ -65,15 +66,21 @@ Argument read_tensor(const Json& object, const UnknownKeySink& unknown, bool is_
   const JsonMembers members(object, {kKeys, key_aliases()}, unknown);
   CallTensor tensor{.seed = std::ssize(call.tensors), .written = is_out};
   require(members.read("sizes", tensor.sizes), R"(a tensor needs "sizes")");
-  std::optional<ScalarType> dtype;
-  members.read("dtype", dtype);
-  members.read("strides", tensor.strides);
+  Case layout{.sizes = tensor.sizes};
+  members.read("dtype", layout.dtype);
+  members.read("strides", layout.strides);
   members.visit("dim_order", [&](const Json& value) {
-    read_order(value, tensor.sizes.size(), tensor.dim_order);
+    read_order(value, layout.sizes.size(), layout.dim_order);
   });
-  read_foreign_layout(members, tensor.sizes, tensor.dim_order, tensor.strides, dtype);
-  tensor.dtype = dtype.value_or(ScalarType::Float);
-  members.read("storage_offset", tensor.storage_offset);
+  members.read("storage_offset", layout.storage_offset);
+  if (const std::string odd = read_foreign_layout(members, layout).misalignment; !odd.empty()) {
+    throw InputError(odd);
+  }
+  tensor.dtype = layout.dtype_or_default();
+  tensor.strides = layout.strides;
+  tensor.dim_order = layout.dim_order;
+  tensor.storage_offset = layout.storage_offset;
+
   members.read("elements", tensor.elements);
   members.read("min", tensor.min);
   members.read("max", tensor.max);

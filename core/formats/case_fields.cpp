@@ -1,8 +1,10 @@
 #include "layoutcheck/formats/case_fields.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "layoutcheck/formats/call_fields.h"
+#include "layoutcheck/formats/foreign_layout.h"
 
 namespace layoutcheck {
 namespace {
@@ -105,21 +107,30 @@ void read_step(const Json& object, const UnknownKeySink& unknown, Step& step) {
   if (!JsonMembers(object, {kKeys, kViewAliases}, nullptr).read("op", step.op)) {
     throw InputError("a step needs an \"op\"");
   }
+  if (object.HasMember("expect")) {
+    throw InputError(R"("expect" goes with the whole case, and not with a step)");
+  }
   if (!follows_pytorch(step.op)) {
     return read_fields(JsonMembers(object, {kKeys, kAliases}, unknown), unknown, step);
   }
   read_fields(JsonMembers(object, {kKeys, kViewAliases}, refuse_layout_key), unknown, step);
 }
 
-void divide_byte_strides(Dims& strides, std::optional<ScalarType> dtype) {
-  if (!dtype) throw InputError("strides in bytes need a \"dtype\"");
-  for (std::int64_t& stride : strides) {
-    if (stride % item_size(*dtype) != 0) {
-      throw InputError(
-          fmt::format("the byte stride {} is not a multiple of {}, the item size of {}", stride,
-                      item_size(*dtype), *dtype));
+// A view needs strides, where the other ops can work them out.
+void make_view(Case& test) {
+  test.op = Op::View;
+  const Dims order = test.dim_order.empty() ? Dims::iota(test.sizes.size()) : test.dim_order;
+  if (!test.strides.empty() || !std::ranges::is_permutation(order, Dims::iota(test.sizes.size()))) {
+    return;
+  }
+  test.strides = test.sizes;
+  std::int64_t stride = 1;
+  for (const std::int64_t dim : std::views::reverse(order)) {
+    test.strides[dim] = stride;
+    // The count of elements then overflows too, and is refused.
+    if (__builtin_mul_overflow(stride, std::max<std::int64_t>(test.sizes[dim], 1), &stride)) {
+      stride = 0;
     }
-    stride /= item_size(*dtype);
   }
 }
 
@@ -148,7 +159,15 @@ CallKind call_kind_of(const Json& object) {
 // What both kinds of case may have.
 void read_notes(const JsonMembers& members, const UnknownKeySink& unknown, SavedCase& saved) {
   members.visit("expect", [&](const Json& value) {
-    const JsonMembers expected(value, {outcome_keys(), kAliases}, unknown);
+    const auto refuse_result_key = [&](std::string_view key) {
+      constexpr auto kResultKeys = word_list("bytestrides", "byteoffset", "memoryformat", "typestr",
+                                             "values", "value", "data");
+      if (std::ranges::contains(kResultKeys, fold(key))) {
+        throw InputError(quote(key) + " is no field of an outcome, so it cannot be compared");
+      }
+      if (unknown) unknown(key);
+    };
+    const JsonMembers expected(value, {outcome_keys(), kAliases}, refuse_result_key);
     Outcome& expect = saved.expect.emplace();
     Outcome::for_each_member(
         [&](const char* key, auto member) { expected.read(key, expect.*member); });
@@ -169,33 +188,6 @@ void read_order(const Json& value, std::size_t rank, Dims& order) {
   if (letter == "f") std::ranges::reverse(order);
 }
 
-void read_foreign_layout(const JsonMembers& members, const Dims& sizes, Dims& dim_order,
-                         Dims& strides, std::optional<ScalarType>& dtype) {
-  std::optional<ScalarType> typestr;
-  if (members.read("typestr", typestr)) {
-    if (dtype && typestr != dtype) {
-      throw InputError(
-          fmt::format("the dtype is {}, and the typestr says {}", *dtype, typestr.value()));
-    }
-    dtype = typestr;
-    members.visit("strides", [&](const Json&) { divide_byte_strides(strides, typestr); });
-  }
-  if (members.has("byte_strides") && members.has("strides")) {
-    throw InputError(R"("strides" and "byte_strides" both give the strides)");
-  }
-  members.visit("byte_strides", [&](const Json& value) {
-    read_json(value, strides);
-    divide_byte_strides(strides, dtype);
-  });
-  members.visit("memory_format", [&](const Json& value) {
-    const Dims order = parse_memory_format(json_text(value), sizes.size());
-    if (!dim_order.empty() && order != dim_order) {
-      throw InputError(R"("memory_format" and "dim_order" give different orders)");
-    }
-    dim_order = order;
-  });
-}
-
 void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& saved) {
   if (const CallKind kind = call_kind_of(object); kind != CallKind::None) {
     static constexpr auto kCallKeys =
@@ -209,7 +201,8 @@ void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& sav
     return read_notes(members, unknown, saved);
   }
   static const auto kKeys =
-      keys_of<Case>({"profile", "op"}, {"data", "expect", "name", "note", "source", "byte_strides",
+      keys_of<Case>({"profile", "op"}, {"data", "expect", "name", "note", "source", "passes_with",
+                                        "byte_strides", "byte_offset", "data_offsets",
                                         "memory_format", "typestr", "version", "descr", "$schema"});
   const JsonMembers members(object, {kKeys, kAliases}, unknown);
   if (!members.has("sizes")) throw InputError("the case has no \"sizes\"");
@@ -218,10 +211,12 @@ void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& sav
   saved.has_profile = members.read("profile", test.profile);
   members.read("op", test.op);
   read_fields(members, unknown, test);
-  read_foreign_layout(members, test.sizes, test.dim_order, test.strides, test.dtype);
+  saved.spelling = read_foreign_layout(members, test);
+  if (test.storage_offset != 0 && !members.has("op")) make_view(test);
   if (const auto flaw = find_flaw(test)) throw InputError(fmt::format("{} {}", test.op, *flaw));
 
   read_notes(members, unknown, saved);
+  members.read("passes_with", saved.passes_with);
   members.visit("data", [&](const Json& value) {
     // In NumPy's array interface, "data" is the address.
     if (value.IsString()) saved.data = from_name<DataUse>(json_text(value));

@@ -13,11 +13,6 @@ std::span<const KeyAlias> key_aliases();
 /// Reads a dim order: a list, or NumPy's "C" or "F".
 void read_order(const Json& value, std::size_t rank, Dims& order);
 
-/// Applies NumPy's and PyTorch's own ways to give a dtype, strides or an order to those already
-/// read.
-void read_foreign_layout(const JsonMembers& members, const Dims& sizes, Dims& dim_order,
-                         Dims& strides, std::optional<ScalarType>& dtype);
-
 /// Overwrites `saved`, whose memory is reused.
 void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& saved);
 

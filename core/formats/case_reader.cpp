@@ -47,6 +47,7 @@ std::expected<void, std::string> parse_request(std::string_view line, SavedCase&
     read_layouts(request.root(), *saved.call);
   } else {
     read_case(request.root(), nullptr, saved);
+    if (!saved.spelling.misalignment.empty()) throw InputError(saved.spelling.misalignment);
   }
   return {};
 } catch (const InputError& error) {

@@ -97,7 +97,8 @@ TEST(CaseReader, StridesAreBytesOnlyBesideATypestrOrUnderByteStrides) {
 TEST(CaseReader, ACaseThatIsNoCallIsUnreadable) {
   EXPECT_TRUE(is_refused(R"({"op": "empty", "sizes": [1], "dim_order": [0]})", "no dim order"));
   EXPECT_TRUE(is_refused(R"({"sizes": [1], "then": [{"op": "clone"}]})", "no steps"));
-  EXPECT_TRUE(is_refused(R"({"sizes": [1], "storage_offset": 1})", "storage_offset"));
+  EXPECT_TRUE(
+      is_refused(R"({"op": "validate", "sizes": [1], "storage_offset": 1})", "storage_offset"));
   EXPECT_TRUE(is_refused(R"({"op": "from_bytes", "sizes": [1]})", "buffer_bytes"));
 }
 

@@ -87,6 +87,7 @@ std::string call_schema(decltype(Call::op) op) {
     if (!kIsCase) return;
     properties.member("profile") += schema(Profile{});
     properties.member("data") += schema(DataUse{});
+    properties.member("passes_with") += schema(std::vector<std::string>());
     properties.member("expect") += R"({"$ref":"#/$defs/outcome"})";
     for (const char* const key : {"$schema", "name", "note", "source"}) {
       properties.member(key) += R"({"type":"string"})";

@@ -106,7 +106,7 @@ void append_json(std::string& out, const SavedCase& saved) {
   saved.call ? add_operator_call(object, *saved.call)
              : add_call(object.add("profile", saved.test.profile), saved.test);
   object.add_if_set("note", saved.note).add_if_set("source", saved.source);
-  object.add_if_set("expect", saved.expect);
+  object.add_if_set("expect", saved.expect).add_if_set("passes_with", saved.passes_with);
 }
 
 void append_json(std::string& out, const Outcome& outcome) {

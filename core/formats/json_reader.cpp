@@ -171,6 +171,18 @@ void read_json(const Json& value, Dims& out) {
 }
 
 void read_json(const Json& value, ScalarType& out) {
+  if (value.IsObject()) {
+    static constexpr auto kKeys = word_list("code", "bits", "lanes");
+    const JsonMembers members(value, {kKeys}, nullptr);
+    std::int64_t code = 0;
+    std::int64_t bits = 0;
+    std::int64_t lanes = 1;
+    expect(members.read("code", code) && members.read("bits", bits), "DLPack's code and bits",
+           value);
+    members.read("lanes", lanes);
+    out = dlpack_dtype(code, bits, lanes);
+    return;
+  }
   out = value.IsNumber() ? numbered<ScalarType>(value, "dtype") : parse_dtype(json_text(value));
 }
 

@@ -103,6 +103,12 @@ class JsonMembers {
 
   bool has(std::string_view key) const { return find(key) != nullptr; }
 
+  /// The member's name as the file has it, or nothing.
+  std::string_view typed_key(std::string_view key) const {
+    const Json::Member* const member = find(key);
+    return member != nullptr ? json_text(member->name) : "";
+  }
+
   /// Calls `use` with the member, and returns whether it is there. An error names the key as it
   /// was typed.
   bool visit(std::string_view key, const auto& use) const {

@@ -3,12 +3,23 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "layoutcheck/formats/api.h"
 #include "layoutcheck/model/case.h"
 #include "layoutcheck/model/operator_call.h"
 #include "layoutcheck/model/outcome.h"
 
 namespace layoutcheck {
+
+/// What the words in which a layout was given say, beyond its numbers.
+struct Spelling {
+  std::optional<Api> api{};
+  bool has_byte_strides = false;
+  /// Set if a stride or the offset is not a whole number of items, which no tensor can have. The
+  /// case then has neither.
+  std::string misalignment{};
+};
 
 /// A case with all that a file says about it.
 struct SavedCase {
@@ -22,6 +33,9 @@ struct SavedCase {
   std::int64_t line = 0;
   std::optional<OperatorCall> call{};  ///< If the case is an operator call. `test` is then unused.
 
+  Spelling spelling{};
+  std::vector<std::string> passes_with{};  ///< Of a finding: the changes that made it pass.
+
   AnyCase any() const { return call ? AnyCase(*call) : AnyCase(test); }
 
   /// Becomes `SavedCase{}`, and keeps its memory.
@@ -33,6 +47,8 @@ struct SavedCase {
     has_profile = true;
     line = 0;
     call.reset();
+    spelling = {};
+    passes_with.clear();
   }
 };
 

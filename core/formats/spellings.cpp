@@ -67,8 +67,10 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 using enum ScalarType;
 
-// Folded. The second half is NumPy's typestrs, without the byte order.
-constexpr auto kDtypeAliases = std::to_array<std::pair<std::string_view, ScalarType>>({
+using DtypeName = std::pair<std::string_view, ScalarType>;
+
+// Folded.
+constexpr auto kDtypeAliases = std::to_array<DtypeName>({
     {"byte", Byte},
     {"char", Char},
     {"short", Short},
@@ -99,29 +101,44 @@ constexpr auto kDtypeAliases = std::to_array<std::pair<std::string_view, ScalarT
     {"complexhalf", ComplexHalf},
     {"complexfloat", ComplexFloat},
     {"complexdouble", ComplexDouble},
-    {"b1", Bool},
-    {"u1", Byte},
-    {"u2", UInt16},
-    {"u4", UInt32},
-    {"u8", UInt64},
-    {"i1", Char},
-    {"i2", Short},
-    {"i4", Int},
-    {"i8", Long},
-    {"f2", Half},
-    {"f4", Float},
-    {"f8", Double},
-    {"c8", ComplexFloat},
-    {"c16", ComplexDouble},
+    {"i16", Short},
+    {"i32", Int},
+    {"i64", Long},
+    {"u16", UInt16},
+    {"u32", UInt32},
+    {"u64", UInt64},
 });
+
+// clang-format off
+// NumPy counts bytes, and safetensors bits. Only the case of the letter tells "i8" from "I8".
+constexpr auto kTypestrs = std::to_array<DtypeName>({
+    {"b1", Bool}, {"u1", Byte}, {"u2", UInt16}, {"u4", UInt32}, {"u8", UInt64}, {"i1", Char},
+    {"i2", Short}, {"i4", Int}, {"i8", Long}, {"f2", Half}, {"f4", Float}, {"f8", Double},
+    {"c8", ComplexFloat}, {"c16", ComplexDouble},
+});
+constexpr auto kSafetensorsNames = std::to_array<DtypeName>({
+    {"U8", Byte}, {"I8", Char}, {"C64", ComplexFloat}, {"F8_E4M3", Float8_e4m3fn},
+    {"F8_E5M2", Float8_e5m2}, {"F8_E4M3FNUZ", Float8_e4m3fnuz}, {"F8_E5M2FNUZ", Float8_e5m2fnuz},
+});
+// By DLPack's code. The bits then choose among those of one code.
+constexpr auto kDlpackTypes = std::to_array<std::pair<std::int64_t, ScalarType>>({
+    {0, Char}, {0, Short}, {0, Int}, {0, Long}, {1, Byte}, {1, UInt16}, {1, UInt32}, {1, UInt64},
+    {2, Half}, {2, Float}, {2, Double}, {4, BFloat16}, {5, ComplexHalf}, {5, ComplexFloat},
+    {5, ComplexDouble}, {6, Bool}, {10, Float8_e4m3fn}, {11, Float8_e4m3fnuz}, {12, Float8_e5m2},
+    {13, Float8_e5m2fnuz},
+});
+// clang-format on
+
+std::optional<ScalarType> find_in(std::span<const DtypeName> table, std::string_view name) {
+  const auto entry = std::ranges::find(table, name, &DtypeName::first);
+  return entry == table.end() ? std::nullopt : std::optional(entry->second);
+}
 
 std::optional<ScalarType> find_dtype(std::string_view folded) {
   for (const ScalarType dtype : kAll<ScalarType>) {
     if (fold(name_of(dtype)) == folded) return dtype;
   }
-  const auto* const alias =
-      std::ranges::find(kDtypeAliases, folded, &std::pair<std::string_view, ScalarType>::first);
-  return alias == kDtypeAliases.end() ? std::nullopt : std::optional(alias->second);
+  return find_in(kDtypeAliases, folded);
 }
 
 }  // namespace
@@ -198,12 +215,24 @@ ScalarType parse_dtype(std::string_view text) {
     throw InputError(
         fmt::format("{} is big-endian, which no tensor is: swap the bytes first", quote(text)));
   }
-  const bool is_typestr = bare.find_first_of("<|=") == 0;
-  const std::string name = unqualified(bare.substr(is_typestr ? 1 : 0));
-  if (!is_typestr && (name == "i8" || name == "u8")) {
+  if (bare.find_first_of("<|=") == 0) {
+    if (const auto dtype = find_in(kTypestrs, bare.substr(1))) return *dtype;
+    throw InputError(fmt::format(
+        "no tensor has NumPy's type {}: convert the array with astype first", quote(text)));
+  }
+  if (bare == "i8" || bare == "u8") {
     throw InputError(
         fmt::format("{} is 8 bytes to NumPy and 8 bits to others: write it in full", quote(text)));
   }
+  if (bare == "F4" || bare.starts_with("F6_")) {
+    throw InputError(
+        fmt::format("{} has less than a byte for each element in safetensors: give the layout of "
+                    "its bytes, as uint8",
+                    quote(text)));
+  }
+  if (const auto dtype = find_in(kTypestrs, bare)) return *dtype;
+  if (const auto dtype = find_in(kSafetensorsNames, bare)) return *dtype;
+  const std::string name = unqualified(bare);
   if (bare.starts_with("np.") || bare.starts_with("numpy.")) {  // PyTorch means others by these.
     if (name == "byte") return Char;
     if (name == "float") return Double;
@@ -215,6 +244,21 @@ ScalarType parse_dtype(std::string_view text) {
   if (dtype) return *dtype;
   throw InputError(
       fmt::format("{} is not a dtype: use a name such as float32 or int8", quote(text)));
+}
+
+ScalarType dlpack_dtype(std::int64_t code, std::int64_t bits, std::int64_t lanes) {
+  for (const auto& [its_code, dtype] : kDlpackTypes) {
+    if (its_code == code && 8 * item_size(dtype) == bits && lanes == 1) return dtype;
+  }
+  throw InputError(fmt::format("no tensor has DLPack's type of code {}, {} bits and {} lanes", code,
+                               bits, lanes));
+}
+
+std::optional<ScalarType> usual_dtype_of_size(std::int64_t bytes) {
+  for (const ScalarType dtype : {Byte, Half, Float, Double, ComplexDouble}) {
+    if (item_size(dtype) == bytes) return dtype;
+  }
+  return std::nullopt;
 }
 
 Device parse_device(std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,8 +24,15 @@ std::int64_t parse_integer(std::string_view text);
 /// `torch.Size([1, 3])`, `(9, 1)`, `{2048LL, 1LL}`, `1x3x224x224`, `1 3`.
 Dims parse_list(std::string_view text);
 
-/// PyTorch's, ExecuTorch's or NumPy's name for a dtype, or a NumPy typestr such as `<f4`.
+/// PyTorch's, ExecuTorch's, NumPy's or safetensors' name for a dtype, or a NumPy typestr such as
+/// `<f4`.
 ScalarType parse_dtype(std::string_view text);
+
+/// The dtype of a `DLDataType`.
+ScalarType dlpack_dtype(std::int64_t code, std::int64_t bits, std::int64_t lanes);
+
+/// A dtype to stand for an item size, where no more is known.
+std::optional<ScalarType> usual_dtype_of_size(std::int64_t bytes);
 
 /// `cpu`, `cuda` or `cuda:N`.
 Device parse_device(std::string_view text);

@@ -36,6 +36,17 @@ TEST(Spellings, DtypesGoByEachToolsName) {
   EXPECT_THROW(parse_dtype("float33"), InputError);
 }
 
+TEST(Spellings, NumPyCountsBytesAndSafetensorsBits) {
+  EXPECT_EQ(parse_dtype("<i8"), ScalarType::Long);
+  EXPECT_EQ(parse_dtype("I8"), ScalarType::Char);
+  EXPECT_EQ(parse_dtype("I64"), ScalarType::Long);
+  EXPECT_EQ(parse_dtype("F16"), ScalarType::Half);
+  EXPECT_EQ(parse_dtype("F8_E4M3"), ScalarType::Float8_e4m3fn);
+  for (const char* const text : {"<f16", "F4", "<U4", "i8"}) {
+    EXPECT_THROW(parse_dtype(text), InputError) << text;
+  }
+}
+
 TEST(Spellings, AMemoryFormatHasToSuitTheRank) {
   EXPECT_EQ(parse_memory_format("torch.channels_last", 4), (Dims{0, 2, 3, 1}));
   EXPECT_EQ(parse_memory_format("channels_last_3d", 5), (Dims{0, 2, 3, 4, 1}));

@@ -17,7 +17,7 @@ function(layoutcheck_harness name)
 endfunction()
 
 layoutcheck_harness(core SOURCES case_input.cpp USES layoutcheck_laws layoutcheck_generate)
-layoutcheck_harness(readers USES layoutcheck_pte layoutcheck_explain)
+layoutcheck_harness(readers USES layoutcheck_pasted layoutcheck_pte layoutcheck_explain)
 if(LAYOUTCHECK_TOOL)
   layoutcheck_harness(differential SOURCES case_input.cpp USES layoutcheck_fuzz)
   layoutcheck_harness(operators USES layoutcheck_fuzz)

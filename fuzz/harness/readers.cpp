@@ -12,6 +12,7 @@
 #include "layoutcheck/explain/model_input.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"
+#include "layoutcheck/formats/pasted/pasted_reader.h"
 #include "layoutcheck/formats/ptd_reader.h"
 #include "layoutcheck/formats/pte_reader.h"
 #include "layoutcheck/formats/spellings.h"
@@ -33,6 +34,18 @@ void read_cases(const std::string& text) {
     }
     if (const auto anatomy = explain(saved.test).anatomy) map_memory(saved.test, *anatomy);
   }
+}
+
+void read_text(const std::string& text) {
+  std::istringstream source(text);
+  PeekedInput peeked(*source.rdbuf(), [] { return false; });
+  std::istream input(&peeked);
+  const auto explain_layout = [](const Pasted& pasted) {
+    if (pasted.layout) {
+      explain(pasted.layout->test, {pasted.layout->spelling.api.value_or(Api::ExecuTorch)});
+    }
+  };
+  read_pasted(input, {}, explain_layout, [](const ReadError&) {});
 }
 
 void read_protocol_line(const std::string& text) {
@@ -77,6 +90,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
   using namespace layoutcheck;
   const std::string text(reinterpret_cast<const char*>(data), size);
   read_cases(text);
+  read_text(text);
   read_protocol_line(text);
   read_model({data, size});
   read_data({data, size});

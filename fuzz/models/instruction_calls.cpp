@@ -90,8 +90,9 @@ class CallMaker {
     if (instruction.kind != InstructionKind::Kernel || instruction.args.empty()) return;
     // That one ends in an index, where others end in their result.
     if (!instruction.name.starts_with("executorch_prim::et_copy_index") &&
-        compute_number(instruction))
+        compute_number(instruction)) {
       return;
+    }
     for (choice_ = 0, choices_ = 1; choice_ < choices_; ++choice_) {
       bool is_row_major = true;
       for (const std::int64_t arg : instruction.args) {

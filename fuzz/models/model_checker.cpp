@@ -34,6 +34,15 @@ std::vector<const ModelTensor*> tensors_of(const ModelMethod& method,
   return tensors;
 }
 
+std::vector<std::string> tensor_lines(const std::vector<const ModelTensor*>& tensors) {
+  std::vector<std::string> lines;
+  lines.reserve(tensors.size());
+  for (const ModelTensor* const tensor : tensors) {
+    lines.push_back(fmt::format("value {}: {}", tensor->index, tensor_text(*tensor)));
+  }
+  return lines;
+}
+
 // If not, exporting it row-major would change nothing.
 bool takes_other_orders(const ModelMethod& method) {
   // Buffers are listed before the inputs, whether or not they have data.
@@ -111,8 +120,9 @@ bool checks_values(const ModelMethod& method, const Instruction& instruction) {
 
 // After a jump, the count of steps is no longer the position.
 std::optional<std::size_t> position_of(const ModelMethod& method, const MethodProgress& end) {
-  if (!end.step || *end.step < 0 || *end.step >= std::ssize(method.instructions))
+  if (!end.step || *end.step < 0 || *end.step >= std::ssize(method.instructions)) {
     return std::nullopt;
+  }
   const auto done = std::span(method.instructions).first(*end.step);
   if (std::ranges::contains(done, InstructionKind::Jump, &Instruction::kind)) return std::nullopt;
   return done.size();
@@ -173,10 +183,7 @@ class ModelChecker::Results {
     std::vector<InstructionResult> results;
     for (auto& [position, result] : by_position_) {
       if (result.instruction != nullptr && result.tensors.empty()) {
-        for (const ModelTensor* const tensor : tensors_of(method_, *result.instruction)) {
-          result.tensors.push_back(
-              fmt::format("value {}: {}", tensor->index, tensor_text(*tensor)));
-        }
+        result.tensors = tensor_lines(tensors_of(method_, *result.instruction));
       }
       if (!may_export_row_major) std::erase(result.fixes, export_row_major());
       // The advice that mends everything comes last.
@@ -200,6 +207,34 @@ ModelResult MethodResult::worst() const {
   return results.empty()
              ? Right
              : std::ranges::max(results | std::views::transform(&InstructionResult::result));
+}
+
+InstructionResult explain_failure(const MethodResult& checked, const Instruction& instruction) {
+  const ModelMethod& method = *checked.method;
+  const auto known =
+      std::ranges::find(checked.results, &instruction, &InstructionResult::instruction);
+  if (known != checked.results.end() && known->fails()) return *known;
+  InstructionResult found{.instruction = &instruction, .result = Refused};
+  const auto tensors = tensors_of(method, instruction);
+  found.tensors = known != checked.results.end() ? known->tensors : tensor_lines(tensors);
+  if (std::ranges::all_of(tensors, is_row_major)) {
+    found.causes = {
+        "its tensors are all row-major, so no dim order is to blame. The log's earlier lines may "
+        "say what is"};
+  } else if (known != checked.results.end() && known->result == Right) {
+    found.causes = {
+        "this runtime's kernel takes these dim orders, so the log's version of ExecuTorch, or its "
+        "input, may be to blame"};
+  } else {
+    found.causes = {"a tensor that is not row-major is the likely cause"};
+    for (const InstructionCall& made : calls_to_check(method)) {
+      if (&method.instructions[made.position] == &instruction && made.call &&
+          !has_own_output_order(*made.call)) {
+        found.fixes = fixes_for_call(made);
+      }
+    }
+  }
+  return found;
 }
 
 void ModelChecker::check_calls(const ModelMethod& method, Results& results) const {

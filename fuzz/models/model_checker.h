@@ -42,6 +42,9 @@ struct MethodResult {
 /// Such as `0:2`, as the runtime's log has it.
 std::string place_of(const Instruction& instruction);
 
+/// For an instruction that is known to have failed in an app, whatever the checks found.
+InstructionResult explain_failure(const MethodResult& checked, const Instruction& instruction);
+
 /// Says which instructions of a model are wrong, as far as can be known.
 class ModelChecker {
  public:

@@ -59,7 +59,8 @@ constexpr auto kAtenHints = std::to_array<Hint>({
     {"_convert_indices_from_coo_to_csr", "always=true self=int64[1]:0:3|int64[2]:1:2 size=4"},
     {"_convert_indices_from_csr_to_coo", "always=true crow_indices=int64[2]:0:1 col_indices=int64[0]"},
     {"_cum???_helper", "always=true self=x[*] values=x[*] indices=int64[*] dim=0|L"},
-    {"_fused_* _amp_*", "always=true self={x[*]} grads={x[*]} momentum_buffer_list={x[*]} exp_avgs={x[*]} *exp_avg_sqs={x[*]:0:2} state_sums={x[*]:0:2} state_steps={float32[]:1:3}"},
+    {"_fused_* _amp_*", "always=true self={x[*]} grads={x[*]} momentum_buffer_list={x[*]} exp_avgs={x[*]} *exp_avg_sqs={x[*]:0:2} state_sums={x[*]:0:2} state_steps={float32[]:1:3} "
+     "grad_scale=null|float32[]:1:2 found_inf=float32[]:0:1|null"},
     {"*_weight_norm_interface*", "always=true v=x[N,C] g=x[N,1] grad_w=x[N,C] saved_v=x[N,C] saved_g=x[N,1] saved_norms=x[N,1]:1:2 dim=0"},
     {"_cdist_backward", "always=true grad=x[B,P,R] x1=x[B,P,M] x2=x[B,R,M] cdist=x[B,P,R]:1:2"},
     {"_pdist_backward", "always=true grad=x[3] self=x[3,M] pdist=x[3]:1:2"},

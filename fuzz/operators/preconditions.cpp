@@ -84,8 +84,9 @@ bool has_window_in_padding(const NamedArguments& args) {
   const Dims padding = args.integers("padding");
   const Dims dilation = args.integers("dilation");
   if (!args.op.name().contains("max_pool") || self == nullptr || padding.empty() ||
-      dilation.empty())
+      dilation.empty()) {
     return false;
+  }
   const std::size_t spatial =
       std::min<std::size_t>(self->sizes.size(), args.op.name().contains("3d")   ? 3
                                                 : args.op.name().contains("2d") ? 2
@@ -93,10 +94,22 @@ bool has_window_in_padding(const NamedArguments& args) {
   for (std::size_t dim = 0; dim < spatial; ++dim) {
     // One number stands for every dim.
     if (padding[dim % padding.size()] > 0 &&
-        dilation[dim % dilation.size()] > std::span(self->sizes).last(spatial)[dim])
+        dilation[dim % dilation.size()] > std::span(self->sizes).last(spatial)[dim]) {
       return true;
+    }
   }
   return false;
+}
+
+bool has_odd_pool_gradient(const NamedArguments& args) {
+  const CallTensor* const self = args.tensor("self");
+  const CallTensor* const gradient = args.tensor("grad_output");
+  if (!args.op.name().contains("avg_pool3d") || self == nullptr || gradient == nullptr ||
+      self->sizes.size() < 3) {
+    return false;
+  }
+  return gradient->sizes.size() != self->sizes.size() ||
+         !std::equal(self->sizes.begin(), self->sizes.end() - 3, gradient->sizes.begin());
 }
 
 bool has_odd_count(const NamedArguments& args) {
@@ -118,6 +131,7 @@ std::optional<std::string_view> find_broken_precondition(const Operator& op,
   if (op.name().contains("binary_cross_entropy") && args.sizes_differ("self", "target")) {
     return "the target has other sizes than the input";
   }
+  if (has_odd_pool_gradient(args)) return "the gradient has other planes than the input";
   if (has_odd_count(args)) return "the count of elements or of bits does not suit the input";
   if (has_window_in_padding(args)) return "a window may lie wholly in the padding";
   if (has_odd_groups(args)) return "N, C and the count of groups do not suit the input";

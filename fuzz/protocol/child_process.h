@@ -41,6 +41,7 @@ class ChildProcess {
   std::string finish();
   /// After `finish`, whether it ended by itself with a signal or a status other than 0.
   bool has_failed() const { return has_exited_ && status_ != 0; }
+  bool has_exited() const { return has_exited_; }
 
  private:
   void read_errors();

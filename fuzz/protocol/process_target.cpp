@@ -127,7 +127,11 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
       if (!start_up_) start_up_ = now - started;
       deadline = now + timeout_;
     }
-    if (progress.fault || (jobs.size() > 2 && stop_requested()) || must_end()) break;
+    if (progress.fault) break;
+    if ((jobs.size() > 2 && stop_requested()) || must_end()) {
+      if (progress.answered < jobs.size()) note_silence(now - (deadline - timeout_));
+      break;
+    }
     if (!child_->has_finished() && now < deadline) continue;
     if (progress.answered == jobs.size()) break;
     progress.fault =
@@ -143,6 +147,14 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
   return progress;
 }
 
+// With a long timeout, the end of a run can come before a hang is known to be one.
+void ProcessTarget::note_silence(Duration since_last_answer) {
+  if (!start_up_ || since_last_answer < std::chrono::seconds(1) || was_interrupted()) return;
+  trouble_ += {
+      .bad_exit = fmt::format("had given no answer for {:.0f} s when the run ended, so it may hang",
+                              std::chrono::duration<double>(since_last_answer).count())};
+}
+
 void ProcessTarget::end_child(Exchange& progress, bool has_all_answers) {
   const std::string how = child_->finish();
   const std::string tail =
@@ -150,7 +162,9 @@ void ProcessTarget::end_child(Exchange& progress, bool has_all_answers) {
   if (progress.fault) {
     progress.fault->message += tail;
   } else if (has_all_answers && child_->has_failed()) {
-    progress.bad_exit = how + tail;
+    progress.bad_exit = how + " at the end of its input" + tail;
+  } else if (has_all_answers && !child_->has_exited()) {
+    progress.lingers = true;
   }
   child_.reset();
 }
@@ -196,7 +210,7 @@ void ProcessTarget::check_that_it_can_answer() {
 }
 
 bool ProcessTarget::fails_alone(const Job& job) {
-  auto [answered, fault, bad_exit] = exchange({&job, 1}, true);
+  auto [answered, fault, bad_exit, lingers] = exchange({&job, 1}, true);
   if (bad_exit && dies_after(job)) return true;
   if (bad_exit) trouble_ += {.bad_exit = *bad_exit};
   if (!fault) return false;
@@ -215,8 +229,9 @@ std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, Verdict une
     if (!fails_alone(jobs[done]) &&
         !(fault->verdict == Verdict::Crash && blames_previous(jobs, done))) {
       // Alone, its input was closed: that is what a target that never flushes waits for.
-      if (fault->verdict != Verdict::Hang || std::exchange(ends_each_window_, true))
+      if (fault->verdict != Verdict::Hang || std::exchange(ends_each_window_, true)) {
         ++trouble_.unconfirmed_faults;
+      }
     }
     return done + 1;
   }
@@ -242,7 +257,7 @@ bool ProcessTarget::run_by_halves(std::span<const Job> jobs) {
 
 std::size_t ProcessTarget::run_window(std::span<const Job> jobs) {
   if (!std::exchange(was_out_of_step_, false)) {
-    const auto [answered, fault, bad_exit] = exchange(jobs, ends_each_window_);
+    const auto [answered, fault, bad_exit, lingers] = exchange(jobs, ends_each_window_);
     if (bad_exit && !blames_previous(jobs, answered)) trouble_ += {.bad_exit = *bad_exit};
     if (!fault) return answered;
     if (answered < jobs.size()) {
@@ -288,6 +303,9 @@ Trouble ProcessTarget::take_trouble(bool is_last) {
     const Exchange end = exchange({}, true);
     note_bad_exit(end);
     if (end.fault) trouble_ += {.bad_exit = end.fault->message};
+    if (end.lingers) {
+      trouble_ += {.bad_exit = "did not exit within --timeout of the end of its input"};
+    }
   }
   return std::exchange(trouble_, {});
 }

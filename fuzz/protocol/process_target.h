@@ -39,11 +39,13 @@ class ProcessTarget final : public Target {
     std::size_t answered = 0;
     std::optional<Fault> fault;
     std::optional<std::string> bad_exit;  // After it had answered every case.
+    bool lingers = false;                 // It had, and was still running when it was ended.
   };
 
   Duration start_if_needed(bool ends_input);
   Exchange exchange(std::span<const Job> jobs, bool ends_input);
   void take_answers(std::span<const Job> jobs, std::size_t searched, Exchange& progress);
+  void note_silence(Duration since_last_answer);
   void end_child(Exchange& progress, bool has_all_answers);
   bool fails_alone(const Job& job);
   bool dies_after(const Job& job);

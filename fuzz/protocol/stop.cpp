@@ -1,5 +1,6 @@
 #include "fuzz/protocol/stop.h"
 
+#include <fcntl.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -28,7 +29,10 @@ void handle(int signal_number, void (*handler)(int)) {
 }
 
 void interrupt(int) {
-  if (!was_interrupted()) interrupted_at = Clock::now();
+  if (was_interrupted()) return;
+  interrupted_at = Clock::now();
+  // A stream tries a read again after a signal, so an idle stdin has to be ended.
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 }
 
 }  // namespace
@@ -43,7 +47,6 @@ void stop_on_signals() {
   struct sigaction on_hangup{};
   sigaction(SIGHUP, nullptr, &on_hangup);
   if (on_hangup.sa_handler != SIG_IGN) handle(SIGHUP, interrupt);
-  handle(SIGPIPE, SIG_IGN);
 }
 
 void stop_after(std::chrono::microseconds delay) {
@@ -54,6 +57,11 @@ void stop_after(std::chrono::microseconds delay) {
 }
 
 void set_time_limit(std::chrono::microseconds delay) { time_limit = Clock::now() + delay; }
+
+std::chrono::microseconds time_for_cases(std::chrono::microseconds asked) {
+  return std::min(asked, std::chrono::duration_cast<std::chrono::microseconds>(
+                             time_limit + kShrinkingBudget - Clock::now()));
+}
 
 bool may_shrink() { return !was_interrupted() && !is_past(time_limit, kShrinkingBudget); }
 

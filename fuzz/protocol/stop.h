@@ -11,7 +11,7 @@ inline constexpr std::chrono::seconds kStartUpAllowance{15};
 /// How long findings are still shrunk after the time limit.
 inline constexpr std::chrono::seconds kShrinkingBudget{10};
 
-/// Makes Ctrl-C, SIGTERM and SIGHUP request a stop, and a closed pipe an error and no signal.
+/// Makes Ctrl-C, SIGTERM and SIGHUP request a stop, and end stdin.
 /// Another Ctrl-C, two seconds on, ends the process at once. Under `nohup`, SIGHUP stays ignored.
 void stop_on_signals();
 
@@ -20,6 +20,8 @@ void stop_after(std::chrono::microseconds delay);
 
 /// Sets when the run as a whole should end, for `may_shrink` and `must_end`. A fork keeps it.
 void set_time_limit(std::chrono::microseconds delay);
+/// The time that was asked for, or less if a baseline took more than the shrinking budget to load.
+std::chrono::microseconds time_for_cases(std::chrono::microseconds asked);
 /// False after a signal, or once the shrinking budget is spent.
 bool may_shrink();
 /// Whether not even one more case may be waited for: half a second after a signal, or once the

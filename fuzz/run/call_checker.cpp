@@ -287,8 +287,9 @@ void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
     if (group.is_settled) continue;
     grade_layouts(group);
     for (CaseRun& case_run : group.case_runs) {
-      if (case_run.grade.checked && case_run.actual.verdict == Verdict::Accept)
+      if (case_run.grade.checked && case_run.actual.verdict == Verdict::Accept) {
         case_run.grade.compared.add(Field::CallResults);
+      }
     }
   }
 }

@@ -42,6 +42,12 @@ DeadWorker pin_down(const DeadWorker& death, const CaseSource& source, std::uint
 
 }  // namespace
 
+Campaign::Campaign(Checker& checker, FindingBook& book, CampaignLimits limits,
+                   std::function<void(const Tally&)> on_progress)
+    : checker_(checker), book_(book), limits_(limits), on_progress_(std::move(on_progress)) {
+  if (limits_.time) set_time_limit(*limits_.time);
+}
+
 void Campaign::note_wrong_row_major(const CaseRun& case_run) {
   const auto is_wrong = [](const CaseRun& other) {
     return other.grade.call_status == CallStatus::WrongRowMajor;
@@ -122,9 +128,9 @@ void Campaign::run_in_workers(const CaseSource& source, std::size_t jobs,
   const std::uint64_t block_size =
       checker_.is_outside() || source.group_size > 1 ? checker_.batch_size() : kBlockSize;
   const std::uint64_t blocks = (source.size + block_size - 1) / block_size;
-  if (limits_.time) set_time_limit(*limits_.time);
-  Workers workers(source, block_size, std::min<std::uint64_t>(jobs, blocks), limits_.time,
-                  make_checker);
+
+  Workers workers(source, block_size, std::min<std::uint64_t>(jobs, blocks),
+                  limits_.time.transform(time_for_cases), make_checker);
   std::multimap<std::uint64_t, BlockResult> early;
   std::uint64_t next_block = 0;
   std::optional<DeadWorker> death;
@@ -153,10 +159,7 @@ void Campaign::run_in_workers(const CaseSource& source, std::size_t jobs,
 
 void Campaign::run_here(const CaseSource& source) {
   constexpr std::uint64_t kSmallBlock = 256;
-  if (limits_.time) {
-    stop_after(*limits_.time);
-    set_time_limit(*limits_.time);
-  }
+  if (limits_.time) stop_after(time_for_cases(*limits_.time));
   std::atomic<std::uint64_t> in_hand;
   BlockRunner runner(source, checker_, in_hand);
   for (std::uint64_t first = 0; first < source.size && !has_enough() && !stop_requested();

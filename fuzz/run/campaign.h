@@ -32,8 +32,7 @@ class Campaign {
  public:
   /// `checker` is the book's own. `on_progress` is called between blocks of cases.
   Campaign(Checker& checker, FindingBook& book, CampaignLimits limits = {},
-           std::function<void(const Tally&)> on_progress = nullptr)
-      : checker_(checker), book_(book), limits_(limits), on_progress_(std::move(on_progress)) {}
+           std::function<void(const Tally&)> on_progress = nullptr);
 
   /// Blocks are counted in order, so the counts and findings are the same for any number of jobs.
   void run_in_workers(const CaseSource& source, std::size_t jobs,

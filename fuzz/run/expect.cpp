@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/grade/mismatch.h"
@@ -19,8 +20,9 @@ void add_implied_fields(Outcome& outcome, const Case& test) {
   if (!outcome.storage_offset) outcome.storage_offset = 0;
   if (!outcome.dtype) outcome.dtype = test.dtype_or_default();
   if (!outcome.device) outcome.device = Device{};
-  if (!outcome.nbytes && outcome.numel)
+  if (!outcome.nbytes && outcome.numel) {
     outcome.nbytes = saturating_multiply(*outcome.numel, item_size(*outcome.dtype));
+  }
   if (!outcome.range && outcome.elements && !outcome.elements->empty()) {
     const auto [least, most] = std::ranges::minmax(*outcome.elements);
     outcome.range = {least, most};
@@ -37,14 +39,16 @@ void round_to_dtype(Outcome& expect, ScalarType dtype) {
     });
   };
   if (expect.elements) std::ranges::transform(*expect.elements, expect.elements->begin(), rounded);
-  if (auto& range = expect.range)
+  if (auto& range = expect.range) {
     range = {std::min(range->min, rounded(range->min)), std::max(range->max, rounded(range->max))};
+  }
 }
 
 Verdict implied_verdict(const Outcome& expect, Verdict otherwise) {
   FieldSet of_tensor = fields_in(expect);
-  for (const Field field : {Field::Step, Field::Reason, Field::Overflow, Field::EarlierDigests})
+  for (const Field field : {Field::Step, Field::Reason, Field::Overflow, Field::EarlierDigests}) {
     of_tensor.remove(field);
+  }
   if (!of_tensor.empty()) return Verdict::Accept;
   return expect.step || expect.reason ? Verdict::Reject : otherwise;
 }
@@ -52,16 +56,20 @@ Verdict implied_verdict(const Outcome& expect, Verdict otherwise) {
 std::optional<std::string_view> find_miss(const Outcome& outcome, const Outcome& expect,
                                           bool is_outside) {
   if (expect.overflow && *expect.overflow != outcome.overflow.value_or(false)) return "overflow";
-  if (const auto mismatch = find_mismatch(outcome, expect, {.reasons = !is_outside}))
+  if (const auto mismatch = find_mismatch(outcome, expect, {.reasons = !is_outside})) {
     return mismatch->field;
+  }
   if (expect.step && outcome.verdict == Verdict::Accept) return "step";
-  if (expect.elements && outcome.elements && *expect.elements != *outcome.elements)
+  if (expect.elements && outcome.elements && *expect.elements != *outcome.elements) {
     return "elements";
+  }
   if (!outcome.earlier_digests.empty() &&
-      expect.earlier_digests.size() > outcome.earlier_digests.size())
+      expect.earlier_digests.size() > outcome.earlier_digests.size()) {
     return "earlier_digests";
-  if (!expect.call_results.empty() && expect.call_results != outcome.call_results)
+  }
+  if (!expect.call_results.empty() && expect.call_results != outcome.call_results) {
     return "call_results";
+  }
   return std::nullopt;
 }
 
@@ -85,6 +93,12 @@ void hold_to_expect(CaseRun& case_run, const Outcome& expect, bool is_outside) {
     case_run.actual = std::move(outcome);
     case_run.expected = expect;
     return;
+  }
+  const auto is_inexact = [](double number) { return std::abs(number) >= 0x1p53; };
+  if (expect.elements && !is_floating(outcome.dtype.value_or(ScalarType::Float)) &&
+      std::ranges::any_of(*expect.elements, is_inexact)) {
+    throw InputError(
+        R"(expect: integers from 2^53 up cannot be compared as "elements": give a "digest")");
   }
   FieldSet given = fields_in(outcome);
   if (is_outside) given.remove(Field::Reason);  // It is in the target's own words.

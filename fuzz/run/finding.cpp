@@ -29,6 +29,7 @@ std::string signature_of(const Failure& failure, const AnyCase& test) {
 SavedCase to_saved_case(const Finding& finding) {
   SavedCase saved = to_saved_case(finding.case_run.test);
   saved.name = finding.signature;
+  saved.passes_with = finding.needs.passes_with;
   if (finding.caveat) saved.note = name_of(*finding.caveat);
   if (finding.failure.symptom == Symptom::MissedExpect) {
     saved.expect = finding.case_run.expected;

@@ -36,6 +36,7 @@ struct Finding {
   CaseRun case_run{};  ///< The smallest case, and both outcomes.
   Failure failure{};
   std::optional<Caveat> caveat{};
+  Needs needs{};
   std::vector<Origin> origins{};  ///< The first few, if the cases came from files.
   std::filesystem::path file{};
   std::filesystem::path reproducer{};

@@ -21,10 +21,14 @@ constexpr std::size_t kMostOrigins = 20;
 constexpr auto kSamplingTime = std::chrono::seconds(10);
 
 // A case's rank, and what it lacks of what the known case needs.
-Trigger sample_key(Trigger of_case, Trigger needed) {
-  return {of_case.rank, needed.has_layout && !of_case.has_layout,
-          needed.has_size1_stride && !of_case.has_size1_stride,
-          needed.has_large_number && !of_case.has_large_number};
+Trigger sample_key(const Trigger& of_case, const Finding& known) {
+  const Trigger needed = trigger_of(known.case_run.tensor_case());
+  Trigger key = known.needs.unmet_by(of_case);
+  key.rank = of_case.rank;
+  key.has_layout = needed.has_layout && !of_case.has_layout;
+  key.has_size1_stride = needed.has_size1_stride && !of_case.has_size1_stride;
+  key.has_large_number = needed.has_large_number && !of_case.has_large_number;
+  return key;
 }
 
 // Whether `known` covers a finding with its signature.
@@ -33,9 +37,12 @@ bool covers(const Finding& known, const Finding& other) {
     return finding.caveat == Caveat::NeedsEarlierCases;
   };
   if (other.case_run.call() != nullptr || other.caveat == Caveat::NotShrunk) return true;
-  if (needs_earlier(known) || needs_earlier(other))
+  if (needs_earlier(known) || needs_earlier(other)) {
     return needs_earlier(other) && (needs_earlier(known) || !known.is_known);
-  return known.caveat || shows_same_bug(known.case_run.tensor_case(), other.case_run.tensor_case());
+  }
+  const Case& test = other.case_run.tensor_case();
+  return known.caveat || (known.needs.are_met_by(trigger_of(test)) &&
+                          shows_same_bug(known.case_run.tensor_case(), test));
 }
 
 // Written beside its place and renamed, so that no reader or crash ever leaves half a file.
@@ -78,12 +85,14 @@ std::optional<std::size_t> FindingBook::find_same_bug(const Finding& reduced) co
 std::size_t FindingBook::append(Finding finding) {
   const auto [first, end] = by_signature_.equal_range(finding.signature);
   std::string name = finding.signature;
-  const auto is_taken = [&](const auto& entry) {
-    return findings_[entry.second].signature == name;
+  // Not that of a known finding either: its file must not be overwritten when it is fixed.
+  const auto is_taken = [&] {
+    return (!finding.is_known && known_names_.contains(name)) ||
+           std::any_of(first, end, [&](const auto& entry) {
+             return findings_[entry.second].signature == name;
+           });
   };
-  for (int number = 2;
-       finding.failure.symptom != Symptom::MissedExpect && std::any_of(first, end, is_taken);
-       ++number) {
+  for (int number = 2; finding.failure.symptom != Symptom::MissedExpect && is_taken(); ++number) {
     name = fmt::format("{}-{}", finding.signature, number);
   }
   by_signature_.emplace(std::exchange(finding.signature, name), findings_.size());
@@ -95,6 +104,7 @@ std::size_t FindingBook::append(Finding finding) {
 
 std::size_t FindingBook::file(Finding reduced) {
   if (const auto position = find_same_bug(reduced)) return *position;
+  if (tells_bugs_apart()) reduced.needs = needs_of(checker_, reduced);
   // A new finding gives way to a simpler case of its bug.
   for (auto [entry, end] = by_signature_.equal_range(reduced.signature); entry != end; ++entry) {
     Finding& earlier = findings_[entry->second];
@@ -102,6 +112,7 @@ std::size_t FindingBook::file(Finding reduced) {
     earlier.case_run = std::move(reduced.case_run);
     earlier.failure = reduced.failure;
     earlier.caveat = reduced.caveat;
+    earlier.needs = std::move(reduced.needs);
     save(earlier);
     return entry->second;
   }
@@ -111,8 +122,8 @@ std::size_t FindingBook::file(Finding reduced) {
 std::size_t FindingBook::file_sample(Way& way, const Failure& located,
                                      const std::function<AnyCase()>& make_example,
                                      std::uint64_t count) {
-  const Trigger needed = trigger_of(findings_[way.first_finding].case_run.tensor_case());
-  const Trigger key = sample_key(located.trigger, needed);
+  const Needs needs = findings_[way.first_finding].needs;
+  const Trigger key = sample_key(located.trigger, findings_[way.first_finding]);
   if (const auto seen = way.sampled.find(key); seen != way.sampled.end()) return seen->second;
   // A case that lacks something is the likeliest to be another bug, so half the time is kept for
   // those.
@@ -125,7 +136,9 @@ std::size_t FindingBook::file_sample(Way& way, const Failure& located,
   // Shrinking must not slip into the known bug.
   const Reduction reduction{
       [&](const AnyCase& test) {
-        return !key.has_size1_stride || !trigger_of(std::get<Case>(test)).has_size1_stride;
+        const Trigger trigger = trigger_of(std::get<Case>(test));
+        return !(key.has_size1_stride && trigger.has_size1_stride) &&
+               (needs.are_met_by(located.trigger) || !needs.are_met_by(trigger));
       },
       [&](const Finding& reduced) { return find_same_bug(reduced).has_value(); }};
   const std::size_t position = file(reduce(checker_, make_example(), located, reduction).value());
@@ -150,8 +163,9 @@ std::optional<std::size_t> FindingBook::file_under(const Failure& located,
        ++position) {
     const Finding& alike = findings_[position];
     if (alike.failure.symptom != located.symptom || alike.failure.reason != located.reason ||
-        alike.case_run.call() != nullptr)
+        alike.case_run.call() != nullptr) {
       continue;
+    }
     ways_.push_back({located, position, {}, {{located.trigger, count}}});
     return position;
   }
@@ -161,13 +175,12 @@ std::optional<std::size_t> FindingBook::file_under(const Failure& located,
   if (!reduced) return std::nullopt;
   const std::size_t position = file(std::move(*reduced));
   Way& way = ways_.emplace_back(located, position);
-  if (!is_call)
-    way.sampled[sample_key(located.trigger,
-                           trigger_of(findings_[position].case_run.tensor_case()))] = position;
+  if (!is_call) way.sampled[sample_key(located.trigger, findings_[position])] = position;
   return position;
 }
 
 KnownState FindingBook::add_known(const SavedCase& saved) {
+  known_names_.insert(saved.name);
   Finding known{.signature = saved.name, .case_run = {.test = saved.any()}, .is_known = true};
   if (saved.note == name_of(Caveat::NeedsEarlierCases) && !saved.call) {
     // Running it would show nothing. Its name may end in a number.
@@ -177,11 +190,12 @@ KnownState FindingBook::add_known(const SavedCase& saved) {
     }
     known.caveat = Caveat::NeedsEarlierCases;
     append(std::move(known));
-    return KnownState::Fails;
+    return KnownState::Unchecked;
   }
   CaseRun& case_run = known.case_run = checker_.check_one(saved.any());
-  if (!case_run.grade.failure && saved.name.contains("-crash"))
+  if (!case_run.grade.failure && saved.name.contains("-crash")) {
     case_run = check_alone(checker_, saved.any());
+  }
   // Every other finding has an `expect` too, which is only what the rules gave at the time.
   const bool was_found = std::ranges::any_of(kNames<Symptom>, [&](std::string_view symptom) {
     return symptom != name_of(Symptom::MissedExpect) &&
@@ -191,8 +205,9 @@ KnownState FindingBook::add_known(const SavedCase& saved) {
     case_run = checker_.check_one(saved.any(), needs_elements(saved.expect, checker_.is_outside()));
     hold_to_expect(case_run, *saved.expect, checker_.is_outside());
   }
-  if (!case_run.grade.failure)
+  if (!case_run.grade.failure) {
     return case_run.grade.checked ? KnownState::Fixed : KnownState::Unchecked;
+  }
 
   const bool misses_expect = case_run.grade.failure->symptom == Symptom::MissedExpect;
   known.failure = misses_expect ? *case_run.grade.failure : locate(checker_, case_run);
@@ -209,6 +224,7 @@ KnownState FindingBook::add_known(const SavedCase& saved) {
         saved.name.starts_with(known.signature) && saved.note != name_of(Caveat::NotShrunk);
     if (!was_smallest || (!again.caveat && covers(known, again))) known = std::move(again);
     known.is_known = true;
+    known.needs = saved.passes_with.empty() ? needs_of(checker_, known) : Needs{saved.passes_with};
   }
   has_known_ = true;
   if (misses_expect || !find_same_bug(known)) append(std::move(known));

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -72,6 +73,7 @@ class FindingBook {
   std::multimap<std::string, std::size_t> by_signature_;
   std::size_t new_findings_ = 0;
   bool has_known_ = false;
+  std::set<std::string> known_names_;
   std::vector<Way> ways_;
   Clock::time_point started_ = Clock::now();
   Clock::duration sampling_time_{};

@@ -66,12 +66,26 @@ CaseRun check_alone(Checker& checker, const AnyCase& test, bool lists_elements) 
   return checker.check_one(test, lists_elements);
 }
 
+Needs needs_of(Checker& checker, const Finding& finding) {
+  const Failure& failure = finding.failure;
+  // Each run of a hang is slow, and wrong elements can be right by chance in another dtype.
+  if (finding.case_run.call() != nullptr || finding.caveat || failure.reason ||
+      failure.symptom == Symptom::Hang || failure.symptom == Symptom::WrongElements) {
+    return {};
+  }
+  return find_needs(finding.case_run.tensor_case(), [&](const Case& changed) {
+    const Grade grade = may_shrink() ? checker.check_one(changed).grade : Grade{};
+    return grade.checked && !grade.failure;
+  });
+}
+
 std::optional<Finding> reduce(Checker& checker, AnyCase example, const Failure& located,
                               const Reduction& reduction) {
   if (std::holds_alternative<OperatorCall>(example)) return reduce_call(checker, example, located);
   std::get<Case>(example).then.resize(located.steps);
-  if (located.symptom == Symptom::Hang && !may_shrink())
+  if (located.symptom == Symptom::Hang && !may_shrink()) {
     return finding_of({.test = example}, located, Caveat::NotShrunk);
+  }
 
   CaseRun first = checker.check_one(example);
   if (!first.grade.failure) first = check_alone(checker, example);

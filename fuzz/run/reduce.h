@@ -10,6 +10,9 @@ namespace layoutcheck {
 /// Runs a case in a new process, if the target is outside.
 CaseRun check_alone(Checker& checker, const AnyCase& test, bool lists_elements = false);
 
+/// What a shrunk finding needs in order to fail, as far as a few more runs can show.
+Needs needs_of(Checker& checker, const Finding& finding);
+
 /// What the shrinker may and may not do with one case.
 struct Reduction {
   /// Whether a simpler case may stand in for it, if it fails alike.

@@ -139,8 +139,9 @@ void ReferenceChecker::grade(CaseRun& case_run) {
   if (!grade.checked) return;
   grade.compared = fields_in(actual) & fields_in(case_run.expected);
   if (actual.overflow || !is_outside()) grade.compared.add(Field::Overflow);
-  if (is_outside() || case_run.tensor_case().profile == Profile::PyTorch)
+  if (is_outside() || case_run.tensor_case().profile == Profile::PyTorch) {
     grade.compared.remove(Field::Reason);
+  }
 }
 
 void ReferenceChecker::run_and_grade(std::span<CaseRun> case_runs) {

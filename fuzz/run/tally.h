@@ -62,8 +62,9 @@ struct Tally {
       const Case& test = case_run.tensor_case();
       const bool moves_data = test.op > Op::FromBlob || !test.then.empty();
       if (moves_data && has_values(case_run.expected.dtype.value_or(test.dtype_or_default())) &&
-          case_run.expected.numel > 0)
+          case_run.expected.numel > 0) {
         ++accepted_with_data;
+      }
     }
     if (case_run.actual.overflow == true) ++overflows;
     if (case_run.expected.reason) ++reasons[*case_run.expected.reason];

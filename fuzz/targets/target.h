@@ -32,7 +32,7 @@ class CannotRun : public std::runtime_error {
 /// What an outside target did wrong that is in no outcome.
 struct Trouble {
   std::int64_t unconfirmed_faults = 0;  ///< Those that no case brought back when it was run alone.
-  std::string bad_exit{};               ///< How it ended, at the end of its input, and its stderr.
+  std::string bad_exit{};               ///< How it ended, or failed to, and its stderr.
   std::string fatal_case{};  ///< The JSON of an earlier case, which it answers and then dies of.
 
   void operator+=(const Trouble& other) {

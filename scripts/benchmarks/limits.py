@@ -63,6 +63,18 @@ with tempfile.TemporaryDirectory() as folder:
         "".join(f'{{"sizes": [{n}], "expect": {{"numel": -1}}}}\n' for n in range(40_000))
     )
     row("`replay`, 40,000 missed expects", "replay", file)
+    log = Path(folder, "run.log")
+    for megabytes in (10, 100):
+        with log.open("w") as out:
+            for step in range(megabytes * 10_000):
+                print(
+                    f"I 00:00:01.{step:07} executorch:runner.cpp:88] step {step:07}:",
+                    end=" ",
+                    file=out,
+                )
+                print("x has shape (8, 16), batch size 32, loss 0.25", file=out)
+            print("Data size (10) does not match tensor size (40).", file=out)
+        row(f"`check`, a log of {megabytes} MB", "check", log)
     file.write_text('{"sizes": ' + "[" * 100_000 + "]" * 100_000 + "}")
     row("`check`, nested 100,000 deep, under a 1 GiB cap", "check", file, before=cap_memory)
     file.write_text('{"sizes": [' + "1," * 9_999_999 + "1]}")

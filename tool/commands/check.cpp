@@ -4,121 +4,19 @@
 #include <set>
 #include <utility>
 
-#include "fuzz/grade/mismatch.h"
 #include "fuzz/protocol/stop.h"
-#include "fuzz/rules/executorch.h"
-#include "fuzz/run/expect.h"
-#include "fuzz/targets/core_target.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/input_error.h"
 #include "layoutcheck/formats/ptd_reader.h"
 #include "layoutcheck/formats/pte_reader.h"
 #include "tool/commands/commands.h"
+#include "tool/commands/inspector.h"
 #include "tool/commands/programs.h"
 #include "tool/commands/run.h"
 #include "tool/report/check_report.h"
-#include "tool/report/finding_text.h"
 
 namespace layoutcheck {
 namespace {
-
-// Gathers what the target, PyTorch, the explainer and the model each say of a layout.
-class Inspector {
- public:
-  /// `model_input` is null without `--model`.
-  Inspector(const Options& options, ChosenInput* model_input)
-      : strict_(options.strict), checker_(make_checker(options)), model_input_(model_input) {}
-
-  CheckResult inspect(const PlacedCase& placed) {
-    if (placed.saved.call) return inspect_call(placed);
-    Case test = placed.saved.test;
-    const bool assumes_dtype = model_input_ != nullptr && test.op == Op::Validate && !test.dtype;
-    if (assumes_dtype) test.dtype = model_input_->tensor().dtype;
-    const Dims wanted_order = model_input_ != nullptr ? model_input_->tensor().dim_order : Dims{};
-    CheckResult result{
-        placed.origin,
-        checker_->check_one(test, needs_elements(placed.saved.expect, checker_->is_outside())),
-        {},
-        {},
-        explain(test, wanted_order),
-        {},
-        {}};
-    if (assumes_dtype) {
-      result.explanation.warnings.push_back(fmt::format(
-          "no dtype was given, so the method's {} is assumed", test.dtype_or_default()));
-    }
-    pytorch_.run(test, DataUse::None, &result.pytorch);
-    if (test.profile != Profile::PyTorch) {
-      result.executorch = executorch_behaviour(test, pytorch_, rules_);
-    }
-    if (result.case_run.actual.verdict == Verdict::Unsupported &&
-        !result.case_run.actual.message.empty()) {
-      result.explanation.warnings.push_back(result.case_run.actual.message);
-    }
-    if (result.explanation.cause.empty() &&
-        result.case_run.actual.verdict != Verdict::Unsupported) {
-      follow_to_the_end(test, result);
-    }
-
-    CaseRun& case_run = result.case_run;
-    const std::optional<Outcome>& expect = placed.saved.expect;
-    if (expect) hold_to_expect(case_run, *expect, checker_->is_outside());
-    for (const Field field : case_run.grade.expect_left_out.list()) {
-      result.explanation.warnings.push_back(
-          fmt::format("the expect's {} was not compared: the target does not give it", field));
-    }
-    if (case_run.grade.failure) {
-      result.faults.push_back(first_difference(case_run, *case_run.grade.failure));
-    }
-    const bool expects_refusal =
-        expect && (expect->verdict == Verdict::Reject || expect->reason || expect->step);
-    result.fails =
-        case_run.grade.failure ||
-        (case_run.actual.verdict == Verdict::Reject && !expects_refusal) ||
-        (strict_ && case_run.grade.hazard) ||
-        (result.fit && (!result.fit->problems.empty() || (strict_ && !result.fit->doubts.empty())));
-    return result;
-  }
-
-  Trouble end_target() { return checker_->take_trouble(true); }
-
- private:
-  CheckResult inspect_call(const PlacedCase& placed) {
-    CheckResult result{placed.origin, checker_->check_one(placed.saved.any()), {}, {}, {}, {}, {}};
-    CaseRun& case_run = result.case_run;
-    const std::optional<Outcome>& expect = placed.saved.expect;
-    if (expect) hold_to_expect(case_run, *expect, true);
-    const auto& failure = case_run.grade.failure;
-    if (failure || !case_run.actual.message.empty()) {
-      result.faults.push_back(failure ? first_difference(case_run, *failure)
-                                      : case_run.actual.message);
-    }
-    // As with a layout, a refusal fails unless it is expected: the user asked whether this call
-    // works.
-    const bool is_refused = case_run.grade.call_status == CallStatus::Refused &&
-                            !(expect && expect->verdict == Verdict::Reject);
-    result.fails = failure || is_refused || case_run.grade.call_status == CallStatus::WrongRowMajor;
-    return result;
-  }
-
-  // The op's layout passes, so what is left is its values, its steps, and the model.
-  void follow_to_the_end(const Case& test, CheckResult& result) {
-    if (test.op == Op::Validate && model_input_ == nullptr) return;
-    const auto tensor = core_.final_tensor(test, DataUse::None);
-    if (!tensor) {
-      result.faults.push_back(tensor.error().message());
-    } else if (model_input_ != nullptr) {
-      result.fit = model_input_->fit((*tensor)->layout(), (*tensor)->dtype());
-    }
-  }
-
-  bool strict_;
-  std::unique_ptr<Checker> checker_;
-  ChosenInput* model_input_;
-  reference::PyTorch pytorch_;
-  Rules rules_;
-  CoreTarget core_;
-};
 
 // Takes each input of `check` to the code that can judge it, and its results to the report.
 class Check {
@@ -130,9 +28,11 @@ class Check {
           for (CheckReport& report : reports_) report.add_unreadable(origin, cause);
         }) {
     for (Output& output : outputs_) reports_.emplace_back(options, output);
+    inputs_.take_pasted(options.hints, std::bind_front(&Check::check_pasted, this));
   }
 
   ExitStatus run() {
+    stop_on_signals();
     bool target_fails = false;
     std::string error;
     try {
@@ -144,6 +44,7 @@ class Check {
     } catch (const CannotRun& cause) {
       error = cause.what();
     }
+    if (was_interrupted()) error = "the check was interrupted";
     const CheckReport& counts = reports_.front();
     if (error.empty() && counts.checked() + counts.failures() == 0 && !inputs_.had_errors()) {
       error = "no case was checked: the input holds none, or the target takes none of them";
@@ -153,6 +54,7 @@ class Check {
       report.finish();
       output.close();
     }
+    if (was_interrupted()) return ExitStatus::Interrupted;
     if (!error.empty()) throw CannotRun(error);
     if (inputs_.had_errors()) return ExitStatus::BadInput;
     return counts.failures() > 0 || target_fails ? ExitStatus::Failed : ExitStatus::Clean;
@@ -163,16 +65,17 @@ class Check {
   bool note_trouble(const Trouble& trouble) {
     const auto note = [&](bool fails, const std::string& title, const std::string& text) {
       say(text);
-      for (CheckReport& report : reports_)
+      for (CheckReport& report : reports_) {
         report.add_note(fails ? CiItem::Result::Failed : CiItem::Result::Warning, title, text);
+      }
       return fails;
     };
-    if (!trouble.fatal_case.empty())
+    if (!trouble.fatal_case.empty()) {
       return note(true, "crash",
                   "the target answered this case, and then crashed: " + trouble.fatal_case);
+    }
     return !trouble.bad_exit.empty() &&
-           note(options_.strict, "bad exit",
-                "at the end of its input, the target " + trouble.bad_exit);
+           note(options_.strict, "bad exit", "the target " + trouble.bad_exit);
   }
 
   void check_inputs() {
@@ -202,6 +105,30 @@ class Check {
     for (const std::string& path : options_.data) check_data(path);
   }
 
+  void check_pasted(const Pasted& pasted, Origin origin) {
+    if (pasted.layout) {
+      origin.name = pasted.layout->name;
+      return inputs_.deliver({*pasted.layout, origin}, [&](const PlacedCase& placed) {
+        const CheckResult result = inspector_->inspect(placed, &pasted);
+        for (CheckReport& report : reports_) report.add(result);
+      });
+    }
+    MessageResult result{std::move(origin), pasted, {}};
+    if (pasted.instruction && model_input_) {
+      auto found = model_input_->explain(*pasted.instruction);
+      if (found) {
+        result.instruction = std::move(*found);
+      } else {
+        inputs_.refuse(result.origin, found.error());
+      }
+    }
+    // The user has done that already.
+    if (model_input_ && pasted.print_rest.starts_with("pass --model")) {
+      result.pasted.print_rest = "";
+    }
+    for (CheckReport& report : reports_) report.add(result);
+  }
+
   // The adapter is not started for layouts alone.
   const ModelChecker& models() {
     if (!models_) models_ = make_model_checker(options_, progress_);
@@ -219,9 +146,10 @@ class Check {
   void check_program(const std::filesystem::path& file) {
     const auto model = read_program(file);
     if (!model) return inputs_.refuse({file.string()}, model.error());
-    if (model->empty())
+    if (model->empty()) {
       return inputs_.refuse({file.string()},
                             "the program has no method, so it is empty or damaged");
+    }
     std::vector<MethodResult> methods;
     for (const ModelMethod& method : *model) methods.push_back(models().check(file, method));
     progress_.erase();
@@ -229,8 +157,9 @@ class Check {
       for (const ModelTensor& tensor : method.tensors) check_tensor(case_of(method, tensor, file));
     }
     const auto& runtime = models().settings().runtime;
-    for (CheckReport& report : reports_)
+    for (CheckReport& report : reports_) {
       report.add_program(file, methods, runtime ? runtime->version() : "no ExecuTorch");
+    }
   }
 
   void check_data(const std::filesystem::path& file) {

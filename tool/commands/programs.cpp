@@ -111,6 +111,24 @@ void ChosenInput::ask_runtime(const Dims& sizes, InputFit& fit) {
   }
 }
 
+std::expected<InstructionResult, std::string> ChosenInput::explain(
+    const FailedInstruction& failed) const {
+  const ModelMethod& method = *checked_.method;
+  for (const Instruction& instruction : method.instructions) {
+    // The log puts a dot after an operator that has no overload's name.
+    const bool is_same = failed.name.empty() ? instruction.kind == InstructionKind::Delegate
+                                             : failed.name == instruction.name ||
+                                                   failed.name == instruction.name + ".";
+    if (is_same && place_of(instruction) == failed.place) {
+      return explain_failure(checked_, instruction);
+    }
+  }
+  return std::unexpected(
+      fmt::format("method {} of {} has no {} at {}: the log is of another --model or --method",
+                  quote(method.name), options_.model.value().string(),
+                  failed.name.empty() ? "delegate" : quote(failed.name), failed.place));
+}
+
 InputFit ChosenInput::fit(const Layout& input, ScalarType dtype) {
   InputFit fit = fit_input(input, dtype, *tensor_, options_.binding);
   const auto worst =

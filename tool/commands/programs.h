@@ -36,6 +36,9 @@ class ChosenInput {
   const ModelTensor& tensor() const { return *tensor_; }
   /// Whether the method will read this input correctly, and then work.
   InputFit fit(const Layout& input, ScalarType dtype);
+  /// The tensors of an instruction that a log blames, and how to mend it. Or why the log is not of
+  /// this method.
+  std::expected<InstructionResult, std::string> explain(const FailedInstruction& failed) const;
 
  private:
   void ask_runtime(const Dims& sizes, InputFit& fit);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <utility>
 
@@ -55,6 +56,7 @@ Run::Run(const Options& options, Checker& checker)
         progress_.update(tally.cases, book_.new_findings());
       }) {
   stop_on_signals();
+  std::signal(SIGPIPE, SIG_IGN);  // The findings are saved even if no one reads the report.
 }
 
 void Run::load_known(const std::filesystem::path& folder) {
@@ -66,8 +68,9 @@ void Run::load_known(const std::filesystem::path& folder) {
     inputs_.read(file, [&](const PlacedCase& placed) {
       const KnownState state = book_.add_known(placed.saved);
       if (state == KnownState::Fixed) summary_.fixed.push_back(placed.origin);
-      if (state == KnownState::Unchecked && !was_interrupted())
+      if (state == KnownState::Unchecked && !was_interrupted()) {
         summary_.unchecked_known.push_back(placed.origin);
+      }
     });
   }
   if (inputs_.had_errors()) summary_.error = "--known: the findings could not all be read";
@@ -100,6 +103,10 @@ void Run::replay(const std::vector<std::string>& paths, bool holds_to_expect) {
     if (index++ % options_.shard.count != options_.shard.number - 1 || campaign_.has_enough()) {
       return;
     }
+    if (placed.saved.note == name_of(Caveat::NeedsEarlierCases)) {
+      say(fmt::format("{}: warning: a pass shows nothing, as this finding {}",
+                      place_of(placed.origin), placed.saved.note));
+    }
     if (!holds_to_expect) placed.saved.expect.reset();
     batch.push_back(std::move(placed));
     if (batch.size() == checker_.batch_size()) campaign_.replay(std::exchange(batch, {}), refuse);
@@ -121,8 +128,8 @@ ExitStatus Run::finish() {
   summary_.hazard_examples = campaign_.hazard_examples();
   summary_.bad_exit = campaign_.bad_exit();
   summary_.taken_on_trust = book_.taken_on_trust();
-  if (summary_.error.empty() && !was_interrupted())
-    summary_.error = find_no_pass(summary_, options_).value_or("");
+  if (was_interrupted()) summary_.error = "the run was interrupted";
+  if (summary_.error.empty()) summary_.error = find_no_pass(summary_, options_).value_or("");
   write_reports(summary_, options_, outputs_);
   // A person at a terminal has just seen them in the text.
   if (options_.format != Format::Text || isatty(STDOUT_FILENO) == 0) {

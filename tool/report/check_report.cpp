@@ -85,9 +85,12 @@ std::string json_of(const CheckResult& result, std::uint64_t number) {
         .add("hints", hints_of(result))
         .add("traits", explanation.anatomy ? explanation.anatomy->traits : std::vector<Trait>{})
         .add_objects("fixes", explanation.fixes, [](JsonObject& entry, const Fix& fix) {
-          entry.add("advice", fix.advice).add("copies", fix.copies).add("case", fix.fixed);
+          entry.add("advice", fix.advice)
+              .add("copies", fix.copies)
+              .add("case", fix.fixed)
+              .add_if_set("code", fix.code);
         });
-    object.add_if_set("not_compared", grade.expect_left_out.list());
+    object.add_if_set("read", result.read).add_if_set("not_compared", grade.expect_left_out.list());
     if (grade.call_status) object.add("result", verdict_of(result));
     if (result.executorch) object.add("executorch", result.executorch->outcome);
     if (result.fit) {
@@ -122,6 +125,7 @@ void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
   if (in_detail || result.fails || options_.map || (result.fit && !result.fit->doubts.empty())) {
     out_.print("{}\n", layout_detail(result, options_.map, true));
   } else {
+    if (!result.read.empty()) out_.print("  read: {}\n", printable(result.read));
     for (const std::string& warning : result.explanation.warnings) {
       out_.print("  warning: {}\n", warning);
     }
@@ -139,10 +143,13 @@ void CheckReport::add(const CheckResult& result) {
   tally_.add(result.case_run);
   if (result.fails) ++failures_;
   if (ci_) {
-    const auto passed =
-        result.case_run.grade.checked ? CiItem::Result::Passed : CiItem::Result::Skipped;
+    const FieldSet left_out = result.case_run.grade.expect_left_out;
+    const auto passed = result.case_run.grade.checked && left_out.empty() ? CiItem::Result::Passed
+                                                                          : CiItem::Result::Skipped;
     const std::string detail =
         verdict_of(result) +
+        (left_out.empty() ? ""
+                          : fmt::format("; not compared: {}", fmt::join(left_out.list(), ", "))) +
         (result.fails ? "\n" + layout_detail(result, options_.map, false) : "");
     ci_->add({result.fails ? CiItem::Result::Failed : passed,
               result.origin.name.empty() ? place_of(result.origin) : result.origin.name, detail,
@@ -159,6 +166,23 @@ void CheckReport::add(const CheckResult& result) {
   } else {
     if (const auto first = std::exchange(first_, std::nullopt)) print_text(*first, false);
     print_text(result, false);
+  }
+}
+
+void CheckReport::add(const MessageResult& result) {
+  ++messages_;
+  const std::string& read = result.pasted.read;
+  if (ci_) {
+    ci_->add({CiItem::Result::Failed, place_of(result.origin), read + "\n" + result.detail(),
+              result.origin});
+  } else if (out_.format() == Format::Json) {
+    out_.print("{}\n", to_json(result));
+  } else if (out_.format() == Format::Markdown) {
+    print_row(result.origin, read, result.hints());
+  } else {
+    if (const auto first = std::exchange(first_, std::nullopt)) print_text(*first, true);
+    out_.print("{}: {}\n{}\n", printable(place_of(result.origin)),
+               paint(Tone::Bad, printable(read)), result.detail());
   }
 }
 
@@ -232,19 +256,25 @@ void CheckReport::add_unreadable(const Origin& origin, const std::string& cause)
 void CheckReport::add_note(CiItem::Result result, const std::string& title,
                            const std::string& text) {
   if (ci_) ci_->add({result, title, text});
-  if (out_.format() == Format::Markdown) print_row({"the target"}, title, {text});
-  if (out_.format() == Format::Text && !out_.is_stdout())
+  if (out_.format() == Format::Markdown) print_row({"the run"}, title, {text});
+  if (out_.format() == Format::Json && !out_.is_stdout()) {
+    out_.print("{{\"name\":{},\"error\":{}}}\n", to_json(title), to_json(text));
+  }
+  if (out_.format() == Format::Text && !out_.is_stdout()) {
     out_.print("{}: {}\n", title, printable(text));
+  }
 }
 
 void CheckReport::finish() {
-  std::string summary =
-      fmt::format("{} layouts: {} accepted, {} rejected, {} with a hazard; {} failed",
-                  with_commas(tally_.cases), with_commas(tally_.verdicts[Verdict::Accept]),
-                  with_commas(tally_.verdicts[Verdict::Reject]),
-                  with_commas(tally_.grades[GradeKind::Hazard]), with_commas(failures_));
+  std::string summary = fmt::format(
+      "{}: {} accepted, {} rejected, {} with a hazard; {} failed", counted(tally_.cases, "layout"),
+      with_commas(tally_.verdicts[Verdict::Accept]), with_commas(tally_.verdicts[Verdict::Reject]),
+      with_commas(tally_.grades[GradeKind::Hazard]), with_commas(failures_));
   if (const auto unchecked = tally_.grades[GradeKind::Unchecked]; unchecked > 0) {
     summary += fmt::format(", {} unchecked", with_commas(unchecked));
+  }
+  if (messages_ > 0) {
+    summary = (tally_.cases > 0 ? summary + "; " : "") + counted(messages_, "error message");
   }
   if (ci_) {
     file_summaries_.push_back(summary);
@@ -255,7 +285,7 @@ void CheckReport::finish() {
   } else if (first_) {
     print_text(*first_, true);
   } else if (out_.format() == Format::Text && tally_.cases > 1) {
-    out_.print("{}\n", paint(failures_ > 0 ? Tone::Bad : Tone::Good, summary));
+    out_.print("{}\n", paint(failures() > 0 ? Tone::Bad : Tone::Good, summary));
   }
 }
 

@@ -12,6 +12,7 @@
 #include "layoutcheck/explain/model_input.h"
 #include "tool/options.h"
 #include "tool/report/ci_report.h"
+#include "tool/report/message_report.h"
 #include "tool/report/model_report.h"
 #include "tool/report/terminal.h"
 
@@ -20,13 +21,15 @@ namespace layoutcheck {
 /// All that `check` has to say of one layout.
 struct CheckResult {
   Origin origin;
-  CaseRun case_run;
-  Outcome pytorch;
-  std::optional<ExecuTorchBehaviour> executorch;  ///< In ExecuTorch's profiles.
-  Explanation explanation;
-  std::optional<InputFit> fit;  ///< With `--model`.
-  std::vector<std::string>
-      faults;  ///< What is wrong besides the layout: a step, a finding, a missed expect.
+  std::string read{};  ///< What was read, if it came from pasted text.
+  CaseRun case_run{};
+  Outcome pytorch{};
+  std::optional<ExecuTorchBehaviour> executorch{};  ///< In ExecuTorch's profiles.
+  Explanation explanation{};
+  std::optional<InputFit> fit{};  ///< With `--model`.
+  /// What is wrong besides the layout: a step, a finding, a missed expect.
+  std::vector<std::string> faults{};
+  bool is_misaligned = false;  ///< If so, the case lacks the strides and offset that were given.
   bool fails = false;
 };
 
@@ -40,6 +43,7 @@ class CheckReport {
       : options_(options), out_(out), ci_(CiReport::for_output(out, options.command)) {}
 
   void add(const CheckResult& result);
+  void add(const MessageResult& result);
   /// Of a program or a data file. A person sees it only if it fails, or with `--tensors`.
   void add_tensor(const CheckResult& result);
   /// `runtime` names the ExecuTorch that checked it.
@@ -52,7 +56,7 @@ class CheckReport {
   void finish();
 
   std::uint64_t checked() const { return tally_.checked() + files_checked_; }
-  std::uint64_t failures() const { return failures_ + failed_lines_; }
+  std::uint64_t failures() const { return failures_ + failed_lines_ + messages_; }
 
  private:
   void print_text(const CheckResult& result, bool in_detail) const;
@@ -67,6 +71,7 @@ class CheckReport {
   Tally tally_;
   std::uint64_t failures_ = 0;
   std::uint64_t failed_lines_ = 0;
+  std::uint64_t messages_ = 0;
   std::uint64_t files_checked_ = 0;
   std::vector<std::string> file_summaries_;
   bool has_table_ = false;

@@ -84,16 +84,15 @@ std::string_view meaning_of(Hazard hazard) {
 
 std::string layout_detail(const CheckResult& result, bool with_map, bool in_colour) {
   if (result.case_run.call() != nullptr) {
-    return result.faults.empty() ? ""
-                                 : fmt::format("  {:<11} {}\n", "cause",
-                                               printable(result.faults[0], "              "));
+    return result.faults.empty() ? "" : detail_row("cause", result.faults[0]);
   }
   const Case& test = result.case_run.tensor_case();
   const Explanation& explanation = result.explanation;
   const auto& anatomy = explanation.anatomy;
-  std::string text = dim_table(test, explanation, in_colour);
+  std::string text = result.read.empty() ? "" : detail_row("read", result.read);
+  if (!result.is_misaligned) text += dim_table(test, explanation, in_colour);
   const auto add = [&](std::string_view label, std::string_view value) {
-    text += fmt::format("  {:<11} {}\n", label, printable(value, "              "));
+    text += detail_row(label, value);
   };
   if (anatomy) add("layout", fmt::format("{}", fmt::join(anatomy->traits, ", ")));
   if (anatomy && anatomy->span_bytes) {

@@ -79,8 +79,7 @@ std::vector<Warning> warnings_of(const RunSummary& summary) {
          true});
   }
   if (!summary.bad_exit.empty()) {
-    warnings.push_back(
-        {"bad exit", "at the end of its input, the target " + summary.bad_exit, true});
+    warnings.push_back({"bad exit", "the target " + summary.bad_exit, true});
   }
   return warnings;
 }
@@ -93,8 +92,9 @@ std::string compared_line(const Tally& tally) {
 std::optional<std::string> find_shortfall(const Tally& tally, const Options& options) {
   for (const auto& [field, percent] : options.min_compared) {
     const auto count = static_cast<double>(tally.compared[field]);
-    if (100 * count >= percent * static_cast<double>(std::max<std::uint64_t>(tally.cases, 1)))
+    if (100 * count >= percent * static_cast<double>(std::max<std::uint64_t>(tally.cases, 1))) {
       continue;
+    }
     return fmt::format(
         "--min-compared asks for {} in {:g}% of the cases, and it was compared in {} of {}", field,
         percent, with_commas(tally.compared[field]), with_commas(tally.cases));

@@ -163,8 +163,9 @@ void print_markdown(Output& out, const RunSummary& summary, const Options& optio
   for (const CiItem& item : summary.unreadable) {
     out.print("\n**Unreadable:** {}\n", markdown_code(item.title + ": " + item.detail));
   }
-  for (const Warning& warning : warnings_of(summary))
+  for (const Warning& warning : warnings_of(summary)) {
     out.print("\n**Warning:** {}\n", markdown_code(warning.text));
+  }
   if (count_new(summary) > 0) {
     out.print("\n| finding | cases | symptom | smallest case |\n|---|--:|---|---|\n");
   }
@@ -233,13 +234,15 @@ void print_text(Output& out, const RunSummary& summary, const Options& options) 
     out.print("no longer fails: {}\n", printable(place_of(origin)));
   }
   for (const Origin& origin : summary.unchecked_known) {
-    out.print("known, and not checked, as the target declines it: {}\n",
+    out.print("known, and not checked, as it is declined or does not reproduce alone: {}\n",
               printable(place_of(origin)));
   }
-  for (const Warning& warning : warnings_of(summary))
+  for (const Warning& warning : warnings_of(summary)) {
     out.print("warning: {}\n", printable(warning.text));
-  if (!summary.error.empty() && !out.is_stdout())
+  }
+  if (!summary.error.empty() && !out.is_stdout()) {
     out.print("error: {}\n", printable(summary.error));
+  }
   const auto rate = static_cast<std::uint64_t>(static_cast<double>(tally.cases) /
                                                std::max(summary.seconds, 1e-6));
   out.print(
@@ -276,14 +279,15 @@ void print_ci(const RunSummary& summary, const Options& options, CiReport& repor
   }
   for (const Origin& origin : summary.unchecked_known) {
     report.add({Result::Skipped, place_of(origin),
-                "the target declines this known finding, so it was not checked", origin});
+                "this known finding is declined or does not reproduce alone, so it was not checked",
+                origin});
   }
   for (const auto& [title, text, fails_strict] : warnings_of(summary)) {
     report.add({fails_strict && options.strict ? Result::Failed : Result::Warning, title, text});
   }
   if (const std::uint64_t ungraded = summary.tally.cases - summary.tally.checked()) {
-    report.add({Result::Skipped, "cases not graded",
-                counted(ungraded, "case") + " were declined or skipped"});
+    report.add(
+        {Result::Skipped, "cases not graded", "declined or skipped: " + counted(ungraded, "case")});
   }
   if (!summary.error.empty()) {
     report.add({Result::Unreadable, "cases", summary.error});

@@ -31,6 +31,10 @@ std::string printable(std::string_view text, std::string_view indent) {
   return shown;
 }
 
+std::string detail_row(std::string_view label, std::string_view text) {
+  return fmt::format("  {:<11} {}\n", label, printable(text, "              "));
+}
+
 std::string shell_word(std::string_view text) {
   constexpr std::string_view kPlain =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";

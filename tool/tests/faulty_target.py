@@ -32,6 +32,11 @@ def outcome_of(number, case):
         "odd-strides": given != outcome["strides"],
         "four-dims": len(given) == 4,
         "everything": True,
+        "empty": outcome["numel"] == 0,
+        "float64": case.get("dtype") == "float64",
+        "int16": case.get("dtype") == "int16",
+        "aten": case["profile"] == "aten",
+        "portable32": case["profile"] == "portable32",
         "tires": number >= 100,
     }
     return REFUSAL if any(refuses.get(fault) for fault in faults) else outcome
@@ -49,3 +54,5 @@ for number, line in enumerate(sys.stdin):
 if "leaks" in faults:
     print("LeakSanitizer: detected memory leaks", file=sys.stderr)
     sys.exit(23)
+if "lingers" in faults:
+    time.sleep(600)

@@ -30,6 +30,22 @@ class Baselines(CommandTest):
             self.assertEqual(new["signature"], known["signature"] + "-2")
             self.assertEqual(new["case"]["sizes"], sizes)
 
+    def test_a_bug_that_lacks_what_the_known_one_needs_is_new(self):
+        for known, new in (("float64", "int16"), ("aten", "portable32"), ("empty", "four-dims")):
+            with self.subTest(known):
+                self.call(
+                    *RUN, "--seed=1", "--target", faulty(known), "--findings", known, status=1
+                )
+                again = [*RUN, "--seed=2", "--known", known, "--target"]
+                self.call(*again, faulty(known))
+                self.call(*again, faulty(known, new), status=1)
+
+    def test_a_new_bug_does_not_take_the_file_name_of_a_fixed_one(self):
+        self.save_baseline()
+        summary = self.with_baseline("four-dims", status=1)
+        self.assertEqual(summary["fixed"], ["known/validate-rejects.json"])
+        self.assertEqual(summary["findings"][0]["signature"], "validate-rejects-2")
+
     def test_a_declined_case_is_not_called_fixed(self):
         self.save_baseline()
         summary = self.with_baseline("declines-all", status=3)

@@ -1,7 +1,6 @@
 import os
 import pty
 import subprocess
-from pathlib import Path
 
 from support import TESTDATA, CommandTest, json_lines
 
@@ -16,7 +15,6 @@ class Layouts(CommandTest):
     def test_every_refused_file_is_named_with_its_line_and_cause(self):
         causes = {
             "beyond-int64.json": "does not fit",
-            "byte-stride-remainder.json": "not a multiple",
             "cut-short.json": "cut short",
             "fraction.json": "3.5 is not an integer",
             "misspelt-key.json": 'did you mean "strides"',

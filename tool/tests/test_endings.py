@@ -30,6 +30,22 @@ class Endings(CommandTest):
             self.assertEqual(run.returncode, 130)
             Path(finding["file"]).unlink()
 
+    def test_a_signal_ends_a_wait_for_stdin_and_the_report_is_no_pass(self):
+        for command in ("replay", "check"):
+            report = Path(f"{command}.xml")
+            arguments = ["layoutcheck", command, "-", f"--report=junit={report}"]
+            with subprocess.Popen(arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+                run.stdin.write(b'{"sizes": [1], "colour": 1}\n')
+                run.stdin.flush()
+                self.assertIn(b"ignoring the key", run.stderr.readline())
+                run.terminate()
+                self.assertEqual(run.wait(timeout=120), 130)
+            self.assertRegex(report.read_text(), "<error .*interrupted")
+
+    def test_a_target_that_is_stuck_when_the_time_ends_gets_a_warning(self):
+        summary = self.summary("fuzz", *STALLED, "--time=4s", "--target", faulty("stalls"))
+        self.assertIn("it may hang", summary["bad_exit"])
+
     def test_under_nohup_a_hangup_is_ignored(self):
         run = self.stalled_run("nohup")
         run.send_signal(signal.SIGHUP)

@@ -78,6 +78,9 @@ class Expects(CommandTest):
         done = self.replay({"verdict": "reject", "numel": 1}, sizes=[-1], status=2)
         self.assertIn('"numel" cannot be compared', done.stderr)
 
+    def test_a_key_that_no_outcome_has_is_an_input_error(self):
+        self.assertIn("cannot be compared", self.replay({"byte_strides": [400]}, status=2).stderr)
+
     def test_one_that_an_outside_target_leaves_out_is_counted(self):
         case = json.dumps({"sizes": [2], "expect": {"strides": [5]}})
         summary = self.summary("replay", "-", "--target", faulty("verdicts-only"), stdin=case)
@@ -104,6 +107,10 @@ class DyingProcesses(CommandTest):
         self.assert_every_report_says("detected memory leaks", *replay, stdin=case)
         self.assert_every_report_says("detected memory leaks", *RUN, "--target", faulty("leaks"))
         self.call(*replay, "--strict", stdin=case, status=1)
+
+    def test_a_target_that_does_not_exit_is_shown(self):
+        replay = ["replay", "-", "--target", faulty("lingers"), "--timeout=0.5s"]
+        self.assertIn("did not exit", self.summary(*replay, stdin='{"sizes": [2]}')["bad_exit"])
 
     def test_a_dead_worker_is_a_finding_even_if_sigchld_is_ignored(self):
         with subprocess.Popen(

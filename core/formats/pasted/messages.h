@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace layoutcheck {
+
+/// One message of ExecuTorch, PyTorch or NumPy. In `read`, and in the fields from `entry` on, `{0}`
+/// and so on are what stood in the holes of the pattern.
+struct Message {
+  std::string_view name;
+  std::string_view pattern;  ///< As `take_pattern` has it. It starts with plain text.
+  std::string_view read;
+  std::string_view cause{};
+  std::string_view fix{};
+  std::string_view code{};
+  std::string_view print_rest{};
+  /// A pattern that repeats after the first. Each match is worded by `entry`, and `{entries}` is
+  /// the list of those.
+  std::string_view entry_pattern{};
+  std::string_view entry{};
+  std::string_view layout{};       ///< A case in JSON, if the message holds a whole layout.
+  std::string_view itemsize{};     ///< Of that layout.
+  std::string_view instruction{};  ///< Its place in a method, and its operator.
+  std::string_view instruction_name{};
+  bool is_error = true;
+};
+
+std::span<const Message> known_messages();
+
+}  // namespace layoutcheck

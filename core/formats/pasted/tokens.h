@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+// Cuts a line into the names and values that a printout of a tensor is made of.
+
+namespace layoutcheck {
+
+enum class PrintedKey : std::uint8_t { Sizes, Strides, DimOrder, Dtype, Itemsize, Offset };
+inline constexpr std::size_t kPrintedKeys = 6;
+
+struct Token {
+  enum class Kind : std::uint8_t { Name, TorchSize, List, None, Dtype, Integer, Other };
+
+  Kind kind;
+  std::string_view text;
+  PrintedKey key{};          ///< Of a name.
+  std::string_view owner{};  ///< The `x` of `x.shape` or `x_shape`.
+
+  bool is_tuple() const { return kind == Kind::List && text.starts_with('('); }
+  bool can_be(PrintedKey wanted) const;
+};
+
+/// Whether a text has words that only one library uses.
+struct ApiClues {
+  bool pytorch = false;
+  bool numpy = false;
+
+  void operator|=(ApiClues other) {
+    pytorch |= other.pytorch;
+    numpy |= other.numpy;
+  }
+};
+
+/// Punctuation is left out, and so are words such as `torch`, which go to `clues`.
+std::vector<Token> tokens_of(std::string_view line, ApiClues& clues);
+
+}  // namespace layoutcheck

@@ -1,0 +1,154 @@
+#include "tool/commands/inspector.h"
+
+#include <fmt/format.h>
+
+#include "fuzz/grade/mismatch.h"
+#include "fuzz/run/expect.h"
+#include "layoutcheck/explain/step_fixes.h"
+#include "layoutcheck/explain/tensor_fixes.h"
+#include "tool/commands/targets.h"
+#include "tool/report/finding_text.h"
+
+namespace layoutcheck {
+namespace {
+
+// No target can be given such a layout, so none is asked.
+CheckResult refuse_misaligned(const PlacedCase& placed, const Case& test,
+                              const Audience& audience) {
+  CheckResult result{.origin = placed.origin, .is_misaligned = true};
+  result.case_run = {.test = test, .grade = {.checked = true}};
+  result.case_run.actual.reject(0, Reason::StrideMismatch);
+  result.pytorch = {.verdict = Verdict::Reject, .step = 0};
+  result.explanation.cause = placed.saved.spelling.misalignment;
+  if (auto fix = fix_for_misalignment(test, audience); fix && suits_model(fix->fixed, audience)) {
+    result.explanation.fixes.push_back(std::move(*fix));
+  }
+  return result;
+}
+
+// Of a layout that is refused. Its fix mends these too, or there is none.
+std::vector<std::string> other_faults_for(const ModelTensor& wanted, const Case& test) {
+  Layout dense;
+  const Dims order = wanted.dim_order.size() == test.sizes.size() ? wanted.dim_order : Dims{};
+  if (!resolve_layout({test.sizes, order}, Profile::Aten, checked_strides, dense)) return {};
+  return fit_input(dense, test.dtype_or_default(), wanted).problems;
+}
+
+}  // namespace
+
+Inspector::Inspector(const Options& options, ChosenInput* model_input)
+    : options_(options), checker_(make_checker(options)), model_input_(model_input) {}
+
+Audience Inspector::audience_of(const SavedCase& saved) const {
+  const Api by_profile = saved.test.profile == Profile::PyTorch ? Api::PyTorch : Api::ExecuTorch;
+  return {options_.hints.api.value_or(saved.spelling.api.value_or(by_profile)),
+          saved.spelling.has_byte_strides,
+          model_input_ != nullptr ? &model_input_->tensor() : nullptr, options_.binding};
+}
+
+CheckResult Inspector::inspect(const PlacedCase& placed, const Pasted* pasted) {
+  if (placed.saved.call) return inspect_call(placed);
+  Case test = placed.saved.test;
+  const bool assumes_dtype =
+      model_input_ != nullptr && !test.dtype &&
+      (test.op == Op::Validate || (test.op == Op::View && !test.buffer_bytes));
+  if (assumes_dtype) test.dtype = model_input_->tensor().dtype;
+  const Audience audience = audience_of(placed.saved);
+  CheckResult result = placed.saved.spelling.misalignment.empty()
+                           ? inspect_layout(placed, test, audience)
+                           : refuse_misaligned(placed, test, audience);
+  std::vector<std::string>& warnings = result.explanation.warnings;
+  if (model_input_ != nullptr && !result.explanation.cause.empty()) {
+    result.faults = other_faults_for(model_input_->tensor(), test);
+  }
+  if (assumes_dtype) {
+    warnings.push_back(
+        fmt::format("no dtype was given, so the method's {} is assumed", test.dtype_or_default()));
+  }
+
+  CaseRun& case_run = result.case_run;
+  const std::optional<Outcome>& expect = placed.saved.expect;
+  if (expect) hold_to_expect(case_run, *expect, checker_->is_outside());
+  for (const Field field : case_run.grade.expect_left_out.list()) {
+    warnings.push_back(
+        fmt::format("the expect's {} was not compared: the target does not give it", field));
+  }
+  if (case_run.grade.failure) {
+    result.faults.push_back(first_difference(case_run, *case_run.grade.failure));
+  }
+  const bool expects_refusal =
+      expect && (expect->verdict == Verdict::Reject || expect->reason || expect->step);
+  result.fails =
+      case_run.grade.failure || (case_run.actual.verdict == Verdict::Reject && !expects_refusal) ||
+      (options_.strict && case_run.grade.hazard) ||
+      (result.fit &&
+       (!result.fit->problems.empty() || (options_.strict && !result.fit->doubts.empty())));
+  if (pasted != nullptr) {
+    result.read = pasted->read;
+    result.fails |= !pasted->error.empty();
+    if (!pasted->cause.empty()) result.faults.emplace_back(pasted->cause);
+    warnings.insert(warnings.end(), pasted->warnings.begin(), pasted->warnings.end());
+  }
+  return result;
+}
+
+CheckResult Inspector::inspect_layout(const PlacedCase& placed, const Case& test,
+                                      const Audience& audience) {
+  CheckResult result{.origin = placed.origin,
+                     .case_run = checker_->check_one(
+                         test, needs_elements(placed.saved.expect, checker_->is_outside())),
+                     .explanation = explain(test, audience)};
+  pytorch_.run(test, DataUse::None, &result.pytorch);
+  if (test.profile != Profile::PyTorch) {
+    result.executorch = executorch_behaviour(test, pytorch_, rules_);
+  }
+  const Outcome& actual = result.case_run.actual;
+  if (actual.verdict == Verdict::Unsupported) {
+    if (!actual.message.empty()) result.explanation.warnings.push_back(actual.message);
+  } else if (result.explanation.cause.empty()) {
+    follow_to_the_end(test, audience, result);
+  }
+  return result;
+}
+
+CheckResult Inspector::inspect_call(const PlacedCase& placed) {
+  CheckResult result{.origin = placed.origin, .case_run = checker_->check_one(placed.saved.any())};
+  CaseRun& case_run = result.case_run;
+  const std::optional<Outcome>& expect = placed.saved.expect;
+  if (expect) hold_to_expect(case_run, *expect, true);
+  const auto& failure = case_run.grade.failure;
+  if (failure || !case_run.actual.message.empty()) {
+    result.faults.push_back(failure ? first_difference(case_run, *failure)
+                                    : case_run.actual.message);
+  }
+  // As with a layout, a refusal fails unless it is expected: the user asked whether this call
+  // works.
+  const bool is_refused = case_run.grade.call_status == CallStatus::Refused &&
+                          !(expect && expect->verdict == Verdict::Reject);
+  result.fails = failure || is_refused || case_run.grade.call_status == CallStatus::WrongRowMajor;
+  return result;
+}
+
+// The op's layout passes, so what is left is its values, its steps, and the model.
+void Inspector::follow_to_the_end(const Case& test, const Audience& audience, CheckResult& result) {
+  if (test.op == Op::Validate && model_input_ == nullptr) return;
+  const auto tensor = core_.final_tensor(test, DataUse::None);
+  if (tensor) {
+    if (model_input_ != nullptr) {
+      result.fit = model_input_->fit((*tensor)->layout(), (*tensor)->dtype());
+    }
+    return;
+  }
+  const auto step = static_cast<std::size_t>(core_.run_one(test, DataUse::None).step.value_or(0));
+  result.faults.push_back(cause_at_step(test, step, tensor.error()));
+  for (Fix& fix : candidates_at_step(test, step, tensor.error(), audience.api)) {
+    const auto mended = core_.final_tensor(fix.fixed, DataUse::None);
+    if (mended && (model_input_ == nullptr || fit_input((*mended)->layout(), (*mended)->dtype(),
+                                                        model_input_->tensor(), audience.binding)
+                                                  .problems.empty())) {
+      result.explanation.fixes.push_back(std::move(fix));
+    }
+  }
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,214 @@
+"""`check` on logs, printouts and other libraries' layouts."""
+
+import json
+from pathlib import Path
+
+from support import MODELS, TESTDATA, CommandTest
+
+PASTED = TESTDATA / "pasted"
+
+# What the report of each file has to say, and its exit status.
+ANSWERS = {
+    "kernel-failure.log": (1, "refused the dim orders", "aten::relu.out", "pass --model"),
+    "set-storage.log": (1, "8,192 needed", "4,096 held"),
+    "numpy-printout.txt": (1, "in bytes", "dim 1 is reversed", "use np.ascontiguousarray(t)"),
+    "image-printout.txt": (0, "HWC image after permute and unsqueeze", "use t.contiguous()"),
+    "dlpack-offset.json": (0, "int32", "4 bytes into the buffer", "drops the offset"),
+    "odd-byte-stride.json": (1, "28 bytes is not a multiple", "use np.ascontiguousarray(t)"),
+    "odd-byte-stride-interface.json": (1, "28 bytes is not a multiple"),
+    "odd-byte-stride-size1.json": (0, "accepted"),
+    "nine-values.json": (1, "its factory aborts", "the shape needs 10 values"),
+    "huge-offset.json": (1, "the storage offset of"),
+    "view-of-transpose.json": (1, "view size is not compatible", "use t.reshape(-1) (copies)"),
+    "grow.json": (1, "at its largest size, [4, 2], then shrink it"),
+    "clone-on-device.json": (1, "bring it to the CPU with clone_tensor_ptr_to"),
+}
+
+# The messages of each log that ExecuTorch 1.6.0 wrote, in order, with a part of what is read.
+LOGS = {
+    "executorch-cpp.log": [
+        ("invalid-strides", "dim 0, of size 3, has stride 1 where a dense tensor has 5"),
+        ("data-size", "count of values"),
+        ("data-size", "has 10 bytes, and the sizes need 40"),
+        ("over-capacity", "8 elements in a tensor whose capacity is 6"),
+        ("static-shape", "(2, 2) for a tensor that is static at (3, 2)"),
+        ("rank-change", "1 dims for a tensor that has 2"),
+        ("list-length", "another length"),
+        ("dim-order-unsupported", "default or channels last dim order, and got [1, 0]"),
+        ("not-row-major", "not row-major"),
+        ("dim-order-unsupported", "the channels last dim order, and got [1, 0]"),
+        ("view-too-large", "16 elements, and its source 4"),
+    ],
+    "executorch-python.log": [
+        ("dim-order-unsupported", "the default dim order, and got [0, 2, 3, 1]"),
+        ("kernel-failed", "aten::cat.out failed at instruction 0:0, with error 0x12"),
+        ("delegate-failed", "instruction 0, with error 0x1"),
+        ("static-shape", "(1, 2, 2, 3) for a tensor that is static at (1, 3, 2, 2)"),
+        ("rank-change", "3 dims for an input that has 4"),
+        ("input-not-dense", "not dense"),
+    ],
+}
+
+
+class Files(CommandTest):
+    def test_each_gets_its_answer(self):
+        self.assertEqual({file.name for file in PASTED.iterdir()}, {*ANSWERS, *LOGS, "README.md"})
+        for name, (status, *parts) in ANSWERS.items():
+            text = self.call("check", PASTED / name, status=status).stdout
+            for part in parts:
+                self.assertIn(part, text)
+            self.assertNotRegex(text, "torch.flip|would change nothing")
+
+    def assert_messages(self, text, expected):
+        results = self.results("check", "-", stdin=text, status=1)
+        self.assertEqual([result["message"] for result in results], [name for name, _ in expected])
+        for result, (_, read) in zip(results, expected):
+            self.assertIn(read, result["read"])
+
+    def test_each_message_is_read_once_however_the_log_was_saved(self):
+        for name, expected in LOGS.items():
+            lines = (PASTED / name).read_text().splitlines()
+            for form in (
+                "{}\n",
+                "{}\r\n",
+                "\x1b[31m{}\x1b[0m\n",
+                "12-26 10:00:01.123  42  45 E ExecuTorch: {}\n12-26 10:00:01.124  7  7 I other: x\n",
+            ):
+                self.assert_messages("\ufeff" + "".join(map(form.format, lines * 2)), expected)
+
+    def test_messages_that_were_taken_from_executorchs_source(self):
+        self.assert_messages(
+            "Invalid strides provided.\nTensor dim order is not valid:\n"
+            " dim_order(0): 3\n dim_order(1): 1\n"
+            "Tensor dimensions(elements number: 12) inconsistent with buffer capacity 8",
+            [
+                ("invalid-strides", "not those"),
+                ("dim-order-invalid", "[3, 1]"),
+                ("data-size", "8 for 12"),
+            ],
+        )
+
+    def test_a_message_is_found_anywhere_in_a_very_long_line(self):
+        for before in (0, 61_430, 65_520, 200_000):
+            text = (
+                "x" * before + " Data size (10) does not match tensor size (4000). " + "y" * 70_000
+            )
+            self.assert_messages(text, [("data-size", "need 4000")])
+
+    def test_every_format_has_a_message(self):
+        self.assert_every_report_says(
+            "aten::relu.out", "check", PASTED / "kernel-failure.log", status=1
+        )
+
+
+class WithAModel(CommandTest):
+    def test_a_failed_instruction_leads_to_its_tensors_and_its_fix(self):
+        check = ["check", PASTED / "kernel-failure.log", "--model"]
+        _, failed = self.results(*check, MODELS / "transposed-relu.pte", status=1)
+        self.assertEqual(failed["tensors"][0], "self: float32[3, 2] in order [1, 0]")
+        self.assertIn("on what this operator gets as self", failed["fixes"][0]["advice"])
+        self.assertIn("another --model", self.call(*check, MODELS / "pad.pte", status=2).stderr)
+
+    def test_the_image_is_mended_by_contiguous(self):
+        check = ["check", PASTED / "image-printout.txt", "--model", MODELS / "image-xnnpack.pte"]
+        self.assertEqual(
+            [fix["code"] for fix in self.summary(*check, status=1)["fixes"]], ["t.contiguous()"]
+        )
+
+
+class Printouts(CommandTest):
+    def refusal(self, text, *flags):
+        return self.call("check", "-", *flags, stdin=text, status=2).stderr
+
+    def test_strides_that_may_be_bytes_need_a_flag(self):
+        text = "shape (3, 4) strides (16, 4)"
+        self.assertIn("pass --for numpy for bytes", self.refusal(text))
+        as_bytes = self.summary("check", "-", "--for=numpy", stdin=text)
+        self.assertIn("float32 is assumed", as_bytes["hints"][0])
+        self.call("check", "-", "--for=numpy", "--dtype=int16", stdin=text, status=1)
+        self.call("check", "-", "--for=pytorch", stdin=text, status=1)
+
+    def test_too_little_is_no_pass_and_gets_the_line_that_prints_the_rest(self):
+        self.assertIn("[2, 3], and no strides for them", self.refusal("x torch.Size([2, 3])"))
+        for text in (
+            "hello",
+            "Conv2d(3, 8, kernel_size=(3, 3), stride=(1, 1))",
+            "batch size 32",
+            "\0\xff",
+        ):
+            self.assertIn("print(t.shape, t.stride()", self.refusal(text))
+
+    def test_the_fields_of_two_tensors_are_not_mixed(self):
+        two = "a: torch.Size([2, 3]) (1, 2) b: torch.Size([4]) (1,)\n"
+        two += "loss shape=(5, 5)\nstride=(3, 1) shape=(7, 3)"
+        cases = [result["case"] for result in self.results("check", "-", stdin=two)]
+        self.assertEqual(
+            [(case["sizes"], case["strides"]) for case in cases],
+            [([2, 3], [1, 2]), ([4], [1]), ([7, 3], [3, 1])],
+        )
+        self.refusal("a.shape=(2, 3) b.stride()=(3, 1)")
+
+    def test_a_log_may_hold_cases_and_inductors_calls(self):
+        log = (
+            'I 12:00 {"sizes": [2], "strides": [0]}\n    assert_size_stride(buf0, (8, 4), (1, 8))\n'
+        )
+        results = self.results("check", "-", stdin=log, status=1)
+        self.assertEqual([result["case"]["strides"] for result in results], [[0], [1, 8]])
+
+    def test_a_case_file_with_a_damaged_start_is_no_log(self):
+        Path("cases.jsonl").write_text('sizes": [1]}\n{"sizes": [2]}\n')
+        self.call("check", "cases.jsonl", status=2)
+
+
+class OtherLibraries(CommandTest):
+    def result(self, status=0, *flags, **case):
+        return self.summary("check", "-", *flags, stdin=json.dumps(case), status=status)
+
+    def test_an_offset_makes_a_view_and_is_in_bytes_where_its_format_says_so(self):
+        for fields in (
+            {"storage_offset": 2},
+            {"offset": 8, "typestr": "<f4"},
+            {"byte_offset": 8, "dtype": {"code": 2, "bits": 32, "lanes": 1}},
+        ):
+            case = self.result(shape=[3], **fields)["case"]
+            self.assertEqual((case["op"], case["storage_offset"]), ("view", 2))
+        self.assertIn(
+            "not a multiple", self.result(1, shape=[3], byte_offset=2, dtype="F32")["hints"][0]
+        )
+
+    def test_a_safetensors_entry_is_held_to_its_length(self):
+        self.result(dtype="BF16", shape=[2, 3], data_offsets=[8, 20])
+        self.result(1, dtype="I64", shape=[2, 3], data_offsets=[8, 20])
+
+    def test_strides_that_are_not_whole_items_cannot_be_run(self):
+        self.call("replay", PASTED / "odd-byte-stride.json", status=2)
+
+    def test_the_api_is_inferred_and_the_flag_wins(self):
+        def advice(*flags, **case):
+            return self.result(1, *flags, shape=[2], **case)["fixes"][0]["advice"]
+
+        self.assertIn("use t.contiguous()", advice(stride=[3]))
+        self.assertIn("use np.ascontiguousarray(t)", advice(byte_strides=[12], dtype="float32"))
+        self.assertIn("the producer", advice(strides=[3], dtype={"code": 2, "bits": 32}))
+        self.assertIn("into a row-major buffer", advice(strides=[3]))
+        self.assertIn("use np.ascontiguousarray(t)", advice("--for=numpy", stride=[3]))
+
+    def test_a_transpose_is_accepted_with_a_warning_of_the_kernels(self):
+        self.assertIn(
+            "refuse or misread [1, 0]", self.result(sizes=[2, 3], strides=[1, 2])["hints"][0]
+        )
+        self.assertEqual(self.result(sizes=[2, 3], strides=[1, 2], profile="aten")["hints"], [])
+
+    def test_each_refused_step_gets_a_fix_that_passes(self):
+        for fields, steps in (
+            ({"dynamism": "static"}, [{"op": "resize", "sizes": [1, 2]}]),
+            ({}, [{"op": "resize", "sizes": [4]}]),
+            ({}, [{"op": "to", "device": "cpu"}]),
+            ({}, [{"op": "to", "device": "cuda"}] * 2),
+            ({}, [{"op": "alias", "sizes": [4], "strides": [2]}]),
+            ({"op": "view", "strides": [3, 1]}, [{"op": "alias"}]),
+        ):
+            fix = self.result(1, **{"op": "from_blob", "sizes": [2, 2], "then": steps} | fields)[
+                "fixes"
+            ][0]
+            self.result(**fix["case"])
