@@ -72,7 +72,7 @@ class Files(CommandTest):
                 "{}\n",
                 "{}\r\n",
                 "\x1b[31m{}\x1b[0m\n",
-                "12-26 10:00:01.123  42  45 E ExecuTorch: {}\n12-26 10:00:01.124  7  7 I other: x\n",
+                "12-26 10:00:01.123  42  45 E ExecuTorch: {}\n12-26 10:00:01.124  7  7 I ui: x\n",
             ):
                 self.assert_messages("\ufeff" + "".join(map(form.format, lines * 2)), expected)
 
