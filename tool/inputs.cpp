@@ -22,6 +22,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+WarningSink warning_sink(const std::string& file) {
+  return [file](std::int64_t line, std::string_view warning) {
+    say(place_of({file, line}) + ": warning: " + std::string(warning));
+  };
+}
+
 bool holds_cases(const fs::path& file, bool with_programs) {
   const std::string name = file.filename().string();
   const std::string extension = fold(file.extension().string());
@@ -94,7 +100,7 @@ void Inputs::read(std::istream& input, const std::string& file, const CaseSink& 
   }
   read_pasted(
       whole, hints_, [&](const Pasted& pasted) { on_pasted_(pasted, {file, pasted.line}); },
-      [&](const ReadError& error) { refuse({file, error.line}, error.cause); });
+      [&](const ReadError& error) { refuse({file, error.line}, error.cause); }, warning_sink(file));
 } catch (const std::ios_base::failure& error) {
   refuse({file}, error.code().message());
 }
@@ -102,9 +108,7 @@ void Inputs::read(std::istream& input, const std::string& file, const CaseSink& 
 void Inputs::read_cases(std::istream& input, const std::string& file, const CaseSink& on_case) {
   // A file that is not cases at all would otherwise be refused line by line.
   constexpr int kMostErrorsInARow = 1000;
-  CaseReader reader(input, [&](std::int64_t line, std::string_view warning) {
-    say(place_of({file, line}) + ": warning: " + std::string(warning));
-  });
+  CaseReader reader(input, warning_sink(file));
   for (int errors = 0; !stop_requested();) {
     auto next = reader.next();
     if (!next) return;

@@ -45,7 +45,8 @@ void read_text(const std::string& text) {
       explain(pasted.layout->test, {pasted.layout->spelling.api.value_or(Api::ExecuTorch)});
     }
   };
-  read_pasted(input, {}, explain_layout, [](const ReadError&) {});
+  read_pasted(
+      input, {}, explain_layout, [](const ReadError&) {}, [](std::int64_t, std::string_view) {});
 }
 
 void read_protocol_line(const std::string& text) {

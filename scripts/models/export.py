@@ -36,6 +36,7 @@ def build(variant: Variant) -> tuple[nn.Module, Tensor]:
     torch.manual_seed(0)
     entry = ZOO[variant.model]
     clones = variant.advice == "clone"
+    model: Any
     if clones and entry.mended:
         model = Small(entry.mended)
     else:

@@ -98,7 +98,7 @@ STEPS: dict[str, Callable[[Tensor], Tensor]] = {
     "flatten": lambda x: x.flatten(2),
     "flatten-all": lambda x: x.flatten(1),
     "tokens": lambda x: x.flatten(2).transpose(1, 2),
-    "split-width": lambda x: x.unflatten(3, (2, 4)),
+    "split-width": lambda x: torch.unflatten(x, 3, (2, 4)),
     "pool-flatten": lambda x: F.adaptive_avg_pool2d(x, 1).flatten(1),
     "cat": lambda x: torch.cat([x, x * x], 1),
     "stack": lambda x: torch.stack([x, x * x]),

@@ -196,6 +196,7 @@ class RealErrors(CommandTest):
                 lambda: guard(x.T, (6, 4), (4, 1)),
                 "stride 1 in place of 6 and 4, dim 1 has size 4 and stride 6",
             ),
+            (lambda: guard(x, (24,), (1,)), "another rank"),
             (lambda: np.ndarray((3, 4), "f4", bytes(10), strides=(16, 4)), "past their buffer"),
         ):
             self.assertIn(read, self.read(action)["read"])
@@ -215,6 +216,8 @@ class RealPrintouts(CommandTest):
                 f"{x.shape} {x.stride()} {x.dtype}",
                 f"{x.shape}\n{x.stride()}\n{x.dtype}",
                 f"{x.dtype} {x.size()} {x.stride()}",
+                f"{x.shape} {x.stride()} {x.device} {x.is_contiguous()} {x.dtype}",
+                f"{x.shape} {x.stride()} {x.type()}",
                 f"{x.shape=} {x.stride()=} {x.dtype=} {x.storage_offset()=}",
                 f"input: {(x.shape, x.stride(), x.dtype)}",
                 f"shape: {list(x.shape)}\nstride: {list(x.stride())}\ndtype: {x.dtype}",
@@ -240,7 +243,7 @@ class RealPrintouts(CommandTest):
                 pprint.pformat(a.__array_interface__),
                 info.getvalue(),
             ],
-            {"sizes": [4, 3], "strides": [6, 2]},
+            {"sizes": [4, 3], "strides": [6, 2], "dtype": "int16"},
         )
 
     def test_what_the_offered_lines_print(self):

@@ -148,12 +148,35 @@ class Printouts(CommandTest):
         )
         self.refusal("a.shape=(2, 3) b.stride()=(3, 1)")
 
+    def test_no_strides_are_dropped_in_silence(self):
+        good = "torch.Size([2]) (1,)\n"
+        for text in (
+            "torch.Size([4, 3]) torch.Size([2]) (6, 2) (1,)",
+            "x.shape=(2,) y.shape=(4, 3) x.stride()=(1,) y.stride()=(6, 2)",
+            "shape=torch.Size([4, 3]) expected stride=(3, 1) actual stride=(6, 2)",
+            "torch.Size([4, 3]) cpu False (6, 2)",
+            "(6, 2) torch.Size([4, 3])",
+        ):
+            results = self.results("check", "-", stdin=good + text, status=1)
+            self.assertIn([6, 2], [result["case"]["strides"] for result in results])
+        self.assertIn("not checked", self.refusal(good + "x\n" * 9 + "t.stride()=(6, 2)"))
+        self.assertIn("on one line", self.refusal(good + ' "strides": ['))
+
+    def test_other_pairs_of_tuples_are_no_layout(self):
+        for text in ("with shapes (4,3) (3,1)", "assert (6, 2) == (3, 1)", "(1, 2) (11, 22) uint8"):
+            self.refusal(text)
+        self.assertIn("or a dim order", self.refusal("torch.Size([1, 3, 4, 4]) (0, 2, 3, 1)"))
+
+    def test_a_guess_at_the_dtype_does_not_go_against_the_text(self):
+        self.assertIn("--dtype", self.refusal("shape (4, 3) strides (24, 8) c_contiguous False"))
+
     def test_a_log_may_hold_cases_and_inductors_calls(self):
         log = (
             'I 12:00 {"sizes": [2], "strides": [0]}\n    assert_size_stride(buf0, (8, 4), (1, 8))\n'
         )
         results = self.results("check", "-", stdin=log, status=1)
         self.assertEqual([result["case"]["strides"] for result in results], [[0], [1, 8]])
+        self.assertEqual(results[1]["outcome"]["verdict"], "accept")
 
     def test_a_case_file_with_a_damaged_start_is_no_log(self):
         Path("cases.jsonl").write_text('sizes": [1]}\n{"sizes": [2]}\n')

@@ -22,8 +22,8 @@ constexpr int kEnd = std::char_traits<char>::eof();
 class PastedReader {
  public:
   PastedReader(const PastedHints& hints, const std::function<void(const Pasted&)>& on_pasted,
-               const std::function<void(const ReadError&)>& on_error)
-      : hints_(hints), on_pasted_(on_pasted), on_error_(on_error) {}
+               const std::function<void(const ReadError&)>& on_error, const WarningSink& warn)
+      : hints_(hints), on_pasted_(on_pasted), on_error_(on_error), warn_(warn) {}
 
   void read(std::streambuf& input) {
     std::string line;
@@ -44,7 +44,7 @@ class PastedReader {
     }
     messages_.flush();
     printouts_.flush();
-    if (seen_.empty()) {
+    if (!has_read_any_) {
       on_error_(best_guess_.value_or(
           ReadError{0, fmt::format("there is no case, and no error message or printout that is "
                                    "known, in UTF-8. To print a layout, "
@@ -67,6 +67,9 @@ class PastedReader {
     const bool is_case = brace != std::string_view::npos &&
                          (line.contains("\"sizes\"") || line.contains("\"operator\"") ||
                           (line.contains("\"shape\"") && line.contains("stride")));
+    if (!is_case && line.contains("\"strides\":")) {
+      return refuse(number_, "JSON in a log is read only if a whole case is on one line");
+    }
     if (!is_case) return printouts_.read_line(number_, line);
     messages_.flush();
     printouts_.flush();
@@ -77,8 +80,10 @@ class PastedReader {
 
   void take(const Printout& printout) {
     const auto pasted = layout_of(printout, hints_);
-    if (!pasted && pasted.error().may_be_other_text) {
-      if (!best_guess_) best_guess_ = {printout.line, pasted.error().cause};
+    if (!pasted && pasted.error().weight != UnclearPrintout::Weight::Error) {
+      const auto& [cause, weight] = pasted.error();
+      if (weight == UnclearPrintout::Weight::Warning && is_new(cause)) warn_(printout.line, cause);
+      if (!best_guess_ && printout[PrintedKey::Sizes]) best_guess_ = {printout.line, cause};
       return;
     }
     messages_.flush();
@@ -90,15 +95,19 @@ class PastedReader {
     return seen_.size() < kMostRemembered ? seen_.insert(hash).second : !seen_.contains(hash);
   }
   void give(const Pasted& pasted) {
+    has_read_any_ = true;
     if (is_new(pasted.read + (pasted.layout ? to_json(*pasted.layout) : ""))) on_pasted_(pasted);
   }
   void refuse(std::int64_t line, const std::string& cause) {
+    has_read_any_ = true;
     if (is_new(cause)) on_error_({line, cause});
   }
 
   const PastedHints& hints_;
   const std::function<void(const Pasted&)>& on_pasted_;
   const std::function<void(const ReadError&)>& on_error_;
+  const WarningSink& warn_;
+  bool has_read_any_ = false;
   MessageReader messages_{[this](const Pasted& pasted) { give(pasted); }};
   PrintoutReader printouts_{[this](const Printout& printout) { take(printout); }};
   std::int64_t number_ = 1;
@@ -136,8 +145,8 @@ std::streambuf::int_type PeekedInput::underflow() {
 
 void read_pasted(std::istream& input, const PastedHints& hints,
                  const std::function<void(const Pasted&)>& on_pasted,
-                 const std::function<void(const ReadError&)>& on_error) {
-  PastedReader(hints, on_pasted, on_error).read(*input.rdbuf());
+                 const std::function<void(const ReadError&)>& on_error, const WarningSink& warn) {
+  PastedReader(hints, on_pasted, on_error, warn).read(*input.rdbuf());
 }
 
 }  // namespace layoutcheck

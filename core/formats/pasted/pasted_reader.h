@@ -34,6 +34,6 @@ class PeekedInput final : public std::streambuf {
 /// memory. One that repeats is given once. A text with none of them is an error.
 void read_pasted(std::istream& input, const PastedHints& hints,
                  const std::function<void(const Pasted&)>& on_pasted,
-                 const std::function<void(const ReadError&)>& on_error);
+                 const std::function<void(const ReadError&)>& on_error, const WarningSink& warn);
 
 }  // namespace layoutcheck

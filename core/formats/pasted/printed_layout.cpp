@@ -13,6 +13,7 @@ namespace layoutcheck {
 namespace {
 
 using enum PrintedKey;
+using Weight = UnclearPrintout::Weight;
 
 // A printout's values, parsed.
 struct Numbers {
@@ -21,6 +22,7 @@ struct Numbers {
   std::optional<Dims> dim_order{};
   std::optional<ScalarType> dtype{};
   std::int64_t offset = 0;
+  bool has_byte_offset = false;
 
   /// Whether each stride that is ever stepped along has this property.
   bool all_strides(const auto& holds) const {
@@ -43,8 +45,12 @@ Numbers numbers_of(const Printout& printout, const PastedHints& hints,
   }
   if (const auto& text = printout[DimOrder]) numbers.dim_order = parse_list(*text);
   if (const auto& text = printout[Offset]) numbers.offset = parse_integer(*text);
+  numbers.has_byte_offset = printout.clues.byte_offset;
   if (const auto& text = printout[Dtype]) {
     numbers.dtype = parse_dtype(*text);
+    if (hints.dtype && hints.dtype != numbers.dtype) {
+      warnings.emplace_back("the text has its own dtype, so --dtype is not used");
+    }
   } else if (const auto& itemsize = printout[Itemsize]; itemsize && !numbers.dtype) {
     numbers.dtype = usual_dtype_of_size(parse_integer(*itemsize));
     if (!numbers.dtype) throw InputError(fmt::format("no tensor has items of {} bytes", *itemsize));
@@ -63,11 +69,49 @@ std::optional<bool> are_bytes(const Numbers& numbers, std::optional<Api> api) {
   return std::nullopt;
 }
 
-std::optional<Api> api_of(const Printout& printout, const Numbers& numbers) {
-  // PyTorch has no negative strides.
-  if (!numbers.all_strides([](std::int64_t stride) { return stride >= 0; })) return Api::NumPy;
-  if (printout.clues.pytorch == printout.clues.numpy) return std::nullopt;
-  return printout.clues.numpy ? Api::NumPy : Api::PyTorch;
+// The text's own words win over the flag, which may only ask for advice in another API.
+std::optional<Api> api_of(const Printout& printout, const Numbers& numbers,
+                          std::optional<Api> flag) {
+  if (printout.clues.pytorch != printout.clues.numpy) {
+    return printout.clues.numpy ? Api::NumPy : Api::PyTorch;
+  }
+  if (flag) return flag;
+  // PyTorch has no negative strides, and prints its own name before a dtype.
+  const bool is_reversed = !numbers.all_strides([](std::int64_t stride) { return stride >= 0; });
+  const bool is_like_numpy = !printout.has_named_strides && printout[Dtype] && numbers.dtype &&
+                             item_size(*numbers.dtype) > 1 &&
+                             numbers.has_strides_of(item_size(*numbers.dtype));
+  return is_like_numpy || (is_reversed && printout.has_named_strides) ? std::optional(Api::NumPy)
+                                                                      : std::nullopt;
+}
+
+std::optional<UnclearPrintout> find_gap(const Printout& printout, const Numbers& numbers) {
+  const auto& order = numbers.strides ? numbers.strides : numbers.dim_order;
+  if (order ? order->size() != numbers.sizes.size() : !printout[Strides] || !printout.clues.numpy) {
+    return UnclearPrintout{
+        fmt::format("it gives the sizes {}, and no strides for them. In PyTorch, {} has the rest, "
+                    "and in NumPy {}",
+                    numbers.sizes, kPrintTensor, kPrintArray),
+        numbers.strides && printout.has_named_strides ? Weight::Warning : Weight::LikelyOtherText};
+  }
+  if (numbers.strides && !printout.has_named_strides && printout.clues.pytorch &&
+      numbers.sizes.size() > 2 &&
+      std::ranges::is_permutation(*numbers.strides, Dims::iota(numbers.sizes.size()))) {
+    return UnclearPrintout{
+        fmt::format("{} may be strides or a dim order: print it with its name", *numbers.strides)};
+  }
+  return std::nullopt;
+}
+
+bool is_row_major(const Case& test) {
+  std::int64_t dense = 1;
+  for (std::size_t dim = test.strides.size(); dim-- > 0;) {
+    if ((test.sizes[dim] != 1 && test.strides[dim] != dense) ||
+        __builtin_mul_overflow(dense, test.sizes[dim], &dense)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 ScalarType guess_dtype(const Numbers& numbers) {
@@ -84,7 +128,7 @@ SavedCase case_of(const Numbers& numbers, bool in_bytes) {
       .add_if_set(in_bytes ? "byte_strides" : "strides", numbers.strides)
       .add_if_set("dim_order", numbers.dim_order)
       .add_if_set("dtype", numbers.dtype)
-      .add(in_bytes ? "byte_offset" : "storage_offset", numbers.offset);
+      .add(in_bytes || numbers.has_byte_offset ? "byte_offset" : "storage_offset", numbers.offset);
   auto saved = parse_case(json);
   if (!saved) throw InputError(saved.error().cause);
   return std::move(*saved);
@@ -95,7 +139,10 @@ std::string words_for(const Numbers& numbers, bool in_bytes) {
   std::string text = fmt::format("sizes {}", numbers.sizes);
   if (numbers.strides) text += fmt::format(", strides {} in {}", *numbers.strides, unit);
   if (numbers.dim_order) text += fmt::format(", dim order {}", *numbers.dim_order);
-  if (numbers.offset != 0) text += fmt::format(", offset {} in {}", numbers.offset, unit);
+  if (numbers.offset != 0) {
+    text +=
+        fmt::format(", offset {} in {}", numbers.offset, numbers.has_byte_offset ? "bytes" : unit);
+  }
   return text + (numbers.dtype ? fmt::format(", {}", *numbers.dtype) : ", no dtype");
 }
 
@@ -103,32 +150,29 @@ std::string words_for(const Numbers& numbers, bool in_bytes) {
 
 std::expected<Pasted, UnclearPrintout> layout_of(const Printout& printout,
                                                  const PastedHints& hints) try {
+  if (!printout[Sizes]) {
+    return std::unexpected(UnclearPrintout{
+        fmt::format("no shape is near the strides {}, so they are not checked",
+                    printout[Strides].value_or("")),
+        printout.clues.pytorch || printout.clues.numpy ? Weight::Error : Weight::Warning});
+  }
   Pasted pasted{.line = printout.line};
   Numbers numbers = numbers_of(printout, hints, pasted.warnings);
-  const bool is_whole = numbers.strides     ? numbers.strides->size() == numbers.sizes.size()
-                        : numbers.dim_order ? numbers.dim_order->size() == numbers.sizes.size()
-                                            : printout[Strides] && printout.clues.numpy;
-  if (!is_whole) {
-    return std::unexpected(
-        UnclearPrintout{fmt::format("it gives the sizes {}, and no strides for them. In PyTorch, "
-                                    "{} has the rest, and in NumPy {}",
-                                    numbers.sizes, kPrintTensor, kPrintArray),
-                        !(numbers.strides && printout.has_named_strides &&
-                          (printout.clues.pytorch || printout.clues.numpy))});
-  }
-  // The text's own words win: --for may only ask for advice in another API.
-  const auto own_api = api_of(printout, numbers);
-  const auto api = own_api ? own_api : hints.api;
+  if (auto gap = find_gap(printout, numbers)) return std::unexpected(std::move(*gap));
+  const auto api = api_of(printout, numbers, hints.api);
   const auto in_bytes = are_bytes(numbers, api);
-  if (!in_bytes) {
-    return std::unexpected(
-        UnclearPrintout{fmt::format("the strides {} of the sizes {} may be bytes or elements: pass "
-                                    "--for numpy for bytes, or --for pytorch for elements",
-                                    numbers.strides.value_or(Dims{}), numbers.sizes),
-                        !printout.has_named_strides});
+  // Two tuples with no names could be anything.
+  const bool is_bare = numbers.strides && !printout.has_named_strides && !api;
+  if (!in_bytes || is_bare) {
+    return std::unexpected(UnclearPrintout{
+        fmt::format("{} {} the strides of the sizes {}, in bytes or in elements: pass --for numpy "
+                    "for bytes, or --for pytorch for elements",
+                    numbers.strides.value_or(Dims{}), is_bare ? "may be" : "are", numbers.sizes),
+        is_bare ? Weight::LikelyOtherText : Weight::Error});
   }
   pasted.read = words_for(numbers, *in_bytes);
-  if (*in_bytes && !numbers.dtype) {
+  const bool guesses_dtype = *in_bytes && !numbers.dtype;
+  if (guesses_dtype) {
     numbers.dtype = guess_dtype(numbers);
     pasted.warnings.push_back(
         fmt::format("no dtype is given, so {} is assumed from the strides. A smaller one would "
@@ -136,10 +180,16 @@ std::expected<Pasted, UnclearPrintout> layout_of(const Printout& printout,
                     *numbers.dtype));
   }
   SavedCase& saved = pasted.layout.emplace(case_of(numbers, *in_bytes));
+  if (guesses_dtype && printout.clues.not_row_major && is_row_major(saved.test)) {
+    throw InputError(
+        "the array is not C-contiguous, and with no dtype its strides do not show why: pass "
+        "--dtype");
+  }
   saved.spelling.api = api;
   return pasted;
 } catch (const InputError& error) {
-  return std::unexpected(UnclearPrintout{error.what(), !printout[Strides]});
+  return std::unexpected(
+      UnclearPrintout{error.what(), printout[Strides] ? Weight::Error : Weight::LikelyOtherText});
 }
 
 }  // namespace layoutcheck

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <expected>
 #include <string>
 
@@ -10,8 +11,11 @@ namespace layoutcheck {
 
 /// Why a printout gives no layout.
 struct UnclearPrintout {
+  /// A log has many shapes with no strides, and some numbers that are no tensor's.
+  enum class Weight : std::uint8_t { LikelyOtherText, Warning, Error };
+
   std::string cause;
-  bool may_be_other_text = false;  ///< As a log's many shapes with no strides are.
+  Weight weight = Weight::Error;
 };
 
 /// Decides whether the strides are bytes or elements, and makes the case.

@@ -1,6 +1,11 @@
 #include "layoutcheck/formats/pasted/printouts.h"
 
 #include <algorithm>
+#include <iterator>
+#include <map>
+#include <ranges>
+
+#include "layoutcheck/model/names.h"
 
 namespace layoutcheck {
 namespace {
@@ -11,6 +16,22 @@ using enum PrintedKey;
 // More lines than this with no field end a printout.
 constexpr std::int64_t kLongestGap = 3;
 constexpr std::size_t kMostAsked = 16;
+
+// The lines of NumPy's `flags` and `info` that have no field, and do not end a printout.
+constexpr auto kNumPyLines = word_list("_CONTIGUOUS :", "contiguous:", "fortran:", "byteswap:");
+
+// Turns `a.shape, b.shape, a.stride(), b.stride()` into one tensor's fields and then the other's.
+template <class Field>
+void group_by_tensor(std::vector<Field>& fields) {
+  if (fields.size() < 4 || fields[0].key != fields[1].key) return;
+  std::array<int, kPrintedKeys> seen{};
+  std::multimap<int, Field> by_tensor;
+  for (Field& field : fields) {
+    const int tensor = seen[std::to_underlying(field.key)]++;
+    by_tensor.emplace(tensor, std::move(field));
+  }
+  std::ranges::move(by_tensor | std::views::values, fields.begin());
+}
 
 bool is_number_or_list(const Token& token) {
   return token.kind == Kind::List || token.kind == Kind::TorchSize || token.kind == Kind::Integer;
@@ -23,22 +44,20 @@ std::optional<PrintedKey> PrintoutReader::key_by_place(const std::vector<Token>&
                                                        std::size_t at,
                                                        const std::vector<Field>& earlier) const {
   const Token& token = tokens[at];
-  const bool starts_line = at == 0;
-  const bool follows_value =
-      !starts_line && !earlier.empty() && earlier.back().value == tokens[at - 1].text;
   const Token* const next = at + 1 < tokens.size() ? &tokens[at + 1] : nullptr;
+  const auto count = [&](PrintedKey key) { return std::ranges::count(earlier, key, &Field::key); };
   if (token.kind == Kind::TorchSize) return Sizes;
   if (token.kind == Kind::Dtype &&
-      (follows_value || tokens.size() == 1 || (next != nullptr && is_number_or_list(*next)))) {
+      (!earlier.empty() || tokens.size() == 1 || (next != nullptr && is_number_or_list(*next)))) {
     return Dtype;
   }
   if (!token.is_tuple()) return std::nullopt;
-  const auto has = [&](PrintedKey key) { return std::ranges::contains(earlier, key, &Field::key); };
-  if (follows_value && (earlier.back().key == Sizes || (has(Sizes) && !has(Strides)))) {
+  if (count(Sizes) > count(Strides) ||
+      (next != nullptr && next->kind == Kind::TorchSize && earlier.empty())) {
     return Strides;
   }
-  if (next != nullptr && next->is_tuple() && !has(Sizes)) return Sizes;
-  if (starts_line) return open_[Sizes] && !open_[Strides] ? Strides : Sizes;
+  if (next != nullptr && next->is_tuple()) return Sizes;
+  if (at == 0) return open_[Sizes] && !open_[Strides] ? Strides : Sizes;
   return std::nullopt;
 }
 
@@ -85,36 +104,54 @@ bool PrintoutReader::fits(const Field& field) const {
          (field.owner.empty() || open_.owner.empty() || field.owner == open_.owner);
 }
 
+// More strides with no shape of their own, as in "expected" and "actual", are for the same shape.
+void PrintoutReader::start_next(std::span<const Field> fields) {
+  Printout next;
+  if (open_[Strides] && fields[0].key == Strides && fields[0].is_named &&
+      fields[0].owner == open_.owner && !std::ranges::contains(fields, Sizes, &Field::key)) {
+    next = open_;
+    for (const Field& field : fields) next.values[std::to_underlying(field.key)].reset();
+  }
+  flush();
+  open_ = std::move(next);
+}
+
 void PrintoutReader::read_line(std::int64_t number, std::string_view text) {
   if (number - last_line_ > kLongestGap + 1) flush();
-  // A layer's stride is not a tensor's.
-  if (text.empty() || text.contains("kernel_size")) return;
-  ApiClues own;
+  // A layer's stride is not a tensor's, and nor is a second shape.
+  if (text.empty() || text.contains("kernel_size") || text.contains("shapes")) return;
+  Clues own;
   const std::vector<Token> tokens = tokens_of(text, own);
-  ApiClues clues = own;
+  Clues clues = own;
   if (!asked_.empty()) clues |= asked_clues_;
   asked_clues_ = own;
   std::vector<Field> fields = fields_in(tokens);
-  if (!std::ranges::all_of(fields, [&](const Field& field) { return fits(field); })) flush();
-  for (Field& field : fields) {
-    if (!fits(field)) flush();
-    if (field.key == Sizes) open_.line = number;
+  group_by_tensor(fields);
+  // Many things have an offset.
+  if (fields.size() == 1 && fields[0].key == Offset && tokens.size() > 2 && !clues.pytorch) return;
+  if (!std::ranges::all_of(fields, [&](const Field& field) { return fits(field); })) {
+    start_next(fields);
+  }
+  for (std::size_t at = 0; at < fields.size(); ++at) {
+    if (!fits(fields[at])) start_next(std::span(fields).subspan(at));
+    Field& field = fields[at];
+    if (field.key == Sizes || open_.line == 0) open_.line = number;
     if (!field.owner.empty()) open_.owner = std::move(field.owner);
     open_.has_named_strides |= field.key == Strides && field.is_named;
-    // PyTorch prints its own name before a dtype.
-    open_.clues |=
-        {clues.pytorch, clues.numpy || (field.key == Dtype && !field.is_named && !clues.pytorch)};
+    open_.clues |= clues;
     open_.values[std::to_underlying(field.key)] = std::move(field.value);
     last_line_ = number;
   }
-  // NumPy prints an array's flags on lines of their own.
-  if (fields.empty() && asked_.empty() && open_[Sizes] && text.contains("_CONTIGUOUS")) {
+  if (open_[Sizes] && std::ranges::any_of(kNumPyLines, [&](std::string_view part) {
+        return text.contains(part);
+      })) {
     open_.clues |= own;
+    last_line_ = number;
   }
 }
 
 void PrintoutReader::flush() {
-  if (open_[Sizes]) on_printout_(open_);
+  if (open_[Sizes] || (open_.has_named_strides && open_[Strides] != "None")) on_printout_(open_);
   open_ = {};
 }
 

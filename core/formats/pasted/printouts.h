@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,7 +19,7 @@ struct Printout {
   std::int64_t line = 0;
   std::array<std::optional<std::string>, kPrintedKeys> values{};
   std::string owner{};
-  ApiClues clues{};
+  Clues clues{};
   bool has_named_strides = false;
 
   const std::optional<std::string>& operator[](PrintedKey key) const {
@@ -29,7 +30,7 @@ struct Printout {
 /// Gathers printouts from lines of text. One may take several lines, or share a line with others.
 class PrintoutReader {
  public:
-  /// `on_printout` hears of each one that has sizes.
+  /// `on_printout` hears of each one that has sizes or named strides.
   explicit PrintoutReader(std::function<void(const Printout&)> on_printout)
       : on_printout_(std::move(on_printout)) {}
 
@@ -49,13 +50,14 @@ class PrintoutReader {
   std::optional<PrintedKey> key_by_place(const std::vector<Token>& tokens, std::size_t at,
                                          const std::vector<Field>& earlier) const;
   bool fits(const Field& field) const;
+  void start_next(std::span<const Field> fields);
 
   std::function<void(const Printout&)> on_printout_;
   Printout open_;
   std::int64_t last_line_ = 0;
   // The names that the last line left without values, as `>>> x.shape, x.strides` does.
   std::vector<Field> asked_;
-  ApiClues asked_clues_;
+  Clues asked_clues_;
 };
 
 }  // namespace layoutcheck

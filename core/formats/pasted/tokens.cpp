@@ -19,11 +19,12 @@ using KeyWord = std::pair<std::string_view, PrintedKey>;
 constexpr auto kKeyWords = std::to_array<KeyWord>({
     {"shape", Sizes}, {"size", Sizes}, {"sizes", Sizes}, {"stride", Strides}, {"strides", Strides},
     {"dimorder", DimOrder}, {"dtype", Dtype}, {"type", Dtype}, {"typestr", Dtype},
-    {"itemsize", Itemsize}, {"elementsize", Itemsize}, {"offset", Offset}, {"storageoffset", Offset}});
+    {"itemsize", Itemsize}, {"elementsize", Itemsize}, {"offset", Offset}, {"storageoffset", Offset},
+    {"byteoffset", Offset}});
 // clang-format on
 constexpr auto kPyTorchWords = word_list("torch", "storageoffset", "iscontiguous", "elementsize");
 constexpr auto kNumPyWords = word_list("np", "numpy", "ndarray", "cupy", "typestr", "ccontiguous",
-                                       "fcontiguous", "bytestrides", "itemsize");
+                                       "fcontiguous", "bytestrides", "fortran");
 
 std::optional<PrintedKey> key_named(std::string_view folded) {
   const auto* const entry = std::ranges::find(kKeyWords, folded, &KeyWord::first);
@@ -32,7 +33,7 @@ std::optional<PrintedKey> key_named(std::string_view folded) {
 
 class Tokenizer {
  public:
-  Tokenizer(std::string_view line, ApiClues& clues) : line_(line), rest_(line), clues_(clues) {}
+  Tokenizer(std::string_view line, Clues& clues) : line_(line), rest_(line), clues_(clues) {}
 
   std::vector<Token> run() && {
     while (!rest_.empty()) {
@@ -70,8 +71,10 @@ class Tokenizer {
 
   void add_word(std::string_view word) {
     const std::string_view owner = before_.ends_with('.') ? last_word_ : "";
+    clues_.not_row_major |= word == "False" && fold(last_word_) == "ccontiguous";
     last_word_ = word;
     const std::string folded = fold(word);
+    clues_.byte_offset |= folded == "byteoffset";
     const bool wraps_dtype = word == "dtype" && rest_.starts_with("('");
     clues_ |= {std::ranges::contains(kPyTorchWords, folded),
                std::ranges::contains(kNumPyWords, folded) || wraps_dtype};
@@ -97,8 +100,15 @@ class Tokenizer {
   void add_value(std::string_view word, std::string_view owner) {
     const bool follows_dtype =
         follows_name() && tokens_.back().key == Dtype && fold(tokens_.back().text) != "type";
-    if (follows_dtype && std::string_view("<>|").contains(before_.back())) {
+    const bool is_like_typestr =
+        word.size() > 1 && word.find_first_not_of("0123456789", 1) == std::string_view::npos;
+    if ((follows_dtype || is_like_typestr) && !before_.empty() &&
+        std::string_view("<>|").contains(before_.back())) {
       return tokens_.push_back({Kind::Dtype, {word.data() - 1, word.size() + 1}});
+    }
+    if (constexpr std::string_view kTensor = "Tensor";
+        (owner == "torch" || owner == "cuda") && word.ends_with(kTensor) && word != kTensor) {
+      return tokens_.push_back({Kind::Dtype, word.substr(0, word.size() - kTensor.size())});
     }
     // A dtype that no tensor has must be refused, and not taken for none.
     const bool is_dtype =
@@ -112,7 +122,7 @@ class Tokenizer {
   std::string_view rest_;
   std::string_view before_;
   std::string_view last_word_;
-  ApiClues& clues_;
+  Clues& clues_;
   std::vector<Token> tokens_;
 };
 
@@ -130,7 +140,7 @@ bool Token::can_be(PrintedKey wanted) const {
   return false;
 }
 
-std::vector<Token> tokens_of(std::string_view line, ApiClues& clues) {
+std::vector<Token> tokens_of(std::string_view line, Clues& clues) {
   return Tokenizer(line, clues).run();
 }
 

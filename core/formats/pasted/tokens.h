@@ -24,18 +24,22 @@ struct Token {
   bool can_be(PrintedKey wanted) const;
 };
 
-/// Whether a text has words that only one library uses.
-struct ApiClues {
-  bool pytorch = false;
+/// What a text's words say, apart from its names and values.
+struct Clues {
+  bool pytorch = false;  ///< It has a word that only that library uses.
   bool numpy = false;
+  bool byte_offset = false;
+  bool not_row_major = false;
 
-  void operator|=(ApiClues other) {
+  void operator|=(Clues other) {
     pytorch |= other.pytorch;
     numpy |= other.numpy;
+    byte_offset |= other.byte_offset;
+    not_row_major |= other.not_row_major;
   }
 };
 
 /// Punctuation is left out, and so are words such as `torch`, which go to `clues`.
-std::vector<Token> tokens_of(std::string_view line, ApiClues& clues);
+std::vector<Token> tokens_of(std::string_view line, Clues& clues);
 
 }  // namespace layoutcheck
