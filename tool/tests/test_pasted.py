@@ -160,7 +160,7 @@ class Printouts(CommandTest):
             results = self.results("check", "-", stdin=good + text, status=1)
             self.assertIn([6, 2], [result["case"]["strides"] for result in results])
         self.assertIn("not checked", self.refusal(good + "x\n" * 9 + "t.stride()=(6, 2)"))
-        self.assertIn("on one line", self.refusal(good + ' "strides": ['))
+        self.assertIn("on one line", self.refusal('x\n "strides": ['))
 
     def test_other_pairs_of_tuples_are_no_layout(self):
         for text in ("with shapes (4,3) (3,1)", "assert (6, 2) == (3, 1)", "(1, 2) (11, 22) uint8"):

@@ -67,8 +67,8 @@ class PastedReader {
     const bool is_case = brace != std::string_view::npos &&
                          (line.contains("\"sizes\"") || line.contains("\"operator\"") ||
                           (line.contains("\"shape\"") && line.contains("stride")));
-    if (!is_case && line.contains("\"strides\":")) {
-      return refuse(number_, "JSON in a log is read only if a whole case is on one line");
+    if (!is_case && line.contains("\"stride") && line.contains("\": [") && is_new("JSON")) {
+      warn_(number_, "JSON in a log is read only if a whole case is on one line");
     }
     if (!is_case) return printouts_.read_line(number_, line);
     messages_.flush();

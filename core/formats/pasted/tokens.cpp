@@ -100,8 +100,9 @@ class Tokenizer {
   void add_value(std::string_view word, std::string_view owner) {
     const bool follows_dtype =
         follows_name() && tokens_.back().key == Dtype && fold(tokens_.back().text) != "type";
-    const bool is_like_typestr =
-        word.size() > 1 && word.find_first_not_of("0123456789", 1) == std::string_view::npos;
+    // The array interface repeats its typestr, in quotes, under "descr".
+    const bool is_like_typestr = !rest_.starts_with('\'') && word.size() > 1 &&
+                                 word.find_first_not_of("0123456789", 1) == std::string_view::npos;
     if ((follows_dtype || is_like_typestr) && !before_.empty() &&
         std::string_view("<>|").contains(before_.back())) {
       return tokens_.push_back({Kind::Dtype, {word.data() - 1, word.size() + 1}});
