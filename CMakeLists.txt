@@ -7,6 +7,7 @@ option(LAYOUTCHECK_TESTS "Build the tests, which need GoogleTest" OFF)
 option(LAYOUTCHECK_BENCHMARKS "Build the benchmarks, which need Google Benchmark" OFF)
 option(LAYOUTCHECK_HARNESSES "Build the libFuzzer harnesses, which need clang" OFF)
 option(LAYOUTCHECK_EXECUTORCH "Build the ExecuTorch adapter, which needs ExecuTorch" OFF)
+set(LAYOUTCHECK_ATEN_LIBRARIES "" CACHE STRING "Build that adapter in ATen mode, on these targets of yours")
 option(LAYOUTCHECK_COVERAGE "Count the lines and branches of the tensor library, with clang" OFF)
 option(LAYOUTCHECK_SANITIZE "Build with ASan and UBSan, stopping at the first report" OFF)
 option(LAYOUTCHECK_LINK_FMT "Link fmt's library, which compiles faster than its headers alone" OFF)
@@ -16,6 +17,11 @@ cmake_dependent_option(LAYOUTCHECK_CUDA "Build the CUDA device if nvcc is found"
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/scripts/cmake")
 include(GNUInstallDirs)
 include(BuildSettings)
+
+if(SKBUILD)  # pip is building the Python package, which needs none of the libraries below.
+  add_subdirectory(tool/python)
+  return()
+endif()
 
 if(LAYOUTCHECK_TOOL OR LAYOUTCHECK_HARNESSES OR LAYOUTCHECK_EXECUTORCH)
   set(LAYOUTCHECK_RUNS_CASES ON)  # Without it, only layoutcheck::core is built.

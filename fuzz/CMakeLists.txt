@@ -21,6 +21,10 @@ layoutcheck_library(layoutcheck_core_target
   SOURCES targets/core_as_pytorch.cpp targets/core_target.cpp
   USES layoutcheck_protocol layoutcheck_watched_core)
 
+# It replaces operator new, so only an adapter's own program links it.
+layoutcheck_library(layoutcheck_abort_trap SOURCES adapters/abort_trap.cpp)
+set_target_properties(layoutcheck_abort_trap PROPERTIES EXCLUDE_FROM_ALL ON)
+
 add_subdirectory(harness)
 if(LAYOUTCHECK_EXECUTORCH)
   add_subdirectory(adapters/executorch)
@@ -28,6 +32,8 @@ endif()
 if(NOT LAYOUTCHECK_TOOL)
   return()
 endif()
+
+add_subdirectory(adapters/aoti)
 
 layoutcheck_library(layoutcheck_legacy SOURCES targets/legacy_strides.cpp USES layoutcheck_model layoutcheck_overflow_watch)
 layoutcheck_watch_overflow(layoutcheck_legacy)
@@ -53,6 +59,7 @@ layoutcheck_library(layoutcheck_fuzz
           run/campaign.cpp run/checker.cpp run/expect.cpp run/finding.cpp run/findings.cpp run/peer_checker.cpp
           run/reduce.cpp run/reference_checker.cpp run/round_trip_checker.cpp run/source.cpp run/workers.cpp
           adapters/libtorch/target.cpp run/call_checker.cpp shrink/shrink.cpp shrink/shrink_call.cpp
+          shrink/tensor_shrinker.cpp
   USES layoutcheck_core_target layoutcheck_generate layoutcheck_grade layoutcheck_legacy layoutcheck_operators
        layoutcheck_plain_calls)
 

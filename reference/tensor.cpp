@@ -189,6 +189,13 @@ struct Tensor::State {
         return;
       case StepOp::Contiguous:
         return call_that_may_copy([](const at::Tensor& source) { return source.contiguous(); });
+      case StepOp::CloneStrided:
+        return call_that_may_copy([](const at::Tensor& source) {
+          const auto span = at::detail::computeStorageNbytes(source.sizes(), source.strides(), 1);
+          return source.as_strided({static_cast<std::int64_t>(span)}, {1})
+              .clone()
+              .as_strided(source.sizes(), source.strides());
+        });
       case StepOp::AsStrided: {
         std::int64_t offset = 0;
         TORCH_CHECK(

@@ -50,10 +50,14 @@ user_path=$PATH
 export PATH=$env_dir/bin:$PATH
 export CCACHE_DIR=${CCACHE_DIR:-$root/build/ccache} CCACHE_BASEDIR=$root
 
-# Builds the adapter for the ExecuTorch that LAYOUTCHECK_EXECUTORCH names: the folder of a CMake
-# install, or a version, whose package is installed for its headers and libraries alone.
-# shellcheck disable=SC2120 # More targets are optional.
-build_executorch() {
+# pip_into FOLDER REQUIREMENT: installs one package, for its headers and libraries alone.
+pip_into() {
+  python -m pip install --quiet --no-deps --no-compile --root-user-action=ignore --target "$1" "$2" >&2 || exit 3
+}
+
+# Links build/executorch-install to the ExecuTorch that LAYOUTCHECK_EXECUTORCH names: the folder of a
+# CMake install, or a version of the package.
+install_executorch() {
   local choice=${LAYOUTCHECK_EXECUTORCH:-1.6.0} install link=$root/build/executorch-install
   if [[ -d $choice ]]; then
     install=$(readlink -f "$choice")
@@ -61,8 +65,8 @@ build_executorch() {
     local package=$root/build/executorch-$choice
     if [[ ! -d $package ]]; then
       rm -rf "$package.new"
-      python -m pip install --quiet --no-deps --no-compile --root-user-action=ignore \
-        --target "$package.new" "executorch==$choice" >&2 || exit 3
+      pip_into "$package.new" "executorch==$choice"
+      pip_into "$package.new" nvidia-cuda-runtime==13.0.96 # SlimTensor's library loads it, even on the CPU.
       mv "$package.new" "$package"
     fi
     install=$package/executorch
@@ -74,5 +78,18 @@ build_executorch() {
     rm -rf "$root/build/executorch"
     ln -sfn "$install" "$link"
   fi
+}
+
+# shellcheck disable=SC2120 # More targets are optional.
+build_executorch() {
+  install_executorch
   build executorch layoutcheck-executorch "$@"
+}
+
+# Builds the Python package as pip does for a user, and installs it in the tests' environment.
+install_python_package() {
+  extra_environment test
+  CXX=clang++ CMAKE_CXX_COMPILER_LAUNCHER=ccache "$root/build/test-env/bin/python" -m pip install --quiet \
+    --root-user-action=ignore --no-build-isolation --no-deps -C "build-dir=$root/build/python" \
+    -C cmake.define.LAYOUTCHECK_WERROR=ON -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON "$root" >&2 || exit 3
 }

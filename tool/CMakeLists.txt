@@ -12,6 +12,7 @@ add_library(layoutcheck_tool OBJECT
 target_link_libraries(layoutcheck_tool PUBLIC layoutcheck_models layoutcheck_pasted layoutcheck_pte PRIVATE CLI11::CLI11)
 add_executable(layoutcheck)
 target_link_libraries(layoutcheck PRIVATE layoutcheck_tool layoutcheck_cuda)
+add_dependencies(layoutcheck layoutcheck-aoti)
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)  # It runs once, and is slow to optimise.
 
 # The corpus is found from the program's own place, so the build tree mirrors an install.

@@ -75,9 +75,9 @@ class Flags {
 
   Flags& target() {
     command_
-        .add_option(
-            "--target", options_.target,
-            "What is tested: core (default), legacy, executorch, libtorch, or a shell command")
+        .add_option("--target", options_.target,
+                    "What is tested: core (default), legacy, executorch, libtorch, slimtensor, "
+                    "aoti:LIBRARY, or a shell command")
         ->type_name("T");
     add("--timeout", "TIME", "How long a command may take over one case (default 2s)",
         [](Options& o, const std::string& text) { o.timeout = parse_duration(text); });
@@ -86,7 +86,9 @@ class Flags {
 
   // For the commands that can meet operator calls.
   Flags& calls() {
-    add("--device", "D", "Where --target libtorch runs operators: cpu (default), cuda or cuda:N",
+    add("--device", "D",
+        "Where libtorch runs operators, and slimtensor or aoti: has its tensors: cpu (default), "
+        "cuda or cuda:N",
         [](Options& o, const std::string& text) { o.call_device = parse_device(text); });
     command_
         .add_option("--schemas", options_.schemas,
@@ -424,8 +426,8 @@ void check_together(const Options& options) {
   if (options.calls && options.command != Command::Fuzz && options.command != Command::Gen) {
     throw CLI::ValidationError("--ops", "only fuzz and gen make operator calls");
   }
-  if (!options.call_device.is_cpu() && options.target != "libtorch") {
-    throw CLI::ValidationError("--device", "it goes with --target libtorch");
+  if (!options.call_device.is_cpu() && options.target != "libtorch" && !is_aoti(options.target)) {
+    throw CLI::ValidationError("--device", "it goes with --target libtorch, slimtensor or aoti:");
   }
 }
 
@@ -459,7 +461,7 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::Clean : ExitStatus::BadInput;
   }
-  if (options.profiles.empty() && options.target == "libtorch") {
+  if (options.profiles.empty() && (options.target == "libtorch" || is_aoti(options.target))) {
     options.profiles = {Profile::PyTorch};
   }
   if (options.profiles.empty() && options.target == "executorch") {

@@ -69,7 +69,8 @@ struct Options {
   std::vector<std::string> operators;  ///< Patterns of their names. Empty for all.
   std::vector<std::filesystem::path> schemas;
   bool support = false;
-  Device call_device;  ///< Where `--target libtorch` runs them.
+  Device
+      call_device;  ///< Where `--target libtorch` runs them, or an `aoti:` target has its tensors.
   std::optional<std::uint64_t> seed;
   std::optional<std::uint64_t> cases;
   std::optional<std::chrono::microseconds> time;
@@ -96,6 +97,11 @@ struct Options {
   std::chrono::microseconds run_time = std::chrono::seconds(60);
   std::int64_t run_memory = std::int64_t{4} << 30U;
 };
+
+/// Whether a target is a library with the `aoti_torch_*` C interface.
+inline bool is_aoti(std::string_view target) {
+  return target == "slimtensor" || target.starts_with("aoti:");
+}
 
 /// The options, or the status to exit with once help or an error has been printed.
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv);

@@ -85,22 +85,24 @@ inline constexpr auto kOpSpecs = [] {
 /// A call on the tensor that a case has made so far.
 enum class StepOp : std::uint8_t {
   Alias, Resize, Clone, To, Copy, Permute, Slice, Expand, Reshape, AsStrided, Contiguous,
+  CloneStrided,
 };
 
 inline constexpr auto kStepSpecs = [] {
   using enum CallField;
   return std::to_array<CallSpec>({
-      {"alias",      {},               {Sizes, DimOrder, Strides}, StepRule::Alias},
-      {"resize",     {Sizes},          {},                         StepRule::Resize},
-      {"clone",      {},               {Dtype},                    StepRule::Clone},
-      {"to",         {Device},         {},                         StepRule::To},
-      {"copy",       {},               {Strides},                  StepRule::Copy},
-      {"permute",    {Axes},           {},                         StepRule::View},
-      {"slice",      {Dim},            {Start, End, Step},         StepRule::View},
-      {"expand",     {Sizes},          {},                         StepRule::View},
-      {"reshape",    {Sizes},          {Copy},                     StepRule::ViewOrCopy},
-      {"as_strided", {Sizes, Strides}, {OffsetIncrement},          StepRule::View},
-      {"contiguous", {},               {},                         StepRule::ViewOrCopy},
+      {"alias",         {},               {Sizes, DimOrder, Strides}, StepRule::Alias},
+      {"resize",        {Sizes},          {},                         StepRule::Resize},
+      {"clone",         {},               {Dtype},                    StepRule::Clone},
+      {"to",            {Device},         {},                         StepRule::To},
+      {"copy",          {},               {Strides},                  StepRule::Copy},
+      {"permute",       {Axes},           {},                         StepRule::View},
+      {"slice",         {Dim},            {Start, End, Step},         StepRule::View},
+      {"expand",        {Sizes},          {},                         StepRule::View},
+      {"reshape",       {Sizes},          {Copy},                     StepRule::ViewOrCopy},
+      {"as_strided",    {Sizes, Strides}, {OffsetIncrement},          StepRule::View},
+      {"contiguous",    {},               {},                         StepRule::ViewOrCopy},
+      {"clone_strided", {},               {},                         StepRule::ViewOrCopy},
   });
 }();
 // clang-format on

@@ -120,6 +120,8 @@ class Tensor {
   Status copy_(const Tensor& source);
   /// A row-major copy on the same device.
   Result<TensorPtr> clone_contiguous() const;
+  /// A copy with the same strides and no offset. What lies in the gaps is copied too.
+  Result<TensorPtr> clone_strided() const;
 
   // PyTorch's views. Each result has the sizes, strides and offset that PyTorch gives, and shares
   // this tensor's storage unless it says that it copies.

@@ -59,6 +59,19 @@ Result<TensorPtr> Tensor::contiguous() const {
   return is_contiguous() ? as_strided(sizes(), strides()) : clone_contiguous();
 }
 
+Result<TensorPtr> Tensor::clone_strided() const {
+  LAYOUTCHECK_TRY(check_source(*this));
+  // As in `reshape`, only the result has to fit this tensor's profile.
+  Tensor wide = *this;
+  wide.spec_.context.profile = Profile::PyTorch;
+  const auto span = wide.as_strided({extent_bytes() / itemsize()}, {1});
+  LAYOUTCHECK_TRY(span);
+  const auto copy = (*span)->clone_contiguous();
+  LAYOUTCHECK_TRY(copy);
+  (*copy)->spec_.context = context();
+  return (*copy)->as_strided(sizes(), strides());
+}
+
 Result<TensorPtr> Tensor::reshape(const Dims& given_sizes, bool may_copy) const {
   LAYOUTCHECK_TRY(check_source(*this));
   const auto new_sizes = infer_sizes(given_sizes, numel());

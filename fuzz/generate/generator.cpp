@@ -37,7 +37,8 @@ std::size_t pytorch_weight_of(Op op) {
 
 std::size_t pytorch_weight_of(StepOp op) {
   if (op == StepOp::Alias) return 0;
-  return follows_pytorch(op) ? 24 : op == StepOp::Clone ? 16 : op == StepOp::Copy ? 4 : 1;
+  if (op == StepOp::Copy || op == StepOp::CloneStrided) return 4;
+  return follows_pytorch(op) ? 24 : op == StepOp::Clone ? 16 : 1;
 }
 
 // Repeats each call by its weight. If all the weights are 0, the calls were named, and are kept.
@@ -116,6 +117,7 @@ void Generator::draw_steps(Random& random, const Shape& shape, Case& test) const
   for (std::int64_t left = random.between(1, kMostSteps); left > 0; --left) {
     const bool comes_back = may_transfer && drawer.is_on_device() && random.percent(45);
     test.then.push_back(drawer.draw(comes_back ? StepOp::To : random.pick(steps)));
+    if (!vocabulary_.casts) test.then.back().dtype.reset();
   }
 }
 

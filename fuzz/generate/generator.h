@@ -13,6 +13,7 @@ struct Vocabulary {
   std::vector<Profile> profiles{kExecuTorchProfiles.begin(), kExecuTorchProfiles.end()};
   std::vector<Op> ops{kAll<Op>.begin(), kAll<Op>.end()};
   std::vector<StepOp> steps{kAll<StepOp>.begin(), kAll<StepOp>.end()};
+  bool casts = true;  ///< Whether a clone may change the dtype.
 };
 
 /// Random cases. Each depends only on the seed, the vocabulary and its index, on every platform.

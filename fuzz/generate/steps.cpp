@@ -209,6 +209,7 @@ Step StepDrawer::draw(StepOp op) {
     case StepOp::Reshape: draw_reshape(step); break;
     case StepOp::AsStrided: draw_as_strided(step); break;
     case StepOp::Contiguous: shape_.order = Dims::iota(shape_.sizes.size()); break;
+    case StepOp::CloneStrided: break;
   }
   if (follows_pytorch(op)) {
     shape_.sizes = rough_sizes_after(step, shape_.sizes);

@@ -168,6 +168,45 @@ void draw_layouts(Random& random, OperatorCall& call) {
   }
 }
 
+std::vector<CallTensor> simple_layouts(const CallTensor& tensor) {
+  if (tensor.sizes.contains(0)) return {};
+  const std::int64_t rank = std::ssize(tensor.sizes);
+  const Dims row_major = strides_of(tensor);
+  std::vector<CallTensor> layouts;
+  const auto add = [&](const Dims& order, const Dims& gaps) {
+    CallTensor layout = tensor;
+    layout.strides = strides_with_gaps(tensor.sizes, order, gaps);
+    if (layout.strides != row_major && std::ranges::count(layouts, layout) == 0) {
+      layouts.push_back(layout);
+    }
+  };
+  // Channels-last is dim 1 moved innermost, and a transpose is the last dim but one.
+  for (const std::int64_t place : {rank - 1, std::int64_t{0}}) {
+    for (std::int64_t dim = rank; dim-- > 0;) {
+      Dims order = Dims::iota(rank);
+      order.erase(dim);
+      order.insert(place, dim);
+      add(order, no_gaps(tensor.sizes));
+    }
+  }
+  add(Dims(std::views::reverse(std::views::iota(std::int64_t{0}, rank))), no_gaps(tensor.sizes));
+
+  Dims broadcast = no_gaps(tensor.sizes);
+  for (std::int64_t dim = rank; dim-- > 0;) {
+    const bool may_repeat = tensor.sizes[dim] == 1 || std::ranges::count(tensor.repeats, dim) > 0;
+    if (may_repeat) broadcast[dim] = -1;
+    // A doubled stride, as in half of a fused tensor, stays aligned, and a gap of 1 does not.
+    for (const std::int64_t gap : {row_major[dim], std::int64_t{1}, broadcast[dim]}) {
+      Dims gaps = no_gaps(tensor.sizes);
+      gaps[dim] = gap;
+      add(Dims::iota(rank), gaps);
+    }
+  }
+  add(Dims::iota(rank), broadcast);
+  for (const std::int64_t offset : {64, 1}) layouts.emplace_back(tensor).storage_offset = offset;
+  return layouts;
+}
+
 void change_sizes(CallTensor& tensor, const Dims& sizes, std::optional<std::size_t> dropped) {
   if (sizes == tensor.sizes) return;
   Dims order = order_of(tensor);

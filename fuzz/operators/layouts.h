@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "fuzz/generate/random.h"
 #include "layoutcheck/model/operator_call.h"
@@ -37,6 +38,10 @@ void make_row_major(CallTensor& tensor);
 
 /// Gives at least one tensor of a row-major call another layout, if any can have one.
 void draw_layouts(Random& random, OperatorCall& call);
+
+/// A row-major tensor under each layout that departs from row-major in one way, commonest first. It
+/// is broadcast only along its `repeats`.
+std::vector<CallTensor> simple_layouts(const CallTensor& tensor);
 
 /// Gives a tensor new sizes, and keeps as much of its layout as they allow. `dropped` is the dim
 /// that they lack, if they are one shorter.

@@ -64,6 +64,11 @@ Made contiguous_if_innermost_stride_is_1(const TensorPtr& tensor, const Step& st
   return skips_copy ? tensor : right(tensor, step);
 }
 
+Made clone_strided_that_packs(const TensorPtr& tensor, const Step& step, const Apply& right) {
+  const bool packs = step.op == StepOp::CloneStrided && !tensor->is_dense();
+  return right(tensor, packs ? Step{.op = StepOp::Clone} : step);
+}
+
 }  // namespace
 
 Kind view_bugs() {
@@ -75,6 +80,7 @@ Kind view_bugs() {
            {.name = "reshape-reads-in-memory-order", .apply = reshape_in_memory_order},
            {.name = "view-needs-a-contiguous-source", .apply = view_only_if_contiguous},
            {.name = "as-strided-offset-is-absolute", .apply = as_strided_at_an_absolute_offset},
+           {.name = "strided-clone-closes-the-gaps", .apply = clone_strided_that_packs},
            {.name = "contiguous-checks-only-the-last-stride",
             .apply = contiguous_if_innermost_stride_is_1}}};
 }

@@ -4,12 +4,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace layoutcheck {
 namespace {
 
-bool has_step(const Step& step) { return spec_of(step.op).rule < StepRule::Copy; }
+bool has_step(const Step& step, Profile profile) {
+  return spec_of(step.op).rule < (profile == Profile::Aten ? StepRule::To : StepRule::Copy);
+}
 
 // Its parameters have narrower types than a case's lists.
 bool can_be_passed(const auto& call, Profile profile) {
@@ -26,6 +29,21 @@ std::optional<std::string_view> missing_check(const Case& test, const Outcome& r
   }
   if (refusal.reason == Reason::NumelOverflow) return "that the element count fits";
   if (refusal.reason == Reason::NbytesOverflow) return "that the byte count fits";
+  return std::nullopt;
+}
+
+// Where the real ATen mode departs from the rules of profile aten, as docs/executorch.md lists it.
+std::optional<std::string_view> aten_mode_departure(const Case& test, const Outcome& outcome,
+                                                    const RulesTrace& trace) {
+  const auto last_call = outcome.step.value_or(std::ssize(test.then));
+  if (std::ranges::contains(test.then | std::views::take(last_call), StepOp::Resize, &Step::op)) {
+    return "its resize checks only the rank, and always gives row-major strides";
+  }
+  if (last_call > 0) return "it keeps no dim order, so its steps may differ from these";
+  if (outcome.reason == Reason::NegativeSize && test.sizes.contains(0)) {
+    return "it may accept a negative size beside a 0";
+  }
+  if (trace.first_wrap) return "it replaces a stride that has overflowed";
   return std::nullopt;
 }
 
@@ -56,7 +74,7 @@ ExecuTorchBehaviour executorch_behaviour(Case test, reference::PyTorch& pytorch,
   }
   if (!can_be_passed(test, test.profile)) return lacks("its factory cannot be given this value");
   const auto cut = std::ranges::find_if_not(test.then, [&](const Step& step) {
-    return has_step(step) && can_be_passed(step, test.profile);
+    return has_step(step, test.profile) && can_be_passed(step, test.profile);
   });
   const std::optional<Step> not_made = cut == test.then.end() ? std::nullopt : std::optional(*cut);
   test.then.erase(cut, test.then.end());
@@ -64,6 +82,12 @@ ExecuTorchBehaviour executorch_behaviour(Case test, reference::PyTorch& pytorch,
   Outcome outcome;
   const RulesTrace& trace = rules.run(test, pytorch.run(test, DataUse::None).op, DataUse::None,
                                       {.accepts_lossy_values = true}, outcome);
+  if (test.profile == Profile::Aten) {
+    if (const auto departure = aten_mode_departure(test, outcome, trace)) {
+      return {{}, fmt::format("in ATen mode {}", *departure)};
+    }
+    outcome.dim_order.reset();
+  }
   if (outcome.verdict == Verdict::Reject) {
     if (const auto check = missing_check(test, outcome, trace)) {
       return {{}, fmt::format("it may not check {}, which is a known defect", *check)};
@@ -71,14 +95,15 @@ ExecuTorchBehaviour executorch_behaviour(Case test, reference::PyTorch& pytorch,
     return {outcome, describe_refusal(test, outcome, trace)};
   }
   if (not_made) {
-    return lacks(fmt::format(fmt::runtime(has_step(*not_made) ? "its {} cannot be given this value"
-                                                              : "it has no {} step"),
-                             not_made->op));
+    return lacks(fmt::format(
+        fmt::runtime(has_step(*not_made, test.profile) ? "its {} cannot be given this value"
+                                                       : "it has no {} step"),
+        not_made->op));
   }
   outcome.range.reset();
   return {outcome,
-          fmt::format("{} accepts, with dim order {} and {} {}{}",
-                      test.then.empty() ? "its factory" : "it", outcome.dim_order.value(),
+          fmt::format("{} accepts, with {}{} {}{}", test.then.empty() ? "its factory" : "it",
+                      outcome.dim_order ? fmt::format("dim order {} and ", *outcome.dim_order) : "",
                       trace.first_wrap ? "the strides wrapped to" : "strides",
                       outcome.strides.value(), loses_length ? ", and never sees the length" : "")};
 }

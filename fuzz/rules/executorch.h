@@ -9,7 +9,8 @@ namespace layoutcheck {
 
 /// What ExecuTorch's released factories do with a case, according to the rules.
 struct ExecuTorchBehaviour {
-  /// `unsupported` if it has no such call. There is no verdict where it has a known defect.
+  /// `unsupported` if it has no such call. There is no verdict where it has a known defect, or
+  /// where ATen mode departs from the rules.
   Outcome outcome;
   std::string sentence;
 };

@@ -223,6 +223,7 @@ class Rules::Run {
     capacity_ = numel_;
     dense_ = owner_.shapes_.is_dense(result.sizes, result.strides);
     static_ |= result.sizes.empty();
+    if (aten_.was_copied()) has_data_ = numel_ > 0 || !device_.is_cpu();
     return true;
   }
 

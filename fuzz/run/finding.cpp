@@ -36,6 +36,8 @@ SavedCase to_saved_case(const Finding& finding) {
     return saved;
   }
   if (saved.call) return saved;  // A call is always compared with its own control.
+  // A refusal would be right too, so the case has no one outcome to expect.
+  if (finding.case_run.grade.difference == Difference::BeyondPyTorch) return saved;
   // A round trip's expectation is about the trip, and not the case.
   const bool is_about_case =
       finding.failure.call.empty() || finding.failure.call == saved.test.last_call();

@@ -25,7 +25,7 @@ Grade grade_extension(const Outcome& actual, Outcome extended) {
   const bool was_followed = extended.verdict.has_value();
   if (!was_followed) extended.verdict = actual.verdict;
   if (const auto failure = find_mismatch(actual, extended, {.reasons = false})) {
-    return {.checked = true, .failure = failure};
+    return {.checked = true, .failure = failure, .difference = Difference::BeyondPyTorch};
   }
   // It passes only if something showed that it reads the right elements.
   const bool is_shown = extended.verdict == Verdict::Reject || extended.numel == 0 ||

@@ -162,6 +162,7 @@ Result<TensorPtr> CoreTarget::apply(const TensorPtr& tensor, const Step& step) {
     case StepOp::Expand: return tensor->expand(step.sizes);
     case StepOp::Reshape: return tensor->reshape(step.sizes, step.copy);
     case StepOp::Contiguous: return tensor->contiguous();
+    case StepOp::CloneStrided: return tensor->clone_strided();
     case StepOp::AsStrided:
       return tensor->as_strided(step.sizes, step.strides,
                                 wrapping_add(tensor->storage_offset(), step.offset_increment));

@@ -24,8 +24,8 @@ install(DIRECTORY core/device core/model core/tensor DESTINATION "${header_dir}"
         FILES_MATCHING PATTERN "*.h" REGEX "test_support|cuda_device|gather_kernel|stand_in" EXCLUDE)
 
 if(LAYOUTCHECK_TOOL)
-  set_target_properties(layoutcheck PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # To find LibTorch.
-  install(TARGETS layoutcheck)
+  set_target_properties(layoutcheck layoutcheck-aoti PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # To find LibTorch.
+  install(TARGETS layoutcheck layoutcheck-aoti)
   install(DIRECTORY corpus DESTINATION "${CMAKE_INSTALL_DATADIR}/layoutcheck")
   install(FILES core/formats/case.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/layoutcheck")
 

@@ -7,6 +7,9 @@ dependencies:
   - pytorch=2.13.0=cpu_generic*
   - numpy=2.5.4
   - jsonschema=4.26.0
+  - pip
+  - nanobind=2.12.0
+  - scikit-build-core=1.1.1
   - actionlint=1.7.12
   - mypy=1.20.0
   - ruff=0.16.9

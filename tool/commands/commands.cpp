@@ -32,6 +32,11 @@ std::uint64_t seed_of(const Options& options) {
 // Naming only steps means every op that takes them, and naming only ops means no steps.
 Vocabulary vocabulary_of(const Options& options, Vocabulary all = {}) {
   if (!options.profiles.empty()) all.profiles = options.profiles;
+  if (is_aoti(options.target)) {  // It would decline the rest.
+    all.ops = {Op::FromBlob, Op::Empty, Op::View};
+    all.steps = {StepOp::Clone, StepOp::Copy, StepOp::AsStrided, StepOp::CloneStrided};
+    all.casts = false;
+  }
   if (options.ops.empty() && options.steps.empty()) return all;
   all.steps = options.steps;
   if (options.ops.empty()) {

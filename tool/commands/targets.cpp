@@ -27,6 +27,10 @@ std::shared_ptr<Target> make_target(const std::string& name, const Options& opti
     return make_libtorch_target(options.timeout,
                                 {options.call_device, !options.call_device.is_cpu()});
   }
+  if (is_aoti(name)) {
+    return std::make_shared<ProcessTarget>(Program{aoti_command(name, options.call_device)},
+                                           options.timeout);
+  }
   const auto command = name == "executorch" ? find_adapter() : name;
   if (!command) throw CannotRun("there is no ExecuTorch adapter: run `layoutcheck build-adapter`");
   return std::make_shared<ProcessTarget>(Program{*command}, options.timeout);

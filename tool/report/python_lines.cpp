@@ -66,6 +66,12 @@ std::string operator_call(const Step& step) {
 
 std::string step_lines(const Step& step) {
   const std::string sizes = step.sizes.empty() ? "t.shape" : fmt::to_string(step.sizes);
+  if (step.op == StepOp::CloneStrided) {
+    return fmt::format(
+        "sizes, strides = t.shape, t.stride()\nt = t.as_strided([{}], "
+        "[1]).clone().as_strided(sizes, strides)",
+        kSpan);
+  }
   switch (spec_of(step.op).rule) {
     case StepRule::Alias:
       if (!step.strides.empty()) {

@@ -22,6 +22,8 @@ if(LAYOUTCHECK_HARNESSES)
 endif()
 if(NOT LAYOUTCHECK_SANITIZE)
   command_test(advice)
+  command_test(aoti)
+  set_tests_properties(aoti PROPERTIES ENVIRONMENT "LIBTORCH=${LibTorch_INCLUDE_DIR}/..")
   command_test(baselines)
   command_test(configure)
   set_tests_properties(configure PROPERTIES ENVIRONMENT
@@ -29,6 +31,9 @@ if(NOT LAYOUTCHECK_SANITIZE)
   command_test(endings)
   command_test(manual)
   command_test(operators)
+  add_test(NAME python_package COMMAND python3 -B -m unittest test_package
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/tool/python/tests")
+  set_tests_properties(python_package PROPERTIES ENVIRONMENT OMP_NUM_THREADS=1)
   command_test(pytorch_profile)
   command_test(released)
   set(compile "${CMAKE_CXX_COMPILER}" -std=c++23 "-I${LAYOUTCHECK_INCLUDE_DIR}"

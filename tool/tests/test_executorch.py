@@ -27,6 +27,16 @@ class ExecuTorch(CommandTest):
         page = (ROOT / "docs/executorch.md").read_text()
         self.assertEqual([name for name in DEFECTS if f"`{name}`" not in page], [])
 
+    def test_the_factories_compile_in_aten_mode(self):
+        headers = [
+            f"{os.environ['LAYOUTCHECK_EXECUTORCH']}/include",
+            ROOT / "build/release/include",
+        ]
+        headers += [ROOT, ROOT / "build/env/include/torch/csrc/api/include"]
+        command = ["clang++", "-std=c++23", "-fsyntax-only", "-w", "-DUSE_ATEN_LIB"]
+        command += [f"-I{folder}" for folder in headers]
+        subprocess.run([*command, ROOT / "fuzz/adapters/executorch/factories.cpp"], check=True)
+
     def test_a_baseline_of_the_first_release_still_passes(self):
         summary = self.summary(
             *RUN, "--target", ADAPTER, "--known", RELEASED / "executorch-findings"

@@ -37,6 +37,23 @@ class Examples(CommandTest):
         results = self.results("check", "-", stdin="".join(printed) + compiled_output(cpp))
         self.assertEqual([result["outcome"]["strides"] for result in results], [[1, 3]] * 3)
 
+    def test_the_python_pages_examples_fail_and_pass_as_it_says(self):
+        page = ROOT / "docs/python.md"
+        failing, *passing = blocks(page, "python")
+        (shown,) = blocks(page, "text")
+        pattern = ".*".join(map(re.escape, shown.strip().split("...")))
+        self.assertRegex(output_of([sys.executable, "-c", failing]), f"(?s){pattern}")
+        program = failing.rsplit("\n", 2)[0] + "".join(passing)
+        self.assertEqual(output_of([sys.executable, "-c", program]), "")
+        self.assertIn("python::scale", self.call("check", "scale.json", status=3).stdout)
+
+    def test_the_target_of_one_function_answers(self):
+        Path("target.py").write_text(*blocks(ROOT / "docs/targets.md", "python"))
+        case = {"op": "view", "sizes": [2, 3], "strides": [4, 1], "profile": "pytorch"}
+        case["then"] = [{"op": "permute", "axes": [1, 0]}]
+        target = ["--target=python3 target.py", "--min-compared=digest=100%"]
+        self.call("replay", "-", *target, stdin=json.dumps(case))
+
     def test_the_library_example_prints_what_the_page_shows(self):
         page = ROOT / "docs/library.md"
         self.assertEqual(list(map(compiled_output, blocks(page, "cpp"))), blocks(page, "text"))

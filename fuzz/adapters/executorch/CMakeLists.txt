@@ -1,8 +1,18 @@
+if(LAYOUTCHECK_ATEN_LIBRARIES)
+  add_executable(layoutcheck-executorch-aten aten_adapter.cpp factories.cpp)
+  target_compile_definitions(layoutcheck-executorch-aten PRIVATE USE_ATEN_LIB)
+  target_link_libraries(layoutcheck-executorch-aten PRIVATE
+    ${LAYOUTCHECK_ATEN_LIBRARIES} layoutcheck_abort_trap layoutcheck_protocol layoutcheck_watched_core)
+  set_target_properties(layoutcheck-executorch-aten PROPERTIES ENABLE_EXPORTS ON)
+  return()
+endif()
+
 include("${PROJECT_SOURCE_DIR}/scripts/cmake/ExecuTorch.cmake")
 
-add_executable(layoutcheck-executorch abort_trap.cpp adapter.cpp kernels.cpp methods.cpp)
+add_executable(layoutcheck-executorch adapter.cpp factories.cpp kernels.cpp methods.cpp)
 target_link_libraries(layoutcheck-executorch PRIVATE
-  layoutcheck_executorch ${kernel_libraries} ${model_libraries} layoutcheck_call_memory layoutcheck_protocol ${CMAKE_DL_LIBS})
+  layoutcheck_executorch ${kernel_libraries} ${model_libraries} layoutcheck_abort_trap
+  layoutcheck_call_memory layoutcheck_protocol ${CMAKE_DL_LIBS})
 if(NOT EXECUTORCH_BUILD_VERSION)
   set(EXECUTORCH_BUILD_VERSION "from source")
 endif()

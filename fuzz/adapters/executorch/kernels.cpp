@@ -12,7 +12,7 @@
 #include <memory_resource>
 #include <unordered_map>
 
-#include "fuzz/adapters/executorch/abort_trap.h"
+#include "fuzz/adapters/abort_trap.h"
 
 namespace layoutcheck {
 namespace {

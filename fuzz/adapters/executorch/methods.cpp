@@ -10,7 +10,7 @@
 #include <cerrno>
 #include <iostream>
 
-#include "fuzz/adapters/executorch/abort_trap.h"
+#include "fuzz/adapters/abort_trap.h"
 #include "fuzz/operators/values.h"
 #include "layoutcheck/formats/json_writer.h"
 

@@ -108,6 +108,10 @@ class PlainCalls {
       case StepOp::Expand: return t.expand(sizes);
       case StepOp::Reshape: return step.copy ? t.reshape(sizes) : t.view(sizes);
       case StepOp::Contiguous: return t.contiguous();
+      case StepOp::CloneStrided:
+        return t.as_strided({count_for(t.sizes(), t.strides(), 0)}, {1})
+            .clone()
+            .as_strided(t.sizes(), t.strides());
       case StepOp::AsStrided:
         return t.as_strided(sizes, ref(step.strides),
                             wrapping_add(t.storage_offset(), step.offset_increment));

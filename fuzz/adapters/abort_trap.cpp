@@ -1,11 +1,9 @@
-#include "fuzz/adapters/executorch/abort_trap.h"
-
-#include <executorch/runtime/platform/platform.h>
-#include <executorch/runtime/platform/runtime.h>
+#include "fuzz/adapters/abort_trap.h"
 
 #include <algorithm>
 #include <array>
 #include <csetjmp>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
@@ -35,24 +33,6 @@ void release(BlockHeader* block) {
   std::free(block);
 }
 
-// The first failed check names the cause. Those after it only pass the failure on.
-void keep_message(et_timestamp_t, et_pal_log_level_t level, const char*, const char*, std::size_t,
-                  const char* message, std::size_t) {
-  if (level != kFatal && (level != kError || last_message[0] != '\0')) return;
-  // These endings lead into a message that is not kept.
-  std::string_view text = message;
-  for (const std::string_view ending : {": ", ", but got"}) {
-    if (text.ends_with(ending)) text.remove_suffix(ending.size());
-  }
-  last_message[text.copy(last_message.data(), last_message.size() - 1)] = '\0';
-}
-
-[[noreturn]] void leave_call() {
-  if (in_trap) std::longjmp(way_out, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
-  std::fprintf(stderr, "ExecuTorch aborted outside a factory: %s\n", last_message.data());
-  std::abort();
-}
-
 }  // namespace
 
 void* operator new(std::size_t size) {
@@ -73,10 +53,20 @@ void operator delete(void* data, std::size_t) noexcept { operator delete(data); 
 
 namespace layoutcheck {
 
-void trap_aborts() {
-  executorch::runtime::register_pal(executorch::runtime::PalImpl::create(
-      nullptr, leave_call, nullptr, nullptr, keep_message, nullptr, nullptr, __FILE__));
-  executorch::runtime::runtime_init();
+// The first failed check names the cause. Those after it only pass the failure on.
+void keep_log_message(std::string_view message, bool is_fatal) {
+  if (!is_fatal && last_message[0] != '\0') return;
+  // These endings lead into a message that is not kept.
+  for (const std::string_view ending : {": ", ", but got"}) {
+    if (message.ends_with(ending)) message.remove_suffix(ending.size());
+  }
+  last_message[message.copy(last_message.data(), last_message.size() - 1)] = '\0';
+}
+
+void leave_trapped_call() {
+  if (in_trap) std::longjmp(way_out, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
+  std::fprintf(stderr, "the library aborted outside a call: %s\n", last_message.data());
+  std::abort();
 }
 
 std::optional<std::string> run_trapped(const std::function<void()>& call) {

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "fuzz/adapters/aoti/library.h"
+#include "fuzz/targets/target.h"
+
+namespace layoutcheck::aoti {
+
+/// Makes each case's calls through the C interface, with every tensor on one device.
+class AotiTarget final : public Target {
+ public:
+  /// Throws `CannotRun` if the library cannot put a tensor on the device.
+  AotiTarget(const std::string& file, Device device);
+
+  void run(std::span<const Job> jobs) override;
+
+ private:
+  class Chain;
+
+  Library library_;
+  Device device_;
+  bool takes_negative_strides_ = false;
+};
+
+}  // namespace layoutcheck::aoti

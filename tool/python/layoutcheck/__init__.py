@@ -1,0 +1,20 @@
+"""Checks that a PyTorch or NumPy function gives the same result under every tensor layout."""
+
+from layoutcheck._checker import Checker, Report
+from layoutcheck._errors import CannotCheckError, LayoutError, NotRepeatableError, WeakCheckWarning
+from layoutcheck._target import serve
+
+assert_layout_independent = Checker().assert_layout_independent
+replay = Checker().replay
+
+__all__ = [
+    "CannotCheckError",
+    "Checker",
+    "LayoutError",
+    "NotRepeatableError",
+    "Report",
+    "WeakCheckWarning",
+    "assert_layout_independent",
+    "replay",
+    "serve",
+]

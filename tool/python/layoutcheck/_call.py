@@ -1,0 +1,218 @@
+"""Calls the function under test once, with its tensors in given layouts."""
+
+import enum
+import inspect
+import keyword
+import numbers
+import re
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from layoutcheck._arrays import ArrayType, Values, has_layouts, is_array, is_tensor, values_of
+from layoutcheck._errors import CannotCheckError
+from layoutcheck._memory import Operand, Placed, noise, reach_of
+from layoutcheck._native import Layout
+from layoutcheck._tree import leaves, replace_leaves
+
+# The names that a reproducer has for itself.
+_TAKEN = {"result", "run", "torch", "np", "inf", "nan", "buffer", "actual", "expected"}
+_TRAILING_GUARDS = 64
+
+
+@dataclass
+class Result:
+    """One thing that a call gave. If it is no array or number, `values` holds its text."""
+
+    type: ArrayType
+    values: Values
+
+
+@dataclass
+class Observation:
+    """What came of one call. A result's name is the Python expression that reaches it."""
+
+    placed: list[Placed]
+    results: dict[str, Result] = field(default_factory=dict)
+    differentiated: list[str] = field(default_factory=list)  # The results that got a gradient.
+    refusal: Exception | None = None
+    device_error: Exception | None = None
+    stray_write: tuple[Placed, int] | None = None
+
+
+def _result_of(name: str, value: Any) -> Result:
+    if (is_array(value) and has_layouts(value)) or isinstance(
+        value, int | float | complex | np.number | np.bool_
+    ):
+        return Result(ArrayType.of(value), values_of(value))
+    is_label = value is None or isinstance(
+        value, str | bytes | enum.Enum | np.dtype | numbers.Number
+    )
+    if is_label or type(value).__name__ in ("dtype", "device"):
+        return Result(ArrayType.of(repr(value)), np.array(repr(value)))
+    raise CannotCheckError(
+        f"{name} cannot be compared, since its type is {type(value).__name__}: wrap the function, "
+        "and return plain tensors, arrays or numbers"
+    )
+
+
+def _nudged(operand: Operand, draw: int) -> Operand:
+    """Moves each float by about a rounding error. A whole number stays, as it may be an index."""
+    values, epsilon = operand.values, operand.type.epsilon
+    if draw == 0 or epsilon == 0:
+        return operand
+    signs = np.random.default_rng([draw, *operand.name.encode()]).choice([-1, 1], values.shape)
+    with np.errstate(all="ignore"):
+        moved = values * (1 + signs * epsilon * (32 if epsilon < 1e-4 else 1))
+        moved = np.where(values == np.round(values), values, moved).astype(values.dtype)
+    return replace(operand, values=moved)
+
+
+def _parameter_names(function: Callable[..., Any], count: int) -> list[str]:
+    try:
+        parameters = inspect.signature(getattr(function, "forward", function)).parameters.values()
+        names = [each.name for each in parameters if each.kind < each.VAR_POSITIONAL]
+    except (TypeError, ValueError):  # A function written in C may have no signature.
+        names = []
+    return names[:count] + [f"arg{number}" for number in range(len(names), count)]
+
+
+class Call:
+    """A function with its arguments. `operands` are the arrays among them, each once."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        args: Sequence[Any],
+        kwargs: dict[str, Any],
+        gradients: bool,
+    ) -> None:
+        self.function = function
+        self.name: str = getattr(function, "__name__", type(function).__name__)
+        self.arguments = (tuple(args), kwargs)
+        self.operands: list[Operand] = []
+        self.not_varied: list[str] = []
+        self._gradients = gradients
+        self._positions: dict[int, int] = {}
+        for parameter, argument in [
+            *zip(_parameter_names(function, len(args)), args),
+            *kwargs.items(),
+        ]:
+            for path, leaf in leaves(argument, parameter):
+                if is_array(leaf) and not has_layouts(leaf):
+                    self.not_varied.append(path)
+                elif is_array(leaf) and id(leaf) not in self._positions:
+                    self._positions[id(leaf)] = len(self.operands)
+                    operand = Operand(self._variable(path), ArrayType.of(leaf), values_of(leaf))
+                    operand.is_written = parameter == "out"
+                    self.operands.append(operand)
+
+    def _variable(self, path: str) -> str:
+        name = re.sub(r"\W+", "_", path).strip("_")
+        taken = {*_TAKEN, self.name, *(operand.name for operand in self.operands)}
+        while name in taken or keyword.iskeyword(name) or not name.isidentifier():
+            name = f"{name}_" if name.isidentifier() else f"_{name}"
+        return name
+
+    def arguments_with(self, arrays: Sequence[Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """The arguments, with one of `arrays` in the place of each operand."""
+        positions = self._positions
+        args, kwargs = replace_leaves(
+            self.arguments,
+            lambda leaf: arrays[positions[id(leaf)]] if id(leaf) in positions else leaf,
+        )
+        return args, kwargs
+
+    def run(
+        self,
+        layouts: Sequence[Layout],
+        *,
+        is_control: bool = False,
+        is_second_fill: bool = False,
+        nudge: int = 0,
+    ) -> Observation:
+        """`layouts` are those of the operands, and then of the results' gradients.
+
+        A control has the values that those layouts would hold, all row-major. An operand with lower
+        sizes than its own holds the leading corner of its values.
+        """
+        # A kernel that uses another tensor's strides, or the sizes before shrinking, stays inside.
+        sizes = [operand.values.size for operand in self.operands]
+        count = max([*map(reach_of, layouts), *sizes]) + _TRAILING_GUARDS
+
+        def place(operand: Operand, layout: Layout) -> Placed:
+            layout = Layout(layout.sizes) if is_control else layout
+            room = max(count, reach_of(layout) + _TRAILING_GUARDS)
+            seen.placed.append(Placed(_nudged(operand, nudge), layout, room, is_second_fill))
+            return seen.placed[-1]
+
+        seen = Observation([])
+        for operand, layout in zip(self.operands, layouts):
+            corner = operand.values[(*map(slice, layout.sizes), ...)]
+            place(replace(operand, values=corner), layout)
+        args, kwargs = self.arguments_with([each.array for each in seen.placed])
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # As an error, one would hide the result.
+                results = dict(leaves(self.function(*args, **kwargs), "result"))
+                results |= self._differentiate(results, layouts[len(self.operands) :], seen, place)
+        except Exception as error:
+            seen.refusal, results = error, {}
+        try:
+            self._read_memory(seen)
+        except RuntimeError as error:  # After a kernel's fault, a GPU refuses every call.
+            seen.device_error = seen.refusal or error
+            return seen
+        seen.results = {
+            name: _result_of(name, value) for name, value in results.items()
+        } | seen.results
+        return seen
+
+    def _differentiate(
+        self,
+        results: dict[str, Any],
+        layouts: Sequence[Layout],
+        seen: Observation,
+        place: Callable[[Operand, Layout], Placed],
+    ) -> dict[str, Any]:
+        inputs = [each for each in seen.placed if each.operand.type.requires_grad]
+        outputs = {
+            name: each for name, each in results.items() if is_tensor(each) and each.requires_grad
+        }
+        if not (self._gradients and inputs and outputs):
+            return {}
+        seen.differentiated = list(outputs)
+        given = []
+        for number, output in enumerate(outputs.values()):
+            layout = (layouts[number] if number < len(layouts) else Layout(())).resized(
+                output.shape
+            )
+            distinct = [
+                min(size, 1) if stride == 0 else size
+                for size, stride in zip(layout.sizes, layout.strides)
+            ]
+            values = noise(distinct, values_of(output.new_empty(0)), number)
+            name = self._variable("grad_output" if len(outputs) == 1 else f"grad_output{number}")
+            array_type = ArrayType(output.dtype, output.device)
+            given.append(
+                place(
+                    Operand(name, array_type, np.broadcast_to(values, layout.sizes)), layout
+                ).array
+            )
+        gradients = sys.modules["torch"].autograd.grad(
+            list(outputs.values()), [each.array for each in inputs], given, allow_unused=True
+        )
+        return {f"{each.operand.name}.grad": gradient for each, gradient in zip(inputs, gradients)}
+
+    def _read_memory(self, seen: Observation) -> None:
+        for each in seen.placed:
+            position = each.find_stray_write()
+            if position is not None and seen.stray_write is None:
+                seen.stray_write = each, position
+        # A backward may use its gradient as scratch space, so only the arguments count as results.
+        for each in seen.placed[: len(self.operands)]:
+            seen.results[each.operand.name] = Result(each.operand.type, values_of(each.array))

@@ -1,0 +1,149 @@
+"""Grades a call against its control: the same call with every tensor row-major."""
+
+import enum
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from layoutcheck._call import Call, Observation, Result
+from layoutcheck._compare import Mismatch, Tolerance, find_mismatch, is_in_doubt
+from layoutcheck._errors import CannotCheckError, NotRepeatableError
+from layoutcheck._memory import noise
+from layoutcheck._native import Layout
+
+_log = logging.getLogger("layoutcheck")
+
+
+class Status(enum.Enum):
+    RIGHT = enum.auto()
+    UNDECIDED = enum.auto()
+    REFUSED = enum.auto()
+    WRONG = enum.auto()
+    WRITES_OUTSIDE = enum.auto()
+    BREAKS_DEVICE = enum.auto()
+
+
+@dataclass
+class Grade:
+    status: Status
+    seen: Observation
+    mismatch: Mismatch | None = None
+
+
+def _run_control(
+    call: Call, layouts: Sequence[Layout], is_second_fill: bool = False
+) -> Observation:
+    seen = call.run(layouts, is_control=True, is_second_fill=is_second_fill)
+    if error := seen.device_error or seen.refusal:
+        raise CannotCheckError(f"{call.name} raises even row-major: {error!r}") from error
+    if seen.stray_write:
+        name = seen.stray_write[0].operand.name
+        raise CannotCheckError(f"{call.name} writes outside {name} even row-major")
+    return seen
+
+
+def _is_same(a: np.ndarray, b: np.ndarray) -> bool:
+    return a.shape == b.shape and a.tobytes() == b.tobytes()
+
+
+def find_outputs(call: Call) -> None:
+    """Marks the operands that are written, and gives them values that show a missed write."""
+    layouts = [Layout(operand.values.shape) for operand in call.operands]
+    plain, nudged = _run_control(call, layouts), call.run(layouts, nudge=1)
+    for number, operand in enumerate(call.operands):
+        placed, after = nudged.placed[number], plain.results[operand.name].values
+        as_placed = placed.before[: operand.values.size].reshape(operand.values.shape)
+        is_changed = not _is_same(after, operand.values)
+        if is_changed or not _is_same(nudged.results[operand.name].values, as_placed):
+            operand.is_written = True
+        # `empty` often returns memory that holds the right result already, from an earlier call.
+        is_resized = operand.values.size == 0 and after.size > 0
+        if is_resized or (operand.is_written and not is_changed):
+            operand.values = noise(list(after.shape), after, number)
+
+
+class Control:
+    """The row-major call. Raises `CannotCheckError` if it is no fit measure for the others."""
+
+    def __init__(self, call: Call, layouts: Sequence[Layout], tolerance: Tolerance) -> None:
+        self._call, self._layouts, self._tolerance = call, layouts, tolerance
+        self.seen = _run_control(call, layouts)
+        refilled = _run_control(call, layouts, is_second_fill=True)
+        if mismatch := find_mismatch(refilled.results, self.seen.results, tolerance):
+            self.check_repeatable()
+            raise CannotCheckError(
+                f"{call.name} reads outside its tensors even row-major: {mismatch}"
+            )
+        inputs = {operand.name for operand in call.operands if not operand.is_written}
+        outputs = [each.values for name, each in self.seen.results.items() if name not in inputs]
+        if not any(each.dtype.kind != "U" and (each == each).any() for each in outputs):
+            raise CannotCheckError(
+                f"{call.name} gives nothing to compare: it neither returns nor writes a number "
+                "other than NaN"
+            )
+
+    def check_repeatable(self) -> None:
+        # A function with few possible results may give the same one twice by chance.
+        for _ in range(8):
+            again = _run_control(self._call, self._layouts)
+            if mismatch := find_mismatch(again.results, self.seen.results, self._tolerance):
+                raise NotRepeatableError(
+                    f"{self._call.name} differs between two row-major calls: {mismatch}. "
+                    "Seed its random numbers and reset its state in each call, or set a tolerance"
+                )
+
+    @cached_property
+    def _nudged(self) -> list[dict[str, Result]]:
+        runs = (self._call.run(self._layouts, is_control=True, nudge=draw) for draw in range(1, 5))
+        return [seen.results for seen in runs if seen.refusal is None]
+
+    def grade(self, layouts: Sequence[Layout]) -> Grade:
+        # If the kernel crashes the process, this is the last that is heard of it.
+        _log.debug(
+            "%s with sizes, strides and offsets %s",
+            self._call.name,
+            [(each.sizes, each.strides, each.offset) for each in layouts],
+        )
+        seen, expected = self._call.run(layouts), self.seen.results
+        if seen.device_error:
+            return Grade(Status.BREAKS_DEVICE, seen)
+        if seen.refusal:
+            return Grade(Status.WRITES_OUTSIDE if seen.stray_write else Status.REFUSED, seen)
+        mismatch = find_mismatch(seen.results, expected, self._tolerance)
+        if mismatch and not self._tolerance.is_given:
+            mismatch = find_mismatch(seen.results, expected, self._tolerance, self._nudged)
+        if mismatch:
+            return Grade(Status.WRONG, seen, mismatch)
+        if seen.stray_write:
+            return Grade(Status.WRITES_OUTSIDE, seen)
+        in_doubt = not self._tolerance.is_given and is_in_doubt(seen.results, expected)
+        return Grade(Status.UNDECIDED if in_doubt else Status.RIGHT, seen)
+
+
+class Controls:
+    """A call's controls. Layouts share one unless their sizes or a gradient's values differ."""
+
+    def __init__(self, call: Call, rtol: float | None, atol: float | None) -> None:
+        self._call = call
+        # An 8-bit float is only stored, and no kernel adds in it.
+        epsilons = [each.type.epsilon for each in call.operands if each.type.epsilon < 0.01]
+        self._tolerance = Tolerance(max(epsilons, default=0), rtol, atol)
+        self._made: dict[str, Control] = {}
+
+    def of(self, layouts: Sequence[Layout]) -> Control:
+        count = len(self._call.operands)
+        broadcast = [
+            (number, dim)
+            for number, each in enumerate(layouts[count:])
+            for dim, stride in enumerate(each.strides)
+            if stride == 0
+        ]
+        key = repr(([each.sizes for each in layouts[:count]], broadcast))
+        if key not in self._made:
+            if len(self._made) > 1:
+                self._made.popitem()  # Each holds copies of the tensors. The first is used most.
+            self._made[key] = Control(self._call, layouts, self._tolerance)
+        return self._made[key]

@@ -1,0 +1,45 @@
+from collections.abc import Callable, Sequence
+
+class Layout:
+    """Where a tensor's elements lie, counted in elements. With no strides it is row-major."""
+
+    def __init__(
+        self,
+        sizes: Sequence[int],
+        strides: Sequence[int] = (),
+        offset: int = 0,
+        repeats: Sequence[int] = (),
+    ) -> None:
+        """`repeats` are the dims along which the tensor may be broadcast."""
+
+    @property
+    def sizes(self) -> list[int]: ...
+    @property
+    def strides(self) -> list[int]: ...
+    @property
+    def offset(self) -> int: ...
+    @property
+    def kind(self) -> str: ...
+    def resized(self, sizes: Sequence[int], /) -> Layout:
+        """As much of this layout as other sizes allow."""
+
+def plan(row_major: Sequence[Layout], seed: int, random_count: int, /) -> list[list[Layout]]:
+    """The layouts to try, simplest first."""
+
+def shrink(
+    failing: Sequence[Layout],
+    inputs: int,
+    may_lower_sizes: bool,
+    still_fails: Callable[[list[Layout]], bool],
+    /,
+) -> None:
+    """Offers simpler layouts. The last that `still_fails` accepts is the simplest."""
+
+def span(sizes: Sequence[int], strides: Sequence[int], offset: int, /) -> int:
+    """The elements from the start of a buffer to the last one of a view."""
+
+def item_size(dtype: str, /) -> int | None:
+    """None for a dtype that has no fill and no digest."""
+
+def fill(dtype: str, nbytes: int, /) -> bytearray: ...
+def digest(dtype: str, packed: bytes, /) -> int: ...

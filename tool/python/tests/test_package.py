@@ -1,0 +1,259 @@
+"""The Python package, as `pip install` leaves it. LAYOUTCHECK_TEST_DEVICE names a torch device."""
+
+import collections
+import dataclasses
+import json
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import unittest
+import warnings
+from functools import partial
+from pathlib import Path
+
+import layoutcheck
+import numpy as np
+import planted
+import torch
+import torch.nn.functional as F
+from layoutcheck import CannotCheckError, Checker, LayoutError, WeakCheckWarning
+from layoutcheck import assert_layout_independent as check
+
+torch.set_default_device(os.environ.get("LAYOUTCHECK_TEST_DEVICE", "cpu"))
+torch.backends.cudnn.allow_tf32 = False
+
+
+def correct_calls(dtype):
+    def r(*sizes):
+        return torch.randn(sizes, dtype=dtype).requires_grad_()
+
+    x, y, image, matrix, row = r(4, 8, 16), r(4, 8, 16), r(2, 4, 6, 6), r(16, 16), r(16)
+    plain, labels = x.detach(), torch.randint(16, (16,))
+    unary = [torch.tanh, torch.exp, torch.sin, torch.abs, torch.floor, torch.sigmoid, torch.sum]
+    unary += [torch.mean, torch.std, torch.clone, torch.flatten, torch.tril, torch.amax]
+    unary += [F.relu, F.gelu, F.silu, F.softplus, F.normalize, torch.linalg.vector_norm]
+    along = [torch.softmax, torch.log_softmax, torch.cumsum, torch.logsumexp, torch.unbind]
+    binary = [torch.add, torch.mul, torch.div, torch.maximum, torch.lt, F.mse_loss]
+    return [
+        *((function, (x,)) for function in unary),
+        *((function, (x, 1)) for function in along),
+        *((function, (x, y)) for function in binary),
+        (torch.matmul, (x, matrix)),
+        (torch.bmm, (x, r(4, 16, 3))),
+        (torch.addmm, (row, matrix, r(16, 16))),
+        (torch.einsum, ("bij,bkj->bik", x, y)),
+        (torch.cat, ([x, y], 1)),
+        (torch.stack, ([x, y],)),
+        (torch.flip, (x, [0, 2])),
+        (torch.roll, (x, 3, 2)),
+        (torch.where, (plain > 0, x, y)),
+        (torch.gather, (matrix, 1, labels.reshape(4, 4))),
+        (torch.index_select, (matrix, 0, labels)),
+        (torch.Tensor.add_, (plain, y.detach())),
+        (torch.Tensor.transpose_, (plain, 0, 1)),
+        (lambda a, b, out: torch.mul(a, b, out=out), (plain, y.detach(), torch.empty_like(plain))),
+        (lambda a: a.sort(1).values, (plain,)),
+        (F.linear, (x, matrix, row)),
+        (F.layer_norm, (x, [16], row)),
+        (F.rms_norm, (x, [16], row)),
+        (F.group_norm, (image, 2)),
+        (F.conv2d, (image, r(3, 4, 3, 3), r(3))),
+        (F.conv_transpose2d, (image, r(4, 2, 3, 3))),
+        (F.avg_pool2d, (image, 2)),
+        (F.max_pool2d, (image.detach(), 2)),
+        (F.adaptive_avg_pool2d, (image, 3)),
+        (F.pixel_shuffle, (image, 2)),
+        (F.pad, (image, [1, 2], "constant")),
+        (partial(F.interpolate, scale_factor=2, mode="bilinear"), (image,)),
+        (F.embedding, (labels, matrix)),
+        (F.cross_entropy, (matrix, labels)),
+        (F.scaled_dot_product_attention, (image, r(2, 4, 6, 6), r(2, 4, 6, 6))),
+    ]
+
+
+class Test(unittest.TestCase):
+    def setUp(self):
+        torch.manual_seed(int(os.environ.get("LAYOUTCHECK_TEST_SEED", 0)))
+        self.enterContext(warnings.catch_warnings())
+        warnings.simplefilter("error", WeakCheckWarning)
+        self.x = torch.randn(3, 4, 5)
+
+    def failure(self, function, *args, checker=check, **kwargs):
+        with self.assertRaises(LayoutError) as raised:
+            checker(function, *args, **kwargs)
+        return raised.exception
+
+    def assert_reproduces(self, error, **names):
+        """Only the last line may fail."""
+        *setup, last = error.reproducer.splitlines()
+        self.assertNotIn("layoutcheck", error.reproducer)
+        exec("\n".join(setup), names)
+        with self.assertRaises(AssertionError, msg=error.reproducer):
+            exec(last, names)
+
+
+class Findings(Test):
+    def test_each_planted_bug_is_found_reproduced_and_replayed(self):
+        for function, args, words in planted.bugs():
+            with self.subTest(function.__name__):
+                error = self.failure(function, *args)
+                self.assertIn(words, str(error).splitlines()[0])
+                self.assert_reproduces(error)
+                saved = json.loads(json.dumps(error.case))
+                again = self.failure(saved, function, *args, checker=layoutcheck.replay)
+                self.assertEqual(again.case, error.case)
+
+    def test_a_failure_is_shrunk_and_names_the_first_wrong_element(self):
+        error = self.failure(planted.ignores_strides, torch.randn(4, 8, 16), torch.randn(16))
+        self.assertIn("x: sizes [1, 2, 2], strides [4, 1, 2], float32", str(error))
+        self.assertRegex(str(error), r"result\[0, 0, 1\] is \S+, expected \S+")
+        self.assertEqual(pickle.loads(pickle.dumps(error)).case, error.case)
+
+    def test_a_saved_case_passes_once_the_kernel_is_fixed(self):
+        args = self.x, torch.randn(5)
+        file = Path(self.enterContext(tempfile.TemporaryDirectory())) / "case.json"
+        file.write_text(json.dumps(self.failure(planted.ignores_strides, *args).case))
+        self.assertEqual(layoutcheck.replay(file, torch.mul, *args).compared, 1)
+        for other in [(self.x,), (self.x.double(), args[1])]:
+            with self.assertRaisesRegex(CannotCheckError, "does not fit"):
+                layoutcheck.replay(file, torch.mul, *other)
+
+    @unittest.skipIf(torch.empty(0).is_cuda, "the defect is in the CPU kernel")
+    def test_pytorchs_avg_pool3d_gets_a_strided_out_wrong(self):
+        pool = torch.ops.aten.avg_pool3d.out
+        for out in (torch.empty(2, 3, 2, 2, 2), torch.empty(0)):
+            error = self.failure(pool, torch.randn(2, 3, 4, 4, 4), [2, 2, 2], out=out)
+            self.assertIn("when out is", str(error))
+            self.assert_reproduces(error)
+
+    def test_bugs_show_in_every_kind_of_dtype(self):
+        for dtype in (
+            torch.bfloat16,
+            torch.half,
+            torch.cfloat,
+            torch.int8,
+            torch.bool,
+            torch.float8_e5m2,
+        ):
+            with self.subTest(dtype):
+                values = self.x > 0 if dtype == torch.bool else (self.x * 20).to(dtype)
+                self.assert_reproduces(self.failure(planted.pointer, values))
+
+    def test_a_missed_write_shows_though_the_output_held_the_result_already(self):
+        def double(x, result):
+            result.contiguous().copy_(2 * x)
+
+        self.assert_reproduces(self.failure(double, self.x, 2 * self.x), double=double)
+
+    def test_a_few_huge_numbers_do_not_hide_a_bug(self):
+        self.x[0, 0, 0] = -1e30
+        self.failure(planted.pointer, self.x)
+
+    def test_an_input_is_broadcast_only_where_its_values_repeat(self):
+        def misreads(x):
+            return planted.pointer(x) if 0 in x.stride() else x
+
+        check(misreads, self.x)
+        self.assertIn("x is broadcast", str(self.failure(misreads, self.x[:1].repeat(3, 1, 1))))
+
+    def test_a_result_of_other_sizes_is_a_finding(self):
+        error = self.failure(lambda x: x if x.is_contiguous() else x.flatten(), self.x)
+        self.assertIn("result is float32 with sizes [", str(error))
+
+
+class Passes(Test):
+    def test_correct_functions_pass(self):
+        warnings.simplefilter("ignore", WeakCheckWarning)
+        for dtype in (torch.float32, torch.bfloat16):
+            for function, args in correct_calls(dtype):
+                with self.subTest(function=function, dtype=dtype):
+                    report = check(function, *args)
+                    self.assertGreater(report.compared, 10 + report.undecided + report.refused)
+
+    def test_numpy_functions_pass(self):
+        a = np.random.default_rng(0).normal(size=(6, 6))
+        for function in (np.sum, np.linalg.inv, np.fft.fft2, np.sort, np.argmax, np.nonzero):
+            self.assertGreater(check(function, a).compared, 10)
+        self.assertEqual(check(np.add, a, a.T, out=np.empty_like(a)).varied[-1], "out")
+
+    def test_nested_arguments_keep_their_types_and_the_originals_stay(self):
+        Pair = collections.namedtuple("Pair", "a b")
+        Box = dataclasses.make_dataclass("Box", ["inner"], frozen=True)
+
+        def function(nest, *, box):
+            nest["pair"].a.add_(1)
+            return {"sum": [nest["pair"].a + planted.pointer(box.inner)], "label": nest["pair"].b}
+
+        before = self.x.clone()
+        error = self.failure(function, {"pair": Pair(self.x, "b")}, box=Box(self.x + 1))
+        self.assertIn("when box_inner is permuted", str(error))
+        self.assertIn("result['sum'][0][", str(error))
+        self.assert_reproduces(error, function=function, Pair=Pair, Box=Box)
+        self.assertTrue(self.x.equal(before))
+
+    def test_a_tensor_that_is_passed_twice_stays_one_tensor(self):
+        self.assertEqual(check(lambda a, b: a * (a is b), self.x, self.x).varied, ("a",))
+
+    def test_a_refusal_is_counted_and_fails_only_when_asked(self):
+        def flat(x):
+            return x.view(-1)
+
+        report = check(flat, self.x)
+        self.assertGreater(min(report.refused, report.compared), 1)
+        strict = Checker(allow_refusals=False).assert_layout_independent
+        self.assertIsInstance(self.failure(flat, self.x, checker=strict).__cause__, RuntimeError)
+
+    def test_a_tolerance_of_the_users_replaces_the_default(self):
+        def drifts(x):
+            return x + (0 if x.is_contiguous() else 0.01)
+
+        self.failure(drifts, self.x)
+        Checker(atol=0.02).assert_layout_independent(drifts, self.x)
+
+
+class NotChecked(Test):
+    def test_a_function_that_is_not_repeatable_is_an_error_and_no_finding(self):
+        calls = iter(range(10**6))
+        for function in (F.dropout, lambda x: x + (next(calls) > 5)):
+            with self.assertRaises(layoutcheck.NotRepeatableError):
+                check(function, self.x)
+
+    def test_a_call_with_nothing_to_compare_is_an_error(self):
+        def overruns(x):
+            return planted.pointer(x, (1,), (61,))
+
+        for cause, function in {
+            "raises even row-major": lambda x: x.view(7),
+            "nothing to compare": lambda x: None,
+            "other than NaN": lambda x: x * torch.nan,
+            "cannot be compared": lambda x: (x, object()),
+            "reads outside": overruns,
+            "writes outside": lambda x: overruns(x).zero_(),
+        }.items():
+            with self.subTest(cause), self.assertRaisesRegex(CannotCheckError, cause):
+                check(function, self.x)
+        with self.assertRaisesRegex(CannotCheckError, "no argument"):
+            check(abs, 3)
+
+    def test_a_check_that_could_miss_a_bug_warns(self):
+        def refuses(x):
+            assert x.is_contiguous() and x.storage_offset() == 0
+            return x
+
+        for cause, call in {
+            "no layout was compared": (refuses, self.x),
+            "one value throughout": (torch.neg, torch.ones(3, 4)),
+            "cannot be varied": (torch.add, self.x, self.x.to_sparse()),
+            "rounding or a tie": (lambda x: x if x.is_contiguous() else x.flip(0), 1e6 + self.x),
+        }.items():
+            with self.subTest(cause), self.assertRaisesRegex(WeakCheckWarning, cause):
+                check(*call)
+
+    def test_numpy_arrays_need_no_torch(self):
+        program = "import layoutcheck as l, numpy as np, sys\n"
+        program += (
+            "l.assert_layout_independent(np.sin, np.eye(3))\nsys.exit('torch' in sys.modules)"
+        )
+        subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,0 +1,29 @@
+"""The real SlimTensor. `scripts/test executorch` installs it and runs this."""
+
+import os
+import sys
+
+from support import ROOT, CommandTest, output_of
+
+KNOWN = ROOT / "corpus/known/slimtensor"
+DEFECTS = {file.stem for file in KNOWN.glob("*.json")}
+LIBRARY = f"{os.environ['LAYOUTCHECK_EXECUTORCH']}/backends/cuda/libaoti_cuda_shims.so"
+
+
+class SlimTensor(CommandTest):
+    def test_the_known_defects_are_found_unaided_and_no_others(self):
+        run = ["fuzz", "--target=slimtensor", "--seed=1", "--cases=15000", "--known", KNOWN]
+        self.assertGreater(len(self.summary(*run)["known"]), 8)
+
+    def test_a_library_that_refuses_negative_strides_passes_their_findings(self):
+        self.call("replay", KNOWN, "--target=slimtensor", "--findings=found", status=1)
+        self.call("replay", "found")
+
+    def test_each_still_fails_is_in_the_manual_and_shows_without_layoutcheck(self):
+        findings = self.summary("replay", KNOWN, "--target=slimtensor", status=1)["findings"]
+        self.assertEqual({finding["signature"] for finding in findings}, DEFECTS)
+        page = (ROOT / "docs/slimtensor.md").read_text()
+        for name in DEFECTS:
+            self.assertIn(f"`{name}`", page)
+            printed = output_of([sys.executable, KNOWN / "reproduce.py", LIBRARY, name])
+            self.assertRegex(printed, r"got (.+), expected (?!\1\n)|storage_offset must be non-neg")
