@@ -25,7 +25,7 @@ TEST(Laws, HoldOnTheCorpus) {
   int cases = 0;
   for (const auto& entry :
        std::filesystem::recursive_directory_iterator(LAYOUTCHECK_SOURCE_DIR "/corpus")) {
-    if (!entry.is_regular_file()) continue;
+    if (!entry.path().extension().string().starts_with(".json")) continue;
     std::ifstream file(entry.path());
     for (CaseReader reader(file); const auto saved = reader.next(); ++cases) {
       ASSERT_EQ(find_broken_law(core, saved->value().test, 1 << 16), std::nullopt)

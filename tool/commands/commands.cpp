@@ -36,6 +36,11 @@ Vocabulary vocabulary_of(const Options& options, Vocabulary all = {}) {
     all.ops = {Op::FromBlob, Op::Empty, Op::View};
     all.steps = {StepOp::Clone, StepOp::Copy, StepOp::AsStrided, StepOp::CloneStrided};
     all.casts = false;
+    for (const StepOp step : options.steps) {
+      if (!std::ranges::contains(all.steps, step)) {
+        throw InputError(fmt::format("--ops: the aoti_torch interface has no {} step", step));
+      }
+    }
   }
   if (options.ops.empty() && options.steps.empty()) return all;
   all.steps = options.steps;

@@ -24,8 +24,10 @@ void warn_of_little_compared(const Tally& tally, std::vector<Warning>& warnings)
                                     with_commas(tally.checked()), counted(tally.cases, "case"))});
   }
   const std::uint64_t accepted = tally.verdicts[Verdict::Accept];
+  // Sizes with the elements in their order show as much as strides do.
   const std::uint64_t layouts =
-      std::max({compared[Field::Strides], compared[Field::DimOrder], compared[Field::CallResults]});
+      std::max({compared[Field::Strides], compared[Field::DimOrder], compared[Field::CallResults],
+                std::min(compared[Field::Sizes], compared[Field::Digest])});
   const std::uint64_t elements = compared[Field::Digest] + compared[Field::Range];
   if (tally.checked() > 0 &&
       2 * (layouts + tally.grades[GradeKind::Finding] + tally.unchecked_answers) < accepted) {

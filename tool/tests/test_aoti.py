@@ -46,3 +46,6 @@ class Aoti(CommandTest):
             "executorch package": ["slimtensor"],
         }.items():
             self.assertIn(cause, self.call("fuzz", "--target", *arguments, status=3).stderr)
+
+    def test_a_step_that_the_interface_lacks_is_wrong_usage(self):
+        self.call("fuzz", "--target", LIBTORCH, "--ops=permute", status=2)

@@ -28,7 +28,10 @@ class ExampleTargets(CommandTest):
     def test_numpy_takes_more_than_pytorch_and_shows_only_its_own_bugs(self):
         summary = self.fuzz("numpy", 1)
         self.assertGreater(summary["differences"]["beyond-pytorch"], 200)
-        self.assertEqual({each["signature"] for each in summary["findings"]}, set(NUMPY_BUGS))
+        self.assertLessEqual({each["signature"] for each in summary["findings"]}, set(NUMPY_BUGS))
+        target = python_command(ROOT / "fuzz/adapters/numpy/target.py")
+        known = self.summary("replay", ROOT / "corpus/known/numpy", "--target", target, status=1)
+        self.assertEqual({each["signature"] for each in known["findings"]}, set(NUMPY_BUGS))
         for reproducer in NUMPY_BUGS.values():  # NumPy should refuse each.
             subprocess.run([sys.executable, "-c", reproducer], check=True)
 

@@ -216,11 +216,17 @@ class AotiTarget::Chain {
     require(has_data(), "the library has accepted a negative size, so no later call is valid");
     if (step.op == StepOp::AsStrided) return reinterpret(step);
     if (step.op == StepOp::Copy) return copy(step);
-    if (step.op == StepOp::CloneStrided)
-      return take(library_.clone_preserve_strides(tensor_), true);
-    require(step.op == StepOp::Clone && step.dtype.value_or(dtype_) == dtype_,
+    require(step.op == StepOp::CloneStrided ||
+                (step.op == StepOp::Clone && step.dtype.value_or(dtype_) == dtype_),
             "the interface has no such step");
-    take(library_.clone(tensor_), true);
+    const Handle source = std::move(tensor_);
+    const std::byte* const original = described_.first_element;
+    take(
+        step.op == StepOp::Clone ? library_.clone(source) : library_.clone_preserve_strides(source),
+        true);
+    if (described_.numel > 0 && described_.first_element == original) {
+      fail(described_, "is a clone, and shares the memory of its source");
+    }
   }
 
   const AotiTarget& target_;

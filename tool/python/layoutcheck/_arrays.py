@@ -25,7 +25,8 @@ def is_array(value: Any) -> bool:
 def has_layouts(array: Any) -> bool:
     """False for one whose elements are not plain numbers under strides, such as a sparse tensor."""
     if not is_tensor(array):
-        return array.dtype.kind in "biufc" and not isinstance(array, np.ma.MaskedArray | np.matrix)
+        is_number = array.dtype.kind in "biufc" and array.dtype.char not in "gG"  # No long double.
+        return is_number and not isinstance(array, np.ma.MaskedArray | np.matrix)
     torch = sys.modules["torch"]
     is_plain = type(array) in (torch.Tensor, torch.nn.Parameter) and array.layout == torch.strided
     return is_plain and not (array.is_nested or array.is_quantized or array.is_meta)
@@ -42,6 +43,15 @@ def values_of(array: Any) -> Values:
             array = array.float()
         array = array.numpy()
     return np.array(array, order="C")
+
+
+def layout_of(array: Any) -> Layout:
+    """Row-major for a NumPy array whose strides are negative, or no whole number of elements."""
+    if is_tensor(array):
+        return Layout(array.shape, array.stride(), array.storage_offset() % 64)
+    if any(stride < 0 or stride % array.itemsize for stride in array.strides):
+        return Layout(array.shape)
+    return Layout(array.shape, [stride // array.itemsize for stride in array.strides])
 
 
 def lay_over(buffer: Values, layout: Layout) -> Values:

@@ -13,9 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from layoutcheck._arrays import ArrayType, Values, has_layouts, is_array, is_tensor, values_of
+from layoutcheck._arrays import (
+    ArrayType,
+    Values,
+    has_layouts,
+    is_array,
+    is_tensor,
+    layout_of,
+    values_of,
+)
 from layoutcheck._errors import CannotCheckError
-from layoutcheck._memory import Operand, Placed, noise, reach_of
+from layoutcheck._memory import Fill, Operand, Placed, noise, reach_of
 from layoutcheck._native import Layout
 from layoutcheck._tree import leaves, replace_leaves
 
@@ -39,12 +47,14 @@ class Observation:
     placed: list[Placed]
     results: dict[str, Result] = field(default_factory=dict)
     differentiated: list[str] = field(default_factory=list)  # The results that got a gradient.
+    skips_gradients: bool = False  # Only one end of the call requires them.
     refusal: Exception | None = None
     device_error: Exception | None = None
     stray_write: tuple[Placed, int] | None = None
 
 
 def _result_of(name: str, value: Any) -> Result:
+    value = value.to_dense() if is_tensor(value) and value.is_sparse else value
     if (is_array(value) and has_layouts(value)) or isinstance(
         value, int | float | complex | np.number | np.bool_
     ):
@@ -61,14 +71,16 @@ def _result_of(name: str, value: Any) -> Result:
 
 
 def _nudged(operand: Operand, draw: int) -> Operand:
-    """Moves each float by about a rounding error. A whole number stays, as it may be an index."""
+    """Moves each float by about a rounding error. A whole one only grows: it may be an index."""
     values, epsilon = operand.values, operand.type.epsilon
     if draw == 0 or epsilon == 0:
         return operand
     signs = np.random.default_rng([draw, *operand.name.encode()]).choice([-1, 1], values.shape)
     with np.errstate(all="ignore"):
-        moved = values * (1 + signs * epsilon * (32 if epsilon < 1e-4 else 1))
-        moved = np.where(values == np.round(values), values, moved).astype(values.dtype)
+        signs = signs + (values == np.round(values))
+        moved = np.asarray(
+            values * (1 + signs * epsilon * (32 if epsilon < 1e-4 else 1)), values.dtype
+        )
     return replace(operand, values=moved)
 
 
@@ -79,6 +91,15 @@ def _parameter_names(function: Callable[..., Any], count: int) -> list[str]:
     except (TypeError, ValueError):  # A function written in C may have no signature.
         names = []
     return names[:count] + [f"arg{number}" for number in range(len(names), count)]
+
+
+def _requiring_gradients(named: dict[str, Any]) -> dict[str, Any]:
+    return {name: each for name, each in named.items() if is_tensor(each) and each.requires_grad}
+
+
+def _holds_arrays(value: Any) -> bool:
+    """Whether an object that cannot be rebuilt has an array among its attributes."""
+    return any(is_array(leaf) for _, leaf in leaves(getattr(value, "__dict__", {}), ""))
 
 
 class Call:
@@ -92,9 +113,11 @@ class Call:
         gradients: bool,
     ) -> None:
         self.function = function
-        self.name: str = getattr(function, "__name__", type(function).__name__)
+        self.is_module = hasattr(function, "named_parameters")
+        self.name: str = getattr(function, "__name__", "module" if self.is_module else "function")
         self.arguments = (tuple(args), kwargs)
         self.operands: list[Operand] = []
+        self.given_layouts: list[Layout] = []
         self.not_varied: list[str] = []
         self._gradients = gradients
         self._positions: dict[int, int] = {}
@@ -103,13 +126,14 @@ class Call:
             *kwargs.items(),
         ]:
             for path, leaf in leaves(argument, parameter):
-                if is_array(leaf) and not has_layouts(leaf):
+                if not has_layouts(leaf) if is_array(leaf) else _holds_arrays(leaf):
                     self.not_varied.append(path)
                 elif is_array(leaf) and id(leaf) not in self._positions:
                     self._positions[id(leaf)] = len(self.operands)
                     operand = Operand(self._variable(path), ArrayType.of(leaf), values_of(leaf))
                     operand.is_written = parameter == "out"
                     self.operands.append(operand)
+                    self.given_layouts.append(layout_of(leaf))
 
     def _variable(self, path: str) -> str:
         name = re.sub(r"\W+", "_", path).strip("_")
@@ -132,7 +156,7 @@ class Call:
         layouts: Sequence[Layout],
         *,
         is_control: bool = False,
-        is_second_fill: bool = False,
+        fill: Fill = Fill.LARGE,
         nudge: int = 0,
     ) -> Observation:
         """`layouts` are those of the operands, and then of the results' gradients.
@@ -147,13 +171,13 @@ class Call:
         def place(operand: Operand, layout: Layout) -> Placed:
             layout = Layout(layout.sizes) if is_control else layout
             room = max(count, reach_of(layout) + _TRAILING_GUARDS)
-            seen.placed.append(Placed(_nudged(operand, nudge), layout, room, is_second_fill))
+            seen.placed.append(Placed(_nudged(operand, nudge), layout, room, fill))
             return seen.placed[-1]
 
         seen = Observation([])
         for operand, layout in zip(self.operands, layouts):
-            corner = operand.values[(*map(slice, layout.sizes), ...)]
-            place(replace(operand, values=corner), layout)
+            corner: Any = (*map(slice, layout.sizes), ...)
+            place(replace(operand, values=operand.values[corner]), layout)
         args, kwargs = self.arguments_with([each.array for each in seen.placed])
         try:
             with warnings.catch_warnings():
@@ -179,11 +203,13 @@ class Call:
         seen: Observation,
         place: Callable[[Operand, Layout], Placed],
     ) -> dict[str, Any]:
-        inputs = [each for each in seen.placed if each.operand.type.requires_grad]
-        outputs = {
-            name: each for name, each in results.items() if is_tensor(each) and each.requires_grad
-        }
+        inputs = {each.operand.name: each.array for each in seen.placed}
+        for name, parameter in getattr(self.function, "named_parameters", tuple)():
+            inputs[f'{self.name}.get_parameter("{name}")'] = parameter
+        inputs = _requiring_gradients(inputs)
+        outputs = _requiring_gradients(results)
         if not (self._gradients and inputs and outputs):
+            seen.skips_gradients = self._gradients and bool(inputs or outputs)
             return {}
         seen.differentiated = list(outputs)
         given = []
@@ -204,9 +230,9 @@ class Call:
                 ).array
             )
         gradients = sys.modules["torch"].autograd.grad(
-            list(outputs.values()), [each.array for each in inputs], given, allow_unused=True
+            list(outputs.values()), list(inputs.values()), given, allow_unused=True
         )
-        return {f"{each.operand.name}.grad": gradient for each, gradient in zip(inputs, gradients)}
+        return {f"{name}.grad": gradient for name, gradient in zip(inputs, gradients)}
 
     def _read_memory(self, seen: Observation) -> None:
         for each in seen.placed:

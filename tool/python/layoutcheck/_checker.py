@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,13 +14,15 @@ from typing import Any
 import numpy as np
 
 from layoutcheck import _native
-from layoutcheck._call import Call
+from layoutcheck._call import Call, Observation
 from layoutcheck._case import load_case
 from layoutcheck._errors import CannotCheckError, WeakCheckWarning
 from layoutcheck._failure import layout_error
 from layoutcheck._grade import Controls, Grade, Status, find_outputs
 from layoutcheck._memory import Operand
 from layoutcheck._native import Layout
+
+_SHRINKING_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -115,13 +118,20 @@ class Checker:
         find_outputs(call)
         controls = Controls(call, self.rtol, self.atol)
         row_major = [Layout(each.values.shape, repeats=_repeats(each)) for each in call.operands]
-        placed = controls.of(row_major).seen.placed
+        control = controls.of(row_major).seen
+        placed = control.placed
+        if only and len(only) != len(placed):
+            raise CannotCheckError(
+                f"the case does not fit this call: with gradients it has {len(only)} tensors, and "
+                f"the call has {len(placed)}"
+            )
         # A gradient's values are ours to choose, so it can be broadcast along any dim.
         for sizes in (each.layout.sizes for each in placed[len(row_major) :]):
             row_major.append(Layout(sizes, repeats=range(len(sizes))))
 
         counts: Counter[Status] = Counter()
-        for layouts in [only] if only else _native.plan(row_major, self.seed, self.random_layouts):
+        typos: list[Exception] = []
+        for layouts in [only] if only else self._plan(call, row_major):
             grade = controls.of(layouts).grade(layouts)
             if self._fails(grade):
                 if grade.status != Status.BREAKS_DEVICE:
@@ -129,14 +139,27 @@ class Checker:
                     grade = grade if only else self._shrink(call, controls, layouts, grade)
                 raise layout_error(call, grade) from grade.seen.device_error or grade.seen.refusal
             counts[grade.status] += 1
+            if isinstance(grade.seen.refusal, AttributeError | NameError):
+                typos.append(grade.seen.refusal)
         controls.of(row_major).check_repeatable()
         names = tuple(each.operand.name for each in placed)
         report = Report(
             counts[Status.RIGHT], counts[Status.REFUSED], counts[Status.UNDECIDED], names
         )
-        for weakness in _weaknesses(call, report):
+        for weakness in _weaknesses(call, control, report, typos):
             warnings.warn(f"{call.name}: {weakness}", WeakCheckWarning, stacklevel=3)
         return report
+
+    def _plan(self, call: Call, row_major: list[Layout]) -> list[list[Layout]]:
+        plan = _native.plan(row_major, self.seed, self.random_layouts)
+        # The layouts that the user passed come last, if they can hold the operands' values.
+        as_given = list(row_major)
+        for number, (operand, given) in enumerate(zip(call.operands, call.given_layouts)):
+            if given.sizes == as_given[number].sizes and not (
+                operand.is_written and 0 in given.strides
+            ):
+                as_given[number] = given
+        return plan + [as_given] * any(each.kind != "row-major" for each in as_given)
 
     def _fails(self, grade: Grade) -> bool:
         if grade.status == Status.REFUSED:
@@ -146,10 +169,12 @@ class Checker:
     def _shrink(
         self, call: Call, controls: Controls, layouts: Sequence[Layout], first: Grade
     ) -> Grade:
-        smallest = first
+        smallest, deadline = first, time.monotonic() + _SHRINKING_SECONDS
 
         def still_fails(simpler: list[Layout]) -> bool:
             nonlocal smallest
+            if time.monotonic() > deadline:
+                return False
             try:
                 control = controls.of(simpler)
             except (CannotCheckError, RuntimeError):  # The second is from a device that has failed.
@@ -176,8 +201,15 @@ class Checker:
         return smallest
 
 
-def _weaknesses(call: Call, report: Report) -> list[str]:
-    found = []
+def _weaknesses(
+    call: Call, control: Observation, report: Report, typos: list[Exception]
+) -> list[str]:
+    found = [f"{typo!r} counted as a refusal, but looks like a mistake" for typo in typos[:1]]
+    if control.skips_gradients:
+        found.append(
+            "no gradient was compared, since that needs an argument and a result that both require "
+            "one. Set gradients=False if that is meant"
+        )
     if report.compared == 0:
         found.append(f"no layout was compared, and {report.refused} were refused")
     if report.undecided > 0:

@@ -60,7 +60,6 @@ def _form(result: Result | None) -> str:
 class Tolerance:
     """How far a float may be from the row-major one. `rtol` and `atol` are the user's, if given."""
 
-    input_epsilon: float
     rtol: float | None
     atol: float | None
 
@@ -74,8 +73,8 @@ class Tolerance:
         magnitudes = _magnitudes(expected.values)
         if self.is_given:
             return np.asarray((self.atol or 0) + (self.rtol or 0) * magnitudes)
-        epsilon = max(expected.type.epsilon, self.input_epsilon)
-        share = min(epsilon * (256 if epsilon < 1e-4 else 4), 1 / 16)
+        epsilon = expected.type.epsilon
+        share = min(epsilon * (256 if epsilon < 1e-4 else 2), 1 / 16)
         return np.asarray(share * (magnitudes + _typical(magnitudes)))
 
 
@@ -127,6 +126,8 @@ def is_in_doubt(actual: dict[str, Result], expected: dict[str, Result]) -> bool:
         is_reordered = (
             distance.any() and not _distance(np.sort(ours, None), np.sort(theirs, None)).any()
         )
-        if is_wide or is_reordered:
+        # A narrow dtype has a wide tolerance, but most kernels round to it only once.
+        is_widespread = result.type.epsilon > 1e-4 and 2 * np.count_nonzero(distance) > ours.size
+        if is_wide or is_reordered or is_widespread:
             return True
     return False

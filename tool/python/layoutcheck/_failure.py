@@ -3,6 +3,7 @@
 import re
 import sys
 import textwrap
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from layoutcheck._errors import LayoutError
 from layoutcheck._grade import Grade, Status
 from layoutcheck._memory import Placed, reach_of
 from layoutcheck._native import Layout
+from layoutcheck._tree import replace_leaves
 
 _MOST_SHOWN = 64  # Numbers of one tensor in the message.
 _KINDS = {"size-1-order": "oddly strided in a dim of size 1", "offset": "at an offset"}
@@ -52,7 +54,7 @@ def _callee(call: Call) -> tuple[str, str]:
     if type(function).__module__ == "torch._ops":
         return "", f"torch.ops.{function}"
     name = name if name.isidentifier() else "function"
-    return f"# Define {name}, the function under test, here.", name
+    return f"# Define {name}, the function under test, here, with any classes that it takes.", name
 
 
 def _body(call: Call, grade: Grade, given: list[Placed], callee: str, is_whole: bool) -> list[str]:
@@ -63,7 +65,23 @@ def _body(call: Call, grade: Grade, given: list[Placed], callee: str, is_whole: 
         if each not in given
     ]
     names = [_Variable(each.operand.name) for each in placed]
-    args, kwargs = call.arguments_with(names)
+
+    def written(leaf: Any) -> Any:
+        if (
+            leaf is None
+            or isinstance(leaf, str | int | float | complex)
+            or type(leaf).__name__ == "dtype"
+        ):
+            return leaf
+        if type(leaf).__name__ == "device":
+            return _Variable(f"torch.{leaf!r}")
+        name = getattr(leaf, "__name__", type(leaf).__name__.lower())
+        name = name if name.isidentifier() else "argument"
+        lines.append(f"# Define {name} too.")
+        return _Variable(name)
+
+    args, kwargs = replace_leaves(call.arguments_with(names), written)
+    lines += [f"{callee}.zero_grad()"] * call.is_module
     arguments = [*map(repr, args), *(f"{key}={value!r}" for key, value in kwargs.items())]
     lines.append(f"result = {callee}({', '.join(arguments)})")
     if outputs := grade.seen.differentiated:
@@ -102,7 +120,10 @@ def _reproducer(call: Call, grade: Grade, is_whole: bool) -> str:
         close = f"abs({number}({actual}) - {number}({expected})) <= {mismatch.tolerance:.2g}"
         lines.append(f"assert {close if mismatch.tolerance else f'{actual} == {expected}'}")
     elif overrun:
-        lines.append(f"assert buffer[{position}] == {overrun.before[position]!s}")
+        guard, element = overrun.before[position], f"buffer[{position}]"
+        lines.append(
+            f"assert {element} " + (f"== {guard!s}" if guard == guard else f"!= {element}")
+        )
 
     program = "\n".join(lines)
     imports = {

@@ -11,10 +11,11 @@ import numpy as np
 from layoutcheck._call import Call, Observation, Result
 from layoutcheck._compare import Mismatch, Tolerance, find_mismatch, is_in_doubt
 from layoutcheck._errors import CannotCheckError, NotRepeatableError
-from layoutcheck._memory import noise
+from layoutcheck._memory import Fill, noise
 from layoutcheck._native import Layout
 
 _log = logging.getLogger("layoutcheck")
+_DENSE = ("row-major", "channels-last", "permuted")
 
 
 class Status(enum.Enum):
@@ -33,10 +34,8 @@ class Grade:
     mismatch: Mismatch | None = None
 
 
-def _run_control(
-    call: Call, layouts: Sequence[Layout], is_second_fill: bool = False
-) -> Observation:
-    seen = call.run(layouts, is_control=True, is_second_fill=is_second_fill)
+def _run_control(call: Call, layouts: Sequence[Layout], fill: Fill = Fill.LARGE) -> Observation:
+    seen = call.run(layouts, is_control=True, fill=fill)
     if error := seen.device_error or seen.refusal:
         raise CannotCheckError(f"{call.name} raises even row-major: {error!r}") from error
     if seen.stray_write:
@@ -71,7 +70,7 @@ class Control:
     def __init__(self, call: Call, layouts: Sequence[Layout], tolerance: Tolerance) -> None:
         self._call, self._layouts, self._tolerance = call, layouts, tolerance
         self.seen = _run_control(call, layouts)
-        refilled = _run_control(call, layouts, is_second_fill=True)
+        refilled = _run_control(call, layouts, Fill.BLANK)
         if mismatch := find_mismatch(refilled.results, self.seen.results, tolerance):
             self.check_repeatable()
             raise CannotCheckError(
@@ -107,7 +106,17 @@ class Control:
             self._call.name,
             [(each.sizes, each.strides, each.offset) for each in layouts],
         )
-        seen, expected = self._call.run(layouts), self.seen.results
+        has_gaps = any(each.offset or each.kind not in _DENSE for each in layouts)
+        grade = self._grade(layouts, Fill.LARGE)
+        if has_gaps and grade.status == Status.RIGHT:
+            grade = self._grade(layouts, Fill.BLANK)
+        # The function may have misread a guard, and refused only the value that it found there.
+        if has_gaps and grade.status == Status.REFUSED:
+            grade = self._grade(layouts, Fill.PLAUSIBLE)
+        return grade
+
+    def _grade(self, layouts: Sequence[Layout], fill: Fill) -> Grade:
+        seen, expected = self._call.run(layouts, fill=fill), self.seen.results
         if seen.device_error:
             return Grade(Status.BREAKS_DEVICE, seen)
         if seen.refusal:
@@ -128,9 +137,7 @@ class Controls:
 
     def __init__(self, call: Call, rtol: float | None, atol: float | None) -> None:
         self._call = call
-        # An 8-bit float is only stored, and no kernel adds in it.
-        epsilons = [each.type.epsilon for each in call.operands if each.type.epsilon < 0.01]
-        self._tolerance = Tolerance(max(epsilons, default=0), rtol, atol)
+        self._tolerance = Tolerance(rtol, atol)
         self._made: dict[str, Control] = {}
 
     def of(self, layouts: Sequence[Layout]) -> Control:

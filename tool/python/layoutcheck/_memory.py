@@ -1,5 +1,6 @@
 """One tensor of a call, laid out in a buffer whose other elements are guards."""
 
+import enum
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,14 @@ class Operand:
     is_written: bool = False
 
 
+class Fill(enum.Enum):
+    """What the guards hold. No one choice shows every misread, as `max` and `any` ignore most."""
+
+    LARGE = enum.auto()
+    BLANK = enum.auto()  # Zeros and NaNs.
+    PLAUSIBLE = enum.auto()  # The tensor's own values, which pass any check that it does.
+
+
 def reach_of(layout: Layout) -> int:
     """The elements that a kernel may touch, even one that takes the layout for row-major."""
     dense = layout.offset + int(np.prod(layout.sizes))
@@ -32,26 +41,29 @@ def noise(sizes: list[int], like: Values, stream: int) -> Values:
     return np.asarray(numbers % 2 if like.dtype.kind == "b" else numbers).astype(like.dtype)
 
 
-def _guards(operand: Operand, count: int, is_second_fill: bool) -> Values:
-    values = operand.values
-    if values.dtype.kind == "b":
-        pattern = np.array([True, False, False]) ^ is_second_fill
-    elif values.dtype.kind in "iu" and values.size > 0 and not operand.is_written:
-        # They may be indices. A wild one would raise, and a misread would pass as a refusal.
-        pattern = values.ravel() if is_second_fill else values.ravel()[::-1]
+def _guards(values: Values, count: int, fill: Fill) -> Values:
+    kind = values.dtype.kind
+    pattern: Values | list[float]
+    if fill == Fill.PLAUSIBLE and values.size > 0:
+        pattern = np.roll(values.ravel(), 1)
+    elif fill == Fill.BLANK:
+        pattern = [0, np.nan] if kind in "fc" else [0]
+    elif kind in "iu":  # They may be indices, and a wild one would crash the process.
+        limits = np.iinfo(values.dtype)
+        most, least = int(values.max(initial=0)), int(values.min(initial=0))
+        pattern = [min(most + 1, limits.max), max(least - 1, limits.min)]
     else:
-        pattern = np.array([-24, 12] if is_second_fill else [96, -48])
-        pattern = abs(pattern) if values.dtype.kind == "u" else pattern
-    return np.tile(pattern.astype(values.dtype), count // len(pattern) + 1)[:count]
+        pattern = [96, -48]
+    return np.tile(np.array(pattern, values.dtype), count // len(pattern) + 1)[:count]
 
 
 class Placed:
     """An operand in memory. `array` is what the function gets."""
 
-    def __init__(self, operand: Operand, layout: Layout, count: int, is_second_fill: bool) -> None:
+    def __init__(self, operand: Operand, layout: Layout, count: int, fill: Fill) -> None:
         self.operand = operand
         self.layout = layout
-        elements = _guards(operand, count, is_second_fill)
+        elements = _guards(operand.values, count, fill)
         lay_over(elements, layout)[...] = operand.values
         self._buffer = operand.type.buffer(elements)
         self.before = values_of(self._buffer)

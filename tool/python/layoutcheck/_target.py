@@ -51,7 +51,7 @@ def _answer(
 ) -> dict[str, Any]:
     if (case["profile"], case["op"]) != ("pytorch", "view") or case.get("data") == "none":
         raise NotImplementedError("only views that have data, in profile pytorch, are taken")
-    case = {"strides": [], "storage_offset": 0} | case
+    case = {"strides": [], "storage_offset": 0, **case}
     array = _buffer(case, library)
     view = {key: case[key] for key in ("op", "sizes", "strides", "storage_offset")}
     for number, call in enumerate([view, *case.get("then", [])]):

@@ -12,6 +12,7 @@ import unittest
 import warnings
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import layoutcheck
 import numpy as np
@@ -158,6 +159,42 @@ class Findings(Test):
         check(misreads, self.x)
         self.assertIn("x is broadcast", str(self.failure(misreads, self.x[:1].repeat(3, 1, 1))))
 
+    def test_a_misread_shows_in_a_function_that_ignores_most_values(self):
+        def misread(function, x):
+            return function(planted.pointer(x))
+
+        for function, x in [
+            (torch.min, torch.arange(64)),
+            (torch.max, torch.randint(100, (64,))),
+            (torch.count_nonzero, self.x),
+            (torch.any, torch.zeros(8, dtype=torch.bool)),
+            (lambda p: F.binary_cross_entropy(p, torch.ones(32), reduction="none"), torch.rand(32)),
+        ]:
+            with self.subTest(function):
+                self.failure(misread, function, x)
+
+    def test_the_gradients_of_a_modules_parameters_are_compared(self):
+        class Scale(torch.nn.Linear):
+            def forward(self, x):
+                return planted.assumes_a_row_major_gradient(x + self.bias)
+
+        module = Scale(1, 5)
+        error = self.failure(module, self.x)
+        self.assertIn('module.get_parameter("bias").grad', str(error))
+        self.assert_reproduces(error, module=module)
+        with self.assertRaisesRegex(CannotCheckError, "does not fit"):
+            layoutcheck.replay(error.case, torch.neg, self.x)
+
+    def test_the_layout_that_was_passed_is_tried(self):
+        odd = torch.randn(100).as_strided((4, 4), (13, 3))
+        self.failure(lambda x: x * (x.stride() != (13, 3)), odd)
+
+    def test_a_narrow_argument_does_not_loosen_a_wide_result(self):
+        def total(x, unused):
+            return planted.pointer(x).logsumexp(-1)
+
+        self.failure(total, torch.randn(16, 1024), torch.randn(2).bfloat16())
+
     def test_a_result_of_other_sizes_is_a_finding(self):
         error = self.failure(lambda x: x if x.is_contiguous() else x.flatten(), self.x)
         self.assertIn("result is float32 with sizes [", str(error))
@@ -171,6 +208,11 @@ class Passes(Test):
                 with self.subTest(function=function, dtype=dtype):
                     report = check(function, *args)
                     self.assertGreater(report.compared, 10 + report.undecided + report.refused)
+
+    def test_whole_numbers_may_cancel(self):
+        warnings.simplefilter("ignore", WeakCheckWarning)
+        pixels = torch.randint(256, (100, 8)).float()
+        self.assertGreater(check(lambda x: ((x - x.mean(0)) / 3).mean(0), pixels).compared, 0)
 
     def test_numpy_functions_pass(self):
         a = np.random.default_rng(0).normal(size=(6, 6))
@@ -244,6 +286,9 @@ class NotChecked(Test):
 
         for cause, call in {
             "no layout was compared": (refuses, self.x),
+            "no gradient was compared": (torch.Tensor.detach, self.x.clone().requires_grad_()),
+            "looks like a mistake": (lambda x: x if x.is_contiguous() else x.contigous(), self.x),
+            "layout of box cannot": (lambda x, box: x + box.x, self.x, SimpleNamespace(x=self.x)),
             "one value throughout": (torch.neg, torch.ones(3, 4)),
             "cannot be varied": (torch.add, self.x, self.x.to_sparse()),
             "rounding or a tie": (lambda x: x if x.is_contiguous() else x.flip(0), 1e6 + self.x),
