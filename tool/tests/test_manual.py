@@ -44,7 +44,7 @@ class Examples(CommandTest):
         pattern = ".*".join(map(re.escape, shown.strip().split("...")))
         self.assertRegex(output_of([sys.executable, "-c", failing]), f"(?s){pattern}")
         program = failing.rsplit("\n", 2)[0] + "".join(passing)
-        self.assertEqual(output_of([sys.executable, "-c", program]), "")
+        self.assertNotIn("Traceback", output_of([sys.executable, "-c", program]))
         self.assertIn("python::scale", self.call("check", "scale.json", status=3).stdout)
 
     def test_the_target_of_one_function_answers(self):

@@ -70,6 +70,10 @@ def _result_of(name: str, value: Any) -> Result:
     )
 
 
+def _read(named: dict[str, Any]) -> dict[str, Result]:
+    return {name: _result_of(name, value) for name, value in named.items()}
+
+
 def _nudged(operand: Operand, draw: int) -> Operand:
     """Moves each float by about a rounding error. A whole one only grows: it may be an index."""
     values, epsilon = operand.values, operand.type.epsilon
@@ -183,17 +187,21 @@ class Call:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # As an error, one would hide the result.
                 results = dict(leaves(self.function(*args, **kwargs), "result"))
-                results |= self._differentiate(results, layouts[len(self.operands) :], seen, place)
+                # Read now, since a backward may use the tensors that it saved as scratch space.
+                arguments = {each.operand.name: each.array for each in seen.placed}
+                seen.results = _read(results | arguments)
+                gradients = self._differentiate(results, layouts[len(self.operands) :], seen, place)
+                seen.results |= _read(gradients)
+        except CannotCheckError:
+            raise
         except Exception as error:
-            seen.refusal, results = error, {}
+            seen.refusal = error
         try:
-            self._read_memory(seen)
+            positions = [(each, each.find_stray_write()) for each in seen.placed]
         except RuntimeError as error:  # After a kernel's fault, a GPU refuses every call.
             seen.device_error = seen.refusal or error
             return seen
-        seen.results = {
-            name: _result_of(name, value) for name, value in results.items()
-        } | seen.results
+        seen.stray_write = next(((each, at) for each, at in positions if at is not None), None)
         return seen
 
     def _differentiate(
@@ -233,12 +241,3 @@ class Call:
             list(outputs.values()), list(inputs.values()), given, allow_unused=True
         )
         return {f"{name}.grad": gradient for name, gradient in zip(inputs, gradients)}
-
-    def _read_memory(self, seen: Observation) -> None:
-        for each in seen.placed:
-            position = each.find_stray_write()
-            if position is not None and seen.stray_write is None:
-                seen.stray_write = each, position
-        # A backward may use its gradient as scratch space, so only the arguments count as results.
-        for each in seen.placed[: len(self.operands)]:
-            seen.results[each.operand.name] = Result(each.operand.type, values_of(each.array))

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import os
 import time
 import warnings
@@ -195,6 +196,9 @@ class Checker:
         types = [each.type.dtype_name for each in call.operands]
         may_index = len(types) > 1 and any(
             name in ("int32", "int64", "uint32", "uint64") for name in types
+        )
+        logging.getLogger("layoutcheck").warning(
+            "%s fails. If smaller tensors now crash it, set shrink_sizes=False.", call.name
         )
         with _without_stderr():
             _native.shrink(layouts, len(types), self.shrink_sizes and not may_index, still_fails)

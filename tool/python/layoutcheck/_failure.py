@@ -84,7 +84,8 @@ def _body(call: Call, grade: Grade, given: list[Placed], callee: str, is_whole: 
     lines += [f"{callee}.zero_grad()"] * call.is_module
     arguments = [*map(repr, args), *(f"{key}={value!r}" for key, value in kwargs.items())]
     lines.append(f"result = {callee}({', '.join(arguments)})")
-    if outputs := grade.seen.differentiated:
+    is_forward = grade.mismatch is not None and not grade.mismatch.name.endswith(".grad")
+    if (outputs := grade.seen.differentiated) and not is_forward:
         gradients = names[len(call.operands) :]
         lines.append(f"torch.autograd.backward([{', '.join(outputs)}], {gradients})")
     return [*lines, f"return {grade.mismatch.name if grade.mismatch else 'result'}"]

@@ -56,7 +56,9 @@ def find_outputs(call: Call) -> None:
         placed, after = nudged.placed[number], plain.results[operand.name].values
         as_placed = placed.before[: operand.values.size].reshape(operand.values.shape)
         is_changed = not _is_same(after, operand.values)
-        if is_changed or not _is_same(nudged.results[operand.name].values, as_placed):
+        if is_changed or not (
+            nudged.refusal or _is_same(nudged.results[operand.name].values, as_placed)
+        ):
             operand.is_written = True
         # `empty` often returns memory that holds the right result already, from an earlier call.
         is_resized = operand.values.size == 0 and after.size > 0

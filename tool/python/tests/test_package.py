@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import json
+import logging
 import os
 import pickle
 import subprocess
@@ -24,6 +25,7 @@ from layoutcheck import assert_layout_independent as check
 
 torch.set_default_device(os.environ.get("LAYOUTCHECK_TEST_DEVICE", "cpu"))
 torch.backends.cudnn.allow_tf32 = False
+logging.getLogger("layoutcheck").setLevel(logging.ERROR)
 
 
 def correct_calls(dtype):
@@ -208,6 +210,19 @@ class Passes(Test):
                 with self.subTest(function=function, dtype=dtype):
                     report = check(function, *args)
                     self.assertGreater(report.compared, 10 + report.undecided + report.refused)
+
+    def test_a_backward_may_overwrite_what_it_saved(self):
+        class Square(torch.autograd.Function):
+            @staticmethod
+            def forward(context, x):
+                context.saved = x.detach().contiguous()
+                return x * x
+
+            @staticmethod
+            def backward(context, grad):
+                return context.saved.mul_(2 * grad)
+
+        self.assertEqual(check(Square.apply, self.x.requires_grad_()).refused, 0)
 
     def test_whole_numbers_may_cancel(self):
         warnings.simplefilter("ignore", WeakCheckWarning)
