@@ -23,7 +23,7 @@ std::vector<std::int64_t> positions_of(const ModelTensor& tensor) {
 }
 
 TEST(MemoryPlan, TwoTensorsHaveTheSamePlacementExactlyIfEachElementDoes) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
   const auto draw = [&] {
     ModelTensor tensor{.sizes = {1, 1, 1, 1}, .dim_order = Dims::iota(4)};
     for (const int factor : {2, 2, 3}) tensor.sizes[random() % 4] *= factor;

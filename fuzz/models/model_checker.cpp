@@ -310,7 +310,7 @@ MethodProgress ModelChecker::run(const std::filesystem::path& file, const ModelM
     return input != nullptr && !is_floating(input->dtype);
   });
   if (has_failed && end.step && takes_integers) {
-    const MethodProgress again = run_with(1);
+    MethodProgress again = run_with(1);
     if (again.state == RunState::Finished) return again;
     if (again.step != end.step) {
       return {RunState::Lacking, end.step,

@@ -96,9 +96,19 @@ ProcessTarget::Duration ProcessTarget::start_if_needed(bool ends_input) {
   return ends_input && !std::exchange(start_up_was_awaited_, true) ? kStartUpAllowance : Duration{};
 }
 
+// A fixed piece at a time, so that the target starts on it while the next is written. Returns where
+// the next piece starts.
+std::size_t ProcessTarget::write_piece(std::span<const Job> jobs, std::size_t start,
+                                       std::string& text) const {
+  const std::size_t end = std::min(start + (takes_layout_lists_ ? 512 : 64), jobs.size());
+  text.clear();
+  for (std::size_t i = start; i < end; ++i) {
+    append_request(text, jobs[i], takes_layout_lists_ && i > 0 ? jobs[i - 1].call : nullptr);
+  }
+  return end;
+}
+
 ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool ends_input) {
-  // A fixed piece at a time, so that the target starts on it while the next is written.
-  const std::size_t jobs_per_write = takes_layout_lists_ ? 512 : 64;
   if (must_end()) return {};
   const auto started = Clock::now();
   auto deadline = started + timeout_ + start_if_needed(ends_input);
@@ -109,12 +119,7 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
   std::size_t written = 0;
   while (!progress.fault && (progress.answered < jobs.size() || ends_input)) {
     if (unsent.empty() && written < jobs.size()) {
-      text.clear();
-      for (const std::size_t end = std::min(written + jobs_per_write, jobs.size()); written < end;
-           ++written) {
-        append_request(text, jobs[written],
-                       takes_layout_lists_ && written > 0 ? jobs[written - 1].call : nullptr);
-      }
+      written = write_piece(jobs, written, text);
       unsent = text;
     }
     if (unsent.empty() && ends_input) child_->close_input();
@@ -227,7 +232,7 @@ std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, Verdict une
     const auto fault = exchange(jobs.subspan(done, 1), ends_each_window_).fault;
     if (!fault) continue;
     if (!fails_alone(jobs[done]) &&
-        !(fault->verdict == Verdict::Crash && blames_previous(jobs, done))) {
+        (fault->verdict != Verdict::Crash || !blames_previous(jobs, done))) {
       // Alone, its input was closed: that is what a target that never flushes waits for.
       if (fault->verdict != Verdict::Hang || std::exchange(ends_each_window_, true)) {
         ++trouble_.unconfirmed_faults;

@@ -43,6 +43,7 @@ class ProcessTarget final : public Target {
   };
 
   Duration start_if_needed(bool ends_input);
+  std::size_t write_piece(std::span<const Job> jobs, std::size_t start, std::string& text) const;
   Exchange exchange(std::span<const Job> jobs, bool ends_input);
   void take_answers(std::span<const Job> jobs, std::size_t searched, Exchange& progress);
   void note_silence(Duration since_last_answer);

@@ -83,12 +83,12 @@ std::optional<std::size_t> FindingBook::find_same_bug(const Finding& reduced) co
 
 // A second bug with one signature gets a number, so that each has a file of its own.
 std::size_t FindingBook::append(Finding finding) {
-  const auto [first, end] = by_signature_.equal_range(finding.signature);
+  const auto alike = by_signature_.equal_range(finding.signature);
   std::string name = finding.signature;
   // Not that of a known finding either: its file must not be overwritten when it is fixed.
   const auto is_taken = [&] {
     return (!finding.is_known && known_names_.contains(name)) ||
-           std::any_of(first, end, [&](const auto& entry) {
+           std::any_of(alike.first, alike.second, [&](const auto& entry) {
              return findings_[entry.second].signature == name;
            });
   };

@@ -87,7 +87,7 @@ class CallShrinker final : public TensorShrinker {
     return best_;
   }
 
- private:
+ protected:
   bool attempt(const std::function<void(OperatorCall&)>& edit) override {
     OperatorCall call = best_;
     edit(call);
@@ -108,6 +108,7 @@ class CallShrinker final : public TensorShrinker {
     return true;
   }
 
+ private:
   void simplify_arguments() {
     for (std::size_t i = 0; i < best_.args.size(); ++i) {
       const reference::Parameter& parameter = op_.schema.args[i];

@@ -47,7 +47,7 @@ class SchemalessShrinker final : public TensorShrinker {
     return best_;
   }
 
- private:
+ protected:
   bool attempt(const std::function<void(OperatorCall&)>& edit) override {
     OperatorCall call = best_;
     edit(call);
@@ -56,6 +56,7 @@ class SchemalessShrinker final : public TensorShrinker {
     return true;
   }
 
+ private:
   const std::function<bool(const OperatorCall&)>& still_fails_;
 };
 

@@ -9,6 +9,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "layoutcheck/device/gather_kernel.h"
 
@@ -56,7 +57,7 @@ cudaError_t cudaSetDevice(int device) {
 
 cudaError_t cudaMalloc(void** data, std::size_t nbytes) {
   if (const cudaError_t error = use_context()) return error;
-  if (nbytes > static_cast<std::size_t>(setting("STAND_IN_MEMORY", 1 << 30))) return cudaError_t{2};
+  if (std::cmp_greater(nbytes, setting("STAND_IN_MEMORY", 1 << 30))) return cudaError_t{2};
   *data = std::malloc(nbytes);
   return cudaSuccess;
 }

@@ -21,9 +21,10 @@ class PeekedInput final : public std::streambuf {
   /// Whether it starts as a dict does when Python prints it.
   bool starts_as_python() const { return first_marks_ == "{'"; }
 
- private:
+ protected:
   int_type underflow() override;
 
+ private:
   std::streambuf& source_;
   bool (*should_stop_)();
   std::string buffer_;
