@@ -113,7 +113,7 @@ def bugs():
         (changes_a_copy_in_place, (x, weight), "wrong result when x is permuted"),
         (takes_the_row_length_from_a_size_1_dim, (x[:, :1], weight), "a dim of size 1"),
         (trusts_equal_strides, (x, torch.randn_like(x)), "x is permuted and other is permuted"),
-        (clears_whole_rows, (table, torch.empty(6, 5)), "writes outside out when out is gapped"),
+        (clears_whole_rows, (table, torch.zeros(6, 5)), "writes outside out when out is gapped"),
         (scribbles_on_a_transposed_input, (x, weight), "changes an input when x is permuted"),
         (reads_indices_row_major, (table, torch.randint(5, (6, 3))), "when index is permuted"),
         (assumes_a_row_major_gradient, (leaf,), "when grad_output is permuted"),
