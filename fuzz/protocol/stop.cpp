@@ -16,7 +16,7 @@ volatile std::sig_atomic_t time_is_up = 0;
 using Clock = std::chrono::steady_clock;
 constexpr Clock::time_point kNever = Clock::time_point::max();
 std::atomic<Clock::time_point> interrupted_at = kNever;
-Clock::time_point time_limit = kNever;
+Clock::time_point time_runs_out_at = kNever;
 
 bool is_past(Clock::time_point moment, Clock::duration grace) {
   return moment != kNever && Clock::now() > moment + grace;
@@ -56,19 +56,19 @@ void stop_after(std::chrono::microseconds delay) {
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
-void set_time_limit(std::chrono::microseconds delay) { time_limit = Clock::now() + delay; }
+void set_time_limit(std::chrono::microseconds delay) { time_runs_out_at = Clock::now() + delay; }
 
 std::chrono::microseconds time_for_cases(std::chrono::microseconds asked) {
   return std::min(asked, std::chrono::duration_cast<std::chrono::microseconds>(
-                             time_limit + kShrinkingBudget - Clock::now()));
+                             time_runs_out_at + kShrinkingBudget - Clock::now()));
 }
 
-bool may_shrink() { return !was_interrupted() && !is_past(time_limit, kShrinkingBudget); }
+bool may_shrink() { return !was_interrupted() && !is_past(time_runs_out_at, kShrinkingBudget); }
 
 bool must_end() {
   // The last second is for ending the targets and writing the report.
   return is_past(interrupted_at, std::chrono::milliseconds(500)) ||
-         is_past(time_limit, kStartUpAllowance + kShrinkingBudget - std::chrono::seconds(1));
+         is_past(time_runs_out_at, kStartUpAllowance + kShrinkingBudget - std::chrono::seconds(1));
 }
 
 bool stop_requested() { return time_is_up != 0 || was_interrupted(); }

@@ -12,7 +12,7 @@
 namespace layoutcheck {
 namespace {
 
-constexpr std::string_view kProgram = R"text(// {summary}
+constexpr std::string_view kCppProgram = R"text(// {summary}
 // Link with ExecuTorch's runtime and kernels: executorch::runtime, executorch::kernels_optimized
 // and executorch::kernels_quantized in its Python package.
 #include <executorch/extension/tensor/tensor.h>
@@ -197,7 +197,7 @@ std::string cpp_reproducer(const OperatorCall& call, const std::string& summary,
     arguments.emplace_back("EValue() /* for the return value */");
   }
   return fmt::format(
-      kProgram, fmt::arg("summary", summary), fmt::arg("buffer_size", longest + 128),
+      kCppProgram, fmt::arg("summary", summary), fmt::arg("buffer_size", longest + 128),
       fmt::arg("tensors", tensors),
       fmt::arg("arguments", fmt::join(arguments, ",\n                             ")),
       fmt::arg("name", to_json(call.name)), fmt::arg("checks", fmt::join(checks, " && ")),

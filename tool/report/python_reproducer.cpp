@@ -14,7 +14,7 @@
 namespace layoutcheck {
 namespace {
 
-constexpr std::string_view kProgram = R"py(# {summary}
+constexpr std::string_view kPythonProgram = R"py(# {summary}
 import torch
 
 changed_row_major = set()  # Some operators update an input on purpose, such as a running mean.
@@ -133,7 +133,7 @@ std::string python_reproducer(const OperatorCall& call, const std::string& summa
   }
   std::string callee = call.name.contains('.') ? call.name : call.name + ".default";
   callee.replace(callee.find("::"), 2, ".");
-  return fmt::format(kProgram, fmt::arg("summary", summary), fmt::arg("buffer_size", longest + 128),
+  return fmt::format(kPythonProgram, fmt::arg("summary", summary), fmt::arg("buffer_size", longest + 128),
                      fmt::arg("tensors", tensors), fmt::arg("callee", callee),
                      fmt::arg("arguments", fmt::join(arguments, ", ")),
                      fmt::arg("written", fmt::join(written, ", ")),

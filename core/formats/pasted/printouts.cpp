@@ -14,7 +14,7 @@ using Kind = Token::Kind;
 using enum PrintedKey;
 
 // More lines than this with no field end a printout.
-constexpr std::int64_t kLongestGap = 3;
+constexpr std::int64_t kMostLinesApart = 3;
 constexpr std::size_t kMostAsked = 16;
 
 // The lines of NumPy's `flags` and `info` that have no field, and do not end a printout.
@@ -117,7 +117,7 @@ void PrintoutReader::start_next(std::span<const Field> fields) {
 }
 
 void PrintoutReader::read_line(std::int64_t number, std::string_view text) {
-  if (number - last_line_ > kLongestGap + 1) flush();
+  if (number - last_line_ > kMostLinesApart + 1) flush();
   // A layer's stride is not a tensor's, and nor is a second shape.
   if (text.empty() || text.contains("kernel_size") || text.contains("shapes")) return;
   Clues own;
