@@ -49,6 +49,18 @@ std::vector<Call> weighted(const std::vector<Call>& calls, const auto& weight) {
   return repeated.empty() ? calls : repeated;
 }
 
+Shape draw_shape(Random& random, bool has_steps, Case& test) {
+  // PyTorch has one integer width, so it has a third as many limits to aim at.
+  if (random.percent((has_steps ? 10 : 35) / (test.profile == Profile::PyTorch ? 3 : 1))) {
+    return draw_boundary_shape(random, test.profile, item_size(test.dtype_or_default()));
+  }
+  // Only a step copies elements from one layout to another.
+  if (!has_steps || random.percent(75)) return draw_small_shape(random);
+  // Single bytes leave the most kinds of tail after the last whole word.
+  if (random.percent(35)) test.dtype = ScalarType::Byte;
+  return draw_tile_edge_shape(random);
+}
+
 void draw_view(Random& random, const Shape& shape, Case& test) {
   test.sizes = shape.sizes;
   test.strides = draw_view_strides(random, shape, test.profile);
@@ -112,12 +124,18 @@ void Generator::draw_steps(Random& random, const Shape& shape, Case& test) const
   const std::vector<StepOp>& steps = test.profile == Profile::PyTorch
                                          ? pytorch_steps_
                                          : step_families_[random.below(step_families_.size())];
-  const bool may_transfer = std::ranges::find(steps, StepOp::To) != steps.end();
+  const auto has_step = [&](StepOp op) { return std::ranges::find(steps, op) != steps.end(); };
+  const bool may_transfer = has_step(StepOp::To);
   StepDrawer drawer(random, test, shape);
   for (std::int64_t left = random.between(1, kMostSteps); left > 0; --left) {
     const bool comes_back = may_transfer && drawer.is_on_device() && random.percent(45);
     test.then.push_back(drawer.draw(comes_back ? StepOp::To : random.pick(steps)));
     if (!vocabulary_.casts) test.then.back().dtype.reset();
+  }
+  // Only a resize shows the capacity and the dynamism that the steps have left.
+  if (test.profile != Profile::PyTorch && test.then.size() < kMostSteps &&
+      has_step(StepOp::Resize) && random.percent(35)) {
+    test.then.push_back(drawer.draw(StepOp::Resize));
   }
 }
 
@@ -130,18 +148,15 @@ void Generator::make(std::uint64_t index, Case& test) const {
   test.dtype = random.percent(test.op == Op::Validate ? 45 : 85)
                    ? std::optional(draw_dtype(random, test.profile))
                    : std::nullopt;
-  test.dynamism = test.op != Op::Validate && !is_pytorch && random.percent(25)
+  test.dynamism = test.op != Op::Validate && !is_pytorch && random.percent(35)
                       ? random.pick(kAll<Dynamism>)
                       : Dynamism::Bound;
 
   // A step runs only if all before it passed, so a chain starts from a safer op.
   const bool has_steps = takes_steps(test.op) && !vocabulary_.steps.empty() && random.percent(60);
   const std::size_t break_chance = has_steps ? 3 : 25;
+  const Shape shape = draw_shape(random, has_steps, test);
   const std::int64_t itemsize = item_size(test.dtype_or_default());
-  // PyTorch has one integer width, so it has a third as many limits to aim at.
-  const Shape shape = random.percent((has_steps ? 10 : 35) / (is_pytorch ? 3 : 1))
-                          ? draw_boundary_shape(random, test.profile, itemsize)
-                          : draw_small_shape(random);
   const LayoutLists lists{test.sizes, test.dim_order, test.strides};
   if (test.op == Op::View) {
     draw_view(random, shape, test);

@@ -28,7 +28,7 @@ TEST(Generator, MakesTheSameCasesEverywhere) {
   for (std::uint64_t index = 0; index < 10'000; ++index) {
     for (const char letter : to_json(generator.make(index))) digest.add(letter);
   }
-  EXPECT_EQ(std::to_underlying(digest.digest()), 6991038314055245174U);
+  EXPECT_EQ(std::to_underlying(digest.digest()), 15702932551948190855U);
 }
 
 TEST(Generator, AimsAtTheEdgesOfRankAndPutsZeroAndOneInEveryPosition) {

@@ -11,22 +11,22 @@ namespace {
 constexpr std::int64_t power_of_two(std::int64_t exponent) { return std::int64_t{1} << exponent; }
 
 std::size_t draw_rank(Random& random) {
-  if (random.percent(92)) {
-    return random.one_of({0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 5, 5, 6});
+  if (random.percent(90)) {
+    return random.one_of({0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 5, 5, 5, 6});
   }
-  return random.one_of({7, 8, 9, 11, 13, 15, 16, 16, 16, 17, 17, 18});
+  return random.one_of({7, 8, 9, 11, 13, 15, 16, 16, 16, 16, 16, 17, 17, 18});
 }
 
 // Sizes that each fit `size_bits`, and whose product is at or beside 2^exponent.
 Dims draw_factors(Random& random, std::int64_t exponent, std::int64_t size_bits) {
-  if (random.percent(15)) {  // Exactly 2^exponent - 1, the largest value of a type.
+  if (random.percent(28)) {  // Exactly 2^exponent - 1, the largest value of a type.
     if (exponent <= size_bits + 1) return {kLargestInteger >> (63 - exponent)};
     if (exponent == 63) return {153092023, 92737, 649657};
     if (exponent % 2 == 0 && exponent / 2 <= size_bits) {
       return {power_of_two(exponent / 2) - 1, power_of_two(exponent / 2) + 1};
     }
   }
-  const bool powers_only = random.percent(60);
+  const bool powers_only = random.percent(65);
   std::int64_t parts =
       std::max((exponent + size_bits - 1) / size_bits, random.one_of({1, 2, 2, 2, 3, 3, 4}));
   std::uint64_t room = ~std::uint64_t{0} >> (64 - exponent);  // What the rest may multiply to.
@@ -91,6 +91,15 @@ Shape draw_small_shape(Random& random) {
   if (rank <= 3 && random.percent(2)) random.entry(shape.sizes) = random.between(8, 70);
   for (std::size_t chance = 12; random.percent(chance); chance = 25) random.entry(shape.sizes) = 0;
   return shape;
+}
+
+Shape draw_tile_edge_shape(Random& random) {
+  Dims sizes;
+  sizes.resize_for_overwrite(random.one_of({1, 1, 2, 2, 2, 3, 4, 5}));
+  for (std::int64_t& size : sizes) size = random.between(1, sizes.size() > 2 ? 2 : 3);
+  const std::int64_t tile = random.one_of({8, 16, 32, 32, 64, 64, 128, 256});
+  random.entry(sizes) = tile + random.one_of({-1, 0, 1, 1});
+  return {sizes, draw_order(random, sizes.size())};
 }
 
 Shape draw_boundary_shape(Random& random, Profile profile, std::int64_t itemsize) {
@@ -168,7 +177,7 @@ std::int64_t reverse_some_dims(Random& random, const Dims& sizes, Dims& strides)
 }
 
 std::int64_t draw_error(Random& random) {
-  return random.one_of({-1, -1, -1, 1, 1, 1, 2, -2, 256, 65536, power_of_two(32)});
+  return random.one_of({-1, -1, -1, 1, 1, 1, 2, -2, 256, 65536, 65536, power_of_two(32)});
 }
 
 void break_sizes(Random& random, Profile profile, Dims& sizes) {
@@ -179,7 +188,11 @@ void break_sizes(Random& random, Profile profile, Dims& sizes) {
     return;
   }
   size = random.one_of({-1, -1, -2, ~size, -limits_of(profile).size - 1});
-  if (random.percent(25)) random.entry(sizes) = -1;  // Two negatives make a plausible count.
+  if (sizes.size() > 1 && random.percent(40)) {  // Two negatives make a plausible count.
+    const std::size_t dim = random.below(sizes.size() - 1);
+    size = magnitude(size);
+    for (const std::size_t negated : {dim, dim + 1}) sizes[negated] = -magnitude(sizes[negated]);
+  }
 }
 
 void break_order(Random& random, const Shape& shape, Dims& dim_order) {

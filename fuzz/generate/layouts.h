@@ -26,6 +26,9 @@ Dims draw_order(Random& random, std::size_t rank);
 /// Few enough elements to fill, with sizes of 0 and 1 anywhere.
 Shape draw_small_shape(Random& random);
 
+/// Few elements, with one dim at or beside the width of a vector register or of a copy's tile.
+Shape draw_tile_edge_shape(Random& random);
+
 /// A stride, count or byte count just below, at or above a power of two that some type ends at.
 Shape draw_boundary_shape(Random& random, Profile profile, std::int64_t itemsize);
 

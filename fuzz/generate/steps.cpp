@@ -8,7 +8,7 @@ namespace layoutcheck {
 Dims StepDrawer::draw_same_rank_sizes() {
   Dims sizes = shape_.sizes;
   if (sizes.empty()) return sizes;
-  const std::size_t kind = random_.below(20);
+  const std::size_t kind = random_.below(22);
   if (kind < 2) return sizes;
   if (kind < 6) {
     random_.shuffle(sizes);
@@ -26,6 +26,9 @@ Dims StepDrawer::draw_same_rank_sizes() {
                      random_.one_of({-1, 0, 0, 0, 1, 1, 65536, std::int64_t{1} << 32U}));
     std::ranges::fill(sizes, 1);
     random_.entry(sizes) = std::clamp<std::int64_t>(count, 0, limits_of(profile_).size);
+  } else if (kind < 20 && sizes.size() > 1) {  // Within the capacity, if the count is cut short.
+    const std::size_t dim = random_.below(sizes.size() - 1);
+    sizes[dim] = sizes[dim + 1] = random_.one_of({256, 65536, 65536});
   } else {  // With a 0 it is within any capacity, whatever its strides come to.
     const Shape large = draw_boundary_shape(random_, profile_, itemsize_);
     for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
