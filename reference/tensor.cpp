@@ -22,15 +22,16 @@
 namespace layoutcheck::reference {
 namespace {
 
-// The fill of docs/targets.md, in ATen's arithmetic.
+// At least `count` values of the fill of docs/targets.md, in ATen's arithmetic.
 at::Tensor positional_values(std::int64_t count, ScalarType dtype) {
-  const at::Tensor values = at::arange(count, at::kLong).mul_(37).add_(11).remainder_(251);
+  constexpr std::int64_t kPeriod = 251;
+  const at::Tensor values = at::arange(kPeriod, at::kLong).mul_(37).add_(11).remainder_(kPeriod);
   if (dtype == ScalarType::Bool) {
     values.remainder_(2);
   } else if (c10::isSignedType(aten_type(dtype))) {
     values.sub_(125);
   }
-  return values.to(aten_type(dtype));
+  return values.to(aten_type(dtype)).repeat({(count / kPeriod) + 1});
 }
 
 // A quantized tensor needs a scale, which no case has, so it is laid out as plain integers.

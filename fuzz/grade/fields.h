@@ -42,15 +42,15 @@ struct FieldSet {
 
 /// The fields that an outcome states.
 inline FieldSet fields_in(const Outcome& o) {
-  FieldSet fields;
-  unsigned position = 0;
-  const auto next = [&](const auto&... is_stated) {
-    ((fields.bits |= (is_stated ? 1U : 0U) << position++), ...);
+  const auto set_of = [](const auto&... is_stated) {
+    std::uint32_t bits = 0;
+    unsigned position = 0;
+    ((bits |= std::uint32_t{static_cast<bool>(is_stated)} << position++), ...);
+    return FieldSet{bits};
   };
-  next(o.verdict, o.step, o.reason, o.sizes, o.dim_order, o.strides, o.storage_offset, o.numel,
-       o.nbytes, o.dtype, o.device, o.digest, !o.earlier_digests.empty(), o.range, o.elements,
-       o.overflow, !o.call_results.empty());
-  return fields;
+  return set_of(o.verdict, o.step, o.reason, o.sizes, o.dim_order, o.strides, o.storage_offset,
+                o.numel, o.nbytes, o.dtype, o.device, o.digest, !o.earlier_digests.empty(), o.range,
+                o.elements, o.overflow, !o.call_results.empty());
 }
 
 }  // namespace layoutcheck

@@ -51,8 +51,8 @@ class Checker {
   virtual AnyCase shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,
                          const std::function<bool()>& keep_going);
 
-  /// How many cases to give `check` at once. In this process, a few keep each stage's code cached.
-  virtual std::size_t batch_size() const { return is_outside() ? 512 : 32; }
+  /// How many cases to give `check` at once. In this process, as many as stay in the cache.
+  virtual std::size_t batch_size() const { return is_outside() ? 512 : 256; }
 
   CaseRun check_one(const AnyCase& test, bool lists_elements = false) {
     CaseRun case_run{.test = test, .lists_elements = lists_elements};
