@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(layoutcheck VERSION 0.1.0 LANGUAGES CXX)
+project(layoutcheck VERSION 0.2.0 LANGUAGES CXX)
 
 include(CMakeDependentOption)
 option(LAYOUTCHECK_TOOL "Build the program, which needs LibTorch" ${PROJECT_IS_TOP_LEVEL})

@@ -40,12 +40,19 @@ class Flags {
     command_.parse_complete_callback([&options, command] { options.command = command; });
   }
 
+  // The flags that follow are listed under this heading.
+  Flags& group(const std::string& heading) {
+    command_.option_defaults()->group(heading);
+    return *this;
+  }
+
   Flags& paths(const std::string& help, bool required = false) {
     command_.add_option("paths", options_.paths, help)->type_name("")->required(required);
     return *this;
   }
 
   Flags& report() {
+    group("REPORT");
     add("--format", "FORMAT", "text (default), json, junit, github or markdown",
         [](Options& o, const std::string& text) { o.format = parse_name<Format>(text, "format"); });
     add_each("--report", "FORMAT=FILE", "Also write that report to a file. Repeatable",
@@ -58,7 +65,8 @@ class Flags {
 
   Flags& profiles() {
     add_each("--profile", "P",
-             "portable, portable32, aten or pytorch. Repeatable; a case's own field wins",
+             "Whose rules apply: portable, portable32 or aten (builds of ExecuTorch), or pytorch. "
+             "Repeatable; a case's own field wins",
              [](Options& o, const std::string& text) {
                o.profiles.push_back(parse_name<Profile>(text, "profile"));
              });
@@ -74,6 +82,7 @@ class Flags {
   }
 
   Flags& target() {
+    group("WHAT IS TESTED");
     command_
         .add_option("--target", options_.target,
                     "What is tested: core (default), legacy, executorch, libtorch, slimtensor, "
@@ -86,6 +95,7 @@ class Flags {
 
   // For the commands that can meet operator calls.
   Flags& calls() {
+    group("OPERATOR CALLS");
     add("--device", "D",
         "Where libtorch runs operators, and slimtensor or aoti: has its tensors: cpu (default), "
         "cuda or cuda:N",
@@ -122,6 +132,7 @@ class Flags {
   }
 
   Flags& findings() {
+    group("FINDINGS");
     add("--findings", "DIR", "Save each finding there, as a case file",
         [](Options& o, const std::string& text) { o.findings = text; });
     add("--known", "DIR", "Let the findings saved there pass",
@@ -200,6 +211,7 @@ class Flags {
 
   // These go through the reader of files, so a flag takes all that a key does.
   Flags& typed_case() {
+    group("ONE LAYOUT");
     CLI::Option* const sizes = add_field("--sizes,--shape", "sizes", "LIST",
                                          "Such as 1,3,224,224 or 'torch.Size([1, 3])'");
     sizes->excludes("paths");
@@ -208,7 +220,6 @@ class Flags {
           add_field("--byte-strides", "byte_strides", "LIST", "In bytes, as NumPy gives them"),
           add_field("--dim-order", "dim_order", "LIST", "The dims, outermost first"),
           add_field("--memory-format", "memory_format", "NAME", "Such as channels_last"),
-
           add_field("--buffer-bytes", "buffer_bytes", "N", "The length of the data"),
           add_field("--storage-offset", "storage_offset", "N",
                     "In elements. It makes the layout a view"),
@@ -221,6 +232,10 @@ class Flags {
           o.hints.dtype = parse_dtype(text);
           if (!o.typed_case.empty()) add_typed_field(o, "dtype", text);
         });
+    return *this;
+  }
+
+  Flags& advice() {
     add("--for", "API",
         "Word the advice for executorch, pytorch, numpy or dlpack (default: as the input is spelt)",
         [](Options& o, const std::string& text) { o.hints.api = parse_name<Api>(text, "API"); });
@@ -229,6 +244,7 @@ class Flags {
   }
 
   Flags& model() {
+    group("MODELS");
     CLI::Option* const model =
         add("--model", "PTE", "Say whether this program will read the layout correctly",
             [](Options& o, const std::string& text) { o.model = text; });
@@ -305,69 +321,80 @@ class Flags {
 
 void declare_commands(CLI::App& app, Options& options) {
   Flags(app, options, Command::Check,
-        "Say whether each layout is accepted, why not, and how to fix it",
-        "  layoutcheck check --sizes 3,5 --strides 1,0\n"
-        "  layoutcheck check layouts.jsonl --profile portable32\n"
-        "  layoutcheck check error.log --model model.pte\n"
-        "  layoutcheck check printout.txt --for numpy\n"
-        "  layoutcheck check model.pte\n"
-        "  layoutcheck check model.pte --data weights.ptd\n"
-        "  layoutcheck check input.json --model model.pte")
+        "Explain a layout, an error message or a model, and say how to fix it",
+        "  layoutcheck check --sizes 3,5 --strides 1,0        # one layout\n"
+        "  layoutcheck check layouts.jsonl                    # a file of layouts\n"
+        "  layoutcheck check printout.txt --for numpy         # what Python printed\n"
+        "  layoutcheck check error.log --model model.pte      # an app's error\n"
+        "  layoutcheck check model.pte                        # each kernel call of a model\n"
+        "  layoutcheck check model.pte --data weights.ptd     # and its external weights\n"
+        "  layoutcheck check input.json --model model.pte     # an input for a model")
       .paths("Logs, printouts, JSON, JSON Lines, .pte or .ptd files, or folders; - is stdin")
       .typed_case()
-      .model()
       .profiles()
+      .model()
       .report()
+      .advice()
       .target()
       .calls();
-  Flags(app, options, Command::Fuzz, "Compare a target with LibTorch on random cases",
-        "  layoutcheck fuzz --seed 1 --cases 5000000\n"
-        "  layoutcheck fuzz --time 10m --target ./my-target --findings found --known known\n"
-        "  layoutcheck fuzz --ops view,copy --profile aten\n"
-        "  layoutcheck fuzz --target executorch --ops call --time 60s")
-      .operators()
-      .calls()
-      .support()
+  Flags(
+      app, options, Command::Fuzz, "Compare a target with LibTorch on random cases",
+      "  layoutcheck fuzz --seed 1 --cases 5000000                     # the built-in library\n"
+      "  layoutcheck fuzz --target executorch                          # ExecuTorch's factories\n"
+      "  layoutcheck fuzz --target executorch --ops call --time 60s    # its kernels\n"
+      "  layoutcheck fuzz --target libtorch --operators '*pool*'       # some of PyTorch's\n"
+      "  layoutcheck fuzz --target slimtensor                          # the CUDA backend's "
+      "tensor\n"
+      "  layoutcheck fuzz --target ./mine --profile pytorch            # your own tensor library\n"
+      "  layoutcheck fuzz --target ./mine --known known --report junit=junit.xml    # in CI")
+      .group("CASES")
       .random_cases("150,000 a profile, or no end with --time")
-      .time()
       .profiles()
+      .time()
       .jobs()
       .shard()
       .target()
       .against()
+      .calls()
+      .operators()
+      .support()
       .findings()
       .report();
-  Flags(app, options, Command::Sweep, "Do the same on every case of a bounded space",
+  Flags(app, options, Command::Sweep, "Compare a target with LibTorch on every small layout",
         "  layoutcheck sweep\n"
         "  layoutcheck sweep --max-rank 5 --sizes 0,1,2 --shard 1/4")
+      .group("CASES")
       .sweep_bounds()
-      .time()
       .profiles()
+      .time()
       .jobs()
       .shard()
       .target()
       .against()
       .findings()
       .report();
-  Flags(app, options, Command::Replay, "Run saved cases, and hold each to its expect",
+  Flags(app, options, Command::Replay, "Run saved cases again, and check their expected results",
         "  layoutcheck replay\n"
-        "  layoutcheck replay found --target ./my-target --format junit")
+        "  layoutcheck replay found --target ./my-target --format junit\n"
+        "  layoutcheck replay calls.jsonl --target executorch --support")
       .paths("Files or folders; - is stdin (default: the installed corpus)")
-      .calls()
-      .support()
+      .group("CASES")
       .profiles()
       .shard()
       .target()
       .against()
+      .calls()
+      .support()
       .findings()
       .report();
   Flags(app, options, Command::Shrink, "Reduce a failing case",
         "  layoutcheck shrink crash.json --target ./my-target")
       .paths("The file with the case; - is stdin", true)
-      .calls()
+      .group("CASES")
       .profiles()
       .target()
       .against()
+      .calls()
       .findings()
       .report();
   Flags(app, options, Command::Roundtrip, "Send tensors to a device and back",
@@ -376,21 +403,24 @@ void declare_commands(CLI::App& app, Options& options) {
         "  layoutcheck roundtrip layouts.json")
       .paths("Cases to send in place of random ones")
       .device()
+      .group("CASES")
       .random_cases("10,000")
-      .time()
       .profiles()
+      .time()
       .shard()
       .max_bytes()
       .findings()
       .report();
   Flags(app, options, Command::Gen, "Print the cases that fuzz would run, as JSON Lines",
-        "  layoutcheck gen --seed 1 --cases 10 --ops view")
+        "  layoutcheck gen --seed 1 --cases 10 --ops view\n"
+        "  layoutcheck gen --seed 1 --cases 10 --operators flip")
+      .group("CASES")
       .random_cases("150,000 a profile")
-      .operators()
+      .profiles()
+      .shard()
       .target()
       .calls()
-      .profiles()
-      .shard();
+      .operators();
   Flags(app, options, Command::Serve, "Answer cases on stdin as a target does",
         "  layoutcheck fuzz --target 'layoutcheck serve'\n"
         "  layoutcheck gen --cases 3 | layoutcheck serve")
@@ -426,6 +456,9 @@ void check_together(const Options& options) {
   if (options.calls && options.command != Command::Fuzz && options.command != Command::Gen) {
     throw CLI::ValidationError("--ops", "only fuzz and gen make operator calls");
   }
+  if (options.support && options.command == Command::Fuzz && !options.calls) {
+    throw CLI::ValidationError("--support", "it goes with --ops call or --operators");
+  }
   if (!options.call_device.is_cpu() && options.target != "libtorch" && !is_aoti(options.target)) {
     throw CLI::ValidationError("--device", "it goes with --target libtorch, slimtensor or aoti:");
   }
@@ -437,7 +470,8 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   Options options;
   options.jobs = std::min(available_cores(), kMostWorkers);
   CLI::App app(
-      "A fuzzer and differential validator for tensor layouts, with LibTorch as its oracle.",
+      "Finds bugs that depend on how a tensor lies in memory, in models, kernels and tensor "
+      "libraries.",
       "layoutcheck");
   app.set_version_flag("--version", fmt::format("layoutcheck {} (LibTorch {})", LAYOUTCHECK_VERSION,
                                                 reference::libtorch_version()));
@@ -446,9 +480,13 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   declare_commands(app, options);
   app.footer(
       "Examples:\n"
-      "  layoutcheck fuzz\n"
-      "  layoutcheck check --sizes 1,3,224,224 --strides 150528,1,672,3\n"
-      "  layoutcheck replay corpus\n\n"
+      "  layoutcheck check model.pte                         # is my model computed rightly?\n"
+      "  layoutcheck check error.log                         # what does this error mean?\n"
+      "  layoutcheck check --sizes 3,5 --strides 1,0         # is this layout valid?\n"
+      "  layoutcheck fuzz --target executorch --ops call     # which kernels have layout bugs?\n"
+      "  layoutcheck fuzz --target ./mine                    # does my library follow the rules?\n"
+      "  layoutcheck replay corpus                           # do the saved cases still pass?\n\n"
+      "`layoutcheck COMMAND --help` lists a command's options.\n"
       "Exit status: 0 clean, 1 a finding or a rejection, 2 wrong usage or unreadable input,\n"
       "3 could not run, 130 interrupted.");
   try {

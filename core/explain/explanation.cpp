@@ -55,11 +55,15 @@ void find_cause(const Case& test, const Error& error, Explanation& explanation) 
   }
 }
 
-std::string what_validator_does(Case test) {
-  if (test.op == Op::FromBlob || test.op == Op::View) test.buffer_bytes.reset();
-  test.op = Op::Validate;
-  const auto status = check_op_layout(test);
-  return status ? "accepts" : fmt::format("refuses: {}", status.error().reason);
+// `status` is that of the case's own op.
+std::string what_validator_does(const Case& test, const Result<TensorSpec>& status) {
+  if (test.op == Op::Validate) {
+    return status ? "accepts" : fmt::format("refuses: {}", status.error().reason);
+  }
+  Case validated = test;
+  if (test.op == Op::FromBlob || test.op == Op::View) validated.buffer_bytes.reset();
+  validated.op = Op::Validate;
+  return what_validator_does(validated, check_op_layout(validated));
 }
 
 bool has_wrapped_stride(const Case& test) {
@@ -100,8 +104,10 @@ Explanation explain(const Case& test, const Audience& audience) {
   explanation.anatomy = anatomy_of(test);
   const auto status = check_op_layout(test);
   if (!status) find_cause(test, status.error(), explanation);
-  explanation.fixes = suggest_fixes(test, explanation.anatomy, audience);
-  explanation.validator = what_validator_does(test);
+  const bool needs_no_fix =
+      status && audience.model_input == nullptr && !troubles_kernels(test, *status);
+  if (!needs_no_fix) explanation.fixes = suggest_fixes(test, explanation.anatomy, audience);
+  explanation.validator = what_validator_does(test, status);
 
   Dims order = test.dim_order;
   if (order.empty() && explanation.anatomy) {
@@ -125,7 +131,7 @@ Explanation explain(const Case& test, const Audience& audience) {
         "a stride does not fit its type and has wrapped, so code that indexes by it reads the "
         "wrong elements");
   }
-  if (test.profile == Profile::PyTorch) return explanation;
+  if (test.profile == Profile::PyTorch || test.profile == Profile::Portable32) return explanation;
   Case narrow = test;
   narrow.profile = Profile::Portable32;
   if (const auto on_32_bits = check_op_layout(narrow); !on_32_bits) {

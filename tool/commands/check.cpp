@@ -78,9 +78,18 @@ class Check {
            note(options_.strict, "bad exit", "the target " + trouble.bad_exit);
   }
 
+  CheckResult inspect(const PlacedCase& placed, const Pasted* pasted = nullptr) {
+    CheckResult result = inspector_->inspect(placed, pasted);
+    const auto needs_detail = [&](const CheckReport& report) {
+      return report.may_show_detail(result);
+    };
+    if (std::ranges::any_of(reports_, needs_detail)) inspector_->add_detail(result);
+    return result;
+  }
+
   void check_inputs() {
     const auto on_case = [&](const PlacedCase& placed) {
-      const CheckResult result = inspector_->inspect(placed);
+      const CheckResult result = inspect(placed);
       for (CheckReport& report : reports_) report.add(result);
     };
     if (!options_.typed_case.empty()) {
@@ -109,7 +118,7 @@ class Check {
     if (pasted.layout) {
       origin.name = pasted.layout->name;
       return inputs_.deliver({*pasted.layout, origin}, [&](const PlacedCase& placed) {
-        const CheckResult result = inspector_->inspect(placed, &pasted);
+        const CheckResult result = inspect(placed, &pasted);
         for (CheckReport& report : reports_) report.add(result);
       });
     }
@@ -138,7 +147,7 @@ class Check {
   void check_tensor(PlacedCase placed) {
     if (stop_requested()) return;
     inputs_.deliver(std::move(placed), [&](const PlacedCase& each) {
-      const CheckResult result = inspector_->inspect(each);
+      const CheckResult result = inspect(each);
       for (CheckReport& report : reports_) report.add_tensor(result);
     });
   }

@@ -92,16 +92,21 @@ CheckResult Inspector::inspect(const PlacedCase& placed, const Pasted* pasted) {
   return result;
 }
 
+void Inspector::add_detail(CheckResult& result) {
+  if (result.case_run.call() != nullptr || result.is_misaligned) return;
+  const Case& test = result.case_run.tensor_case();
+  pytorch_.run(test, DataUse::None, &result.pytorch);
+  if (test.profile != Profile::PyTorch) {
+    result.executorch = executorch_behaviour(test, pytorch_, rules_);
+  }
+}
+
 CheckResult Inspector::inspect_layout(const PlacedCase& placed, const Case& test,
                                       const Audience& audience) {
   CheckResult result{.origin = placed.origin,
                      .case_run = checker_->check_one(
                          test, needs_elements(placed.saved.expect, checker_->is_outside())),
                      .explanation = explain(test, audience)};
-  pytorch_.run(test, DataUse::None, &result.pytorch);
-  if (test.profile != Profile::PyTorch) {
-    result.executorch = executorch_behaviour(test, pytorch_, rules_);
-  }
   const Outcome& actual = result.case_run.actual;
   if (actual.verdict == Verdict::Unsupported) {
     if (!actual.message.empty()) result.explanation.warnings.push_back(actual.message);

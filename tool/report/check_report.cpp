@@ -1,5 +1,6 @@
 #include "tool/report/check_report.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -106,6 +107,14 @@ std::string json_of(const CheckResult& result, std::uint64_t number) {
 
 }  // namespace
 
+bool CheckReport::deserves_detail(const CheckResult& result) const {
+  return result.fails || options_.map || (result.fit && !result.fit->doubts.empty());
+}
+
+bool CheckReport::may_show_detail(const CheckResult& result) const {
+  return out_.format() == Format::Json || tally_.cases == 0 || deserves_detail(result);
+}
+
 void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
   if (const OperatorCall* const call = result.case_run.call()) {
     const Tone tone = result.fails                    ? Tone::Bad
@@ -119,11 +128,12 @@ void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
   const bool has_warning = result.case_run.grade.hazard || !result.explanation.warnings.empty() ||
                            (result.fit && !result.fit->doubts.empty());
   const Tone tone = result.fails ? Tone::Bad : has_warning ? Tone::Warning : Tone::Good;
-  out_.print("{}: {}{} in {}: {}\n", printable(title_of(result.origin)),
-             test.dtype ? fmt::format("{} ", *test.dtype) : "", test.sizes, test.profile,
-             paint(tone, verdict_of(result)));
-  if (in_detail || result.fails || options_.map || (result.fit && !result.fit->doubts.empty())) {
-    out_.print("{}\n", layout_detail(result, options_.map, true));
+  out_.write(fmt::format(FMT_COMPILE("{}: {}{}[{}] in {}: {}\n"),
+                         printable(title_of(result.origin)), test.dtype ? name_of(*test.dtype) : "",
+                         test.dtype ? " " : "", fmt::join(test.sizes, ", "), name_of(test.profile),
+                         paint(tone, verdict_of(result))));
+  if (in_detail || deserves_detail(result)) {
+    out_.write(layout_detail(result, options_.map, true) + '\n');
   } else {
     if (!result.read.empty()) out_.print("  read: {}\n", printable(result.read));
     for (const std::string& warning : result.explanation.warnings) {

@@ -42,6 +42,8 @@ class CheckReport {
   CheckReport(const Options& options, Output& out)
       : options_(options), out_(out), ci_(CiReport::for_output(out, options.command)) {}
 
+  /// Whether `add` may read the result's `pytorch` and `executorch`.
+  bool may_show_detail(const CheckResult& result) const;
   void add(const CheckResult& result);
   void add(const MessageResult& result);
   /// Of a program or a data file. A person sees it only if it fails, or with `--tensors`.
@@ -59,6 +61,7 @@ class CheckReport {
   std::uint64_t failures() const { return failures_ + failed_lines_ + messages_; }
 
  private:
+  bool deserves_detail(const CheckResult& result) const;
   void print_text(const CheckResult& result, bool in_detail) const;
   void print_row(const Origin& origin, const std::string& result,
                  const std::vector<std::string>& hints);

@@ -9,32 +9,43 @@
 namespace layoutcheck {
 namespace {
 
-std::string entry(const Dims& values, std::size_t dim) {
-  return dim < values.size() ? std::to_string(values[dim]) : "-";
+void append_right_aligned(std::string& row, std::string_view cell, std::size_t width) {
+  row.append(2 + width - std::min(width, cell.size()), ' ').append(cell);
 }
 
-std::string dim_table(const Case& test, const Explanation& explanation, bool in_colour) {
-  if (test.sizes.empty() || test.sizes.size() > 2 * kMaxRank) return "";
+void append_entry(std::string& row, const Dims& values, std::size_t dim, std::size_t width) {
+  append_right_aligned(row, dim < values.size() ? fmt::format_int(values[dim]).c_str() : "-",
+                       width);
+}
+
+void append_dim_table(std::string& table, const Case& test, const Explanation& explanation,
+                      bool in_colour) {
+  if (test.sizes.empty() || test.sizes.size() > 2 * kMaxRank) return;
   std::size_t width = 8;
   for (const Dims* const column : {&test.sizes, &test.strides, &explanation.dense_strides}) {
-    for (const std::int64_t value : *column) width = std::max(width, std::to_string(value).size());
+    for (const std::int64_t value : *column) width = std::max(width, fmt::format_int(value).size());
   }
-  const auto row = [&](std::string_view dim, std::string_view size, std::string_view given,
-                       std::string_view dense) {
-    return fmt::format("  {1:>3}  {2:>{0}}  {3:>{0}}  {4:>{0}}", width, dim, size, given, dense);
-  };
-  std::string table =
-      row("dim", "size", "stride", test.keeps_strides() ? "dense" : "expected") + "\n";
+  table += "  dim";
+  for (const char* const title : {"size", "stride", test.keeps_strides() ? "dense" : "expected"}) {
+    append_right_aligned(table, title, width);
+  }
+  table += '\n';
   for (std::size_t dim = 0; dim < test.sizes.size(); ++dim) {
-    const bool is_free = test.sizes[dim] == 1 && !test.strides.empty();
-    const std::string line =
-        row(std::to_string(dim), entry(test.sizes, dim), entry(test.strides, dim),
-            is_free ? "any" : entry(explanation.dense_strides, dim));
-    const std::string marked = line + "  <- here";
-    const bool is_faulty = explanation.faulty_dim == static_cast<std::int64_t>(dim);
-    table += (!is_faulty ? line : in_colour ? paint(Tone::Bad, marked) : marked) + "\n";
+    const std::size_t start = table.size();
+    append_right_aligned(table, fmt::format_int(dim).c_str(), 3);
+    append_entry(table, test.sizes, dim, width);
+    append_entry(table, test.strides, dim, width);
+    if (test.sizes[dim] == 1 && !test.strides.empty()) {
+      append_right_aligned(table, "any", width);
+    } else {
+      append_entry(table, explanation.dense_strides, dim, width);
+    }
+    if (explanation.faulty_dim == static_cast<std::int64_t>(dim)) {
+      table += "  <- here";
+      if (in_colour) table.replace(start, std::string::npos, paint(Tone::Bad, table.substr(start)));
+    }
+    table += '\n';
   }
-  return table;
 }
 
 std::string drawn_map(const MemoryMap& map) {
@@ -83,17 +94,20 @@ std::string_view meaning_of(Hazard hazard) {
 }  // namespace
 
 std::string layout_detail(const CheckResult& result, bool with_map, bool in_colour) {
+  std::string text;
+  text.reserve(1024);
+  const auto add = [&](std::string_view label, std::string_view value) {
+    append_detail_row(text, label, value);
+  };
   if (result.case_run.call() != nullptr) {
-    return result.faults.empty() ? "" : detail_row("cause", result.faults[0]);
+    if (!result.faults.empty()) add("cause", result.faults[0]);
+    return text;
   }
   const Case& test = result.case_run.tensor_case();
   const Explanation& explanation = result.explanation;
   const auto& anatomy = explanation.anatomy;
-  std::string text = result.read.empty() ? "" : detail_row("read", result.read);
-  if (!result.is_misaligned) text += dim_table(test, explanation, in_colour);
-  const auto add = [&](std::string_view label, std::string_view value) {
-    text += detail_row(label, value);
-  };
+  if (!result.read.empty()) add("read", result.read);
+  if (!result.is_misaligned) append_dim_table(text, test, explanation, in_colour);
   if (anatomy) add("layout", fmt::format("{}", fmt::join(anatomy->traits, ", ")));
   if (anatomy && anatomy->span_bytes) {
     add("bytes",
@@ -122,7 +136,7 @@ std::string layout_detail(const CheckResult& result, bool with_map, bool in_colo
   }
   for (const std::string& warning : explanation.warnings) add("warning", warning);
   for (const Fix& fix : explanation.fixes) {
-    add("fix", fmt::format("{} ({})", fix.advice, fix.copies ? "copies" : "no copy"));
+    add("fix", fix.advice + (fix.copies ? " (copies)" : " (no copy)"));
   }
   if (with_map) {
     const auto map = anatomy ? map_memory(test, *anatomy) : std::nullopt;

@@ -40,7 +40,7 @@ std::vector<std::string> MessageResult::hints() const {
 
 std::string MessageResult::detail() const {
   std::string lines;
-  for (const auto& [label, text] : rows_of(*this)) lines += detail_row(label, text);
+  for (const auto& [label, text] : rows_of(*this)) append_detail_row(lines, label, text);
   return lines;
 }
 

@@ -1,14 +1,38 @@
 #include "tool/report/terminal.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
 
 namespace layoutcheck {
+namespace {
+
+void append_printable(std::string& shown, std::string_view text, std::string_view indent) {
+  const auto is_control = [](unsigned char code) {
+    return (code < ' ' && code != '\t') || code == 0x7F;
+  };
+  while (text.ends_with('\n')) text.remove_suffix(1);
+  while (true) {
+    const auto plain =
+        static_cast<std::size_t>(std::ranges::find_if(text, is_control) - text.begin());
+    shown += text.substr(0, plain);
+    if (plain == text.size()) return;
+    if (text[plain] == '\n') {
+      shown.append("\n").append(indent);
+    } else {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[plain]));
+    }
+    text.remove_prefix(plain + 1);
+  }
+}
+
+}  // namespace
 
 void say(std::string_view message) {
   std::fflush(stdout);
@@ -16,23 +40,18 @@ void say(std::string_view message) {
 }
 
 std::string printable(std::string_view text, std::string_view indent) {
-  while (text.ends_with('\n')) text.remove_suffix(1);
   std::string shown;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    if (letter == '\n') {
-      shown.append("\n").append(indent);
-    } else if ((code < ' ' && letter != '\t') || code == 0x7F) {
-      shown += fmt::format("\\x{:02x}", code);
-    } else {
-      shown += letter;
-    }
-  }
+  append_printable(shown, text, indent);
   return shown;
 }
 
-std::string detail_row(std::string_view label, std::string_view text) {
-  return fmt::format("  {:<11} {}\n", label, printable(text, "              "));
+void append_detail_row(std::string& rows, std::string_view label, std::string_view text) {
+  constexpr std::string_view kIndent = "              ";
+  const std::size_t start = rows.size();
+  rows.append("  ").append(label).append(" ");
+  rows.resize(std::max(rows.size(), start + kIndent.size()), ' ');
+  append_printable(rows, text, kIndent);
+  rows += '\n';
 }
 
 std::string shell_word(std::string_view text) {
@@ -49,7 +68,8 @@ std::string shell_word(std::string_view text) {
 }
 
 std::string place_of(const Origin& origin) {
-  return origin.line > 0 ? fmt::format("{}:{}", origin.file, origin.line) : origin.file;
+  return origin.line > 0 ? fmt::format(FMT_COMPILE("{}:{}"), origin.file, origin.line)
+                         : origin.file;
 }
 
 std::string with_commas(std::uint64_t number) {

@@ -18,8 +18,8 @@ void say(std::string_view message);
 /// first starts with `indent`.
 std::string printable(std::string_view text, std::string_view indent = "  | ");
 
-/// One labelled line under a result of `check`.
-std::string detail_row(std::string_view label, std::string_view text);
+/// Adds one labelled line under a result of `check`.
+void append_detail_row(std::string& rows, std::string_view label, std::string_view text);
 
 /// The text as one word of a shell command.
 std::string shell_word(std::string_view text);
