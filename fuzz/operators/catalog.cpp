@@ -192,10 +192,11 @@ std::vector<const Operator*> aten_operators() {
 
 bool matches_glob(std::string_view name, const std::string& glob) {
   const std::string_view bare = name.substr(name.rfind(':') + 1);
+  const bool is_plain = glob.find_first_of("*?[\\") == std::string::npos;
   return std::ranges::any_of(
       std::array{name, bare, name.substr(0, name.find('.')), bare.substr(0, bare.find('.'))},
       [&](std::string_view form) {
-        return fnmatch(glob.c_str(), std::string(form).c_str(), 0) == 0;
+        return is_plain ? form == glob : fnmatch(glob.c_str(), std::string(form).c_str(), 0) == 0;
       });
 }
 

@@ -30,39 +30,40 @@ void append_request(std::string& text, const Job& job, const OperatorCall* previ
   text += '\n';
 }
 
+}  // namespace
+
 // A call gives the same few answers under all its layouts, and copying one is faster than reading
 // it again.
-class RecentAnswers {
+class ProcessTarget::RecentAnswers {
  public:
-  /// The line and the outcome must outlive this object.
+  /// The outcome must stay as it is until the last call of this.
   std::expected<void, std::string> parse(std::string_view line, Outcome& outcome) {
     const auto* const seen = std::ranges::find(answers_, line, &Answer::line);
     if (seen != answers_.end()) {
       outcome = *seen->outcome;
       return {};
     }
-    answers_[count_++ % answers_.size()] = {line, &outcome};
+    Answer& oldest = answers_[count_++ % answers_.size()];
+    oldest.line = line;
+    oldest.outcome = &outcome;
     return parse_outcome(line, outcome);
   }
 
  private:
   struct Answer {
-    std::string_view line;
-    const Outcome* outcome;
+    std::string line;
+    const Outcome* outcome = nullptr;
   };
   std::array<Answer, 4> answers_{};
   std::size_t count_ = 0;
 };
 
-}  // namespace
-
 // The first `searched` bytes of the output are known to hold no end of a line.
 void ProcessTarget::take_answers(std::span<const Job> jobs, std::size_t searched,
-                                 Exchange& progress) {
+                                 RecentAnswers& recent, Exchange& progress) {
   std::string& output = child_->output();
   if (child_->has_finished() && !output.empty()) output += '\n';
   Outcome surplus;
-  RecentAnswers recent;
   std::size_t start = 0;
   for (std::size_t end = 0;
        !progress.fault && (end = output.find('\n', std::max(start, searched))) != std::string::npos;
@@ -114,6 +115,7 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
   auto deadline = started + timeout_ + start_if_needed(ends_input);
 
   Exchange progress;
+  RecentAnswers recent;
   std::string text;
   std::string_view unsent;
   std::size_t written = 0;
@@ -126,7 +128,7 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
     const std::size_t searched = child_->output().size();
     child_->pump(unsent);
     const std::size_t before = progress.answered;
-    take_answers(jobs, searched, progress);
+    take_answers(jobs, searched, recent, progress);
     const auto now = Clock::now();
     if (progress.answered > before) {
       if (!start_up_) start_up_ = now - started;

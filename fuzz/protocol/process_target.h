@@ -31,6 +31,7 @@ class ProcessTarget final : public Target {
   Trouble take_trouble(bool is_last) override;
 
  private:
+  class RecentAnswers;
   struct Fault {
     Verdict verdict;
     std::string message;
@@ -45,7 +46,8 @@ class ProcessTarget final : public Target {
   Duration start_if_needed(bool ends_input);
   std::size_t write_piece(std::span<const Job> jobs, std::size_t start, std::string& text) const;
   Exchange exchange(std::span<const Job> jobs, bool ends_input);
-  void take_answers(std::span<const Job> jobs, std::size_t searched, Exchange& progress);
+  void take_answers(std::span<const Job> jobs, std::size_t searched, RecentAnswers& recent,
+                    Exchange& progress);
   void note_silence(Duration since_last_answer);
   void end_child(Exchange& progress, bool has_all_answers);
   bool fails_alone(const Job& job);

@@ -1,4 +1,4 @@
-"""Prints the rate of operator calls through the ExecuTorch adapter, beside a Python loop."""
+"""Prints the rates of operator calls: in ExecuTorch beside Python, and in LibTorch beside ATen."""
 
 import contextlib
 import itertools
@@ -16,7 +16,8 @@ import torch
 
 ROUNDS = 3
 # Python has only ATen's operators.
-CALLS = ["--target=executorch", "--ops=call", "--operators=aten::*", "--seed=1"]
+EXECUTORCH_CALLS = ["--target=executorch", "--ops=call", "--operators=aten::*", "--seed=1"]
+LIBTORCH_CALLS = ["--target=libtorch", "--ops=call", "--seed=1"]
 GROUP = 32
 REFUSALS = (RuntimeError, IndexError, TypeError, ValueError)
 KNOWN = Path(__file__).parents[2] / "corpus/known/libtorch-operators"
@@ -79,26 +80,53 @@ def python_rate(calls: list[Json]) -> float:
     return len(calls) / (time.perf_counter() - start)
 
 
-def our_rate() -> float:
+def our_rate(calls: list[str]) -> float:
     """Graded calls a second, with the time to shrink the findings."""
-    command = ["layoutcheck", "fuzz", *CALLS, "--cases=3000000", "--jobs=1", "--format=json"]
+    command = ["layoutcheck", "fuzz", *calls, "--jobs=1", "--format=json"]
     summary = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
     graded = summary["cases"] - summary["skipped"] - summary["unsupported"]
     return float(graded / summary["seconds"])
 
 
+def generate(calls: list[str]) -> bytes:
+    return subprocess.check_output(["layoutcheck", "gen", *calls])
+
+
+def without_overload(call: str | bytes) -> str:
+    return str(json.loads(call)["operator"]).partition(".")[0]
+
+
+def print_row(what: str, beside: str, rounds: list[tuple[float, float]], aim: float) -> None:
+    ours, theirs = map(statistics.median, zip(*rounds))
+    ratio = ours / theirs
+    verdict = f"{aim}" if ratio >= aim else f"{aim}, missed"
+    print(f"| {what} | {ours:,.0f} | {beside} | {theirs:,.0f} | {ratio:.2f} | {verdict} |")
+
+
 def main() -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     torch.set_num_threads(1)
-    lines = subprocess.check_output(["layoutcheck", "gen", *CALLS, "--cases=64000"]).splitlines()
-    # PyTorch's own layout bugs would corrupt this process's heap.
-    faulty = {json.loads(file.read_text())["operator"] for file in KNOWN.iterdir()}
-    calls = [call for call in map(json.loads, lines) if call["operator"] not in faulty]
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # ATen warns of every output that it resizes.
-    rounds = [(our_rate(), python_rate(calls)) for _ in range(ROUNDS)]
-    ours, theirs = map(statistics.median, zip(*rounds))
-    print("\n| calls a second | the Python loop | ratio | aim |\n|--:|--:|--:|--:|")
-    print(f"| {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.1f} | 5 |")
+    # Both peers run in one process, whose heap PyTorch's own layout bugs would corrupt.
+    faulty = {without_overload(file.read_text()) for file in KNOWN.iterdir()}
+    print("\n| operator calls | a second | beside | a second | ratio | aim |")
+    print("|---|--:|---|--:|--:|--:|")
+
+    lines = generate([*EXECUTORCH_CALLS, "--cases=64000"]).splitlines()
+    calls = [json.loads(line) for line in lines if without_overload(line) not in faulty]
+    flags = [*EXECUTORCH_CALLS, "--cases=3000000"]
+    rounds = [(our_rate(flags), python_rate(calls)) for _ in range(ROUNDS)]
+    print_row("`--target executorch`", "a Python loop over torch", rounds, 5)
+
+    lines = generate([*LIBTORCH_CALLS, "--cases=100000"]).splitlines()
+    operators = sorted(set(map(without_overload, lines)) - faulty)
+    flags = [*LIBTORCH_CALLS, "--cases=500000", f"--operators={','.join(operators)}"]
+    text = generate(flags)
+    rounds = [
+        (our_rate(flags), float(subprocess.check_output(["call_benchmark"], input=text)))
+        for _ in range(ROUNDS)
+    ]
+    print_row("`--target libtorch`", "their ATen calls alone", rounds, 0.4)
 
 
 main()

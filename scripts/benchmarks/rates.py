@@ -19,7 +19,7 @@ ROWS = [
         "layouts",
         "a C++ loop over `at::empty_permuted`",
         "plain_loop",
-        4,
+        5,
     ),
     (
         "the same",
