@@ -68,6 +68,24 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(done.returncode, status, done.stdout[-3000:] + done.stderr[-3000:])
         return done
 
+    def follow(self, page):
+        """Saves each file that a page says to, and holds each console example to what it shows.
+
+        In the output shown, `...` stands for any text. Returns how many commands there were.
+        """
+        block = r"(?ms)(?:Save this as `([^`]+)`:\n\n)?^```(\w*)\n(.*?)^```"
+        count = 0
+        for name, language, text in re.findall(block, page.read_text()):
+            if name:
+                Path(name).write_text(text)
+            for example in re.split(r"(?m)^\$ ", text)[1:] if language == "console" else []:
+                command, _, shown = example.partition("\n")
+                pattern = ".*".join(map(re.escape, re.split(r" *\.\.\.\n?", shown.strip())))
+                printed = output_of(command, shell=True).strip()
+                self.assertRegex(printed, rf"(?s)\A{pattern}\Z", f"{page.name}: {command}")
+                count += 1
+        return count
+
     def lines(self, *arguments, **options):
         return [json.loads(line) for line in self.call(*arguments, **options).stdout.splitlines()]
 

@@ -22,10 +22,8 @@ class ExecuTorch(CommandTest):
             signatures(self.summary(*RUN, "--target", ADAPTER, status=1)["findings"]), DEFECTS
         )
 
-    def test_each_known_defect_still_fails_and_is_in_the_manual(self):
+    def test_each_known_defect_still_fails(self):
         self.assertEqual(self.summary(*RUN, "--target", ADAPTER, "--known", KNOWN)["fixed"], [])
-        page = (ROOT / "docs/executorch.md").read_text()
-        self.assertEqual([name for name in DEFECTS if f"`{name}`" not in page], [])
 
     def test_the_factories_compile_in_aten_mode(self):
         headers = [

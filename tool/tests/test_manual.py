@@ -1,4 +1,4 @@
-"""The README's and the manual's examples, and the schema. Needs torch, numpy and jsonschema."""
+"""The reference pages' examples, and the schema. Needs torch, numpy and jsonschema."""
 
 import json
 import re
@@ -8,27 +8,27 @@ from pathlib import Path
 import jsonschema
 from support import ROOT, TESTDATA, CommandTest, blocks, compiled_output, json_lines, output_of
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+REFERENCE = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def anchors_of(page):
+    """As GitHub names them."""
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 class Examples(CommandTest):
     def test_each_console_example_prints_what_it_shows(self):
-        """In the output shown, `...` stands for any text."""
         Path("model.pte").symlink_to(TESTDATA / "models/row-major.pte")
         Path("flatten.pte").symlink_to(TESTDATA / "models/flatten.pte")
         Path("fuzz").symlink_to(ROOT / "fuzz")
-        examples = [
-            example.partition("\n")
-            for page in PAGES
-            for block in blocks(page, "console")
-            for example in re.split(r"(?m)^\$ ", block)[1:]
-        ]
-        self.assertGreater(len(examples), 5)
-        for command, _, shown in examples:
-            with self.subTest(command):
-                printed = output_of(command.replace("scripts/run", "layoutcheck"), shell=True)
-                pattern = ".*".join(map(re.escape, re.split(r" *\.\.\.", shown.strip())))
-                self.assertRegex(printed.strip(), rf"(?s)\A{pattern}\Z")
+        self.assertGreater(sum(map(self.follow, REFERENCE)), 10)
+
+    def test_the_generated_files_are_what_their_scripts_print(self):
+        for script, file in (("defects.py", "defects.md"), ("figure.py", "layouts.svg")):
+            printed = output_of([sys.executable, ROOT / "scripts/manual" / script])
+            self.assertEqual(printed, (ROOT / "docs" / file).read_text())
 
     def test_each_snippet_prints_a_case_of_a_transposed_matrix(self):
         snippets = blocks(ROOT / "docs/checking.md", "python")
@@ -74,10 +74,13 @@ class Examples(CommandTest):
         self.assertGreater(len(verdicts), 50)
         self.assertEqual(compiled_output(source + "}").split(), verdicts)
 
-    def test_each_link_leads_to_a_file(self):
+    def test_each_link_leads_to_a_file_and_a_heading(self):
         for page in PAGES:
-            for link in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
-                self.assertTrue((page.parent / link).exists(), f"{page.name}: {link}")
+            for link in re.findall(r"\]\((?!https:)([^)]+)", page.read_text()):
+                path, _, anchor = link.partition("#")
+                target = page.parent / path if path else page
+                self.assertTrue(target.exists(), f"{page.name}: {link}")
+                self.assertTrue(not anchor or anchor in anchors_of(target), f"{page.name}: {link}")
 
 
 class Schema(CommandTest):

@@ -19,11 +19,9 @@ class SlimTensor(CommandTest):
         self.call("replay", KNOWN, "--target=slimtensor", "--findings=found", status=1)
         self.call("replay", "found")
 
-    def test_each_still_fails_is_in_the_manual_and_shows_without_layoutcheck(self):
+    def test_each_still_fails_and_shows_without_layoutcheck(self):
         findings = self.summary("replay", KNOWN, "--target=slimtensor", status=1)["findings"]
         self.assertEqual({finding["signature"] for finding in findings}, DEFECTS)
-        page = (ROOT / "docs/slimtensor.md").read_text()
         for name in DEFECTS:
-            self.assertIn(f"`{name}`", page)
             printed = output_of([sys.executable, KNOWN / "reproduce.py", LIBRARY, name])
             self.assertRegex(printed, r"got (.+), expected (?!\1\n)|storage_offset must be non-neg")
