@@ -39,7 +39,9 @@ def first_run(folder: Path) -> float:
     """The CPU time to install the tools, compile with an empty cache, and fuzz."""
     before = cpu_seconds_so_far()
     environment = os.environ | {"CCACHE_DIR": str(folder / "build/ccache")}
-    subprocess.run([folder / "scripts/run", "fuzz"], env=environment, capture_output=True, check=True)
+    subprocess.run(
+        [folder / "scripts/run", "fuzz"], env=environment, capture_output=True, check=True
+    )
     return cpu_seconds_so_far() - before
 
 
