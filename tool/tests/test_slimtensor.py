@@ -21,7 +21,9 @@ class SlimTensor(CommandTest):
 
     def test_each_still_fails_and_shows_without_layoutcheck(self):
         findings = self.summary("replay", KNOWN, "--target=slimtensor", status=1)["findings"]
-        self.assertEqual({finding["signature"] for finding in findings}, DEFECTS)
+        signatures = {name.removesuffix("-2") for name in DEFECTS}
+        self.assertEqual({finding["signature"] for finding in findings}, signatures)
+        self.assertEqual(sum(finding["count"] for finding in findings), len(DEFECTS))
         for name in DEFECTS:
             printed = output_of([sys.executable, KNOWN / "reproduce.py", LIBRARY, name])
             self.assertRegex(printed, r"got (.+), expected (?!\1\n)|storage_offset must be non-neg")

@@ -76,6 +76,10 @@ FINDINGS: dict[str, tuple[Callable[[], Any], Any]] = {
     "from_blob-accepts": (lambda: accepts(lambda: blob(-1, 0)), False),
     "view-wrong-elements": (lambda: pair(blob(2, -1, 1)), [1, 0]),
     "as_strided-wrong-elements": (lambda: pair(reinterpret(blob(3, 1), [2], [-1], 1)), [1, 0]),
+    "as_strided-wrong-elements-2": (
+        lambda: pair(reinterpret(get("clone_preserve_strides", c_void_p, blob(2, 2)), [2], [1], 0)),
+        [0, 1],
+    ),
     "as_strided-crash": (lambda: pair(reinterpret(blob(9, 1), [2], [-1], 8)), [8, 7]),
     "empty-crash": (lambda: holds_two_floats(empty(2, -1)), True),
     "copy-crash": (lambda: holds_two_floats(empty(2, -1)), True),

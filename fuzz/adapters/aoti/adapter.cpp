@@ -1,5 +1,7 @@
 // layoutcheck-aoti LIBRARY DEVICE: the target that `--target aoti:LIBRARY` starts.
 
+#include <malloc.h>
+
 #include <iostream>
 
 #include "fuzz/adapters/aoti/calls.h"
@@ -9,6 +11,9 @@
 
 int main(int argc, char** argv) try {
   std::ios::sync_with_stdio(false);
+  // New memory is often zero, as the gaps of a copy are. A read of it must fail in a new process
+  // too.
+  mallopt(M_PERTURB, 0xA5);
   if (argc != 3) throw layoutcheck::CannotRun("usage: layoutcheck-aoti LIBRARY DEVICE");
   layoutcheck::aoti::AotiTarget target(argv[1], layoutcheck::parse_device(argv[2]));
   layoutcheck::serve(target, layoutcheck::kLargestMaxBytes, std::cin, std::cout);
