@@ -88,7 +88,7 @@ class Flags {
                     "What is tested: core (default), legacy, executorch, libtorch, slimtensor, "
                     "aoti:LIBRARY, or a shell command")
         ->type_name("T");
-    add("--timeout", "TIME", "How long a command may take over one case (default 2s)",
+    add("--timeout", "TIME", "How long the target may take over one case (default 2s)",
         [](Options& o, const std::string& text) { o.timeout = parse_duration(text); });
     return max_bytes();
   }

@@ -16,9 +16,12 @@ std::string counts_text(const Counts<Field>& counts) {
   return parts.empty() ? "nothing" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-void warn_of_little_compared(const Tally& tally, std::vector<Warning>& warnings) {
+void warn_of_little_compared(const RunSummary& summary, std::vector<Warning>& warnings) {
+  const Tally& tally = summary.tally;
   const Counts<Field>& compared = tally.compared;
-  if (tally.checked() > 0 && 2 * tally.checked() < tally.cases) {
+  // Each saved case is there for a reason, so even one that is not graded matters.
+  const bool cases_are_saved = !summary.seed && !summary.sweep_size;
+  if (tally.checked() > 0 && (cases_are_saved ? 1 : 2) * tally.checked() < tally.cases) {
     warnings.push_back({"few cases graded",
                         fmt::format("only {} of {} were graded: the rest were declined or skipped",
                                     with_commas(tally.checked()), counted(tally.cases, "case"))});
@@ -54,7 +57,7 @@ void warn_of_little_compared(const Tally& tally, std::vector<Warning>& warnings)
 std::vector<Warning> warnings_of(const RunSummary& summary) {
   const Tally& tally = summary.tally;
   std::vector<Warning> warnings;
-  warn_of_little_compared(tally, warnings);
+  warn_of_little_compared(summary, warnings);
   if (summary.sweep_size && tally.cases < *summary.sweep_size) {
     warnings.push_back(
         {"sweep stopped early",

@@ -14,7 +14,8 @@ namespace {
 
 using Names = std::vector<std::string_view>;
 
-constexpr std::string_view kLegend = "A star means that some calls with that layout were refused.";
+constexpr std::string_view kLegend =
+    "A * after a result, if any, means that some calls with that layout were refused.";
 
 // A row for every operator that was to be tested, called or not.
 SupportTable full_table(const RunSummary& summary) {

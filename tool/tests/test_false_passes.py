@@ -35,6 +35,14 @@ class HowMuchWasCompared(CommandTest):
     def test_a_whole_answer_gets_no_warning(self):
         self.assertEqual(self.summary("fuzz", "--seed=1", "--cases=2000")["warnings"], [])
 
+    def test_one_saved_case_that_is_not_graded_gets_a_warning(self):
+        graded, declined = (
+            {"sizes": [2]},
+            {"op": "call", "operator": "aten::neg", "args": [{"sizes": [2]}]},
+        )
+        summary = self.summary("replay", "-", stdin=json_lines([graded] * 9 + [declined]))
+        self.assertIn("only 9 of 10 cases were graded", summary["warnings"][0])
+
     def test_too_small_a_share_is_status_3(self):
         self.call(*RUN, "--target", faulty(), "--min-compared=30%", "--min-compared=digest=2%")
         self.call(*RUN, "--target", faulty("declines-most"), "--min-compared=30%", status=3)
