@@ -42,7 +42,7 @@ void append_dim_table(std::string& table, const Case& test, const Explanation& e
     }
     if (explanation.faulty_dim == static_cast<std::int64_t>(dim)) {
       table += "  <- here";
-      if (in_colour) table.replace(start, std::string::npos, paint(Tone::Bad, table.substr(start)));
+      if (in_colour) table = table.substr(0, start) + paint(Tone::Bad, table.substr(start));
     }
     table += '\n';
   }
