@@ -133,9 +133,9 @@ std::string python_reproducer(const OperatorCall& call, const std::string& summa
   }
   std::string callee = call.name.contains('.') ? call.name : call.name + ".default";
   callee.replace(callee.find("::"), 2, ".");
-  return fmt::format(kPythonProgram, fmt::arg("summary", summary), fmt::arg("buffer_size", longest + 128),
-                     fmt::arg("tensors", tensors), fmt::arg("callee", callee),
-                     fmt::arg("arguments", fmt::join(arguments, ", ")),
+  return fmt::format(kPythonProgram, fmt::arg("summary", summary),
+                     fmt::arg("buffer_size", longest + 128), fmt::arg("tensors", tensors),
+                     fmt::arg("callee", callee), fmt::arg("arguments", fmt::join(arguments, ", ")),
                      fmt::arg("written", fmt::join(written, ", ")),
                      fmt::arg("tolerance", tolerance));
 }
