@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "layoutcheck/tensor/layout.h"
 
 namespace layoutcheck {
@@ -26,15 +29,18 @@ std::string describe_flaw(const Flaw& flaw, const Anatomy& anatomy) {
   }
 }
 
+bool passes_without_offset(Case test) {
+  test.storage_offset = 0;
+  return check_op_layout(test).has_value();
+}
+
 // The resolver blames the first dim whose stride is off, which is often only a neighbour's victim.
 void find_cause(const Case& test, const Error& error, Explanation& explanation) {
   explanation.cause = error.message();
   if (error.dim != Error::kNoDim && error.reason != Reason::DimOrderInvalid) {
     explanation.faulty_dim = error.dim;
   }
-  Case at_start = test;
-  at_start.storage_offset = 0;
-  if (test.storage_offset > 0 && check_op_layout(at_start)) {
+  if (test.storage_offset > 0 && passes_without_offset(test)) {
     explanation.cause = fmt::format("the storage offset of {} elements is too large: with it, {}",
                                     test.storage_offset, explanation.cause);
   }
@@ -55,15 +61,14 @@ void find_cause(const Case& test, const Error& error, Explanation& explanation) 
   }
 }
 
-// `status` is that of the case's own op.
-std::string what_validator_does(const Case& test, const Result<TensorSpec>& status) {
-  if (test.op == Op::Validate) {
-    return status ? "accepts" : fmt::format("refuses: {}", status.error().reason);
-  }
-  Case validated = test;
-  if (test.op == Op::FromBlob || test.op == Op::View) validated.buffer_bytes.reset();
-  validated.op = Op::Validate;
-  return what_validator_does(validated, check_op_layout(validated));
+std::string verdict_of(const Result<TensorSpec>& status) {
+  return status ? "accepts" : "refuses: " + std::string(name_of(status.error().reason));
+}
+
+Case as_validated(Case test) {
+  if (test.op == Op::FromBlob || test.op == Op::View) test.buffer_bytes.reset();
+  test.op = Op::Validate;
+  return test;
 }
 
 bool has_wrapped_stride(const Case& test) {
@@ -99,29 +104,19 @@ std::string offset_warning(const Case& test, Api api) {
 
 }  // namespace
 
-Explanation explain(const Case& test, const Audience& audience) {
+Explanation diagnose(const Case& test, const Audience& audience) {
   Explanation explanation;
-  explanation.anatomy = anatomy_of(test);
   const auto status = check_op_layout(test);
-  if (!status) find_cause(test, status.error(), explanation);
-  const bool needs_no_fix =
-      status && audience.model_input == nullptr && !troubles_kernels(test, *status);
-  if (!needs_no_fix) explanation.fixes = suggest_fixes(test, explanation.anatomy, audience);
-  explanation.validator = what_validator_does(test, status);
-
-  Dims order = test.dim_order;
-  if (order.empty() && explanation.anatomy) {
-    order = explanation.anatomy->flaws.empty() ? order_by_strides(test.strides)
-                                               : explanation.anatomy->dim_order;
+  if (!status) {
+    explanation.anatomy = anatomy_of(test);
+    find_cause(test, status.error(), explanation);
+    return explanation;
   }
-  Layout dense;
-  if (resolve_layout({test.sizes, order}, Profile::Aten, checked_strides, dense)) {
-    explanation.dense_strides = dense.strides;
-  }
-
-  if (!status) return explanation;
-  if (explanation.anatomy && audience.model_input == nullptr && troubles_kernels(test, *status)) {
-    explanation.warnings.push_back(kernel_warning(test, status->layout, *explanation.anatomy));
+  if (audience.model_input == nullptr && troubles_kernels(test, *status)) {
+    explanation.anatomy = anatomy_of(test);
+    if (explanation.anatomy) {
+      explanation.warnings.push_back(kernel_warning(test, status->layout, *explanation.anatomy));
+    }
   }
   if (test.storage_offset > 0 && status->layout.numel > 0) {
     explanation.warnings.push_back(offset_warning(test, audience.api));
@@ -138,6 +133,32 @@ Explanation explain(const Case& test, const Audience& audience) {
     explanation.warnings.push_back(fmt::format(
         "it passes here, and fails on 32 bits (portable32): {}", on_32_bits.error().message()));
   }
+  return explanation;
+}
+
+void add_advice(const Case& test, const Audience& audience, Explanation& explanation) {
+  if (!explanation.anatomy) explanation.anatomy = anatomy_of(test);
+  const auto status = check_op_layout(test);
+  std::vector<Fix> fixes = suggest_fixes(test, status, explanation.anatomy, audience);
+  std::ranges::move(explanation.fixes, std::back_inserter(fixes));
+  explanation.fixes = std::move(fixes);
+  explanation.validator =
+      verdict_of(test.op == Op::Validate ? status : check_op_layout(as_validated(test)));
+
+  Dims order = test.dim_order;
+  if (order.empty() && explanation.anatomy) {
+    order = explanation.anatomy->flaws.empty() ? order_by_strides(test.strides)
+                                               : explanation.anatomy->dim_order;
+  }
+  Layout dense;
+  if (resolve_layout({test.sizes, order}, Profile::Aten, checked_strides, dense)) {
+    explanation.dense_strides = dense.strides;
+  }
+}
+
+Explanation explain(const Case& test, const Audience& audience) {
+  Explanation explanation = diagnose(test, audience);
+  add_advice(test, audience, explanation);
   return explanation;
 }
 

@@ -23,4 +23,9 @@ struct Explanation {
 
 Explanation explain(const Case& test, const Audience& audience = {});
 
+/// The first half of `explain`: the cause, the faulty dim and the warnings.
+Explanation diagnose(const Case& test, const Audience& audience);
+/// The second half, which costs more. Its fixes go before any that are there.
+void add_advice(const Case& test, const Audience& audience, Explanation& explanation);
+
 }  // namespace layoutcheck

@@ -213,10 +213,9 @@ bool troubles_kernels(const Case& test, const TensorSpec& spec) {
          (!is_exhaustive(spec.layout) || !is_conventional(spec.layout.dim_order));
 }
 
-std::vector<Fix> suggest_fixes(const Case& test, const std::optional<Anatomy>& anatomy,
+std::vector<Fix> suggest_fixes(const Case& test, const Result<TensorSpec>& status, const std::optional<Anatomy>& anatomy,
                                const Audience& audience) {
   Fixer fixer(test, audience);
-  const auto status = check_op_layout(test);
   if (status) {
     if (!anatomy || !test.then.empty()) return {};
     if (audience.model_input == nullptr) {

@@ -38,8 +38,8 @@ bool suits_model(const Case& test, const Audience& audience);
 bool troubles_kernels(const Case& test, const TensorSpec& spec);
 
 /// Fixes for a refused op, the likeliest first, or for an accepted one that a kernel or the model
-/// will not take. With a model, each of them suits it.
-std::vector<Fix> suggest_fixes(const Case& test, const std::optional<Anatomy>& anatomy,
+/// will not take. With a model, each of them suits it. `status` is from `check_op_layout`.
+std::vector<Fix> suggest_fixes(const Case& test, const Result<TensorSpec>& status, const std::optional<Anatomy>& anatomy,
                                const Audience& audience);
 
 }  // namespace layoutcheck

@@ -22,10 +22,10 @@ std::optional<std::expected<SavedCase, ReadError>> CaseReader::next() {
     }
   };
   try {
-    SavedCase saved;
-    read_case(JsonDocument(piece->text).root(), warn_once, saved);
-    saved.line = piece->line;
-    return saved;
+    std::optional<std::expected<SavedCase, ReadError>> read(std::in_place);
+    read_case(JsonDocument(piece->text).root(), warn_once, **read);
+    (*read)->line = piece->line;
+    return read;
   } catch (const JsonSyntaxError& error) {
     const auto read = std::string_view(piece->text).substr(0, error.offset);
     return std::unexpected(ReadError{piece->line + std::ranges::count(read, '\n'), error.what()});

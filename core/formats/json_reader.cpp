@@ -255,6 +255,7 @@ JsonMembers::JsonMembers(const Json& object, const JsonKeys& keys, const Unknown
       throw InputError(fmt::format("the key {} is given twice", quote(typed)));
     }
     entries_.at(slot) = {key, &member};
+    present_ |= bit_of(*key);
   }
 }
 

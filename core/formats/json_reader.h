@@ -134,7 +134,16 @@ class JsonMembers {
   };
   static constexpr std::size_t kMostKeys = 32;
 
-  const Json::Member* find(std::string_view key) const {
+  // Most keys that are asked for are absent, and one bit of `present_` shows that.
+  static constexpr std::uint64_t bit_of(std::string_view key) {
+    return std::uint64_t{1} << (((5 * key.size()) + key.front() + (3 * key.back())) % 64);
+  }
+
+  [[gnu::always_inline]] const Json::Member* find(std::string_view key) const {
+    return (present_ & bit_of(key)) == 0 ? nullptr : search(key);
+  }
+
+  const Json::Member* search(std::string_view key) const {
     for (const Entry& entry : std::span(entries_).first(size_)) {
       if (*entry.key == key) return entry.member;
     }
@@ -143,6 +152,7 @@ class JsonMembers {
 
   std::array<Entry, kMostKeys> entries_;
   std::size_t size_ = 0;
+  std::uint64_t present_ = 0;
 };
 
 }  // namespace layoutcheck

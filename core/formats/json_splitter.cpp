@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <string_view>
 #include <utility>
 
@@ -11,6 +13,8 @@ namespace layoutcheck {
 namespace {
 
 constexpr int kEnd = std::char_traits<char>::eof();
+constexpr std::streamsize kBufferBytes = 8192;
+static_assert(kBufferBytes <= kMaxCaseBytes);
 
 bool is_blank(int letter) {
   return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
@@ -24,12 +28,48 @@ bool expects_object(std::string_view text, char last_token) {
           text.ends_with("\"then\":[\n") || text.ends_with("\"expect\":\n"));
 }
 
+// The length of the object that `text` starts with, if it is within the limits and has no line
+// break, escape or comment. Nearly every line of JSON Lines is like that, and needs no more care.
+std::optional<std::size_t> length_if_plain(std::string_view text) {
+  constexpr int kNotPlain = 2;
+  static constexpr auto kDepthChange = [] {
+    std::array<std::int8_t, 256> change{};
+    change['{'] = change['['] = 1;
+    change['}'] = change[']'] = -1;
+    change['\n'] = change['\r'] = change['\\'] = change['/'] = kNotPlain;
+    return change;
+  }();
+  bool in_string = false;
+  std::size_t depth = 0;
+  for (std::size_t length = 0; const unsigned char letter : text) {
+    if (kDepthChange[letter] == kNotPlain) break;
+    ++length;
+    in_string ^= letter == '"';
+    depth += in_string ? 0 : kDepthChange[letter];
+    if (depth == 0) return length;
+    if (depth > kMaxNesting) break;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 JsonSplitter::JsonSplitter(std::istream& input) : input_(*input.rdbuf()) {}
 
+int JsonSplitter::peek() {
+  if (taken_ == buffer_.size()) [[unlikely]] {
+    if (input_.sgetc() == kEnd) return kEnd;
+    // Only what has arrived, so that a case on a pipe is answered at once.
+    buffer_.resize(std::clamp<std::streamsize>(input_.in_avail(), 1, kBufferBytes));
+    buffer_.resize(input_.sgetn(buffer_.data(), std::ssize(buffer_)));
+    taken_ = 0;
+  }
+  return static_cast<unsigned char>(buffer_[taken_]);
+}
+
 int JsonSplitter::take() {
-  const int letter = input_.sbumpc();
+  const int letter = peek();
+  if (letter != kEnd) ++taken_;
   at_line_start_ = letter == '\n' || (letter == '\r' && peek() != '\n');
   if (at_line_start_) ++line_;
   return letter;
@@ -65,7 +105,7 @@ JsonPiece JsonSplitter::give_up(std::int64_t line, std::string cause) {
 bool JsonSplitter::take_string(JsonPiece& piece) {
   for (bool escaped = false; piece.text.size() <= kMaxCaseBytes;) {
     if (peek() == kEnd || peek() == '\n' || peek() == '\r') return false;
-    const auto letter = static_cast<char>(input_.sbumpc());
+    const auto letter = static_cast<char>(take());
     piece.text.push_back(letter);
     if (letter == '"' && !escaped) break;
     escaped = letter == '\\' && !escaped;
@@ -76,7 +116,12 @@ bool JsonSplitter::take_string(JsonPiece& piece) {
 JsonPiece JsonSplitter::take_object() {
   JsonPiece piece{.line = line_};
   std::string& text = piece.text;
-  text.reserve(256);
+  if (const auto length = length_if_plain(std::string_view(buffer_).substr(taken_))) {
+    text.assign(buffer_, taken_, *length);
+    taken_ += *length;
+    at_line_start_ = false;
+    return piece;
+  }
   std::size_t last_token = 0;
   std::size_t depth = 0;
   do {

@@ -25,7 +25,7 @@ class JsonSplitter {
   std::optional<JsonPiece> next();
 
  private:
-  int peek() { return input_.sgetc(); }
+  int peek();
   int take();
   /// After a '/'. False if no whole comment follows.
   bool skip_comment();
@@ -35,6 +35,8 @@ class JsonSplitter {
   JsonPiece give_up(std::int64_t line, std::string cause);
 
   std::streambuf& input_;
+  std::string buffer_;
+  std::size_t taken_ = 0;  // Of `buffer_`.
   std::int64_t line_ = 1;
   bool at_line_start_ = true;
   std::optional<std::int64_t> array_line_;  // Set inside a top-level array.

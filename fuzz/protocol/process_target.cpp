@@ -36,17 +36,18 @@ void append_request(std::string& text, const Job& job, const OperatorCall* previ
 // it again.
 class ProcessTarget::RecentAnswers {
  public:
-  /// The outcome must stay as it is until the last call of this.
-  std::expected<void, std::string> parse(std::string_view line, Outcome& outcome) {
+  /// The job's outcome must stay as it is until the last call of this.
+  std::expected<void, std::string> parse(std::string_view line, const Job& job) {
+    if (job.call == nullptr) return parse_outcome(line, *job.outcome);
     const auto* const seen = std::ranges::find(answers_, line, &Answer::line);
     if (seen != answers_.end()) {
-      outcome = *seen->outcome;
+      *job.outcome = *seen->outcome;
       return {};
     }
     Answer& oldest = answers_[count_++ % answers_.size()];
     oldest.line = line;
-    oldest.outcome = &outcome;
-    return parse_outcome(line, outcome);
+    oldest.outcome = job.outcome;
+    return parse_outcome(line, *job.outcome);
   }
 
  private:
@@ -70,8 +71,7 @@ void ProcessTarget::take_answers(std::span<const Job> jobs, std::size_t searched
        start = end + 1) {
     const std::string_view line = std::string_view(output).substr(start, end - start);
     if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
-    const auto outcome = recent.parse(
-        line, progress.answered < jobs.size() ? *jobs[progress.answered].outcome : surplus);
+    const auto outcome = progress.answered < jobs.size() ? recent.parse(line, jobs[progress.answered]) : parse_outcome(line, surplus);
     if (!outcome) {
       // Half a line before a crash is the crash's doing.
       if (child_->has_finished() && end + 1 == output.size()) break;

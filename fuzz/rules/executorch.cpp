@@ -21,7 +21,7 @@ bool can_be_passed(const auto& call, Profile profile) {
          std::ranges::all_of(call.dim_order, std::in_range<std::uint8_t, std::int64_t>);
 }
 
-// The check that the rules make here and ExecuTorch lacks, as docs/executorch.md lists them.
+// The check that the rules make here and ExecuTorch lacks, as docs/defects.md lists them.
 std::optional<std::string_view> missing_check(const Case& test, const Outcome& refusal,
                                               const RulesTrace& trace) {
   if (trace.refused_values && test.op == Op::Randint && refusal.reason == Reason::ValueRange) {

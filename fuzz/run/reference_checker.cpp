@@ -37,8 +37,8 @@ Grade grade_extension(const Outcome& actual, Outcome extended) {
   return {.checked = true, .difference = Difference::BeyondPyTorch};
 }
 
-// Orders jobs so that those of one op, rank and form are adjacent. They take the same branches, and
-// mispredicted branches are most of what a small case costs.
+// Orders jobs so that those of one op, rank and form are adjacent. They take the same branches, so
+// the processor predicts more of them.
 void group_alike(std::span<const Job> jobs, std::vector<std::uint32_t>& order) {
   constexpr std::size_t kRanks = 8;
   const auto group_of = [](const Case& test) {

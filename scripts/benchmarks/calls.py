@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from tables import print_rates
 
 ROUNDS = 3
 # Python has only ATen's operators.
@@ -98,9 +99,7 @@ def without_overload(call: str | bytes) -> str:
 
 def print_row(what: str, beside: str, rounds: list[tuple[float, float]], aim: float) -> None:
     ours, theirs = map(statistics.median, zip(*rounds))
-    ratio = ours / theirs
-    verdict = f"{aim}" if ratio >= aim else f"{aim}, missed"
-    print(f"| {what} | {ours:,.0f} | {beside} | {theirs:,.0f} | {ratio:.2f} | {verdict} |")
+    print_rates(what, ours, beside, theirs, aim)
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import python_peers
+from tables import print_rates
 
 ROUNDS = 5
 LAYOUTS = ["--ops=validate,from_blob"]
@@ -96,13 +97,4 @@ processors = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text(
 print(len(processors), "x", *set(processors), "|", output_of("layoutcheck", "--version"))
 print("| measure | a second | beside | a second | ratio | aim |\n|---|--:|---|--:|--:|--:|")
 for what, ours, beside, theirs, aim in ROWS:
-    ratio = rate[ours] / rate[theirs]
-    cells = [
-        what,
-        f"{rate[ours]:,.0f}",
-        beside,
-        f"{rate[theirs]:,.0f}",
-        f"{ratio:,.2f}",
-        f"{aim:,}",
-    ]
-    print("|", " | ".join(cells) + (" |" if ratio >= aim else ", missed |"))
+    print_rates(what, rate[ours], beside, rate[theirs], aim)

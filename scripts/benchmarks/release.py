@@ -9,6 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from tables import ratio_and_aim
+
 ROOT = Path(__file__).parents[2]
 RELEASE = "f40cd6c"
 LINES = 1_000_000
@@ -68,12 +70,11 @@ def main() -> None:
     print("\n| measure | now | 0.1.0 | ratio | aim |\n|---|--:|--:|--:|--:|")
     print(
         f"| `check` on {LINES:,} JSON lines, lines a second | {LINES / now:,.0f} |",
-        f"{LINES / then:,.0f} | {then / now:.2f} | 3{'' if then / now >= 3 else ', missed'} |",
+        f"{LINES / then:,.0f} |", ratio_and_aim(then / now, 3),
     )
-    ratio = set_up[0] / set_up[1]
     print(
         f"| the first `scripts/run fuzz`, CPU seconds | {set_up[0]:.0f} | {set_up[1]:.0f} |",
-        f"{ratio:.2f} | at most 0.8{'' if ratio <= 0.8 else ', missed'} |",
+        ratio_and_aim(set_up[0] / set_up[1], 0.8, at_most=True),
     )
 
 

@@ -83,15 +83,17 @@ class Check {
     const auto needs_detail = [&](const CheckReport& report) {
       return report.may_show_detail(result);
     };
-    if (std::ranges::any_of(reports_, needs_detail)) inspector_->add_detail(result);
+    if (std::ranges::any_of(reports_, needs_detail)) inspector_->add_detail(placed.saved, result);
     return result;
   }
 
+  void check_case(const PlacedCase& placed, const Pasted* pasted = nullptr) {
+    const CheckResult result = inspect(placed, pasted);
+    for (CheckReport& report : reports_) report.add(result);
+  }
+
   void check_inputs() {
-    const auto on_case = [&](const PlacedCase& placed) {
-      const CheckResult result = inspect(placed);
-      for (CheckReport& report : reports_) report.add(result);
-    };
+    const auto on_case = [&](const PlacedCase& placed) { check_case(placed); };
     if (!options_.typed_case.empty()) {
       const auto saved = parse_case(options_.typed_case);
       if (!saved) throw InputError(saved.error().cause);
@@ -117,10 +119,7 @@ class Check {
   void check_pasted(const Pasted& pasted, Origin origin) {
     if (pasted.layout) {
       origin.name = pasted.layout->name;
-      return inputs_.deliver({*pasted.layout, origin}, [&](const PlacedCase& placed) {
-        const CheckResult result = inspect(placed, &pasted);
-        for (CheckReport& report : reports_) report.add(result);
-      });
+      return inputs_.deliver({*pasted.layout, origin}, [&](const PlacedCase& placed) { check_case(placed, &pasted); });
     }
     MessageResult result{std::move(origin), pasted, {}};
     if (pasted.instruction && model_input_) {

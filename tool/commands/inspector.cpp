@@ -13,16 +13,12 @@ namespace layoutcheck {
 namespace {
 
 // No target can be given such a layout, so none is asked.
-CheckResult refuse_misaligned(const PlacedCase& placed, const Case& test,
-                              const Audience& audience) {
+CheckResult refuse_misaligned(const PlacedCase& placed, const Case& test) {
   CheckResult result{.origin = placed.origin, .is_misaligned = true};
   result.case_run = {.test = test, .grade = {.checked = true}};
   result.case_run.actual.reject(0, Reason::StrideMismatch);
   result.pytorch = {.verdict = Verdict::Reject, .step = 0};
   result.explanation.cause = placed.saved.spelling.misalignment;
-  if (auto fix = fix_for_misalignment(test, audience); fix && suits_model(fix->fixed, audience)) {
-    result.explanation.fixes.push_back(std::move(*fix));
-  }
   return result;
 }
 
@@ -56,7 +52,7 @@ CheckResult Inspector::inspect(const PlacedCase& placed, const Pasted* pasted) {
   const Audience audience = audience_of(placed.saved);
   CheckResult result = placed.saved.spelling.misalignment.empty()
                            ? inspect_layout(placed, test, audience)
-                           : refuse_misaligned(placed, test, audience);
+                           : refuse_misaligned(placed, test);
   std::vector<std::string>& warnings = result.explanation.warnings;
   if (model_input_ != nullptr && !result.explanation.cause.empty()) {
     result.faults = other_faults_for(model_input_->tensor(), test);
@@ -92,9 +88,17 @@ CheckResult Inspector::inspect(const PlacedCase& placed, const Pasted* pasted) {
   return result;
 }
 
-void Inspector::add_detail(CheckResult& result) {
-  if (result.case_run.call() != nullptr || result.is_misaligned) return;
+void Inspector::add_detail(const SavedCase& saved, CheckResult& result) {
+  if (saved.call) return;
   const Case& test = result.case_run.tensor_case();
+  const Audience audience = audience_of(saved);
+  if (result.is_misaligned) {
+  if (auto fix = fix_for_misalignment(test, audience); fix && suits_model(fix->fixed, audience)) {
+    result.explanation.fixes.push_back(std::move(*fix));
+  }
+    return;
+  }
+  add_advice(test, audience, result.explanation);
   pytorch_.run(test, DataUse::None, &result.pytorch);
   if (test.profile != Profile::PyTorch) {
     result.executorch = executorch_behaviour(test, pytorch_, rules_);
@@ -106,7 +110,7 @@ CheckResult Inspector::inspect_layout(const PlacedCase& placed, const Case& test
   CheckResult result{.origin = placed.origin,
                      .case_run = checker_->check_one(
                          test, needs_elements(placed.saved.expect, checker_->is_outside())),
-                     .explanation = explain(test, audience)};
+                     .explanation = diagnose(test, audience)};
   const Outcome& actual = result.case_run.actual;
   if (actual.verdict == Verdict::Unsupported) {
     if (!actual.message.empty()) result.explanation.warnings.push_back(actual.message);

@@ -16,8 +16,8 @@ class Inspector {
 
   /// `pasted` is the text that the case was read from, if any.
   CheckResult inspect(const PlacedCase& placed, const Pasted* pasted = nullptr);
-  /// Adds what PyTorch and ExecuTorch do with the layout, which most lines of a long report omit.
-  void add_detail(CheckResult& result);
+  /// Adds the fixes and what each library does, which most lines of a long report omit.
+  void add_detail(const SavedCase& saved, CheckResult& result);
   Trouble end_target() { return checker_->take_trouble(true); }
 
  private:

@@ -96,6 +96,7 @@ void Run::announce(const std::string& line) const {
 }
 
 void Run::replay(const std::vector<std::string>& paths, bool holds_to_expect) {
+  summary_.cases_are_saved = true;
   std::vector<PlacedCase> batch;
   std::uint64_t index = 0;
   const auto refuse = std::bind_front(&Inputs::refuse, &inputs_);

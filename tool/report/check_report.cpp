@@ -31,7 +31,7 @@ std::string verdict_of(const CheckResult& result) {
   std::string text(name_of(outcome.verdict.value_or(Verdict::Skipped)));
   if (outcome.verdict == Verdict::Accept || outcome.verdict == Verdict::Reject) text += "ed";
   if (outcome.step.value_or(0) > 0) text += fmt::format(" at step {}", outcome.step.value_or(0));
-  if (outcome.reason) text += fmt::format(": {}", *outcome.reason);
+  if (outcome.reason) text.append(": ").append(name_of(*outcome.reason));
   if (outcome.verdict == Verdict::Reject && !result.fails) text += ", as expected";
   if (result.fit) {
     text += !result.fit->problems.empty() ? ", but the model will not work with it"
@@ -112,7 +112,7 @@ bool CheckReport::deserves_detail(const CheckResult& result) const {
 }
 
 bool CheckReport::may_show_detail(const CheckResult& result) const {
-  return out_.format() == Format::Json || tally_.cases == 0 || deserves_detail(result);
+  return out_.format() == Format::Json || out_.format() == Format::Markdown || tally_.cases == 0 || deserves_detail(result);
 }
 
 void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
@@ -128,10 +128,12 @@ void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
   const bool has_warning = result.case_run.grade.hazard || !result.explanation.warnings.empty() ||
                            (result.fit && !result.fit->doubts.empty());
   const Tone tone = result.fails ? Tone::Bad : has_warning ? Tone::Warning : Tone::Good;
-  out_.write(fmt::format(FMT_COMPILE("{}: {}{}[{}] in {}: {}\n"),
-                         printable(title_of(result.origin)), test.dtype ? name_of(*test.dtype) : "",
-                         test.dtype ? " " : "", fmt::join(test.sizes, ", "), name_of(test.profile),
-                         paint(tone, verdict_of(result))));
+  fmt::memory_buffer heading;
+  fmt::format_to(fmt::appender(heading), FMT_COMPILE("{}: {}{}[{}] in {}: {}\n"),
+                 printable(title_of(result.origin)), test.dtype ? name_of(*test.dtype) : "",
+                 test.dtype ? " " : "", fmt::join(test.sizes, ", "), name_of(test.profile),
+                 paint(tone, verdict_of(result)));
+  out_.write({heading.data(), heading.size()});
   if (in_detail || deserves_detail(result)) {
     out_.write(layout_detail(result, options_.map, true) + '\n');
   } else {

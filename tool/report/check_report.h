@@ -42,7 +42,7 @@ class CheckReport {
   CheckReport(const Options& options, Output& out)
       : options_(options), out_(out), ci_(CiReport::for_output(out, options.command)) {}
 
-  /// Whether `add` may read the result's `pytorch` and `executorch`.
+  /// Whether `add` may read what `Inspector::add_detail` adds.
   bool may_show_detail(const CheckResult& result) const;
   void add(const CheckResult& result);
   void add(const MessageResult& result);

@@ -9,42 +9,51 @@
 namespace layoutcheck {
 namespace {
 
-void append_right_aligned(std::string& row, std::string_view cell, std::size_t width) {
-  row.append(2 + width - std::min(width, cell.size()), ' ').append(cell);
-}
-
-void append_entry(std::string& row, const Dims& values, std::size_t dim, std::size_t width) {
-  append_right_aligned(row, dim < values.size() ? fmt::format_int(values[dim]).c_str() : "-",
-                       width);
-}
-
-void append_dim_table(std::string& table, const Case& test, const Explanation& explanation,
+// Each row starts blank, and its cells are then copied to their places.
+void append_dim_table(std::string& text, const Case& test, const Explanation& explanation,
                       bool in_colour) {
   if (test.sizes.empty() || test.sizes.size() > 2 * kMaxRank) return;
   std::size_t width = 8;
   for (const Dims* const column : {&test.sizes, &test.strides, &explanation.dense_strides}) {
-    for (const std::int64_t value : *column) width = std::max(width, fmt::format_int(value).size());
+    for (const std::int64_t value : *column) {
+      if (value < -999'999 || value > 999'999) width = std::max(width, fmt::format_int(value).size());
+    }
   }
-  table += "  dim";
-  for (const char* const title : {"size", "stride", test.keeps_strides() ? "dense" : "expected"}) {
-    append_right_aligned(table, title, width);
-  }
-  table += '\n';
-  for (std::size_t dim = 0; dim < test.sizes.size(); ++dim) {
-    const std::size_t start = table.size();
-    append_right_aligned(table, fmt::format_int(dim).c_str(), 3);
-    append_entry(table, test.sizes, dim, width);
-    append_entry(table, test.strides, dim, width);
+  constexpr std::size_t kDimWidth = 5;
+  const auto start_row = [&] { text.append(kDimWidth + (3 * (width + 2)), ' '); };
+  // Right-aligned. Column 0 is the dim's.
+  const auto set_cell = [&](std::size_t column, std::string_view cell) {
+    cell.copy(&text[text.size() - ((3 - column) * (width + 2)) - cell.size()], cell.size());
+  };
+  const auto set_number = [&](std::size_t column, std::int64_t number) {
+    const fmt::format_int digits(number);
+    set_cell(column, {digits.data(), digits.size()});
+  };
+  const auto set_entry = [&](std::size_t column, const Dims& values, std::size_t dim) {
+    dim < values.size() ? set_number(column, values[dim]) : set_cell(column, "-");
+  };
+  start_row();
+  set_cell(0, "dim");
+  set_cell(1, "size");
+  set_cell(2, "stride");
+  set_cell(3, test.keeps_strides() ? "dense" : "expected");
+  text += '\n';
+  for (std::int64_t dim = 0; dim < std::ssize(test.sizes); ++dim) {
+    const std::size_t start = text.size();
+    start_row();
+    set_number(0, dim);
+    set_entry(1, test.sizes, dim);
+    set_entry(2, test.strides, dim);
     if (test.sizes[dim] == 1 && !test.strides.empty()) {
-      append_right_aligned(table, "any", width);
+      set_cell(3, "any");
     } else {
-      append_entry(table, explanation.dense_strides, dim, width);
+      set_entry(3, explanation.dense_strides, dim);
     }
-    if (explanation.faulty_dim == static_cast<std::int64_t>(dim)) {
-      table += "  <- here";
-      if (in_colour) table = table.substr(0, start) + paint(Tone::Bad, table.substr(start));
+    if (explanation.faulty_dim == dim) {
+      text += "  <- here";
+      if (in_colour) text.replace(start, std::string::npos, paint(Tone::Bad, std::string_view(text).substr(start)));
     }
-    table += '\n';
+    text += '\n';
   }
 }
 

@@ -24,7 +24,9 @@ class Output {
   bool is_stdout() const { return !spool_; }
   template <class... Values>
   void print(fmt::format_string<Values...> pattern, Values&&... values) {
-    write(fmt::format(pattern, std::forward<Values>(values)...));
+    fmt::memory_buffer text;
+    fmt::format_to(fmt::appender(text), pattern, std::forward<Values>(values)...);
+    write({text.data(), text.size()});
   }
   /// A file gets the text without its colours.
   void write(std::string_view text);

@@ -20,8 +20,7 @@ void warn_of_little_compared(const RunSummary& summary, std::vector<Warning>& wa
   const Tally& tally = summary.tally;
   const Counts<Field>& compared = tally.compared;
   // Each saved case is there for a reason, so even one that is not graded matters.
-  const bool cases_are_saved = !summary.seed && !summary.sweep_size;
-  if (tally.checked() > 0 && (cases_are_saved ? 1 : 2) * tally.checked() < tally.cases) {
+  if (tally.checked() > 0 && (summary.cases_are_saved ? 1 : 2) * tally.checked() < tally.cases) {
     warnings.push_back({"few cases graded",
                         fmt::format("only {} of {} were graded: the rest were declined or skipped",
                                     with_commas(tally.checked()), counted(tally.cases, "case"))});

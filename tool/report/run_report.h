@@ -16,6 +16,7 @@ namespace layoutcheck {
 
 /// The end of a `fuzz`, `sweep`, `replay`, `shrink` or `roundtrip`.
 struct RunSummary {
+  bool cases_are_saved = false;  ///< They were read from files, and not generated.
   std::optional<std::uint64_t> seed;
   std::string space;                        ///< Of a sweep.
   std::optional<std::uint64_t> sweep_size;  ///< Of this shard.

@@ -1,6 +1,5 @@
 #include "tool/report/terminal.h"
 
-#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -18,6 +17,11 @@ void append_printable(std::string& shown, std::string_view text, std::string_vie
     return (code < ' ' && code != '\t') || code == 0x7F;
   };
   while (text.ends_with('\n')) text.remove_suffix(1);
+  // Counting, unlike searching, compiles to vector instructions.
+  if (std::ranges::count_if(text, is_control) == 0) {
+    shown += text;
+    return;
+  }
   while (true) {
     const auto plain =
         static_cast<std::size_t>(std::ranges::find_if(text, is_control) - text.begin());
@@ -48,8 +52,8 @@ std::string printable(std::string_view text, std::string_view indent) {
 void append_detail_row(std::string& rows, std::string_view label, std::string_view text) {
   constexpr std::string_view kIndent = "              ";
   const std::size_t start = rows.size();
-  rows.append("  ").append(label).append(" ");
-  rows.resize(std::max(rows.size(), start + kIndent.size()), ' ');
+  rows.append(std::max(label.size() + 3, kIndent.size()), ' ');
+  label.copy(&rows[start + 2], label.size());
   append_printable(rows, text, kIndent);
   rows += '\n';
 }
@@ -68,12 +72,11 @@ std::string shell_word(std::string_view text) {
 }
 
 std::string place_of(const Origin& origin) {
-  return origin.line > 0 ? fmt::format(FMT_COMPILE("{}:{}"), origin.file, origin.line)
-                         : origin.file;
+  return origin.line > 0 ? fmt::format("{}:{}", origin.file, origin.line) : origin.file;
 }
 
 std::string with_commas(std::uint64_t number) {
-  return fmt::format("{}", fmt::group_digits(number));
+  return number < 1000 ? fmt::to_string(number) : fmt::format("{}", fmt::group_digits(number));
 }
 
 std::string counted(std::uint64_t number, std::string_view noun) {

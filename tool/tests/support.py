@@ -48,6 +48,14 @@ def compiled_output(source):
     return output_of(["./a.out"])
 
 
+def pattern_of(shown):
+    """What a page's output stands for: `...` is any text, and a line of only that is any lines."""
+    parts = re.split(r"(?m)(^ *\.\.\.\n|\.\.\.)", shown.strip() + "\n")
+    parts[::2] = map(re.escape, parts[::2])
+    parts[1::2] = (".*" if dots == "..." else r"(?:[^\n]*\n)*" for dots in parts[1::2])
+    return "".join(parts)
+
+
 def counts_of(summary):
     """A run's summary, without what may differ between equal runs."""
     return {key: value for key, value in summary.items() if key != "seconds"}
@@ -71,7 +79,7 @@ class CommandTest(unittest.TestCase):
     def follow(self, page):
         """Saves each file that a page says to, and holds each console example to what it shows.
 
-        In the output shown, `...` stands for any text. Returns how many commands there were.
+        Returns how many commands there were.
         """
         block = r"(?ms)(?:Save this as `([^`]+)`:\n\n)?^```(\w*)\n(.*?)^```"
         count = 0
@@ -80,9 +88,9 @@ class CommandTest(unittest.TestCase):
                 Path(name).write_text(text)
             for example in re.split(r"(?m)^\$ ", text)[1:] if language == "console" else []:
                 command, _, shown = example.partition("\n")
-                pattern = ".*".join(map(re.escape, re.split(r" *\.\.\.\n?", shown.strip())))
-                printed = output_of(command, shell=True).strip()
-                self.assertRegex(printed, rf"(?s)\A{pattern}\Z", f"{page.name}: {command}")
+                with self.subTest(page=page.name, command=command):
+                    printed = output_of(command, shell=True).strip() + "\n"
+                    self.assertRegex(printed, rf"(?s)\A{pattern_of(shown)}\Z")
                 count += 1
         return count
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import jsonschema
-from support import ROOT, TESTDATA, CommandTest, blocks, compiled_output, json_lines, output_of
+from support import ROOT, TESTDATA, CommandTest, blocks, compiled_output, json_lines, output_of, pattern_of
 
 REFERENCE = sorted((ROOT / "docs").glob("*.md"))
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -41,8 +41,7 @@ class Examples(CommandTest):
         page = ROOT / "docs/python.md"
         failing, *passing = blocks(page, "python")
         (shown,) = blocks(page, "text")
-        pattern = ".*".join(map(re.escape, shown.strip().split("...")))
-        self.assertRegex(output_of([sys.executable, "-c", failing]), f"(?s){pattern}")
+        self.assertRegex(output_of([sys.executable, "-c", failing]), f"(?s){pattern_of(shown)}")
         program = failing.rsplit("\n", 2)[0] + "".join(passing)
         self.assertNotIn("Traceback", output_of([sys.executable, "-c", program]))
         self.assertIn("python::scale", self.call("check", "scale.json", status=3).stdout)
