@@ -55,7 +55,8 @@ layoutcheck_test(core_test
   USES layoutcheck::core)
 layoutcheck_test(no_heap_test SOURCES tensor/no_heap_test.cpp USES layoutcheck::core)
 layoutcheck_test(formats_test
-  SOURCES formats/case_reader_test.cpp formats/pte_reader_test.cpp formats/spellings_test.cpp
+  SOURCES formats/case_reader_test.cpp formats/json_splitter_test.cpp formats/pte_reader_test.cpp
+          formats/spellings_test.cpp
   USES layoutcheck_pte layoutcheck_core_target layoutcheck_generate)
 layoutcheck_test(explain_test SOURCES explain/explanation_test.cpp explain/memory_plan_test.cpp explain/model_input_test.cpp
   USES layoutcheck_explain layoutcheck_core_target layoutcheck_generate)

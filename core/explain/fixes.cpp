@@ -213,8 +213,8 @@ bool troubles_kernels(const Case& test, const TensorSpec& spec) {
          (!is_exhaustive(spec.layout) || !is_conventional(spec.layout.dim_order));
 }
 
-std::vector<Fix> suggest_fixes(const Case& test, const Result<TensorSpec>& status, const std::optional<Anatomy>& anatomy,
-                               const Audience& audience) {
+std::vector<Fix> suggest_fixes(const Case& test, const Result<TensorSpec>& status,
+                               const std::optional<Anatomy>& anatomy, const Audience& audience) {
   Fixer fixer(test, audience);
   if (status) {
     if (!anatomy || !test.then.empty()) return {};

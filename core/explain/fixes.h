@@ -39,7 +39,7 @@ bool troubles_kernels(const Case& test, const TensorSpec& spec);
 
 /// Fixes for a refused op, the likeliest first, or for an accepted one that a kernel or the model
 /// will not take. With a model, each of them suits it. `status` is from `check_op_layout`.
-std::vector<Fix> suggest_fixes(const Case& test, const Result<TensorSpec>& status, const std::optional<Anatomy>& anatomy,
-                               const Audience& audience);
+std::vector<Fix> suggest_fixes(const Case& test, const Result<TensorSpec>& status,
+                               const std::optional<Anatomy>& anatomy, const Audience& audience);
 
 }  // namespace layoutcheck

@@ -215,9 +215,10 @@ void read_json(const Json& value, CallResult& out) {
     const std::string_view text = json_text(data);
     out.data.resize(text.size() / 2);
     // Without branches, as most of a call's traffic is these digits.
-    const auto digit = [&](std::size_t i) { return (text[i] & 15) + (9 * (text[i] >> 6 & 1)); };
-    for (std::size_t i = 0; i < out.data.size(); ++i) {
-      out.data[i] = static_cast<std::byte>((digit(2 * i) * 16) + digit((2 * i) + 1));
+    const auto digit = [](char letter) { return (letter & 15) + (9 * (letter >> 6 & 1)); };
+    for (const char* pair = text.data(); std::byte& byte : out.data) {
+      byte = static_cast<std::byte>((digit(pair[0]) * 16) + digit(pair[1]));
+      pair += 2;
     }
   };
   if (!members.read("sizes", out.sizes) || !members.read("dtype", out.dtype) ||

@@ -62,9 +62,14 @@ void append_json(std::string& out, const CallResult& result) {
   const std::size_t start = out.size();
   out.resize(start + (2 * result.data.size()));
   char* digits = out.data() + start;
+  // Without a table, so that it compiles to vector instructions.
+  const auto digit = [](std::byte half) {
+    const auto value = std::to_integer<char>(half);
+    return static_cast<char>(value + (value < 10 ? '0' : 'a' - 10));
+  };
   for (const std::byte byte : result.data) {
-    *digits++ = "0123456789abcdef"[std::to_integer<int>(byte) >> 4];
-    *digits++ = "0123456789abcdef"[std::to_integer<int>(byte) & 15];
+    *digits++ = digit(byte >> 4);
+    *digits++ = digit(byte & std::byte{15});
   }
   out += '"';
 }

@@ -190,14 +190,15 @@ std::vector<const Operator*> aten_operators() {
   return operators;
 }
 
-bool matches_glob(std::string_view name, const std::string& glob) {
+std::array<std::string_view, 4> spellings_of(std::string_view name) {
   const std::string_view bare = name.substr(name.rfind(':') + 1);
-  const bool is_plain = glob.find_first_of("*?[\\") == std::string::npos;
-  return std::ranges::any_of(
-      std::array{name, bare, name.substr(0, name.find('.')), bare.substr(0, bare.find('.'))},
-      [&](std::string_view form) {
-        return is_plain ? form == glob : fnmatch(glob.c_str(), std::string(form).c_str(), 0) == 0;
-      });
+  return {name, bare, name.substr(0, name.find('.')), bare.substr(0, bare.find('.'))};
+}
+
+bool matches_glob(std::string_view name, const std::string& glob) {
+  return std::ranges::any_of(spellings_of(name), [&](std::string_view spelling) {
+    return fnmatch(glob.c_str(), std::string(spelling).c_str(), 0) == 0;
+  });
 }
 
 void bind_arguments(OperatorCall& call) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -44,7 +45,10 @@ std::vector<const Operator*> users_operators();
 /// ATen's operators, by name.
 std::vector<const Operator*> aten_operators();
 
-/// Whether the name, with or without its namespace and overload, matches a shell pattern.
+/// An operator's name, with and without its namespace and its overload.
+std::array<std::string_view, 4> spellings_of(std::string_view name);
+
+/// Whether a spelling of the name matches a shell pattern.
 bool matches_glob(std::string_view name, const std::string& glob);
 
 /// Checks a call against its operator's schema, adds the arguments that have defaults, and puts

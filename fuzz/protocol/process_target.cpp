@@ -71,7 +71,9 @@ void ProcessTarget::take_answers(std::span<const Job> jobs, std::size_t searched
        start = end + 1) {
     const std::string_view line = std::string_view(output).substr(start, end - start);
     if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
-    const auto outcome = progress.answered < jobs.size() ? recent.parse(line, jobs[progress.answered]) : parse_outcome(line, surplus);
+    const auto outcome = progress.answered < jobs.size()
+                             ? recent.parse(line, jobs[progress.answered])
+                             : parse_outcome(line, surplus);
     if (!outcome) {
       // Half a line before a crash is the crash's doing.
       if (child_->has_finished() && end + 1 == output.size()) break;

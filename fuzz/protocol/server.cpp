@@ -10,12 +10,18 @@ namespace layoutcheck {
 
 void serve(Target& target, std::int64_t max_bytes, std::istream& input, std::ostream& output) {
   std::string line;
-  std::string answer;
+  // A stream passes each long answer straight to the pipe, which wakes the reader every time.
+  constexpr std::size_t kMostBytesHeld = 32768;
+  std::string answers;
+  const auto send_answers = [&] {
+    output << answers << std::flush;
+    answers.clear();
+  };
   SavedCase request;
   Outcome outcome;
   input.tie(nullptr);
   while (output) {
-    if (input.rdbuf()->in_avail() <= 0) output.flush();
+    if (answers.size() > kMostBytesHeld || input.rdbuf()->in_avail() <= 0) send_answers();
     if (!std::getline(input, line)) break;
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
     if (const auto read = parse_request(line, request); !read) {
@@ -34,11 +40,10 @@ void serve(Target& target, std::int64_t max_bytes, std::istream& input, std::ost
       const Job job{&request.test, data, &outcome};
       target.run({&job, 1});
     }
-    answer.clear();
-    append_json(answer, outcome);
-    output << answer << '\n';
+    append_json(answers, outcome);
+    answers += '\n';
   }
-  output.flush();
+  send_answers();
 }
 
 }  // namespace layoutcheck

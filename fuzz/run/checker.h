@@ -52,7 +52,7 @@ class Checker {
                          const std::function<bool()>& keep_going);
 
   /// How many cases to give `check` at once. In this process, as many as stay in the cache.
-  virtual std::size_t batch_size() const { return is_outside() ? 512 : 256; }
+  virtual std::size_t batch_size() const { return is_outside() ? 512 : 32; }
 
   CaseRun check_one(const AnyCase& test, bool lists_elements = false) {
     CaseRun case_run{.test = test, .lists_elements = lists_elements};

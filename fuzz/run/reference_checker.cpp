@@ -1,8 +1,6 @@
 #include "fuzz/run/reference_checker.h"
 
 #include <algorithm>
-#include <array>
-#include <numeric>
 
 #include "fuzz/grade/difference.h"
 #include "fuzz/grade/mismatch.h"
@@ -35,25 +33,6 @@ Grade grade_extension(const Outcome& actual, Outcome extended) {
                         (actual.strides && extended.strides && actual.storage_offset);
   if (!was_followed || !is_shown) return {};
   return {.checked = true, .difference = Difference::BeyondPyTorch};
-}
-
-// Orders jobs so that those of one op, rank and form are adjacent. They take the same branches, so
-// the processor predicts more of them.
-void group_alike(std::span<const Job> jobs, std::vector<std::uint32_t>& order) {
-  constexpr std::size_t kRanks = 8;
-  const auto group_of = [](const Case& test) {
-    const std::size_t op = std::min<std::size_t>(index_of(test.op), 3);
-    const std::size_t rank = std::min(test.sizes.size(), kRanks - 1);
-    return (((((rank * 4) + op) * 2) + (test.strides.empty() ? 0 : 1)) * 2) +
-           (test.dim_order.empty() ? 0 : 1);
-  };
-  std::array<std::uint32_t, kRanks * 16> starts{};
-  for (const Job& job : jobs) ++starts[group_of(*job.test)];
-  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::uint32_t{0});
-  order.resize(jobs.size());
-  for (std::uint32_t index = 0; index < jobs.size(); ++index) {
-    order[starts[group_of(*jobs[index].test)]++] = index;
-  }
 }
 
 }  // namespace
@@ -167,17 +146,8 @@ void ReferenceChecker::grade(CaseRun& case_run) {
 
 void ReferenceChecker::run_and_grade(std::span<CaseRun> case_runs) {
   make_jobs(case_runs, max_bytes_, &CaseRun::actual, jobs_);
-  // An outside target may keep state, so it is given the cases in their order.
-  if (is_outside()) {
-    target_->run(jobs_);
-    for (CaseRun& case_run : case_runs) grade(case_run);
-    return;
-  }
-  group_alike(jobs_, order_);
-  grouped_jobs_.clear();
-  for (const std::uint32_t index : order_) grouped_jobs_.push_back(jobs_[index]);
-  target_->run(grouped_jobs_);
-  for (const std::uint32_t index : order_) grade(case_runs[index]);
+  target_->run(jobs_);
+  for (CaseRun& case_run : case_runs) grade(case_run);
 }
 
 }  // namespace layoutcheck

@@ -41,8 +41,6 @@ class ReferenceChecker final : public Checker {
   reference::PyTorch pytorch_;
   Rules rules_;
   std::vector<Job> jobs_;
-  std::vector<Job> grouped_jobs_;
-  std::vector<std::uint32_t> order_;
 };
 
 }  // namespace layoutcheck

@@ -119,7 +119,8 @@ class Check {
   void check_pasted(const Pasted& pasted, Origin origin) {
     if (pasted.layout) {
       origin.name = pasted.layout->name;
-      return inputs_.deliver({*pasted.layout, origin}, [&](const PlacedCase& placed) { check_case(placed, &pasted); });
+      return inputs_.deliver({*pasted.layout, origin},
+                             [&](const PlacedCase& placed) { check_case(placed, &pasted); });
     }
     MessageResult result{std::move(origin), pasted, {}};
     if (pasted.instruction && model_input_) {

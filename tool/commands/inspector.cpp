@@ -93,9 +93,9 @@ void Inspector::add_detail(const SavedCase& saved, CheckResult& result) {
   const Case& test = result.case_run.tensor_case();
   const Audience audience = audience_of(saved);
   if (result.is_misaligned) {
-  if (auto fix = fix_for_misalignment(test, audience); fix && suits_model(fix->fixed, audience)) {
-    result.explanation.fixes.push_back(std::move(*fix));
-  }
+    if (auto fix = fix_for_misalignment(test, audience); fix && suits_model(fix->fixed, audience)) {
+      result.explanation.fixes.push_back(std::move(*fix));
+    }
     return;
   }
   add_advice(test, audience, result.explanation);

@@ -96,14 +96,26 @@ OperatorChoice choose_operators(const Options& options) {
                         .tested = {},
                         .excluded = {},
                         .without_schema = {}};
-  std::set<std::string> unused(options.operators.begin(), options.operators.end());
+  // Thousands of whole names may be given, so those are looked up, and only patterns are tried.
+  const std::set<std::string, std::less<>> given(options.operators.begin(),
+                                                 options.operators.end());
+  std::vector<std::string> patterns;
+  std::ranges::copy_if(given, std::back_inserter(patterns), [](const std::string& glob) {
+    return glob.find_first_of("*?[\\") != std::string::npos;
+  });
+  auto unused = given;
   for (const std::string& name :
        std::set(description.operator_list.begin(), description.operator_list.end())) {
     bool is_picked = options.operators.empty();
-    for (const std::string& glob : options.operators) {
-      if (!matches_glob(name, glob)) continue;
+    const auto pick = [&](const std::string& glob) {
       is_picked = true;
       unused.erase(glob);
+    };
+    for (const std::string_view spelling : spellings_of(name)) {
+      if (const auto found = given.find(spelling); found != given.end()) pick(*found);
+    }
+    for (const std::string& pattern : patterns) {
+      if (matches_glob(name, pattern)) pick(pattern);
     }
     const Operator* const op = find_operator(name);
     if (!is_picked || (op == nullptr && name.starts_with("executorch_prim::"))) {

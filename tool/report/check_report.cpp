@@ -112,7 +112,8 @@ bool CheckReport::deserves_detail(const CheckResult& result) const {
 }
 
 bool CheckReport::may_show_detail(const CheckResult& result) const {
-  return out_.format() == Format::Json || out_.format() == Format::Markdown || tally_.cases == 0 || deserves_detail(result);
+  return out_.format() == Format::Json || out_.format() == Format::Markdown || tally_.cases == 0 ||
+         deserves_detail(result);
 }
 
 void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
