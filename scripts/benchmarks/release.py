@@ -70,7 +70,8 @@ def main() -> None:
     print("\n| measure | now | 0.1.0 | ratio | aim |\n|---|--:|--:|--:|--:|")
     print(
         f"| `check` on {LINES:,} JSON lines, lines a second | {LINES / now:,.0f} |",
-        f"{LINES / then:,.0f} |", ratio_and_aim(then / now, 3),
+        f"{LINES / then:,.0f} |",
+        ratio_and_aim(then / now, 3),
     )
     print(
         f"| the first `scripts/run fuzz`, CPU seconds | {set_up[0]:.0f} | {set_up[1]:.0f} |",

@@ -6,7 +6,16 @@ import sys
 from pathlib import Path
 
 import jsonschema
-from support import ROOT, TESTDATA, CommandTest, blocks, compiled_output, json_lines, output_of, pattern_of
+from support import (
+    ROOT,
+    TESTDATA,
+    CommandTest,
+    blocks,
+    compiled_output,
+    json_lines,
+    output_of,
+    pattern_of,
+)
 
 REFERENCE = sorted((ROOT / "docs").glob("*.md"))
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
