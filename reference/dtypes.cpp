@@ -9,6 +9,7 @@
 #include <ATen/ops/randint.h>
 #include <ATen/ops/randn.h>
 #include <ATen/ops/zeros.h>
+#include <c10/core/InferenceMode.h>
 
 #include <algorithm>
 #include <array>
@@ -56,6 +57,7 @@ bool can_cast(ScalarType from, ScalarType to) {
 }
 
 bool takes_values(const Case& test, std::int64_t count) {
+  const c10::InferenceMode no_autograd;
   static Remembered uniform;
   static Remembered normal;
   const ScalarType dtype = test.dtype_or_default();

@@ -238,6 +238,7 @@ class Rules::Run {
 
   // `aten_` always has the tensor's buffer. It is given the layout only when that is needed.
   void lay_out_aten() {
+    if (aten_.view() == tensor()) return;
     aten_.as_strided(tensor().sizes, tensor().strides, tensor().storage_offset);
   }
 
