@@ -16,8 +16,9 @@ void append_dim_table(std::string& text, const Case& test, const Explanation& ex
   std::size_t width = 8;
   for (const Dims* const column : {&test.sizes, &test.strides, &explanation.dense_strides}) {
     for (const std::int64_t value : *column) {
-      if (value < -999'999 || value > 999'999)
+      if (value < -999'999 || value > 999'999) {
         width = std::max(width, fmt::format_int(value).size());
+      }
     }
   }
   constexpr std::size_t kDimWidth = 5;
@@ -52,9 +53,10 @@ void append_dim_table(std::string& text, const Case& test, const Explanation& ex
     }
     if (explanation.faulty_dim == dim) {
       text += "  <- here";
-      if (in_colour)
+      if (in_colour) {
         text.replace(start, std::string::npos,
                      paint(Tone::Bad, std::string_view(text).substr(start)));
+      }
     }
     text += '\n';
   }
