@@ -136,7 +136,8 @@ class JsonMembers {
 
   // Most keys that are asked for are absent, and one bit of `present_` shows that.
   static constexpr std::uint64_t bit_of(std::string_view key) {
-    return std::uint64_t{1} << (((5 * key.size()) + key.front() + (3 * key.back())) % 64);
+    return std::uint64_t{1} << (((5 * key.size()) + key.front() + (std::size_t{3} * key.back())) %
+                                64);
   }
 
   [[gnu::always_inline]] const Json::Member* find(std::string_view key) const {

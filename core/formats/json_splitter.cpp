@@ -44,7 +44,7 @@ std::optional<std::size_t> length_if_plain(std::string_view text) {
   for (std::size_t length = 0; const unsigned char letter : text) {
     if (kDepthChange[letter] == kNotPlain) break;
     ++length;
-    in_string ^= letter == '"';
+    in_string = in_string != (letter == '"');
     depth += in_string ? 0 : kDepthChange[letter];
     if (depth == 0) return length;
     if (depth > kMaxNesting) break;

@@ -15,7 +15,7 @@ class Trickle final : public std::streambuf {
  public:
   Trickle(std::string text, std::size_t step) : text_(std::move(text)), step_(step) {}
 
- private:
+ protected:
   int_type underflow() override {
     if (given_ == text_.size()) return traits_type::eof();
     char* const start = text_.data() + given_;
@@ -24,6 +24,7 @@ class Trickle final : public std::streambuf {
     return traits_type::to_int_type(*start);
   }
 
+ private:
   std::string text_;
   std::size_t step_;
   std::size_t given_ = 0;

@@ -53,10 +53,7 @@ void append_dim_table(std::string& text, const Case& test, const Explanation& ex
     }
     if (explanation.faulty_dim == dim) {
       text += "  <- here";
-      if (in_colour) {
-        text.replace(start, std::string::npos,
-                     paint(Tone::Bad, std::string_view(text).substr(start)));
-      }
+      if (in_colour) text = text.substr(0, start) + paint(Tone::Bad, text.substr(start));
     }
     text += '\n';
   }
