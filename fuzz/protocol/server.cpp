@@ -1,5 +1,6 @@
 #include "fuzz/protocol/server.h"
 
+#include <chrono>
 #include <string>
 
 #include "fuzz/targets/footprint.h"
@@ -7,21 +8,48 @@
 #include "layoutcheck/formats/case_writer.h"
 
 namespace layoutcheck {
+namespace {
+
+// A stream passes each long answer straight to the pipe, which wakes the reader every time. This
+// holds answers back, but not for so long that the reader could suspect a hang.
+class HeldAnswers {
+ public:
+  explicit HeldAnswers(std::ostream& output) : output_(output) {}
+  HeldAnswers(const HeldAnswers&) = delete;
+  HeldAnswers& operator=(const HeldAnswers&) = delete;
+  ~HeldAnswers() { send(); }
+
+  void add(const Outcome& outcome) {
+    append_json(text_, outcome);
+    text_ += '\n';
+    if (text_.size() > kMostBytes || std::chrono::steady_clock::now() > due_) send();
+  }
+
+  void send() {
+    output_ << text_ << std::flush;
+    text_.clear();
+    due_ = std::chrono::steady_clock::now() + kLongestWait;
+  }
+
+ private:
+  static constexpr std::size_t kMostBytes = 32768;
+  static constexpr std::chrono::milliseconds kLongestWait{20};
+
+  std::ostream& output_;
+  std::string text_;
+  std::chrono::steady_clock::time_point due_ = std::chrono::steady_clock::now() + kLongestWait;
+};
+
+}  // namespace
 
 void serve(Target& target, std::int64_t max_bytes, std::istream& input, std::ostream& output) {
   std::string line;
-  // A stream passes each long answer straight to the pipe, which wakes the reader every time.
-  constexpr std::size_t kMostBytesHeld = 32768;
-  std::string answers;
-  const auto send_answers = [&] {
-    output << answers << std::flush;
-    answers.clear();
-  };
+  HeldAnswers answers(output);
   SavedCase request;
   Outcome outcome;
   input.tie(nullptr);
   while (output) {
-    if (answers.size() > kMostBytesHeld || input.rdbuf()->in_avail() <= 0) send_answers();
+    if (input.rdbuf()->in_avail() <= 0) answers.send();
     if (!std::getline(input, line)) break;
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
     if (const auto read = parse_request(line, request); !read) {
@@ -40,10 +68,8 @@ void serve(Target& target, std::int64_t max_bytes, std::istream& input, std::ost
       const Job job{&request.test, data, &outcome};
       target.run({&job, 1});
     }
-    append_json(answers, outcome);
-    answers += '\n';
+    answers.add(outcome);
   }
-  send_answers();
 }
 
 }  // namespace layoutcheck

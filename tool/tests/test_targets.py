@@ -35,6 +35,11 @@ class Protocol(CommandTest):
         verdicts = [outcome["verdict"] for outcome in self.lines("serve", stdin=cases)]
         self.assertEqual(verdicts, ["unsupported", "accept"])
 
+    def test_serve_gives_the_answers_that_it_has_before_it_stops_with_an_error(self):
+        cases = json_lines([{"op": "fly", "sizes": []}, {"sizes": []}])
+        (outcome,) = self.lines("serve", "--target=exit 7", stdin=cases, status=3)
+        self.assertEqual(outcome["verdict"], "unsupported")
+
     def test_the_example_is_short_and_right(self):
         self.assertLess(len(EXAMPLE.read_text().splitlines()), 100)
         run = ["fuzz", "--seed=1", "--cases=10000", "--ops=validate,from_blob"]
