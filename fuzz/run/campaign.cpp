@@ -8,6 +8,7 @@
 
 #include "fuzz/protocol/stop.h"
 #include "fuzz/run/expect.h"
+#include "fuzz/run/reduce.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/input_error.h"
 
@@ -170,6 +171,22 @@ void Campaign::run_here(const CaseSource& source) {
 
 void Campaign::end_replay() { absorb(checker_.take_trouble(true)); }
 
+// An earlier case may have damaged the target's memory, and so changed how this one fails. Then the
+// result that counts is the one in a new process.
+void Campaign::file_if_failing(CaseRun& case_run, const PlacedCase& placed) {
+  const auto is_filed = [&] {
+    return case_run.grade.failure &&
+           book_.add(locate(checker_, case_run), [&] { return case_run.test; }, 1, placed.origin);
+  };
+  if (is_filed()) return;
+  const bool has_failed = case_run.grade.failure.has_value();
+  if (!has_failed && !records_a_crash(placed.saved)) return;
+  case_run = check_alone(checker_, case_run.test, case_run.lists_elements);
+  if (is_filed() || (!has_failed && !case_run.grade.failure)) return;
+  ++tally_.unconfirmed_faults;
+  unconfirmed_.push_back(placed.origin);
+}
+
 void Campaign::replay(std::span<const PlacedCase> cases,
                       const std::function<void(const Origin&, const std::string&)>& refuse) {
   std::vector<CaseRun> case_runs;
@@ -183,11 +200,8 @@ void Campaign::replay(std::span<const PlacedCase> cases,
   for (std::size_t i = 0; i < case_runs.size() && !has_enough(); ++i) {
     CaseRun& case_run = case_runs[i];
     const auto& [saved, origin] = cases[i];
-    if (case_run.grade.failure) {
-      if (!book_.add(locate(checker_, case_run), [&] { return case_run.test; }, 1, origin)) {
-        ++tally_.unconfirmed_faults;
-      }
-    } else if (saved.expect) {
+    file_if_failing(case_run, cases[i]);
+    if (!case_run.grade.failure && saved.expect) {
       try {
         hold_to_expect(case_run, *saved.expect, checker_.is_outside());
       } catch (const InputError& error) {

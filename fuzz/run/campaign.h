@@ -49,6 +49,8 @@ class Campaign {
 
   const Tally& tally() const { return tally_; }
   const std::string& bad_exit() const { return bad_exit_; }
+  /// The saved cases that failed, but not repeatably.
+  const std::vector<Origin>& unconfirmed() const { return unconfirmed_; }
   const HazardExamples& hazard_examples() const { return hazard_examples_; }
   const SupportTable& support() const { return support_; }
   /// For each operator that is wrong even row-major, a small call that shows it.
@@ -59,6 +61,7 @@ class Campaign {
  private:
   void absorb(const CaseSource& source, const BlockResult& result);
   void absorb(const Trouble& trouble);
+  void file_if_failing(CaseRun& case_run, const PlacedCase& placed);
   void note_wrong_row_major(const CaseRun& case_run);
   void report_death(const CaseSource& source, const DeadWorker& death);
 
@@ -68,6 +71,7 @@ class Campaign {
   std::function<void(const Tally&)> on_progress_;
   Tally tally_;
   std::string bad_exit_;
+  std::vector<Origin> unconfirmed_;
   std::optional<PlacedCase> last_replayed_;
   HazardExamples hazard_examples_;
   SupportTable support_;

@@ -193,7 +193,7 @@ KnownState FindingBook::add_known(const SavedCase& saved) {
     return KnownState::Unchecked;
   }
   CaseRun& case_run = known.case_run = checker_.check_one(saved.any());
-  if (!case_run.grade.failure && saved.name.contains("-crash")) {
+  if (!case_run.grade.failure && records_a_crash(saved)) {
     case_run = check_alone(checker_, saved.any());
   }
   // Every other finding has an `expect` too, which is only what the rules gave at the time.

@@ -127,6 +127,7 @@ ExitStatus Run::finish() {
   summary_.support = campaign_.support();
   summary_.wrong_row_major = campaign_.wrong_row_major();
   summary_.hazard_examples = campaign_.hazard_examples();
+  summary_.unconfirmed = campaign_.unconfirmed();
   summary_.bad_exit = campaign_.bad_exit();
   summary_.taken_on_trust = book_.taken_on_trust();
   if (was_interrupted()) summary_.error = "the run was interrupted";

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <ranges>
+
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
@@ -46,7 +48,8 @@ void warn_of_little_compared(const RunSummary& summary, std::vector<Warning>& wa
   if (tally.expects_left_out != Counts<Field>{}) {
     warnings.push_back(
         {"expects not compared",
-         "these fields of an expect were not compared, as the target does not give them: " +
+         "these fields of an expect were not compared, as the target leaves them out or uses its "
+         "own words: " +
              counts_text(tally.expects_left_out)});
   }
 }
@@ -80,6 +83,16 @@ std::vector<Warning> warnings_of(const RunSummary& summary) {
          fmt::format(
              "{} times the target crashed, hung or broke the protocol, and no case did so alone",
              tally.unconfirmed_faults),
+         true});
+  }
+  if (!summary.unconfirmed.empty()) {
+    const auto named = summary.unconfirmed | std::views::take(10) |
+                       std::views::transform([](const Origin& origin) { return place_of(origin); });
+    warnings.push_back(
+        {"unconfirmed cases",
+         fmt::format("{} failed, but not repeatably in a new process: {}{}",
+                     counted(summary.unconfirmed.size(), "saved case"), fmt::join(named, ", "),
+                     named.size() < summary.unconfirmed.size() ? ", ..." : ""),
          true});
   }
   if (!summary.bad_exit.empty()) {

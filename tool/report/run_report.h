@@ -34,6 +34,7 @@ struct RunSummary {
   std::optional<std::filesystem::path> missing_known;
   std::uint64_t taken_on_trust = 0;
   std::string bad_exit;
+  std::vector<Origin> unconfirmed;  ///< Saved cases that failed, but not repeatably.
   std::vector<CiItem> unreadable;
   std::string error;  ///< Why the run could not be finished, or does not count.
 };

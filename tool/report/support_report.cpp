@@ -14,8 +14,23 @@ namespace {
 
 using Names = std::vector<std::string_view>;
 
-constexpr std::string_view kLegend =
-    "A * after a result, if any, means that some calls with that layout were refused.";
+std::string legend_of(const SupportTable& table) {
+  constexpr std::uint64_t kEnoughCalls = 20;
+  std::uint64_t fewest = kEnoughCalls;
+  for (const OperatorSupport& support : table | std::views::values) {
+    for (const Counts<CallStatus>& counts : support.by_layout) {
+      if (summary_of(counts) != CallStatus::Right) continue;
+      fewest = std::min(fewest, counts[CallStatus::Right]);
+    }
+  }
+  std::string legend =
+      "A * after a result, if any, means that some calls with that layout were refused.";
+  if (fewest < kEnoughCalls) {
+    legend += fmt::format("\nA layout is called right after only {}. More may show it to be wrong.",
+                          counted(fewest, "call"));
+  }
+  return legend;
+}
 
 // A row for every operator that was to be tested, called or not.
 SupportTable full_table(const RunSummary& summary) {
@@ -123,7 +138,7 @@ std::string operators_text(const RunSummary& summary, bool in_full) {
         text += fmt::format("  {:<13}", cell_text(support[kind]));
       }
     }
-    text += fmt::format("\n{}\n\n", kLegend);
+    text += fmt::format("\n{}\n\n", legend_of(table));
     for (const auto& [reason, names] : excluded_by_reason(summary)) {
       text += fmt::format("excluded, as {}:\n{}", reason, wrapped(names));
     }
@@ -150,9 +165,9 @@ std::string operators_markdown(const RunSummary& summary) {
   const SupportTable table = full_table(summary);
   if (table.empty()) return "";
   const auto columns = columns_of(table);
-  std::string text =
-      fmt::format("\n### Operators\n\n{}. {}\n\n| operator | {} |\n|---|",
-                  markdown_code(headline(summary, table)), kLegend, fmt::join(columns, " | "));
+  std::string text = fmt::format("\n### Operators\n\n{}. {}\n\n| operator | {} |\n|---|",
+                                 markdown_code(headline(summary, table)), legend_of(table),
+                                 fmt::join(columns, " | "));
   for (std::size_t i = 0; i < columns.size(); ++i) text += "---|";
   for (const auto& [name, support] : table) {
     text += fmt::format("\n| {} |", markdown_code(name));

@@ -11,6 +11,7 @@ import time
 
 FAULT = sys.argv[1]
 FACTORS = {"aten::neg.out": -1, "mine::twice.out": 2}
+permuted_sizes = []
 
 
 def elements_of(tensor):
@@ -40,7 +41,13 @@ def answer(case):
             os.abort()
         if FAULT == "hangs":
             time.sleep(60)
-        if FAULT == "reads-row-major":
+        permuted_sizes.append(tensor["sizes"])
+        is_damaged = permuted_sizes[0] != tensor["sizes"]
+        if FAULT in ("damage", "damage-changes-a-bug") and is_damaged:
+            return {"verdict": "accept", "changed_input": 0}
+        if FAULT == "damage-hides-a-crash" and not is_damaged and tensor["sizes"] != [1, 1]:
+            os.abort()
+        if FAULT in ("reads-row-major", "damage-changes-a-bug"):
             elements = in_memory_order(tensor, elements)
     factor = FACTORS[case["operator"]] * (3 if FAULT == "always-wrong" else 1)
     data = struct.pack(f"<{len(elements)}f", *(factor * element for element in elements))

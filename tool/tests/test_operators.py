@@ -63,6 +63,27 @@ class Grades(CommandTest):
             findings = self.summary(*run, stdin=case, status=1)["findings"]
             self.assertEqual(signatures(findings), [f"aten.neg.out-{symptom}"])
 
+    def test_a_saved_call_is_found_though_an_earlier_one_has_damaged_the_target(self):
+        cases = json_lines(
+            neg_call(name=name, args=[{"sizes": sizes, "dim_order": [1, 0]}])
+            for name, sizes in (("harmless", [1, 1]), ("aten.neg.out-crash", [2, 2]))
+        )
+        for fault, signature in (
+            ("damage-changes-a-bug", WRONG_NEG),
+            ("damage-hides-a-crash", "aten.neg.out-crash"),
+        ):
+            summary = self.summary("replay", "-", target(fault), stdin=cases, status=1)
+            self.assertEqual(signatures(summary["findings"]), [signature])
+        run = ["replay", "-", target("damage")]
+        (*_, warning) = self.summary(*run, stdin=cases)["warnings"]
+        self.assertRegex(warning, r"1 saved case failed, but not repeatably.*stdin:2")
+        self.call(*run, "--strict", stdin=cases, status=1)
+
+    def test_a_run_says_when_few_calls_stand_behind_right(self):
+        run = ["replay", "-", target("none"), "--support"]
+        self.assertIn("only 2 calls", self.call(*run, stdin=json_lines([neg_call()] * 2)).stdout)
+        self.assertNotIn("after only", self.call(*run, stdin=json_lines([neg_call()] * 20)).stdout)
+
     def test_a_kernel_that_is_wrong_even_row_major_is_listed_apart_and_never_passes(self):
         run = ["fuzz", *NEG, "--cases=640", target("always-wrong")]
         report = self.call(*run, status=3).stdout
