@@ -108,7 +108,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # ATen warns of every output that it resizes.
     # Both peers run in one process, whose heap PyTorch's own layout bugs would corrupt.
     faulty = {without_overload(file.read_text()) for file in KNOWN.iterdir()}
-    print("\n| operator calls | a second | beside | a second | ratio | aim |")
+    print("\n| operator calls | a second | peer | peer, a second | ratio | aim |")
     print("|---|--:|---|--:|--:|--:|")
 
     lines = generate([*EXECUTORCH_CALLS, "--cases=64000"]).splitlines()

@@ -95,6 +95,6 @@ rate = {name: statistics.median(each[name] for each in rounds) for name in round
 
 processors = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
 print(len(processors), "x", *set(processors), "|", output_of("layoutcheck", "--version"))
-print("| measure | a second | beside | a second | ratio | aim |\n|---|--:|---|--:|--:|--:|")
+print("| measure | a second | peer | peer, a second | ratio | aim |\n|---|--:|---|--:|--:|--:|")
 for what, ours, beside, theirs, aim in ROWS:
     print_rates(what, rate[ours], beside, rate[theirs], aim)
