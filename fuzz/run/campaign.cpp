@@ -174,15 +174,17 @@ void Campaign::end_replay() { absorb(checker_.take_trouble(true)); }
 // An earlier case may have damaged the target's memory, and so changed how this one fails. Then the
 // result that counts is the one in a new process.
 void Campaign::file_if_failing(CaseRun& case_run, const PlacedCase& placed) {
-  const auto is_filed = [&] {
+  const auto try_to_file = [&] {
     return case_run.grade.failure &&
            book_.add(locate(checker_, case_run), [&] { return case_run.test; }, 1, placed.origin);
   };
-  if (is_filed()) return;
+  if (try_to_file()) return;
   const bool has_failed = case_run.grade.failure.has_value();
   if (!has_failed && !records_a_crash(placed.saved)) return;
+  // A restart would kill the process that ran the batch, and so lose how it exits.
+  absorb(checker_.take_trouble(true));
   case_run = check_alone(checker_, case_run.test, case_run.lists_elements);
-  if (is_filed() || (!has_failed && !case_run.grade.failure)) return;
+  if (try_to_file() || (!has_failed && !case_run.grade.failure)) return;
   ++tally_.unconfirmed_faults;
   unconfirmed_.push_back(placed.origin);
 }
@@ -197,6 +199,7 @@ void Campaign::replay(std::span<const PlacedCase> cases,
   }
   checker_.check(case_runs);
   absorb(checker_.take_trouble(false));
+  if (!cases.empty()) last_replayed_ = cases.back();
   for (std::size_t i = 0; i < case_runs.size() && !has_enough(); ++i) {
     CaseRun& case_run = case_runs[i];
     const auto& [saved, origin] = cases[i];
@@ -220,7 +223,6 @@ void Campaign::replay(std::span<const PlacedCase> cases,
       hazard_examples_.try_emplace(case_run.grade.hazard.value(), cases[i]);
     }
   }
-  if (!cases.empty()) last_replayed_ = cases.back();
   if (on_progress_) on_progress_(tally_);
 }
 

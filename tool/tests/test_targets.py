@@ -40,6 +40,17 @@ class Protocol(CommandTest):
         (outcome,) = self.lines("serve", "--target=exit 7", stdin=cases, status=3)
         self.assertEqual(outcome["verdict"], "unsupported")
 
+    def test_a_bad_exit_is_seen_though_a_saved_crash_is_run_again_alone(self):
+        Path("exits.py").write_text(
+            "import sys\n"
+            "for count, _ in enumerate(sys.stdin):\n"
+            """    print('{"verdict":"accept"}', flush=True)\n"""
+            "sys.exit(9 if count else 0)\n"
+        )
+        cases = json_lines([{"sizes": [7]}, {"name": "validate-crash", "sizes": [2]}])
+        summary = self.summary("replay", "-", "--target", python_command("exits.py"), stdin=cases)
+        self.assertIn("status 9", summary["bad_exit"])
+
     def test_the_example_is_short_and_right(self):
         self.assertLess(len(EXAMPLE.read_text().splitlines()), 100)
         run = ["fuzz", "--seed=1", "--cases=10000", "--ops=validate,from_blob"]
