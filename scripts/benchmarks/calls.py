@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from tables import print_rates
+from tables import print_rates, print_rates_header
 
 ROUNDS = 3
 # Python has only ATen's operators.
@@ -108,8 +108,8 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # ATen warns of every output that it resizes.
     # Both peers run in one process, whose heap PyTorch's own layout bugs would corrupt.
     faulty = {without_overload(file.read_text()) for file in KNOWN.iterdir()}
-    print("\n| operator calls | a second | peer | peer, a second | ratio | aim |")
-    print("|---|--:|---|--:|--:|--:|")
+    print()
+    print_rates_header("operator calls")
 
     lines = generate([*EXECUTORCH_CALLS, "--cases=64000"]).splitlines()
     calls = [json.loads(line) for line in lines if without_overload(line) not in faulty]

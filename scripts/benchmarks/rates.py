@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import python_peers
-from tables import print_rates
+from tables import print_rates, print_rates_header
 
 ROUNDS = 5
 LAYOUTS = ["--ops=validate,from_blob"]
@@ -95,6 +95,6 @@ rate = {name: statistics.median(each[name] for each in rounds) for name in round
 
 processors = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
 print(len(processors), "x", *set(processors), "|", output_of("layoutcheck", "--version"))
-print("| measure | a second | peer | peer, a second | ratio | aim |\n|---|--:|---|--:|--:|--:|")
+print_rates_header("measure")
 for what, ours, beside, theirs, aim in ROWS:
     print_rates(what, rate[ours], beside, rate[theirs], aim)
