@@ -93,9 +93,8 @@ void Campaign::absorb(const CaseSource& source, const BlockResult& result) try {
   for (const FailingCases& group : result.failing) {
     // Making a call again takes ATen's help, so that is done only for one that has to be shrunk.
     const auto example = [&] { return case_at(source, group.first_index); };
-    if (!has_enough() && !book_.add(group.failure, example, group.count)) {
-      tally_.unconfirmed_faults += group.count;
-    }
+    if (has_enough()) break;
+    tally_.unconfirmed_faults += group.count - book_.add(group.failure, example, group.count);
   }
   for (const OperatorSupport& support : result.support) {
     support_.try_emplace(support.name, support.name).first->second += support;
@@ -171,22 +170,18 @@ void Campaign::run_here(const CaseSource& source) {
 
 void Campaign::end_replay() { absorb(checker_.take_trouble(true)); }
 
-// An earlier case may have damaged the target's memory, and so changed how this one fails. Then the
-// result that counts is the one in a new process.
 void Campaign::file_if_failing(CaseRun& case_run, const PlacedCase& placed) {
-  const auto try_to_file = [&] {
-    return case_run.grade.failure &&
-           book_.add(locate(checker_, case_run), [&] { return case_run.test; }, 1, placed.origin);
-  };
-  if (try_to_file()) return;
-  const bool has_failed = case_run.grade.failure.has_value();
-  if (!has_failed && !records_a_crash(placed.saved)) return;
-  // A restart would kill the process that ran the batch, and so lose how it exits.
-  absorb(checker_.take_trouble(true));
-  case_run = check_alone(checker_, case_run.test, case_run.lists_elements);
-  if (try_to_file() || (!has_failed && !case_run.grade.failure)) return;
-  ++tally_.unconfirmed_faults;
-  unconfirmed_.push_back(placed.origin);
+  // An earlier case may have damaged the target's memory in a way that hides a crash.
+  if (!case_run.grade.failure && records_a_crash(placed.saved)) {
+    // A restart would kill the process that ran the batch, and so lose how it exits.
+    absorb(checker_.take_trouble(true));
+    case_run = check_alone(checker_, case_run.test, case_run.lists_elements);
+  }
+  if (!case_run.grade.failure) return;
+  if (book_.add(locate(checker_, case_run), [&] { return case_run.test; }, 1, placed.origin) == 0) {
+    ++tally_.unconfirmed_faults;
+    unconfirmed_.push_back(placed.origin);
+  }
 }
 
 void Campaign::replay(std::span<const PlacedCase> cases,

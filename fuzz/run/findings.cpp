@@ -74,6 +74,12 @@ FindingBook::FindingBook(Checker& checker, std::optional<std::filesystem::path> 
   }
 }
 
+FindingBook::Way* FindingBook::find_way(const Failure& located) {
+  const auto way = std::ranges::find_if(
+      ways_, [&](const Way& other) { return other.failure.same_way_as(located); });
+  return way == ways_.end() ? nullptr : &*way;
+}
+
 std::optional<std::size_t> FindingBook::find_same_bug(const Finding& reduced) const {
   for (auto [entry, end] = by_signature_.equal_range(reduced.signature); entry != end; ++entry) {
     if (!tells_bugs_apart() || covers(findings_[entry->second], reduced)) return entry->second;
@@ -150,11 +156,10 @@ std::size_t FindingBook::file_sample(Way& way, const Failure& located,
 std::optional<std::size_t> FindingBook::file_under(const Failure& located,
                                                    const std::function<AnyCase()>& make_example,
                                                    std::uint64_t count) {
-  for (Way& way : ways_) {
-    if (!way.failure.same_way_as(located)) continue;
+  if (Way* const way = find_way(located)) {
     const bool is_sampled =
-        tells_bugs_apart() && findings_[way.first_finding].case_run.call() == nullptr;
-    return is_sampled ? file_sample(way, located, make_example, count) : way.first_finding;
+        tells_bugs_apart() && findings_[way->first_finding].case_run.call() == nullptr;
+    return is_sampled ? file_sample(*way, located, make_example, count) : way->first_finding;
   }
   const AnyCase example = make_example();
   const bool is_call = std::holds_alternative<OperatorCall>(example);
@@ -173,7 +178,10 @@ std::optional<std::size_t> FindingBook::file_under(const Failure& located,
   reduction.is_repeat = [&](const Finding& reduced) { return find_same_bug(reduced).has_value(); };
   auto reduced = reduce(checker_, example, located, reduction);
   if (!reduced) return std::nullopt;
+  const bool fails_otherwise = is_call && !reduced->failure.same_way_as(located);
   const std::size_t position = file(std::move(*reduced));
+  // The next call that fails as this one first did may be another bug, so it gets its own run.
+  if (fails_otherwise) return position;
   Way& way = ways_.emplace_back(located, position);
   if (!is_call) way.sampled[sample_key(located.trigger, findings_[position])] = position;
   return position;
@@ -239,11 +247,13 @@ void FindingBook::count_under(std::size_t position, std::uint64_t count,
   if (origin && finding.origins.size() < kMostOrigins) finding.origins.push_back(*origin);
 }
 
-bool FindingBook::add(const Failure& located, const std::function<AnyCase()>& example,
-                      std::uint64_t count, const std::optional<Origin>& origin) {
+std::uint64_t FindingBook::add(const Failure& located, const std::function<AnyCase()>& example,
+                               std::uint64_t count, const std::optional<Origin>& origin) {
   const auto position = file_under(located, example, count);
-  if (position) count_under(*position, count, origin);
-  return position.has_value();
+  if (!position) return 0;
+  const std::uint64_t confirmed = find_way(located) != nullptr ? count : 1;
+  count_under(*position, confirmed, origin);
+  return confirmed;
 }
 
 void FindingBook::add_as_it_is(const CaseRun& case_run, const Failure& failure,

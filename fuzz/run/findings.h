@@ -27,10 +27,11 @@ class FindingBook {
 
   /// Lets the bug behind a saved finding pass, if its case still fails.
   KnownState add_known(const SavedCase& saved);
-  /// Counts cases that fail as the one that `example` makes does. Returns false, and counts
-  /// nothing, for an operator call that does not fail again on its own.
-  bool add(const Failure& located, const std::function<AnyCase()>& example, std::uint64_t count,
-           const std::optional<Origin>& origin = {});
+  /// Counts cases that fail as the one that `example` makes does, and returns how many it counted.
+  /// That is none if the example is an operator call that passes on its own, and only the example
+  /// if it fails in another way on its own.
+  std::uint64_t add(const Failure& located, const std::function<AnyCase()>& example,
+                    std::uint64_t count, const std::optional<Origin>& origin = {});
   /// Records a failure that shrinking would not keep, or that is not safe to run again.
   void add_as_it_is(const CaseRun& case_run, const Failure& failure,
                     const std::optional<Origin>& origin = {});
@@ -59,6 +60,7 @@ class FindingBook {
                                         std::uint64_t count);
   std::size_t file_sample(Way& way, const Failure& located,
                           const std::function<AnyCase()>& make_example, std::uint64_t count);
+  Way* find_way(const Failure& located);
   std::optional<std::size_t> find_same_bug(const Finding& reduced) const;
   std::size_t file(Finding reduced);
   std::size_t append(Finding finding);

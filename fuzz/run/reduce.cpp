@@ -47,16 +47,19 @@ Finding shrunk(Checker& checker, CaseRun failing, const Failure& located,
 }
 
 std::optional<Finding> reduce_call(Checker& checker, const AnyCase& example,
-                                   const Failure& located) {
-  // Twice, as the result may not be repeatable.
-  const auto confirmed = [&](const AnyCase& test) {
-    return fails_like(check_alone(checker, test), located) ? check_alone(checker, test) : CaseRun{};
-  };
-  CaseRun first = confirmed(example);
-  if (!fails_like(first, located)) return std::nullopt;
-  Finding smallest = shrunk(checker, first, located, {}, false);
-  if (fails_like(confirmed(smallest.case_run.test), located)) return smallest;
-  return finding_of(std::move(first), located, smallest.caveat);
+                                   const Reduction& reduction) {
+  const auto failure = check_alone(checker, example).grade.failure;
+  if (!failure) return std::nullopt;
+  // Each is run twice, as the result may not be repeatable.
+  Finding first = finding_of(check_alone(checker, example), *failure, std::nullopt);
+  if (!fails_like(first.case_run, *failure)) return std::nullopt;
+  if (reduction.is_repeat(first)) return first;
+  Finding smallest = shrunk(checker, first.case_run, *failure, reduction, false);
+  first.caveat = smallest.caveat;
+  for (int run = 0; run < 2; ++run) {
+    if (!fails_like(check_alone(checker, smallest.case_run.test), *failure)) return first;
+  }
+  return smallest;
 }
 
 }  // namespace
@@ -83,7 +86,9 @@ Needs needs_of(Checker& checker, const Finding& finding) {
 
 std::optional<Finding> reduce(Checker& checker, AnyCase example, const Failure& located,
                               const Reduction& reduction) {
-  if (std::holds_alternative<OperatorCall>(example)) return reduce_call(checker, example, located);
+  if (std::holds_alternative<OperatorCall>(example)) {
+    return reduce_call(checker, example, reduction);
+  }
   std::get<Case>(example).then.resize(located.steps);
   if (located.symptom == Symptom::Hang && !may_shrink()) {
     return finding_of({.test = example}, located, Caveat::NotShrunk);

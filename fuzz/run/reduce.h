@@ -24,8 +24,9 @@ struct Reduction {
   std::function<bool(const Finding&)> is_repeat = [](const Finding&) { return false; };
 };
 
-/// Shrinks a case that has failed, and makes sure that the result fails on its own. Returns nothing
-/// for an operator call that does not: an earlier call may have damaged the target's memory.
+/// Shrinks a case that has failed, and makes sure that the result fails on its own. An earlier
+/// operator call may have damaged the target's memory, so a call counts by how it fails alone,
+/// which may differ from `located`. Returns nothing for a call that does not fail alone.
 std::optional<Finding> reduce(Checker& checker, AnyCase example, const Failure& located,
                               const Reduction& reduction = {});
 

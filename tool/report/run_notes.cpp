@@ -80,9 +80,9 @@ std::vector<Warning> warnings_of(const RunSummary& summary) {
   if (tally.unconfirmed_faults > 0) {
     warnings.push_back(
         {"unconfirmed faults",
-         fmt::format(
-             "{} times the target crashed, hung or broke the protocol, and no case did so alone",
-             tally.unconfirmed_faults),
+         fmt::format("{} times the target crashed, hung, broke the protocol or gave a wrong "
+                     "result, and the case that was run again alone did not do so",
+                     tally.unconfirmed_faults),
          true});
   }
   if (!summary.unconfirmed.empty()) {

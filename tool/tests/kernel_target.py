@@ -11,7 +11,7 @@ import time
 
 FAULT = sys.argv[1]
 FACTORS = {"aten::neg.out": -1, "mine::twice.out": 2}
-permuted_sizes = []
+sizes_seen = set()
 
 
 def elements_of(tensor):
@@ -34,6 +34,7 @@ def answer(case):
         return {"verdict": "unsupported"}
     (tensor,) = case["args"]
     elements = elements_of(tensor)
+    sizes_seen.add(tuple(tensor["sizes"]))
     if "dim_order" in tensor:
         if FAULT == "refuses":
             return {"verdict": "reject", "reason": "row-major only"}
@@ -41,13 +42,14 @@ def answer(case):
             os.abort()
         if FAULT == "hangs":
             time.sleep(60)
-        permuted_sizes.append(tensor["sizes"])
-        is_damaged = permuted_sizes[0] != tensor["sizes"]
+        is_damaged = len(sizes_seen) > 1 and math.prod(tensor["sizes"]) > 1
         if FAULT in ("damage", "damage-changes-a-bug") and is_damaged:
+            return {"verdict": "accept", "changed_input": 0}
+        if FAULT == "two-bugs" and (is_damaged or tensor["sizes"] == [7, 7]):
             return {"verdict": "accept", "changed_input": 0}
         if FAULT == "damage-hides-a-crash" and not is_damaged and tensor["sizes"] != [1, 1]:
             os.abort()
-        if FAULT in ("reads-row-major", "damage-changes-a-bug"):
+        if FAULT in ("reads-row-major", "damage-changes-a-bug", "two-bugs"):
             elements = in_memory_order(tensor, elements)
     factor = FACTORS[case["operator"]] * (3 if FAULT == "always-wrong" else 1)
     data = struct.pack(f"<{len(elements)}f", *(factor * element for element in elements))

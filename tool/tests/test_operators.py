@@ -79,6 +79,23 @@ class Grades(CommandTest):
         self.assertRegex(warning, r"1 saved case failed, but not repeatably.*stdin:2")
         self.call(*run, "--strict", stdin=cases, status=1)
 
+    def test_a_generated_call_counts_by_how_it_fails_alone(self):
+        summary = self.fuzz("damage-changes-a-bug", "--findings=found", status=1)
+        self.assertEqual(signatures(summary["findings"]), [WRONG_NEG])
+        summary = self.fuzz("damage")
+        self.assertEqual(summary["findings"], [])
+        self.assertGreater(summary["unconfirmed"], 0)
+
+    def test_damage_that_hid_a_known_bug_does_not_let_a_new_one_pass(self):
+        self.fuzz("reads-row-major", "--findings=known", status=1)
+        cases = json_lines(
+            neg_call(args=[{"sizes": sizes, "dim_order": [1, 0]}]) for sizes in ([3, 2], [7, 7])
+        )
+        run = ["replay", "-", target("two-bugs"), "--known=known"]
+        summary = self.summary(*run, stdin=cases, status=1)
+        self.assertEqual(signatures(summary["known"]), [WRONG_NEG])
+        self.assertEqual(signatures(summary["findings"]), ["aten.neg.out-changes-input"])
+
     def test_a_run_says_when_few_calls_stand_behind_right(self):
         run = ["replay", "-", target("none"), "--support"]
         self.assertIn("only 2 calls", self.call(*run, stdin=json_lines([neg_call()] * 2)).stdout)
