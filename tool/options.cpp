@@ -47,7 +47,7 @@ class Flags {
   }
 
   Flags& paths(const std::string& help, bool required = false) {
-    command_.add_option("paths", options_.paths, help)->type_name("")->required(required);
+    command_.add_option("paths", options_.paths, help)->option_text("...")->required(required);
     return *this;
   }
 
@@ -211,7 +211,7 @@ class Flags {
 
   // These go through the reader of files, so a flag takes all that a key does.
   Flags& typed_case() {
-    group("ONE LAYOUT");
+    group("ONE LAYOUT, IN PLACE OF A FILE");
     CLI::Option* const sizes = add_field("--sizes,--shape", "sizes", "LIST",
                                          "Such as 1,3,224,224 or 'torch.Size([1, 3])'");
     sizes->excludes("paths");
@@ -248,7 +248,7 @@ class Flags {
     CLI::Option* const model =
         add("--model", "PTE", "Say whether this program will read the layout correctly",
             [](Options& o, const std::string& text) { o.model = text; });
-    add("--method", "NAME", "Its method (default: forward, or the only one)",
+    add("--method", "NAME", "The method of --model (default: forward, or the only one)",
         [](Options& o, const std::string& text) { o.method = text; })
         ->needs(model);
     add("--input", "N", "That method's input, from 0 (default 0)",
@@ -295,7 +295,7 @@ class Flags {
   CLI::Option* add(const std::string& name, const std::string& type, const std::string& help,
                    const Setter& set) {
     return command_.add_option_function<std::string>(name, guarded(name, set), help)
-        ->type_name(type);
+        ->option_text(type);
   }
 
   CLI::Option* add_each(const std::string& name, const std::string& type, const std::string& help,
