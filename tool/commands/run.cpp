@@ -1,6 +1,7 @@
 #include "tool/commands/run.h"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -14,6 +15,13 @@
 
 namespace layoutcheck {
 namespace {
+
+bool is_stderr_also_stdout() {
+  struct stat out{};
+  struct stat error{};
+  return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &error) == 0 &&
+         out.st_dev == error.st_dev && out.st_ino == error.st_ino;
+}
 
 // Why a run that has no finding still shows nothing, or too little.
 std::optional<std::string> find_no_pass(const RunSummary& summary, const Options& options) {
@@ -133,8 +141,8 @@ ExitStatus Run::finish() {
   if (was_interrupted()) summary_.error = "the run was interrupted";
   if (summary_.error.empty()) summary_.error = find_no_pass(summary_, options_).value_or("");
   write_reports(summary_, options_, outputs_);
-  // A person at a terminal has just seen them in the text.
-  if (options_.format != Format::Text || isatty(STDOUT_FILENO) == 0) {
+  // The text has them too, and a terminal or a log should show each once.
+  if (options_.format != Format::Text || !is_stderr_also_stdout()) {
     for (const Warning& warning : warnings_of(summary_)) say("warning: " + warning.text);
   }
   if (!summary_.error.empty()) say(summary_.error);

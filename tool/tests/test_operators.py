@@ -37,6 +37,12 @@ class Grades(CommandTest):
         table = self.call("fuzz", *NEG, "--cases=640", target("none"), "--format=markdown").stdout
         self.assertRegex(table, r"aten::neg.out`? \|( right \|){4}")
 
+    def test_a_log_of_both_streams_has_each_warning_once(self):
+        run = ["fuzz", *NEG, "--cases=640", target("none")]
+        self.assertIn("were graded", self.call(*run).stderr)
+        log = subprocess.check_output(["layoutcheck", *run], stderr=subprocess.STDOUT, text=True)
+        self.assertEqual(log.count("were graded"), 1)
+
     def test_a_refusal_is_recorded_and_is_no_finding(self):
         self.assertGreater(self.fuzz("refuses")["rejected"], 100)
         report = self.call("check", "-", target("refuses"), stdin=json.dumps(neg_call()), status=1)
