@@ -172,7 +172,7 @@ void Campaign::end_replay() { absorb(checker_.take_trouble(true)); }
 
 void Campaign::file_if_failing(CaseRun& case_run, const PlacedCase& placed) {
   // An earlier case may have damaged the target's memory in a way that hides a crash.
-  if (!case_run.grade.failure && records_a_crash(placed.saved)) {
+  if (!case_run.grade.failure && saved_symptom(placed.saved) == Symptom::Crash) {
     // A restart would kill the process that ran the batch, and so lose how it exits.
     absorb(checker_.take_trouble(true));
     case_run = check_alone(checker_, case_run.test, case_run.lists_elements);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "layoutcheck/formats/case_writer.h"
@@ -24,6 +25,13 @@ std::string signature_of(const Failure& failure, const AnyCase& test) {
     signature += fmt::format("-{:08x}", std::to_underlying(hash.digest()) >> 32U);
   }
   return signature;
+}
+
+std::optional<Symptom> saved_symptom(const SavedCase& saved) {
+  // The first in the name, since a reason such as `stride-overflow` may follow it.
+  const auto place = [&](Symptom symptom) { return saved.name.find(fmt::format("-{}", symptom)); };
+  const Symptom first = std::ranges::min(kAll<Symptom>, {}, place);
+  return place(first) == std::string::npos ? std::nullopt : std::optional(first);
 }
 
 SavedCase to_saved_case(const Finding& finding) {

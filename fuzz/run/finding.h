@@ -51,6 +51,10 @@ std::string signature_of(const Failure& failure, const AnyCase& test);
 /// The finding as a regression case, with the right outcome as its `expect`.
 SavedCase to_saved_case(const Finding& finding);
 
+/// The symptom that a finding was saved with, as its signature gives it. Nothing for a case that
+/// has another kind of name.
+std::optional<Symptom> saved_symptom(const SavedCase& saved);
+
 /// A program that shows a finding without layoutcheck.
 struct ReproducerFile {
   std::string_view extension;

@@ -153,6 +153,20 @@ std::size_t FindingBook::file_sample(Way& way, const Failure& located,
   return way.sampled[key] = position;
 }
 
+// Only the way in which it fails alone is remembered. If it first failed in another, the next call
+// that does so may be another bug, and gets its own run.
+std::optional<std::size_t> FindingBook::file_call(const AnyCase& example, const Failure& located) {
+  Reduction reduction;
+  reduction.is_repeat = [&](const Finding& reduced) {
+    return find_way(reduced.failure) != nullptr;
+  };
+  auto reduced = reduce(checker_, example, located, reduction);
+  if (!reduced) return std::nullopt;
+  const Failure alone = reduced->failure;
+  if (const Way* const way = find_way(alone)) return way->first_finding;
+  return ways_.emplace_back(alone, file(std::move(*reduced))).first_finding;
+}
+
 std::optional<std::size_t> FindingBook::file_under(const Failure& located,
                                                    const std::function<AnyCase()>& make_example,
                                                    std::uint64_t count) {
@@ -162,10 +176,9 @@ std::optional<std::size_t> FindingBook::file_under(const Failure& located,
     return is_sampled ? file_sample(*way, located, make_example, count) : way->first_finding;
   }
   const AnyCase example = make_example();
-  const bool is_call = std::holds_alternative<OperatorCall>(example);
+  if (std::holds_alternative<OperatorCall>(example)) return file_call(example, located);
   // With no time left to shrink it, another call is not enough to make it another bug.
-  for (std::size_t position = 0; position < findings_.size() && !is_call && !may_shrink();
-       ++position) {
+  for (std::size_t position = 0; position < findings_.size() && !may_shrink(); ++position) {
     const Finding& alike = findings_[position];
     if (alike.failure.symptom != located.symptom || alike.failure.reason != located.reason ||
         alike.case_run.call() != nullptr) {
@@ -176,14 +189,9 @@ std::optional<std::size_t> FindingBook::file_under(const Failure& located,
   }
   Reduction reduction;
   reduction.is_repeat = [&](const Finding& reduced) { return find_same_bug(reduced).has_value(); };
-  auto reduced = reduce(checker_, example, located, reduction);
-  if (!reduced) return std::nullopt;
-  const bool fails_otherwise = is_call && !reduced->failure.same_way_as(located);
-  const std::size_t position = file(std::move(*reduced));
-  // The next call that fails as this one first did may be another bug, so it gets its own run.
-  if (fails_otherwise) return position;
+  const std::size_t position = file(reduce(checker_, example, located, reduction).value());
   Way& way = ways_.emplace_back(located, position);
-  if (!is_call) way.sampled[sample_key(located.trigger, findings_[position])] = position;
+  way.sampled[sample_key(located.trigger, findings_[position])] = position;
   return position;
 }
 
@@ -201,14 +209,13 @@ KnownState FindingBook::add_known(const SavedCase& saved) {
     return KnownState::Unchecked;
   }
   CaseRun& case_run = known.case_run = checker_.check_one(saved.any());
-  if (!case_run.grade.failure && records_a_crash(saved)) {
+  const auto symptom = saved_symptom(saved);
+  // Some crashes show only in a new process.
+  if (!case_run.grade.failure && symptom == Symptom::Crash) {
     case_run = check_alone(checker_, saved.any());
   }
   // Every other finding has an `expect` too, which is only what the rules gave at the time.
-  const bool was_found = std::ranges::any_of(kNames<Symptom>, [&](std::string_view symptom) {
-    return symptom != name_of(Symptom::MissedExpect) &&
-           saved.name.contains(fmt::format("-{}", symptom));
-  });
+  const bool was_found = symptom && symptom != Symptom::MissedExpect;
   if (!case_run.grade.failure && saved.expect && !was_found) {
     case_run = checker_.check_one(saved.any(), needs_elements(saved.expect, checker_.is_outside()));
     hold_to_expect(case_run, *saved.expect, checker_.is_outside());
@@ -222,7 +229,13 @@ KnownState FindingBook::add_known(const SavedCase& saved) {
   known.signature = signature_of(known.failure, case_run.test);
   if (saved.call && !misses_expect) {
     // A call's signature does not change as it shrinks, and a baseline may hold hundreds.
-    ways_.push_back({known.failure, find_same_bug(known).value_or(findings_.size())});
+    const std::size_t position = find_same_bug(known).value_or(findings_.size());
+    ways_.push_back({known.failure, position});
+    // Whether a write out of bounds crashes depends on the heap, so the call may now fail in
+    // another way while other calls still fail as it did.
+    if (was_found && symptom != known.failure.symptom) {
+      ways_.push_back({{.symptom = *symptom, .call = known.failure.call}, position});
+    }
   } else if (!misses_expect) {
     Reduction reduction;
     reduction.is_repeat = [](const Finding&) { return true; };

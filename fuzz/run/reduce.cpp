@@ -69,8 +69,6 @@ CaseRun check_alone(Checker& checker, const AnyCase& test, bool lists_elements) 
   return checker.check_one(test, lists_elements);
 }
 
-bool records_a_crash(const SavedCase& saved) { return saved.name.contains("-crash"); }
-
 Needs needs_of(Checker& checker, const Finding& finding) {
   const Failure& failure = finding.failure;
   // Each run of a hang is slow, and wrong elements can be right by chance in another dtype.

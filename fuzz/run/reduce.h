@@ -10,9 +10,6 @@ namespace layoutcheck {
 /// Runs a case in a new process, if the target is outside.
 CaseRun check_alone(Checker& checker, const AnyCase& test, bool lists_elements = false);
 
-/// Whether it was saved as a crash. Some of those show only in a new process.
-bool records_a_crash(const SavedCase& saved);
-
 /// What a shrunk finding needs in order to fail, as far as a few more runs can show.
 Needs needs_of(Checker& checker, const Finding& finding);
 

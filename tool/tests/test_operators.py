@@ -102,6 +102,16 @@ class Grades(CommandTest):
         self.assertEqual(signatures(summary["known"]), [WRONG_NEG])
         self.assertEqual(signatures(summary["findings"]), ["aten.neg.out-changes-input"])
 
+    def test_a_known_call_that_now_fails_in_another_way_still_covers_its_symptom(self):
+        def call(sizes, **changes):
+            return json.dumps(neg_call(args=[{"sizes": sizes, "dim_order": [1, 0]}], **changes))
+
+        Path("known").mkdir()
+        run = ["replay", "-", target("two-bugs"), "--known=known"]
+        for symptom, status in (("changes-input", 0), ("crash", 1)):
+            Path("known/a.json").write_text(call([2, 2], name=f"aten.neg.out-{symptom}"))
+            self.call(*run, stdin=call([7, 7]), status=status)
+
     def test_a_run_says_when_few_calls_stand_behind_right(self):
         run = ["replay", "-", target("none"), "--support"]
         self.assertIn("only 2 calls", self.call(*run, stdin=json_lines([neg_call()] * 2)).stdout)
