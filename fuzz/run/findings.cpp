@@ -147,7 +147,7 @@ std::size_t FindingBook::file_sample(Way& way, const Failure& located,
                (needs.are_met_by(located.trigger) || !needs.are_met_by(trigger));
       },
       [&](const Finding& reduced) { return find_same_bug(reduced).has_value(); }};
-  const std::size_t position = file(reduce(checker_, make_example(), located, reduction).value());
+  const std::size_t position = file(reduce(checker_, make_example(), located, reduction));
   sampling_time_ += Clock::now() - start;
   way.unsampled.erase(key);
   return way.sampled[key] = position;
@@ -155,12 +155,12 @@ std::size_t FindingBook::file_sample(Way& way, const Failure& located,
 
 // Only the way in which it fails alone is remembered. If it first failed in another, the next call
 // that does so may be another bug, and gets its own run.
-std::optional<std::size_t> FindingBook::file_call(const AnyCase& example, const Failure& located) {
+std::optional<std::size_t> FindingBook::file_call(const AnyCase& example) {
   Reduction reduction;
   reduction.is_repeat = [&](const Finding& reduced) {
     return find_way(reduced.failure) != nullptr;
   };
-  auto reduced = reduce(checker_, example, located, reduction);
+  auto reduced = reduce_call(checker_, example, reduction);
   if (!reduced) return std::nullopt;
   const Failure alone = reduced->failure;
   if (const Way* const way = find_way(alone)) return way->first_finding;
@@ -176,7 +176,7 @@ std::optional<std::size_t> FindingBook::file_under(const Failure& located,
     return is_sampled ? file_sample(*way, located, make_example, count) : way->first_finding;
   }
   const AnyCase example = make_example();
-  if (std::holds_alternative<OperatorCall>(example)) return file_call(example, located);
+  if (std::holds_alternative<OperatorCall>(example)) return file_call(example);
   // With no time left to shrink it, another call is not enough to make it another bug.
   for (std::size_t position = 0; position < findings_.size() && !may_shrink(); ++position) {
     const Finding& alike = findings_[position];
@@ -189,7 +189,7 @@ std::optional<std::size_t> FindingBook::file_under(const Failure& located,
   }
   Reduction reduction;
   reduction.is_repeat = [&](const Finding& reduced) { return find_same_bug(reduced).has_value(); };
-  const std::size_t position = file(reduce(checker_, example, located, reduction).value());
+  const std::size_t position = file(reduce(checker_, example, located, reduction));
   Way& way = ways_.emplace_back(located, position);
   way.sampled[sample_key(located.trigger, findings_[position])] = position;
   return position;
@@ -239,7 +239,7 @@ KnownState FindingBook::add_known(const SavedCase& saved) {
   } else if (!misses_expect) {
     Reduction reduction;
     reduction.is_repeat = [](const Finding&) { return true; };
-    Finding again = reduce(checker_, saved.any(), known.failure, reduction).value();
+    Finding again = reduce(checker_, saved.any(), known.failure, reduction);
     // A case that was as small as it could be, and now shrinks to another bug, stays as it was.
     const bool was_smallest =
         saved.name.starts_with(known.signature) && saved.note != name_of(Caveat::NotShrunk);

@@ -58,7 +58,7 @@ class FindingBook {
   std::optional<std::size_t> file_under(const Failure& located,
                                         const std::function<AnyCase()>& make_example,
                                         std::uint64_t count);
-  std::optional<std::size_t> file_call(const AnyCase& example, const Failure& located);
+  std::optional<std::size_t> file_call(const AnyCase& example);
   std::size_t file_sample(Way& way, const Failure& located,
                           const std::function<AnyCase()>& make_example, std::uint64_t count);
   Way* find_way(const Failure& located);

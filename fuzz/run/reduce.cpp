@@ -46,22 +46,6 @@ Finding shrunk(Checker& checker, CaseRun failing, const Failure& located,
                     keep_going() ? std::nullopt : std::optional(Caveat::NotShrunk));
 }
 
-std::optional<Finding> reduce_call(Checker& checker, const AnyCase& example,
-                                   const Reduction& reduction) {
-  const auto failure = check_alone(checker, example).grade.failure;
-  if (!failure) return std::nullopt;
-  // Each is run twice, as the result may not be repeatable.
-  Finding first = finding_of(check_alone(checker, example), *failure, std::nullopt);
-  if (!fails_like(first.case_run, *failure)) return std::nullopt;
-  if (reduction.is_repeat(first)) return first;
-  Finding smallest = shrunk(checker, first.case_run, *failure, reduction, false);
-  first.caveat = smallest.caveat;
-  for (int run = 0; run < 2; ++run) {
-    if (!fails_like(check_alone(checker, smallest.case_run.test), *failure)) return first;
-  }
-  return smallest;
-}
-
 }  // namespace
 
 CaseRun check_alone(Checker& checker, const AnyCase& test, bool lists_elements) {
@@ -82,11 +66,24 @@ Needs needs_of(Checker& checker, const Finding& finding) {
   });
 }
 
-std::optional<Finding> reduce(Checker& checker, AnyCase example, const Failure& located,
-                              const Reduction& reduction) {
-  if (std::holds_alternative<OperatorCall>(example)) {
-    return reduce_call(checker, example, reduction);
+std::optional<Finding> reduce_call(Checker& checker, const AnyCase& example,
+                                   const Reduction& reduction) {
+  const auto failure = check_alone(checker, example).grade.failure;
+  if (!failure) return std::nullopt;
+  // Each is run twice, as the result may not be repeatable.
+  Finding first = finding_of(check_alone(checker, example), *failure, std::nullopt);
+  if (!fails_like(first.case_run, *failure)) return std::nullopt;
+  if (reduction.is_repeat(first)) return first;
+  Finding smallest = shrunk(checker, first.case_run, *failure, reduction, false);
+  first.caveat = smallest.caveat;
+  for (int run = 0; run < 2; ++run) {
+    if (!fails_like(check_alone(checker, smallest.case_run.test), *failure)) return first;
   }
+  return smallest;
+}
+
+Finding reduce(Checker& checker, AnyCase example, const Failure& located,
+               const Reduction& reduction) {
   std::get<Case>(example).then.resize(located.steps);
   if (located.symptom == Symptom::Hang && !may_shrink()) {
     return finding_of({.test = example}, located, Caveat::NotShrunk);

@@ -21,10 +21,13 @@ struct Reduction {
   std::function<bool(const Finding&)> is_repeat = [](const Finding&) { return false; };
 };
 
-/// Shrinks a case that has failed, and makes sure that the result fails on its own. An earlier
-/// operator call may have damaged the target's memory, so a call counts by how it fails alone,
-/// which may differ from `located`. Returns nothing for a call that does not fail alone.
-std::optional<Finding> reduce(Checker& checker, AnyCase example, const Failure& located,
-                              const Reduction& reduction = {});
+/// Shrinks a tensor case that has failed, and makes sure that the result fails on its own.
+Finding reduce(Checker& checker, AnyCase example, const Failure& located,
+               const Reduction& reduction);
+
+/// Shrinks an operator call by how it fails alone, since an earlier call may have damaged the
+/// target's memory. Returns nothing for a call that does not fail alone.
+std::optional<Finding> reduce_call(Checker& checker, const AnyCase& example,
+                                   const Reduction& reduction);
 
 }  // namespace layoutcheck
