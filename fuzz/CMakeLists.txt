@@ -39,14 +39,14 @@ layoutcheck_library(layoutcheck_legacy SOURCES targets/legacy_strides.cpp USES l
 layoutcheck_watch_overflow(layoutcheck_legacy)
 
 layoutcheck_library(layoutcheck_grade
-  SOURCES grade/difference.cpp grade/mismatch.cpp grade/trigger.cpp rules/executorch.cpp rules/layout_rules.cpp
+  SOURCES grade/difference.cpp grade/mismatch.cpp rules/executorch.cpp rules/layout_rules.cpp
           rules/rules.cpp rules/value_rules.cpp
   USES layoutcheck_reference)
 layoutcheck_guide_fuzzer(layoutcheck_grade)
 
 layoutcheck_library(layoutcheck_operators
-  SOURCES operators/ambiguity.cpp operators/arguments.cpp operators/call_generator.cpp operators/call_shape.cpp operators/catalog.cpp
-          operators/compare.cpp operators/completion.cpp operators/exclusions.cpp operators/hints.cpp
+  SOURCES compare/numbers.cpp compare/results.cpp operators/ambiguity.cpp operators/arguments.cpp operators/call_generator.cpp operators/call_shape.cpp operators/catalog.cpp
+          operators/completion.cpp operators/exclusions.cpp operators/hints.cpp
           operators/layouts.cpp operators/preconditions.cpp
   USES layoutcheck_call_memory layoutcheck_formats layoutcheck_reference)
 
@@ -59,7 +59,8 @@ layoutcheck_library(layoutcheck_fuzz
           run/campaign.cpp run/checker.cpp run/expect.cpp run/finding.cpp run/findings.cpp run/peer_checker.cpp
           run/reduce.cpp run/reference_checker.cpp run/round_trip_checker.cpp run/source.cpp run/workers.cpp
           adapters/libtorch/target.cpp run/call_checker.cpp shrink/shrink.cpp shrink/shrink_call.cpp
-          shrink/tensor_shrinker.cpp
+          shrink/tensor_shrinker.cpp compare/referee.cpp operators/probes.cpp run/baseline.cpp run/passing.cpp
+          run/sequence.cpp
   USES layoutcheck_core_target layoutcheck_generate layoutcheck_grade layoutcheck_legacy layoutcheck_operators
        layoutcheck_plain_calls)
 

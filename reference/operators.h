@@ -46,6 +46,7 @@ struct OperatorSchema {
   std::vector<Parameter> out{};
   bool in_aten = false;
   bool is_random = false;
+  bool is_pointwise = false;
   bool changes_metadata = false;  ///< It changes an input's sizes or strides, as `t_` does.
 };
 

@@ -78,6 +78,7 @@ std::vector<OperatorSchema> aten_schemas() {
     OperatorSchema& schema = schemas.emplace_back(schema_of(handle->schema()));
     schema.in_aten = true;
     schema.is_random = handle->hasTag(at::Tag::nondeterministic_seeded);
+    schema.is_pointwise = handle->hasTag(at::Tag::pointwise);
     schema.changes_metadata = handle->hasTag(at::Tag::inplace_view);
   }
   std::ranges::sort(schemas, {}, &OperatorSchema::name);

@@ -129,6 +129,9 @@ void Inputs::deliver(PlacedCase placed, const CaseSink& on_case) try {
   if (const std::string& odd = placed.saved.spelling.misalignment; !odd.empty() && !on_pasted_) {
     throw InputError(odd);
   }
+  for (AnyCase& earlier : placed.saved.sequence.after) {
+    if (auto* const call = std::get_if<OperatorCall>(&earlier)) bind_arguments(*call);
+  }
   if (auto& call = placed.saved.call) {
     if (!placed.saved.has_profile) call->profile = profiles_.front();
     bind_arguments(*call);

@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <exception>
@@ -32,7 +35,16 @@ ExitStatus dispatch(const Options& options) {
   std::unreachable();
 }
 
+// Otherwise the first file to be opened would get a closed stream's number, and all its output.
+void occupy_closed_streams() {
+  for (int number = 0; number >= 0 && number <= STDERR_FILENO;) {
+    number = open("/dev/null", O_RDWR);
+    if (number > STDERR_FILENO) close(number);
+  }
+}
+
 ExitStatus run(int argc, const char* const* argv) try {
+  occupy_closed_streams();
   std::ios::sync_with_stdio(false);  // Gives std::cin a buffer.
   const auto parsed = parse_options(argc, argv);
   if (const auto* const status = std::get_if<ExitStatus>(&parsed)) return *status;

@@ -59,7 +59,7 @@ class Flags {
              [](Options& o, const std::string& text) { o.reports.push_back(parse_report(text)); })
         ->delimiter('\0');
     command_.add_flag("--strict", options_.strict,
-                      "Also fail on hazards, a target's bad exit, and a model's unchecked parts");
+                      "Also fail on hazards, and in check on unchecked parts");
     return *this;
   }
 
@@ -266,6 +266,8 @@ class Flags {
         ->allow_extra_args(false);
     command_.add_flag("--tensors", options_.lists_tensors,
                       "List every tensor of a program or data file");
+    command_.add_flag("--allow-unchecked", options_.allows_unchecked,
+                      "Exit with 0, and not 3, if nothing is wrong but a part is unchecked");
     command_.add_flag("--no-run", options_.no_run, "Do not load and run each method whole");
     add("--run-time", "TIME",
         "The limit for a whole run, and for each of a model's calls (default 60s)",

@@ -55,6 +55,7 @@ struct Options {
   Format format = Format::Text;
   std::vector<std::pair<Format, std::filesystem::path>> reports;
   bool strict = false;
+  bool allows_unchecked = false;
   std::vector<std::pair<Field, double>> min_compared;  ///< In percent of the cases.
 
   std::string target = "core";

@@ -98,6 +98,7 @@ void check_sizes(const Layout& input, const ModelTensor& wanted, InputFit& fit) 
                     are_last ? "NHWC" : "NCHW", are_last ? "NCHW" : "NHWC", fmt::join(axes, ", "));
   }
   (is_refused ? fit.problems : fit.doubts).push_back(std::move(text));
+  if (!is_refused) fit.remedy = "export with bounds that hold these sizes";
 }
 
 std::string describe(const Misplacement& misplaced, const Layout& input, const Dims& order) {

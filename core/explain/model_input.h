@@ -22,6 +22,7 @@ struct Misplacement {
 struct InputFit {
   std::vector<std::string> problems;  ///< Empty if it will.
   std::optional<Misplacement> misplaced;
+  std::string remedy{};               ///< What would settle the doubts.
   std::vector<std::string> doubts{};  ///< What could not be checked.
 };
 

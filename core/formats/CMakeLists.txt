@@ -11,7 +11,7 @@ if(NOT LAYOUTCHECK_TOOL AND NOT LAYOUTCHECK_HARNESSES)
 endif()
 
 layoutcheck_library(layoutcheck_pasted
-  SOURCES pasted/message_reader.cpp pasted/messages.cpp pasted/pasted_reader.cpp pasted/printed_layout.cpp
+  SOURCES pasted/embedded_json.cpp pasted/unread.cpp pasted/message_reader.cpp pasted/messages.cpp pasted/pasted_reader.cpp pasted/printed_layout.cpp
           pasted/printouts.cpp pasted/scanner.cpp pasted/tokens.cpp
   USES layoutcheck_formats)
 layoutcheck_guide_fuzzer(layoutcheck_pasted)

@@ -98,6 +98,11 @@ Argument read_argument(const Json& value, const UnknownKeySink& unknown, bool is
   if (value.IsBool()) return {value.GetBool()};
   if (value.IsDouble()) return {value.GetDouble()};
   if (value.IsString()) return {std::string(json_text(value))};
+  if (value.IsObject() && value.MemberCount() == 1 && value.HasMember("float")) {
+    double number = 0;
+    read_json(value["float"], number);
+    return {number};
+  }
   if (value.IsObject()) return read_tensor(value, unknown, is_out, call);
   if (value.IsNumber()) {
     std::int64_t number = 0;

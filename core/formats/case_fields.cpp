@@ -156,6 +156,36 @@ CallKind call_kind_of(const Json& object) {
       fmt::format(R"(op: a case with an "operator" has the op "call", and not {})", quote(text)));
 }
 
+SavedFailure read_failure(const Json& object, const UnknownKeySink& unknown) {
+  static constexpr auto kKeys =
+      word_list("symptom", "reason", "calls", "row_major", "intermittent");
+  const JsonMembers members(object, {kKeys}, unknown);
+  SavedFailure failure;
+  if (!members.read("symptom", failure.symptom) || !members.read("calls", failure.calls) ||
+      failure.calls.empty()) {
+    throw InputError(R"(it needs a "symptom", and the "calls" that have it)");
+  }
+  members.read("reason", failure.reason);
+  members.read("row_major", failure.is_row_major);
+  members.read("intermittent", failure.is_intermittent);
+  return failure;
+}
+
+void read_sequence(const JsonMembers& members, const UnknownKeySink& unknown, Sequence& sequence) {
+  members.read("runs", sequence.runs);
+  if (sequence.runs < 1 || sequence.runs > kMaxRuns) {
+    throw InputError(fmt::format("runs: expected a count from 1 to {}", kMaxRuns));
+  }
+  members.visit("after", [&](const Json& list) {
+    SavedCase earlier;
+    for (const Json& entry : json_entries(list, kMaxListLength)) {
+      read_case(entry, unknown, earlier);
+      if (!earlier.sequence.is_alone()) throw InputError("a case here has no sequence of its own");
+      sequence.after.push_back(earlier.any());
+    }
+  });
+}
+
 // What both kinds of case may have.
 void read_notes(const JsonMembers& members, const UnknownKeySink& unknown, SavedCase& saved) {
   members.visit("expect", [&](const Json& value) {
@@ -175,6 +205,10 @@ void read_notes(const JsonMembers& members, const UnknownKeySink& unknown, Saved
   members.read("name", saved.name);
   members.read("note", saved.note);
   members.read("source", saved.source);
+  members.read("passes", saved.passes);
+  members.visit("failure",
+                [&](const Json& value) { saved.failure = read_failure(value, unknown); });
+  read_sequence(members, unknown, saved.sequence);
 }
 
 }  // namespace
@@ -192,7 +226,7 @@ void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& sav
   if (const CallKind kind = call_kind_of(object); kind != CallKind::None) {
     static constexpr auto kCallKeys =
         word_list("profile", "op", "operator", "args", "out", "schema", "filler", "expect", "name",
-                  "note", "source", "$schema");
+                  "note", "source", "$schema", "failure", "passes", "runs", "after");
     const JsonMembers members(object, {kCallKeys}, unknown);
     saved.reset();
     OperatorCall& call = saved.call.emplace();
@@ -200,10 +234,10 @@ void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& sav
     if (kind == CallKind::Call) read_call(members, unknown, call);
     return read_notes(members, unknown, saved);
   }
-  static const auto kKeys =
-      keys_of<Case>({"profile", "op"}, {"data", "expect", "name", "note", "source", "passes_with",
-                                        "byte_strides", "byte_offset", "data_offsets",
-                                        "memory_format", "typestr", "version", "descr", "$schema"});
+  static const auto kKeys = keys_of<Case>(
+      {"profile", "op"}, {"data", "expect", "name", "note", "source", "passes_with", "byte_strides",
+                          "byte_offset", "data_offsets", "memory_format", "typestr", "version",
+                          "descr", "$schema", "failure", "passes", "runs", "after"});
   const JsonMembers members(object, {kKeys, kAliases}, unknown);
   if (!members.has("sizes")) throw InputError("the case has no \"sizes\"");
   saved.reset();
@@ -216,7 +250,6 @@ void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& sav
   if (const auto flaw = find_flaw(test)) throw InputError(fmt::format("{} {}", test.op, *flaw));
 
   read_notes(members, unknown, saved);
-  members.read("passes_with", saved.passes_with);
   members.visit("data", [&](const Json& value) {
     // In NumPy's array interface, "data" is the address.
     if (value.IsString()) saved.data = from_name<DataUse>(json_text(value));

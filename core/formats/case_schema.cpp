@@ -22,8 +22,8 @@ std::string list_of(std::string_view item, std::size_t most) {
 
 // Each overload gives the schema of its argument's type.
 std::string schema(std::int64_t) { return R"({"$ref":"#/$defs/integer"})"; }
-std::string schema(double) { return R"({"type":"number"})"; }
-std::string schema(const Scalar&) { return schema(0.0); }
+std::string schema(double) { return R"({"$ref":"#/$defs/float"})"; }
+std::string schema(const Scalar&) { return R"({"type":"number"})"; }
 std::string schema(bool) { return R"({"type":"boolean"})"; }
 std::string schema(const Dims&) { return R"({"$ref":"#/$defs/list"})"; }
 std::string schema(ScalarType) { return R"({"$ref":"#/$defs/dtype"})"; }
@@ -62,6 +62,30 @@ std::string object_of(const std::vector<std::string_view>& required, const auto&
   return text;
 }
 
+// What both kinds of case may have.
+void add_notes(JsonObject& properties) {
+  for (const char* const key : {"$schema", "name", "note", "source"}) {
+    properties.member(key) += schema(std::string());
+  }
+  properties.member("profile") += schema(Profile{});
+  properties.member("expect") += R"({"$ref":"#/$defs/outcome"})";
+  properties.member("failure") += R"({"$ref":"#/$defs/failure"})";
+  properties.member("passes") += schema(true);
+  properties.member("runs") += schema(std::int64_t{});
+  properties.member("after") += list_of(R"({"$ref":"#/$defs/any"})", kMaxListLength);
+}
+
+std::string failure_schema() {
+  return object_of({"symptom", "calls"}, [](JsonObject& properties) {
+    properties.member("symptom") += schema(Symptom{});
+    properties.member("reason") += schema(Reason{});
+    properties.member("calls") += schema(std::vector<std::string>());
+    for (const char* const key : {"row_major", "intermittent"}) {
+      properties.member(key) += schema(true);
+    }
+  });
+}
+
 // What a case or a step with this op looks like.
 template <class Call>
 std::string call_schema(decltype(Call::op) op) {
@@ -85,13 +109,9 @@ std::string call_schema(decltype(Call::op) op) {
       }
     });
     if (!kIsCase) return;
-    properties.member("profile") += schema(Profile{});
     properties.member("data") += schema(DataUse{});
     properties.member("passes_with") += schema(std::vector<std::string>());
-    properties.member("expect") += R"({"$ref":"#/$defs/outcome"})";
-    for (const char* const key : {"$schema", "name", "note", "source"}) {
-      properties.member(key) += R"({"type":"string"})";
-    }
+    add_notes(properties);
   });
 }
 
@@ -123,12 +143,11 @@ std::string operator_call_schema() {
     for (const char* const key : {"args", "out"}) {
       properties.member(key) += list_of(R"({"$ref":"#/$defs/argument"})", kMaxCallTensors);
     }
-    for (const char* const key : {"operator", "schema", "$schema", "name", "note", "source"}) {
+    for (const char* const key : {"operator", "schema"}) {
       properties.member(key) += schema(std::string());
     }
-    properties.member("profile") += schema(Profile{});
     properties.member("filler") += schema(std::int64_t{});
-    properties.member("expect") += R"({"$ref":"#/$defs/outcome"})";
+    add_notes(properties);
   });
 }
 
@@ -146,21 +165,23 @@ std::string case_schema() {
   "oneOf": [{{"$ref": "#/$defs/any"}}, {{"type": "array", "items": {{"$ref": "#/$defs/any"}}}}],
   "$defs": {{
     "integer": {{"type":"integer","minimum":{},"maximum":{}}},
+    "float": {{"anyOf":[{{"type":"number"}},{{"enum":["inf","-inf","nan"]}}]}},
     "list": {},
     "dtype": {},
     "any": {{"oneOf":[{{"$ref":"#/$defs/case"}},{{"$ref":"#/$defs/call"}}]}},
-    "argument": {{"anyOf":[{{"type":["null","boolean","number","string"]}},{{"$ref":"#/$defs/tensor"}},{{"type":"array","items":{{"$ref":"#/$defs/argument"}}}}]}},
+    "argument": {{"anyOf":[{{"type":["null","boolean","number","string"]}},{{"type":"object","required":["float"],"properties":{{"float":{{"$ref":"#/$defs/float"}}}},"additionalProperties":false}},{{"$ref":"#/$defs/tensor"}},{{"type":"array","items":{{"$ref":"#/$defs/argument"}}}}]}},
     "tensor": {},
     "call": {},
     "case": {},
     "step": {},
+    "failure": {},
     "outcome": {}
   }}
 }}
 )",
                      INT64_MIN, INT64_MAX, list_of(schema(std::int64_t{}), kMaxListLength),
                      one_of(kNames<ScalarType>), tensor_schema(), operator_call_schema(),
-                     any_call<Case>(), any_call<Step>(), outcome);
+                     any_call<Case>(), any_call<Step>(), failure_schema(), outcome);
 }
 
 }  // namespace layoutcheck

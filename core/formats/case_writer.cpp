@@ -1,5 +1,7 @@
 #include "layoutcheck/formats/case_writer.h"
 
+#include <cmath>
+
 namespace layoutcheck {
 namespace {
 
@@ -47,6 +49,10 @@ void append_arguments(std::string& out, const OperatorCall& call, const Argument
             append_tensor(out, call, value, is_out);
           } else if constexpr (std::same_as<Value, Argument::List>) {
             append_arguments(out, call, value, is_out);
+          } else if constexpr (std::same_as<Value, double>) {
+            // As plain text it could be taken for a string argument.
+            std::isfinite(value) ? append_json(out, value)
+                                 : void(JsonObject(out).add("float", value));
           } else {
             append_json(out, value);
           }
@@ -106,7 +112,17 @@ void append_json(std::string& out, const SavedCase& saved) {
   saved.call ? add_operator_call(object, *saved.call)
              : add_call(object.add("profile", saved.test.profile), saved.test);
   object.add_if_set("note", saved.note).add_if_set("source", saved.source);
-  object.add_if_set("expect", saved.expect).add_if_set("passes_with", saved.passes_with);
+  object.add_if_set("expect", saved.expect);
+  if (const auto& failure = saved.failure) {
+    JsonObject failed(object.member("failure"));
+    failed.add("symptom", failure->symptom).add_if_set("reason", failure->reason);
+    failed.add("calls", failure->calls);
+    if (failure->is_row_major) failed.add("row_major", true);
+    if (failure->is_intermittent) failed.add("intermittent", true);
+  }
+  if (saved.passes) object.add("passes", true);
+  if (saved.sequence.runs != 1) object.add("runs", saved.sequence.runs);
+  object.add_if_set("after", saved.sequence.after);
 }
 
 void append_json(std::string& out, const Outcome& outcome) {

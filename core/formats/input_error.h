@@ -13,6 +13,7 @@ inline constexpr std::size_t kMaxCaseBytes = std::size_t{1} << 20U;
 inline constexpr std::size_t kMaxNesting = 32;
 inline constexpr std::size_t kMaxListLength = 1024;
 inline constexpr std::size_t kMaxSteps = 64;
+inline constexpr std::int64_t kMaxRuns = 1 << 20;
 inline constexpr std::size_t kMaxCallTensors = 64;
 inline constexpr std::int64_t kMaxCallElements = std::int64_t{1} << 24U;
 

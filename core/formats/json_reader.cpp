@@ -42,9 +42,35 @@ bool nests_too_deep(const Json& value, std::size_t room) {
                            });
 }
 
-// Returns the known key that `typed` stands for, or null after telling `unknown`.
-const std::string_view* match_key(std::string_view typed, const JsonKeys& keys,
+// The path from a member to a key in it that gives part of a layout, such as `layout.strides`.
+std::optional<std::string> find_layout_key(std::string_view key, const Json& value) {
+  constexpr auto kLayoutWords =
+      word_list("stride", "dimorder", "memoryformat", "storageoffset", "byteoffset");
+  const std::string folded = fold(key);
+  const auto is_in_key = [&](std::string_view word) { return folded.contains(word); };
+  const bool names_sizes = value.IsArray() && (folded == "sizes" || folded == "shape");
+  if (!value.IsNull() && !value.IsBool() &&
+      (names_sizes || std::ranges::any_of(kLayoutWords, is_in_key))) {
+    return std::string(key);
+  }
+  if (value.IsObject()) {
+    for (const Json::Member& member : value.GetObject()) {
+      if (const auto path = find_layout_key(json_text(member.name), member.value)) {
+        return fmt::format("{}.{}", key, *path);
+      }
+    }
+  } else if (value.IsArray()) {
+    for (const Json& entry : value.GetArray()) {
+      if (auto path = find_layout_key(key, entry)) return path;
+    }
+  }
+  return std::nullopt;
+}
+
+// Returns the known key that a member's name stands for, or null after telling `unknown`.
+const std::string_view* match_key(const Json::Member& member, const JsonKeys& keys,
                                   const UnknownKeySink& unknown) {
+  const std::string_view typed = json_text(member.name);
   auto found = std::ranges::find(keys.known, typed);
   if (found != keys.known.end()) return &*found;
   const std::string folded = fold(typed);
@@ -53,9 +79,11 @@ const std::string_view* match_key(std::string_view typed, const JsonKeys& keys,
                                       : std::ranges::find(keys.known, folded, fold);
   if (found != keys.known.end()) return &*found;
 
-  // Free text and the shortest keys are left out: "node" and "id" are no slips.
+  // Keys that give no layout, and the shortest, are left out: "node" and "id" are no slips.
   const auto refuse_near_miss = [&](std::string_view spelling, std::string_view key) {
-    if (spelling.size() > 3 && key != "name" && key != "note" && key != "source" && key != "data" &&
+    constexpr auto kCommonWords =
+        word_list("name", "note", "source", "data", "failure", "passes", "runs", "after");
+    if (spelling.size() > 3 && !std::ranges::contains(kCommonWords, key) &&
         is_near_miss(folded, spelling)) {
       throw InputError(fmt::format("unknown key {}: did you mean \"{}\"?", quote(typed), key));
     }
@@ -66,7 +94,14 @@ const std::string_view* match_key(std::string_view typed, const JsonKeys& keys,
       if (std::ranges::count(keys.known, other.key) > 0) refuse_near_miss(other.folded, other.key);
     }
   }
-  if (unknown) unknown(typed);
+  if (!unknown) return nullptr;
+  unknown(typed);
+  if (const auto path = find_layout_key(typed, member.value)) {
+    throw InputError(fmt::format(
+        "{} looks like part of a layout, and is not read: give it under a key of a case, such as "
+        "\"strides\", or remove it",
+        quote(*path)));
+  }
   return nullptr;
 }
 
@@ -131,8 +166,9 @@ void read_json(const Json& value, std::int64_t& out) {
 }
 
 void read_json(const Json& value, double& out) {
-  expect(value.IsNumber(), "a number", value);
-  out = value.GetDouble();
+  const auto not_finite = value.IsString() ? parse_not_finite(json_text(value)) : std::nullopt;
+  expect(not_finite || value.IsNumber(), "a number", value);
+  out = not_finite ? *not_finite : value.GetDouble();
 }
 
 void read_json(const Json& value, bool& out) {
@@ -242,7 +278,7 @@ JsonMembers::JsonMembers(const Json& object, const JsonKeys& keys, const Unknown
   expect(object.IsObject(), "an object", object);
   for (const Json::Member& member : object.GetObject()) {
     const std::string_view typed = json_text(member.name);
-    const std::string_view* const key = match_key(typed, keys, unknown);
+    const std::string_view* const key = match_key(member, keys, unknown);
     if (key == nullptr || member.value.IsNull()) continue;
     const std::size_t slot =
         std::ranges::find(entries_.begin(), entries_.begin() + size_, key, &Entry::key) -

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 namespace layoutcheck {
@@ -39,8 +38,9 @@ void append_json(std::string& out, std::string_view text) {
 }
 
 void append_json(std::string& out, double value) {
-  constexpr double kLargest = std::numeric_limits<double>::max();
-  const std::string text = fmt::to_string(std::fmax(std::fmin(value, kLargest), -kLargest));
+  if (std::isnan(value)) return append_json(out, "nan");
+  const std::string text = fmt::to_string(value);
+  if (std::isinf(value)) return append_json(out, text);
   out.append(text).append(text.find_first_of(".e") == std::string::npos ? ".0" : "");
 }
 

@@ -20,7 +20,7 @@ std::string valid_utf8(std::string_view text);
 
 void append_json(std::string& out, std::string_view text);
 /// Always has a point or an exponent, so that it reads back as a float. An infinity or a NaN, which
-/// JSON lacks, becomes the largest float.
+/// JSON lacks, is the text "inf", "-inf" or "nan".
 void append_json(std::string& out, double value);
 void append_json(std::string& out, const Scalar& value);
 void append_json(std::string& out, Device device);

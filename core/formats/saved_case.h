@@ -9,6 +9,7 @@
 #include "layoutcheck/model/case.h"
 #include "layoutcheck/model/operator_call.h"
 #include "layoutcheck/model/outcome.h"
+#include "layoutcheck/model/symptom.h"
 
 namespace layoutcheck {
 
@@ -19,6 +20,23 @@ struct Spelling {
   /// Set if a stride or the offset is not a whole number of items, which no tensor can have. The
   /// case then has neither.
   std::string misalignment{};
+};
+
+/// How a finding failed when it was saved. In a baseline it covers this failure, and no other.
+struct SavedFailure {
+  Symptom symptom{};
+  std::optional<Reason> reason{};
+  std::vector<std::string> calls{};  ///< The ops, steps or operator that were seen to fail so.
+  bool is_row_major = false;
+  bool is_intermittent = false;
+};
+
+/// What has to run with a case, in one new process, for it to fail.
+struct Sequence {
+  std::vector<AnyCase> after{};  ///< The cases that come first.
+  std::int64_t runs = 1;         ///< Of the case itself.
+
+  bool is_alone() const { return after.empty() && runs == 1; }
 };
 
 /// A case with all that a file says about it.
@@ -34,7 +52,9 @@ struct SavedCase {
   std::optional<OperatorCall> call{};  ///< If the case is an operator call. `test` is then unused.
 
   Spelling spelling{};
-  std::vector<std::string> passes_with{};  ///< Of a finding: the changes that made it pass.
+  std::optional<SavedFailure> failure{};
+  Sequence sequence{};
+  bool passes = false;  ///< A baseline has it as a case that worked.
 
   AnyCase any() const { return call ? AnyCase(*call) : AnyCase(test); }
 
@@ -48,7 +68,9 @@ struct SavedCase {
     line = 0;
     call.reset();
     spelling = {};
-    passes_with.clear();
+    failure.reset();
+    sequence = {};
+    passes = false;
   }
 };
 

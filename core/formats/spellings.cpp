@@ -176,6 +176,13 @@ std::int64_t parse_integer(std::string_view text) {
   return value;
 }
 
+std::optional<double> parse_not_finite(std::string_view text) {
+  const std::string word = fold(text);
+  if (word == "nan") return std::numeric_limits<double>::quiet_NaN();
+  if (word != "inf" && word != "infinity") return std::nullopt;
+  return (text.contains('-') ? -1 : 1) * std::numeric_limits<double>::infinity();
+}
+
 Dims parse_list(std::string_view text) {
   constexpr std::string_view kTimes = "×";
   const std::string_view list = trim(unwrap(text));

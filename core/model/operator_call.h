@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -100,6 +101,17 @@ inline std::size_t count_inputs(const OperatorCall& call) {
   std::size_t count = 0;
   for_each_tensor(call.args, [&](TensorId) { ++count; });
   return count;
+}
+
+/// The tensor that a call returns, if it is just one: its only output, or else the only argument
+/// that it writes.
+inline std::optional<TensorId> returned_tensor(const OperatorCall& call) {
+  std::vector<TensorId> written;
+  for (const Argument& argument : call.out.empty() ? call.args : call.out) {
+    const auto* const id = argument.as<TensorId>();
+    if (id != nullptr && call[*id].written) written.push_back(*id);
+  }
+  return written.size() == 1 && call.out.size() <= 1 ? std::optional(written[0]) : std::nullopt;
 }
 
 /// Drops the tensors that no argument names, and puts the rest back in order.

@@ -6,10 +6,10 @@
 #include <string_view>
 
 #include "fuzz/grade/fields.h"
-#include "fuzz/grade/trigger.h"
 #include "fuzz/rules/hazard.h"
 #include "layoutcheck/model/names.h"
 #include "layoutcheck/model/reason.h"
+#include "layoutcheck/model/symptom.h"
 
 namespace layoutcheck {
 
@@ -29,33 +29,18 @@ constexpr auto names(Difference) {
                    "negative-size", "lossy-values", "beyond-pytorch");
 }
 
-/// What a target did wrong.
-// clang-format off
-enum class Symptom : std::uint8_t {
-  Accepts, Rejects, WrongReason, WrongShape, WrongLayout, WrongDtype, WrongDevice, WrongElements,
-  WrongRange, Overflow, Crash, Hang, Protocol, UnlistedDifference, DeviceMisuse, MissedExpect,
-  WritesOutside, ChangesInput,
-};
-// clang-format on
-
-constexpr auto names(Symptom) {
-  return word_list("accepts", "rejects", "wrong-reason", "wrong-shape", "wrong-layout",
-                   "wrong-dtype", "wrong-device", "wrong-elements", "wrong-range", "overflow",
-                   "crash", "hang", "protocol", "unlisted-difference", "device-misuse",
-                   "missed-expect", "writes-outside", "changes-input");
-}
-
 /// What came of an operator call.
 enum class CallStatus : std::uint8_t {
   Right,
   Refused,        ///< The target takes the call row-major, and cleanly refuses this layout.
   Wrong,          ///< A finding.
-  WrongRowMajor,  ///< The control is wrong, so nothing can be said of the layout.
+  WrongRowMajor,  ///< A finding that needs no layout: the control is wrong.
+  Undecided,      ///< The control is right, and no probe could show the call right or wrong.
   NotReached,     ///< The target or ATen refuses the control, or the call has no one right result.
 };
 
 constexpr auto names(CallStatus) {
-  return word_list("right", "refused", "wrong", "wrong-row-major", "not-reached");
+  return word_list("right", "refused", "wrong", "wrong-row-major", "undecided", "not-reached");
 }
 
 /// How a case failed. Its texts are constants or the names of operators, so it can pass between
@@ -66,10 +51,11 @@ struct Failure {
   std::string_view field{};        ///< The first field of the outcome that differs.
   std::string_view call{};         ///< If not the last call of the case.
   std::size_t steps = 0;           ///< How many steps the case needs to fail. `locate` sets it.
-  Trigger trigger{};               ///< Of a tensor case. `locate` sets it.
+  bool is_row_major = false;       ///< Of an operator call whose control fails.
 
   bool same_way_as(const Failure& other) const {
-    return symptom == other.symptom && reason == other.reason && call == other.call;
+    return symptom == other.symptom && reason == other.reason && call == other.call &&
+           is_row_major == other.is_row_major;
   }
 };
 

@@ -8,13 +8,14 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 
 #include "fuzz/adapters/libtorch/target.h"
 #include "fuzz/operators/call_generator.h"
 #include "fuzz/operators/layouts.h"
 #include "fuzz/protocol/process_target.h"
+#include "fuzz/run/baseline.h"
 #include "fuzz/run/call_checker.h"
-#include "fuzz/run/findings.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/input_error.h"
@@ -34,16 +35,17 @@ std::string setting(const char* name, const char* fallback) {
 
 struct Harness {
   std::string command = setting("LAYOUTCHECK_TARGET", "libtorch");
-  std::filesystem::path known = setting("LAYOUTCHECK_KNOWN", "");
   bool is_aten = command == "libtorch";
   Profile profile = is_aten ? Profile::PyTorch : Profile::Portable;
   std::shared_ptr<Target> aten = make_libtorch_target(kTimeout);
   std::shared_ptr<Target> target =
       is_aten ? aten : std::make_shared<ProcessTarget>(Program{command}, kTimeout);
   CallChecker checker{target, is_aten ? nullptr : aten, aten};
+  FindingBook book{checker, std::nullopt};
   std::vector<const Operator*> operators;
 
   Harness() {
+    if (const std::string known = setting("LAYOUTCHECK_KNOWN", ""); !known.empty()) load(known);
     const std::string glob = setting("LAYOUTCHECK_OPERATORS", "*");
     for (const std::string& name : target->describe().operator_list) {
       const Operator* const op = find_operator(name);
@@ -52,6 +54,19 @@ struct Harness {
       }
     }
     if (operators.empty()) throw CannotRun("the target has no operator that matches " + glob);
+  }
+
+  void load(const std::filesystem::path& folder) {
+    std::vector<PlacedCase> findings;
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+      std::ifstream file(entry.path());
+      auto saved = entry.path().extension() == ".json" ? CaseReader(file).next() : std::nullopt;
+      if (!saved || !*saved || !(*saved)->call) continue;
+      bind_arguments((*saved)->call.value());
+      findings.push_back({std::move(**saved), {entry.path()}});
+    }
+    PassingCases unused;
+    load_baseline(findings, checker, book, unused);
   }
 
   std::optional<OperatorCall> decode(const std::uint8_t* data, std::size_t size) const try {
@@ -86,13 +101,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       fmt::format("{} {} {}", call->name, kind_of(*call), case_run.grade.call_status.value());
   cells[std::hash<std::string>{}(cell) % cells.size()] = 1;
   if (!case_run.grade.failure) return 0;
-  const std::string signature = signature_of(*case_run.grade.failure, *call);
-  if (!state.known.empty() && std::filesystem::exists(state.known / (signature + ".json"))) {
-    return 0;
-  }
-  // An earlier call may have damaged the target's memory.
-  state.checker.restart();
-  if (!state.checker.check_one(*call).grade.failure) return 0;
+  const Way way = way_of(*case_run.grade.failure, *call);
+  if (state.book.is_known(way)) return 0;
+  const std::string signature = signature_of(way, *call);
   fmt::print(stderr, "Assertion failure: {}\n{}\n", signature,
              to_json(to_saved_case(AnyCase(*call))));
   std::abort();

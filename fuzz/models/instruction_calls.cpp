@@ -190,7 +190,7 @@ class CallMaker {
     if (call.tensors.size() > kMaxCallTensors) {
       throw InputError("it has more than the limit of 64 tensors");
     }
-    bind_arguments(call);
+    bind_to_schema(call);
     choose_values(*op, call);
     return call;
   } catch (const InputError& error) {

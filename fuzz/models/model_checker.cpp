@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "fuzz/models/advice.h"
 #include "fuzz/operators/catalog.h"
@@ -11,14 +12,24 @@
 #include "layoutcheck/explain/loader.h"
 #include "layoutcheck/explain/memory_plan.h"
 #include "layoutcheck/formats/case_writer.h"
+#include "layoutcheck/formats/input_error.h"
 
 namespace layoutcheck {
 namespace {
 
 using enum ModelResult;
 
-constexpr std::string_view kNoAdapter =
-    "there is no ExecuTorch adapter: run `layoutcheck build-adapter`";
+constexpr std::string_view kNoAdapter = "there is no ExecuTorch adapter";
+constexpr std::string_view kBuildAdapter = "run `layoutcheck build-adapter`";
+constexpr std::string_view kPassData = "pass the data file with --data";
+
+InstructionResult unchecked(std::string_view cause, std::string_view remedy) {
+  return {.result = Unchecked, .causes = {std::string(cause)}, .remedy = std::string(remedy)};
+}
+
+MethodProgress lacking(std::string_view cause, std::string_view remedy) {
+  return {RunState::Lacking, {}, std::string(cause), std::string(remedy)};
+}
 
 bool is_row_major(const ModelTensor* tensor) { return std::ranges::is_sorted(tensor->dim_order); }
 
@@ -43,7 +54,7 @@ std::vector<std::string> tensor_lines(const std::vector<const ModelTensor*>& ten
   return lines;
 }
 
-// If not, exporting it row-major would change nothing.
+// Whether any input, weight or buffer is not row-major.
 bool takes_other_orders(const ModelMethod& method) {
   // Buffers are listed before the inputs, whether or not they have data.
   const std::int64_t last_input = method.inputs.empty() ? -1 : std::ranges::max(method.inputs);
@@ -57,22 +68,22 @@ bool takes_other_orders(const ModelMethod& method) {
 
 InstructionResult result_of_call(const InstructionCall& made, const CaseRun& case_run) {
   const Grade& grade = case_run.grade;
-  InstructionResult found{.result = Unchecked, .causes = {case_run.actual.message}};
+  InstructionResult found = unchecked(case_run.actual.message, kCompareByHand);
   if (grade.call_status == CallStatus::Right) return {};
   if (grade.call_status == CallStatus::Refused) {
     found.result = case_run.actual.message.starts_with("aborts") ? Crash : Refused;
   } else if (grade.failure && grade.failure->symptom == Symptom::Hang) {
-    found.causes = {"the kernel did not end within --run-time"};
+    found = unchecked("the kernel did not end within --run-time", kRaiseRunTime);
   } else if (grade.failure) {
     found.result =
         grade.failure->symptom == Symptom::Crash || grade.failure->symptom == Symptom::Protocol
             ? Crash
             : Wrong;
-    found.causes = {call_symptom(made.call.value(), case_run.actual, grade.failure->symptom)};
+    found.causes = {call_symptom(*case_run.call(), case_run.actual, *grade.failure)};
   } else if (!case_run.actual.verdict) {
     found.causes = {"the check was interrupted"};
   }
-  if (!found.fails()) return found;
+  if (!found.fails() || grade.call_status == CallStatus::WrongRowMajor) return found;
   if (has_own_output_order(made.call.value())) {
     found.causes.emplace_back(
         "the exporter gives this operator's output another dim order even if its inputs are "
@@ -101,21 +112,63 @@ InstructionResult result_of_view(const MisplacedView& misplaced) {
                          "branch does not write")};
   } else {
     found.result = Unchecked;
+    found.remedy = kCompareByHand;
     found.causes = {both("has the same bytes as",
                          "If one is a view or reshape of the other, its elements are misplaced")};
   }
   return found;
 }
 
-// Such a kernel may refuse the made-up values, and take the app's.
-bool checks_values(const ModelMethod& method, const Instruction& instruction) {
+bool is_dynamic(const ModelTensor* tensor) {
+  return tensor != nullptr && tensor->dynamism != Dynamism::Static;
+}
+
+// Whether a kernel may refuse made-up values or sizes, and take the app's. `at_bounds` says that
+// the sizes are made up too.
+bool checks_inputs(const ModelMethod& method, const Instruction& instruction, bool at_bounds) {
   const auto tensors = tensors_of(method, instruction);
+  const auto may_be_invalid = [&](const ModelTensor* tensor) {
+    const bool holds_indices =
+        tensor->dtype == ScalarType::Long || tensor->dtype == ScalarType::Int;
+    return (holds_indices && !tensor->is_constant()) || (at_bounds && is_dynamic(tensor));
+  };
   return instruction.kind == InstructionKind::Kernel &&
          std::ranges::all_of(tensors, is_row_major) &&
-         std::ranges::any_of(tensors, [](const ModelTensor* tensor) {
-           return (tensor->dtype == ScalarType::Long || tensor->dtype == ScalarType::Int) &&
-                  !tensor->is_constant();
-         });
+         (instruction.name.contains("assert") || std::ranges::any_of(tensors, may_be_invalid));
+}
+
+// A tensor that has no memory unless the app gives it some, through `Method::get_attribute`.
+const ModelTensor* find_unplanned_buffer(const ModelMethod& method) {
+  std::set<std::int64_t> supplied(method.inputs.begin(), method.inputs.end());
+  supplied.insert(method.outputs.begin(), method.outputs.end());
+  for (const Instruction& instruction : method.instructions) {
+    if (instruction.kind == InstructionKind::Move || instruction.name.contains("::et_view")) {
+      if (!instruction.args.empty()) supplied.insert(instruction.args.back());
+    }
+  }
+  const auto found = std::ranges::find_if(method.tensors, [&](const ModelTensor& tensor) {
+    return !tensor.place && !tensor.has_data() && !tensor.sizes.contains(0) &&
+           !supplied.contains(tensor.index);
+  });
+  return found == method.tensors.end() ? nullptr : &*found;
+}
+
+// Why a failed run may be the fault of the inputs or buffers that were made up for it.
+std::optional<std::string> find_excuse(const ModelMethod& method,
+                                       std::optional<std::size_t> position, bool at_bounds) {
+  if (const ModelTensor* const buffer = find_unplanned_buffer(method)) {
+    return fmt::format("without value {}, a buffer that the app supplies,", buffer->index);
+  }
+  const auto is_dynamic_input = [&](std::int64_t value) {
+    return is_dynamic(method.tensor_at(value));
+  };
+  if (at_bounds && std::ranges::count_if(method.inputs, is_dynamic_input) > 1) {
+    return "with every dynamic input at its bounds, which the model may not allow,";
+  }
+  if (position && checks_inputs(method, method.instructions[*position], at_bounds)) {
+    return "on made-up inputs, which may be to blame,";
+  }
+  return std::nullopt;
 }
 
 // After a jump, the count of steps is no longer the position.
@@ -149,6 +202,7 @@ class ModelChecker::Results {
       known.fixes.clear();
     }
     known.result = std::max(known.result, news.result);
+    if (known.remedy.empty()) known.remedy = news.remedy;
     for (const auto list : {&InstructionResult::causes, &InstructionResult::fixes}) {
       for (std::string& text : news.*list) {
         if (!std::ranges::contains(known.*list, text)) (known.*list).push_back(std::move(text));
@@ -159,7 +213,7 @@ class ModelChecker::Results {
   void add_run(const MethodProgress& end) {
     if (end.state == RunState::Finished) return;
     if (end.state == RunState::Lacking) {
-      return add({}, {.result = Unchecked, .causes = {"there was no whole run: " + end.message}});
+      return add({}, unchecked("there was no whole run: " + end.message, end.remedy));
     }
     const auto position = position_of(method_, end);
     if (position && by_position_.contains(*position) && by_position_[*position].result >= Refused &&
@@ -239,22 +293,30 @@ InstructionResult explain_failure(const MethodResult& checked, const Instruction
 
 void ModelChecker::check_calls(const ModelMethod& method, Results& results) const {
   const std::optional<Runtime>& runtime = settings_.runtime;
-  const std::vector<InstructionCall> calls = calls_to_check(method);
+  std::vector<InstructionCall> calls = calls_to_check(method);
   std::vector<CaseRun> distinct;
   std::map<std::string, std::size_t> by_text;
-  for (const InstructionCall& made : calls) {
-    if (made.call && runtime && runtime->has_kernel(made.call->name) &&
-        by_text.emplace(to_json(*made.call), distinct.size()).second) {
-      distinct.push_back({.test = *made.call});
+  for (InstructionCall& made : calls) {
+    if (!made.call || !runtime || !runtime->has_kernel(made.call->name)) continue;
+    std::string text = to_json(*made.call);
+    if (by_text.contains(text)) continue;
+    try {
+      distinct.push_back({.test = runtime->within_limit(*made.call)});
+      by_text.emplace(std::move(text), distinct.size() - 1);
+    } catch (const InputError& error) {
+      made.call = std::unexpected(error.what());
     }
   }
   if (runtime) runtime->check_calls(distinct, settings_.on_progress);
   for (const InstructionCall& made : calls) {
-    if (runtime && !runtime->has_kernel(method.instructions[made.position].name)) continue;
+    const std::string& name = method.instructions[made.position].name;
+    if (runtime && !runtime->has_kernel(name)) continue;
     InstructionResult found =
-        !runtime    ? InstructionResult{.result = Unchecked, .causes = {std::string(kNoAdapter)}}
+        !runtime    ? unchecked(kNoAdapter, kBuildAdapter)
         : made.call ? result_of_call(made, distinct[by_text.at(to_json(*made.call))])
-                    : InstructionResult{.result = Unchecked, .causes = {made.call.error()}};
+                    : unchecked(made.call.error(), find_operator(name) == nullptr
+                                                       ? "declare the operator with --schemas"
+                                                       : kCompareByHand);
     for (std::size_t i = 0; made.call && i < made.tensors.size(); ++i) {
       found.tensors.push_back(
           fmt::format("{}: {}", tensor_name(*made.call, i), tensor_text(*made.tensors[i])));
@@ -263,19 +325,19 @@ void ModelChecker::check_calls(const ModelMethod& method, Results& results) cons
   }
 }
 
-std::optional<std::string> ModelChecker::find_lack(const ModelMethod& method) const {
-  if (!settings_.runs_methods) return "--no-run was given";
-  if (!settings_.runtime) return std::string(kNoAdapter);
+std::optional<MethodProgress> ModelChecker::find_lack(const ModelMethod& method) const {
+  if (!settings_.runs_methods) return lacking("--no-run was given", "leave out --no-run");
+  if (!settings_.runtime) return lacking(kNoAdapter, kBuildAdapter);
   const auto is_external = [](const ModelTensor& tensor) {
     return tensor.external_name.has_value();
   };
   if (settings_.data.empty() && std::ranges::any_of(method.tensors, is_external)) {
-    return "its weights are in a data file: pass it with --data";
+    return lacking("its weights are in a data file", kPassData);
   }
   for (const Instruction& instruction : method.instructions) {
     if (instruction.kind == InstructionKind::Kernel &&
         !settings_.runtime->has_kernel(instruction.name)) {
-      return "this runtime has no kernel for " + instruction.name;
+      return lacking("this runtime has no kernel for " + instruction.name, kLoadKernels);
     }
   }
   return std::nullopt;
@@ -284,7 +346,7 @@ std::optional<std::string> ModelChecker::find_lack(const ModelMethod& method) co
 MethodProgress ModelChecker::run(const std::filesystem::path& file, const ModelMethod& method,
                                  std::optional<std::int64_t> resized_input,
                                  const Dims& sizes) const {
-  if (auto lack = find_lack(method)) return {RunState::Lacking, {}, std::move(*lack)};
+  if (auto lack = find_lack(method)) return std::move(*lack);
   const auto run_with = [&](std::int64_t integer) {
     return settings_.runtime.value().run({file.string(), method.name, settings_.data_paths,
                                           settings_.memory_bytes, integer, resized_input, sizes},
@@ -299,10 +361,8 @@ MethodProgress ModelChecker::run(const std::filesystem::path& file, const ModelM
   if (has_failed && !end.step && settings_.data.empty() &&
       (end.message.contains("constant data") ||
        (may_lack_weights && end.state == RunState::Crashed))) {
-    return {RunState::Lacking,
-            {},
-            "a delegate's weights seem to be in a data file: pass it with --data. Without it, " +
-                end.message};
+    return lacking("a delegate's weights seem to be in a data file. Without it, " + end.message,
+                   kPassData);
   }
   // The fault may be that of the inputs: 0 is a valid index, and 1 a valid divisor or length.
   const bool takes_integers = std::ranges::any_of(method.inputs, [&](std::int64_t value) {
@@ -313,19 +373,22 @@ MethodProgress ModelChecker::run(const std::filesystem::path& file, const ModelM
     MethodProgress again = run_with(1);
     if (again.state == RunState::Finished) return again;
     if (again.step != end.step) {
-      return {RunState::Lacking, end.step,
-              "no valid integer inputs were found. With zeros it stops with " + end.message};
+      return lacking("no valid integer inputs were found. With zeros it stops with " + end.message,
+                     kCompareByHand);
     }
     end.message += " (with integer inputs of all 0, and of all 1)";
   }
-  if (const auto position = position_of(method, end);
-      has_failed && position && checks_values(method, method.instructions[*position])) {
-    const Instruction& instruction = method.instructions[*position];
-    return {RunState::Lacking, end.step,
-            fmt::format("on made-up inputs, which may be to blame, {} at {} stops with {}",
-                        instruction.name, place_of(instruction), end.message)};
-  }
-  return end;
+  const auto position = position_of(method, end);
+  const auto excuse =
+      has_failed && end.step ? find_excuse(method, position, !resized_input) : std::nullopt;
+  if (!excuse) return end;
+  const Instruction* const instruction = position ? &method.instructions[*position] : nullptr;
+  return lacking(
+      fmt::format(
+          "{} {} stops with {}", *excuse,
+          instruction != nullptr ? instruction->name + " at " + place_of(*instruction) : "it",
+          end.message),
+      kCompareByHand);
 }
 
 MethodResult ModelChecker::check(const std::filesystem::path& file,
@@ -345,11 +408,10 @@ MethodResult ModelChecker::check(const std::filesystem::path& file,
     const Instruction& instruction = method.instructions[position];
     if (instruction.kind == InstructionKind::Delegate) {
       results.add(position,
-                  {.result = Unchecked, .causes = {"what a delegate computes cannot be compared"}});
+                  unchecked("what a delegate computes cannot be compared", kCompareByHand));
     } else if (instruction.kind == InstructionKind::Kernel && settings_.runtime &&
                !settings_.runtime->has_kernel(instruction.name)) {
-      results.add(position,
-                  {.result = Unchecked, .causes = {"this runtime has no kernel for the operator"}});
+      results.add(position, unchecked("this runtime has no kernel for the operator", kLoadKernels));
     }
   }
   const MethodProgress end = run(file, method);

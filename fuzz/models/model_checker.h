@@ -18,6 +18,9 @@ constexpr auto names(ModelResult) {
   return word_list("right", "unchecked", "refused", "crash", "wrong");
 }
 
+inline constexpr std::string_view kCompareByHand =
+    "run the model on inputs of your own, and compare its outputs with PyTorch's";
+
 /// What is known of one instruction, or of a method as a whole.
 struct InstructionResult {
   const Instruction* instruction = nullptr;  ///< Null for the method.
@@ -25,6 +28,7 @@ struct InstructionResult {
   std::vector<std::string> tensors{};  ///< Each in words, with its name in the schema.
   std::vector<std::string> causes{};
   std::vector<std::string> fixes{};
+  std::string remedy{};  ///< What would decide it, if it is unchecked.
 
   bool fails() const { return result > ModelResult::Unchecked; }
 };
@@ -72,7 +76,7 @@ class ModelChecker {
   class Results;
 
   void check_calls(const ModelMethod& method, Results& results) const;
-  std::optional<std::string> find_lack(const ModelMethod& method) const;
+  std::optional<MethodProgress> find_lack(const ModelMethod& method) const;
 
   Settings settings_;
 };

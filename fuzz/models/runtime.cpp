@@ -5,6 +5,8 @@
 #include <atomic>
 #include <future>
 
+#include "fuzz/adapters/libtorch/target.h"
+#include "fuzz/operators/probes.h"
 #include "fuzz/protocol/process_target.h"
 #include "fuzz/protocol/stop.h"
 #include "fuzz/run/call_checker.h"
@@ -16,7 +18,7 @@ namespace layoutcheck {
 using namespace std::chrono_literals;
 
 Runtime::Runtime(std::string command, std::chrono::microseconds time, std::size_t jobs)
-    : command_(std::move(command)), time_(time), jobs_(jobs) {
+    : command_(std::move(command)), time_(time), jobs_(jobs), aten_(make_libtorch_target(time)) {
   const Outcome description = ProcessTarget(Program{command_}, 15s).describe();
   if (description.operator_list.empty()) {
     throw CannotRun(
@@ -26,13 +28,22 @@ Runtime::Runtime(std::string command, std::chrono::microseconds time, std::size_
   kernels_.insert(description.operator_list.begin(), description.operator_list.end());
 }
 
+OperatorCall Runtime::within_limit(const OperatorCall& call) const {
+  constexpr std::int64_t kQuickElements = kMaxCallElements / 16;
+  OperatorCall bound = call;
+  if (count_elements(call) > kMaxCallElements) {
+    bound = smaller_call(*find_operator(call.name), call, kQuickElements, *aten_).value_or(call);
+  }
+  bind_arguments(bound);
+  return bound;
+}
+
 void Runtime::check_calls(std::span<CaseRun> case_runs, const ProgressSink& on_progress) const {
   std::atomic<std::size_t> next = 0;
   std::atomic<std::size_t> done = 0;
   // Each thread mostly waits for an adapter of its own.
-  const auto work = [&] {
-    CallChecker checker(std::make_shared<ProcessTarget>(Program{command_}, time_), nullptr,
-                        nullptr);
+  const auto work = [&](const std::shared_ptr<Target>& aten) {
+    CallChecker checker(std::make_shared<ProcessTarget>(Program{command_}, time_), aten, aten);
     for (std::size_t i = next++; i < case_runs.size() && !stop_requested(); i = next++, ++done) {
       CaseRun& case_run = case_runs[i];
       checker.check(case_runs.subspan(i, 1));
@@ -42,10 +53,14 @@ void Runtime::check_calls(std::span<CaseRun> case_runs, const ProgressSink& on_p
       if (case_run.grade.failure) checker.restart();
     }
   };
-  std::vector<std::future<void>> workers;
-  while (workers.size() < std::min(jobs_, case_runs.size())) {
-    workers.push_back(std::async(std::launch::async, work));
+  // PyTorch's processes are forks of this one, so they start before any thread can hold a lock.
+  std::vector<std::shared_ptr<Target>> atens;
+  while (atens.size() < std::min(jobs_, case_runs.size())) {
+    atens.emplace_back(atens.empty() ? aten_ : make_libtorch_target(time_))->describe();
   }
+  std::vector<std::future<void>> workers;
+  workers.reserve(atens.size());
+  for (const auto& aten : atens) workers.push_back(std::async(std::launch::async, work, aten));
   for (std::future<void>& worker : workers) {
     while (worker.wait_for(100ms) == std::future_status::timeout) {
       on_progress("calls", done, case_runs.size());
@@ -66,7 +81,8 @@ MethodProgress Runtime::run(const MethodRequest& request, std::size_t steps,
     if (stop_requested() || std::chrono::steady_clock::now() > deadline) {
       return {RunState::Lacking, progress.step,
               fmt::format("it did not end in the {:g}s of --run-time",
-                          std::chrono::duration<double>(time_).count())};
+                          std::chrono::duration<double>(time_).count()),
+              std::string(kRaiseRunTime)};
     }
     child.pump(nothing);
     std::string& output = child.output();
@@ -84,10 +100,12 @@ MethodProgress Runtime::run(const MethodRequest& request, std::size_t steps,
   }
   if (progress.state > RunState::Running) return progress;
   const std::string how = child.finish();
-  // An adapter that exits by itself could not take the request, and says nothing of the method.
-  return {how.starts_with("was killed") ? RunState::Crashed : RunState::Lacking, progress.step,
+  // An adapter that exits by itself, or is killed from outside, says nothing of the method.
+  return {child.has_crashed() ? RunState::Crashed : RunState::Lacking, progress.step,
           fmt::format("the runtime {}{}{}", how, child.error_tail().empty() ? "" : ": ",
-                      child.error_tail())};
+                      child.error_tail()),
+          child.was_killed() ? "run it again with more free memory"
+                             : "build the adapter again with `layoutcheck build-adapter`"};
 }
 
 }  // namespace layoutcheck

@@ -16,6 +16,8 @@ namespace layoutcheck {
 using ProgressSink =
     std::function<void(std::string_view work, std::size_t done, std::size_t total)>;
 
+inline constexpr std::string_view kRaiseRunTime = "raise --run-time";
+
 /// The real ExecuTorch, behind its adapter.
 class Runtime {
  public:
@@ -23,11 +25,16 @@ class Runtime {
   /// `CannotRun` if it does not start.
   Runtime(std::string command, std::chrono::microseconds time, std::size_t jobs);
 
-  /// Such as "ExecuTorch 1.6.0".
+  /// Such as "ExecuTorch 1.6.0 (optimized kernels)".
   const std::string& version() const { return version_; }
   bool has_kernel(const std::string& name) const { return kernels_.contains(name); }
 
-  /// Grades each call against its control. Only their messages are kept of the outcomes.
+  /// The call, or one with its dim orders and lower sizes if it is too large to send. Throws
+  /// `InputError` if there is none.
+  OperatorCall within_limit(const OperatorCall& call) const;
+
+  /// Grades each call against its control, and the control against PyTorch. Only their messages are
+  /// kept of the outcomes.
   void check_calls(std::span<CaseRun> case_runs, const ProgressSink& on_progress) const;
 
   /// Runs a method in a process of its own, and gives how that ended. `steps` is only for progress.
@@ -38,6 +45,7 @@ class Runtime {
   std::string command_;
   std::chrono::microseconds time_;
   std::size_t jobs_;
+  std::shared_ptr<Target> aten_;
   std::string version_;
   std::set<std::string> kernels_;
 };

@@ -3,28 +3,46 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
-#include "fuzz/operators/preconditions.h"
+#include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/values.h"
 
 namespace layoutcheck {
-namespace {
+
+std::vector<std::size_t> index_tensors(const OperatorCall& call) {
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 1, inputs = count_inputs(call); i < inputs; ++i) {
+    if (tensor_name(call, i).starts_with("ind")) positions.push_back(i);
+  }
+  return positions;
+}
+
+std::optional<std::size_t> scatter_dim(const Operator& op, const OperatorCall& call) {
+  const auto position = op.position_of("dim");
+  if (!position || !op.name().contains("scatter")) return std::nullopt;
+  const std::int64_t rank = std::ssize(call.tensors[1].sizes);
+  if (rank == 0) return std::nullopt;
+  return ((std::get<std::int64_t>(call.args[*position].value) % rank) + rank) % rank;
+}
 
 bool has_repeated_indices(const Operator& op, const OperatorCall& call) {
   std::vector<const CallTensor*> indices;
-  for (std::size_t i = 1, inputs = count_inputs(call); i < inputs; ++i) {
-    if (tensor_name(call, i).starts_with("ind")) indices.push_back(&call.tensors[i]);
-  }
+  for (const std::size_t i : index_tensors(call)) indices.push_back(&call.tensors[i]);
   const auto is_unique = [](const CallTensor* index) {
     return index->dtype == ScalarType::Bool || !has_ties(*index);
   };
   if (std::ranges::all_of(indices, is_unique)) return false;
   const Dims& sizes = indices[0]->sizes;
-  // A scatter writes apart if it has one index along its dim.
-  if (const auto position = op.position_of("dim");
-      position && op.name().contains("scatter") && !sizes.empty()) {
-    const std::int64_t dim = std::get<std::int64_t>(call.args[*position].value) % std::ssize(sizes);
-    return sizes[dim < 0 ? dim + std::ssize(sizes) : dim] != 1;
+  // Two writes of a scatter meet only if they differ in nothing but their place along its dim.
+  if (const auto dim = scatter_dim(op, call)) {
+    const std::vector<double> numbers = numbers_in(*indices[0]);
+    const std::int64_t inner = rough_numel(IntList(std::span(sizes).subspan(*dim + 1)));
+    std::set<std::pair<std::int64_t, double>> places;
+    for (std::int64_t i = 0; i < std::ssize(numbers); ++i) {
+      if (!places.emplace(i - (i / inner % sizes[*dim] * inner), numbers[i]).second) return true;
+    }
+    return false;
   }
   // One index without repeats keeps the writes apart, unless it is broadcast with another.
   return std::ranges::none_of(indices, is_unique) ||
@@ -33,7 +51,6 @@ bool has_repeated_indices(const Operator& op, const OperatorCall& call) {
          });
 }
 
-// Whether, in some order, a partial product would overflow or underflow. It never comes back.
 bool may_leave_range(const Operator& op, const OperatorCall& call) {
   std::vector<ScalarType> dtypes;
   std::ranges::transform(call.tensors, std::back_inserter(dtypes), &CallTensor::dtype);
@@ -61,18 +78,6 @@ bool may_leave_range(const Operator& op, const OperatorCall& call) {
     most += std::max(exponents[exponents.size() - 1 - i], 0.0);
   }
   return std::max(-least, most) > largest_exponent;
-}
-
-}  // namespace
-
-std::optional<std::string_view> find_ambiguity(const Operator& op, const OperatorCall& call) {
-  if (op.needs_unique_indices && has_repeated_indices(op, call)) {
-    return "an index is repeated, so either write may be kept";
-  }
-  if (op.multiplies_all && may_leave_range(op, call)) {
-    return "a partial product may leave the range of its dtype, so the order decides the result";
-  }
-  return find_broken_precondition(op, call);
 }
 
 }  // namespace layoutcheck

@@ -47,6 +47,11 @@ Catalog& catalog() {
 // Returns whether the value suits the type, after converting it if need be.
 bool bind_value(const Parameter& parameter, Argument& argument, OperatorCall& call) {
   const auto* const integer = argument.as<std::int64_t>();
+  if (const auto* const text = argument.as<std::string>();
+      text != nullptr &&
+      (parameter.type == ParameterType::Float || parameter.type == ParameterType::Scalar)) {
+    if (const auto number = parse_not_finite(*text)) argument.value = *number;
+  }
   switch (parameter.type) {
     case ParameterType::Tensor:
       if (const auto* const id = argument.as<TensorId>()) {
@@ -133,6 +138,22 @@ void check_layouts(const OperatorCall& call) {
   }
 }
 
+// The parsers of schemas and hints recurse, so their input is bounded first.
+void check_limits(std::string_view declaration) {
+  constexpr std::size_t kLongestDeclaration = 8192;
+  if (declaration.size() > kLongestDeclaration) {
+    throw InputError(
+        fmt::format("a schema is longer than the limit of {} bytes", kLongestDeclaration));
+  }
+  std::size_t depth = 0;
+  for (const char letter : declaration) {
+    if (std::string_view(")]}").contains(letter) && depth > 0) --depth;
+    if (std::string_view("([{").contains(letter) && ++depth > kMaxNesting) {
+      throw InputError(fmt::format("brackets nest deeper than the limit of {}", kMaxNesting));
+    }
+  }
+}
+
 }  // namespace
 
 // No other code can say which calls are valid of an operator that ATen lacks.
@@ -152,6 +173,7 @@ const Operator* find_operator(std::string_view name) {
 }
 
 const Operator& declare_operator(std::string_view declaration) {
+  check_limits(declaration);
   const std::size_t end = std::min(declaration.find(';'), declaration.size());
   auto schema = reference::parse_schema(std::string(declaration.substr(0, end)));
   if (!schema) {
@@ -201,7 +223,7 @@ bool matches_glob(std::string_view name, const std::string& glob) {
   });
 }
 
-void bind_arguments(OperatorCall& call) {
+void bind_to_schema(OperatorCall& call) {
   if (!call.schema.empty()) declare_operator(call.schema);
   if (call.name.ends_with(".default") && find_operator(call.name) == nullptr) {
     call.name.resize(call.name.rfind('.'));
@@ -222,6 +244,10 @@ void bind_arguments(OperatorCall& call) {
   if (!call.out.empty() || !op->schema.in_aten) {
     bind_all(op->schema.out, call.out, "out", *op, call);
   }
+}
+
+void bind_arguments(OperatorCall& call) {
+  bind_to_schema(call);
   check_layouts(call);
 }
 

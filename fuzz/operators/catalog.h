@@ -24,6 +24,8 @@ struct Operator {
   bool multiplies_all = false;
   bool interpolates = false;  ///< It rounds a mean of integers, which may go either way.
   bool convolves = false;
+  bool only_moves = false;  ///< Each result is an input's element, its negative, or a constant.
+  bool only_adds_and_multiplies = false;
 
   /// Whether only the arguments of a hint are known to be valid, as the operator does not check.
   bool trusts_arguments() const;
@@ -53,6 +55,9 @@ bool matches_glob(std::string_view name, const std::string& glob);
 
 /// Checks a call against its operator's schema, adds the arguments that have defaults, and puts
 /// each in the form that a target expects. Throws `InputError` with the cause.
+void bind_to_schema(OperatorCall& call);
+
+/// The same, and also checks that its tensors can be laid out in memory.
 void bind_arguments(OperatorCall& call);
 
 /// Sets an argument named `dim_order` to the output's, as ExecuTorch's `dim_order_ops` need.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "fuzz/operators/compare.h"
+#include "fuzz/compare/results.h"
 #include "fuzz/operators/layouts.h"
 #include "fuzz/operators/values.h"
 #include "layoutcheck/formats/input_error.h"

@@ -43,6 +43,32 @@ constexpr std::string_view kWriteByIndex =
     "index_put* _index_put_impl* _unsafe_index_put index_copy* put put_ max_unpool* scatter "
     "scatter_";
 
+// An in-place form has the name of its operator and a `_`.
+constexpr std::string_view kOnlyMove =
+    "*_copy *_pad?d constant_pad_nd pad _pad_* *_scatter alias clone contiguous copy "
+    "_copy_from* *_dim_order et_view et_copy_index cat concat concatenate *stack block_diag flip "
+    "fliplr flipud roll rot90 repeat repeat_interleave tile permute transpose t movedim moveaxis "
+    "swapaxes swapdims reshape view flatten unflatten ravel squeeze unsqueeze expand broadcast_to "
+    "narrow select slice split* chunk unbind unfold diag diagonal diag_embed diagflat tril triu "
+    "im2col *shuffle gather take take_along_dim index _unsafe_index index_select index_fill "
+    "index_put _index_put_impl _unsafe_index_put put scatter.src scatter.value scatter.src_out "
+    "scatter.value_out scatter_.src scatter_.value masked_fill masked_select where fill zero "
+    "embedding upsample_nearest?d _upsample_nearest_exact?d max min amax amin aminmax maximum "
+    "minimum fmax fmin cummax cummin sort msort topk kthvalue median mode *max_pool?d "
+    "max_pool?d_with_indices max_unpool?d neg negative relu sign";
+
+constexpr std::string_view kConvolve = "*conv conv?d* *conv_* *conv?d* *convolution*";
+
+constexpr std::string_view kOnlyAddAndMultiply =
+    "add sub rsub mul sum nansum cumsum prod cumprod trace dot vdot inner outer mv mm bmm matmul "
+    "addmv addr addmm addbmm baddbmm linear bilinear tensordot kron scatter_add index_add col2im";
+
+bool matches_in_any_form(const std::string& name, std::string_view globs) {
+  std::string functional = name.substr(0, name.find('.'));
+  if (functional.ends_with('_')) functional.pop_back();
+  return matches_any(name, globs) || matches_any(functional, globs);
+}
+
 }  // namespace
 
 bool matches_any(std::string_view name, std::string_view globs) {
@@ -67,7 +93,8 @@ void classify(Operator& op) {
     op.exclusion = "it is random";
   } else if (op.schema.changes_metadata) {
     op.exclusion = "it changes its input's layout in place";
-  } else if (!op.schema.in_aten && !op.name().starts_with("dim_order_ops::")) {
+  } else if (!op.schema.in_aten && !op.name().starts_with("dim_order_ops::") &&
+             !op.name().starts_with("executorch_prim::")) {
     return;
   }
   for (const Exclusion& exclusion : kExclusions) {
@@ -78,7 +105,9 @@ void classify(Operator& op) {
   op.picks_among_ties = matches_any(op.name(), kPickAmongTies);
   op.jumps_when_singular = matches_any(op.name(), "*logdet");
   op.interpolates = matches_any(op.name(), "*upsample*") && !matches_any(op.name(), "*nearest*");
-  op.convolves = matches_any(op.name(), "*conv conv?d* *conv_* *conv?d* *convolution*");
+  op.convolves = matches_any(op.name(), kConvolve);
+  op.only_moves = matches_in_any_form(op.name(), kOnlyMove);
+  op.only_adds_and_multiplies = op.convolves || matches_in_any_form(op.name(), kOnlyAddAndMultiply);
   op.multiplies_all = matches_any(op.name(), "prod");
   op.needs_unique_indices = matches_any(op.name(), kWriteByIndex);
 }

@@ -19,7 +19,8 @@ T from_number(double number) {
   if constexpr (FloatValue<T>) {
     return convert<T>(number);
   } else {
-    return convert<T>(static_cast<std::int64_t>(std::clamp(number, -0x1p62, 0x1p62)));
+    const double held = std::isnan(number) ? 0 : std::clamp(number, -0x1p62, 0x1p62);
+    return convert<T>(static_cast<std::int64_t>(held));
   }
 }
 

@@ -1,11 +1,11 @@
 #include "fuzz/planted/hunt.h"
 
-#include <fmt/format.h>
-#include <unistd.h>
+#include <fstream>
 
 #include "fuzz/run/campaign.h"
 #include "fuzz/run/reference_checker.h"
 #include "fuzz/targets/core_target.h"
+#include "layoutcheck/formats/case_reader.h"
 
 namespace layoutcheck::planted {
 namespace {
@@ -99,21 +99,26 @@ std::optional<Catch> hunt(const Bug& bug, const CaseSource& source) {
     checker.check({&case_run, 1});
     if (!case_run.grade.failure) continue;
     FindingBook book(checker, std::nullopt);
-    book.add(locate(checker, case_run), [&] { return case_run.test; }, 1);
+    book.add({locate(checker, case_run), [&] { return case_run.test; }});
     return Catch{index + 1, book.findings().front().case_run.tensor_case()};
   }
   return std::nullopt;
 }
 
 std::vector<Finding> findings_of(const Bug& bug, const CaseSource& source,
-                                 std::span<const Finding> known) {
+                                 const std::filesystem::path& folder) {
   ReferenceChecker checker(std::make_shared<FaultyTarget>(bug));
-  const auto folder =
-      std::filesystem::temp_directory_path() / fmt::format("layoutcheck-planted-{}", getpid());
   FindingBook book(checker, folder);
-  for (const Finding& finding : known) book.add_known(to_saved_case(finding));
-  Campaign(checker, book).run_here(source);
-  std::filesystem::remove_all(folder);
+  Campaign campaign(checker, book);
+  std::vector<PlacedCase> cases;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    std::ifstream file(entry.path());
+    for (CaseReader reader(file); const auto saved = reader.next();) {
+      cases.push_back({saved->value(), {entry.path()}});
+    }
+  }
+  campaign.load_baseline(cases);
+  campaign.run_here(source);
   return book.findings();
 }
 

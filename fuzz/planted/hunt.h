@@ -20,9 +20,9 @@ struct Catch {
 /// case that could not be sent is spent for nothing.
 std::optional<Catch> hunt(const Bug& bug, const CaseSource& source);
 
-/// The findings of a run, with these as its known ones.
+/// The findings of a run that has a folder as its baseline, and saves its own there.
 std::vector<Finding> findings_of(const Bug& bug, const CaseSource& source,
-                                 std::span<const Finding> known);
+                                 const std::filesystem::path& folder);
 
 /// The baseline: every field drawn uniformly, with ranks to 5, sizes to 8 and strides to 64.
 CaseSource uniform_cases(std::uint64_t seed, std::uint64_t size);

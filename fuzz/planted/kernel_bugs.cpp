@@ -175,7 +175,7 @@ KernelHunt hunt(const Kernel& kernel, std::uint64_t seed, std::uint64_t calls) {
     checker.check(group);
     for (const CaseRun& case_run : group) {
       if (const auto& failure = case_run.grade.failure) {
-        book.add(*failure, [&] { return case_run.test; }, 1);
+        book.add({*failure, [&] { return case_run.test; }});
       } else if (case_run.grade.checked) {
         ++result.compared;
         const Outcome control = target->run_call(control_of(*op, *case_run.call()));

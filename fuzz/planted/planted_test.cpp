@@ -1,3 +1,7 @@
+#include <unistd.h>
+
+#include <set>
+
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/planted/hunt.h"
 #include "fuzz/planted/kernel_bugs.h"
@@ -23,24 +27,24 @@ TEST(PlantedBugs, AreEachFoundWithinTheBudgetAndShrinkToFewDims) {
 }
 
 // LAYOUTCHECK_TEST_CASES makes it longer.
-TEST(PlantedBugs, AreNeverTakenForASecondBugUnderTheirOwnSignature) {
+TEST(PlantedBugs, PassTheirOwnBaselineOnAnotherSeed) {
   const char* const setting = std::getenv("LAYOUTCHECK_TEST_CASES");
   const std::uint64_t cases = setting != nullptr ? std::stoull(setting) : 2000;
+  const auto folder = std::filesystem::path(testing::TempDir()) / fmt::format("known-{}", getpid());
   std::uint64_t known_cases = 0;
   for (const Kind& kind : all_kinds()) {
     for (const Bug& bug : kind.bugs) {
-      const auto baseline = findings_of(bug, random_cases(Generator(1), cases), {});
-      const auto findings = findings_of(bug, random_cases(Generator(2), cases), baseline);
-      for (const Finding& finding : findings) {
-        if (finding.is_known) known_cases += finding.count;
-        if (!finding.signature.ends_with("-2")) continue;
-        const auto first =
-            std::ranges::find(findings, finding.signature.substr(0, finding.signature.size() - 2),
-                              &Finding::signature);
-        ADD_FAILURE() << bug.name << ' ' << finding.signature << '\n'
-                      << to_json(first->case_run.test) << '\n'
-                      << to_json(finding.case_run.test);
+      std::set<std::string> saved;
+      for (const Finding& finding : findings_of(bug, random_cases(Generator(1), cases), folder)) {
+        saved.insert(finding.signature);
       }
+      // A short run misses some of a bug's ways to fail, so the second may find a new signature.
+      for (const Finding& finding : findings_of(bug, random_cases(Generator(2), cases), folder)) {
+        if (finding.is_known) known_cases += finding.count;
+        EXPECT_FALSE(finding.is_regression) << bug.name << ' ' << to_json(finding.case_run.test);
+        EXPECT_EQ(finding.is_known, saved.contains(finding.signature)) << bug.name;
+      }
+      std::filesystem::remove_all(folder);
     }
   }
   EXPECT_GT(known_cases, 200U);

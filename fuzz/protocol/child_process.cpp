@@ -4,11 +4,12 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
+#include <filesystem>
 #include <fstream>
+#include <vector>
 
 #include "fuzz/protocol/stop.h"
 
@@ -49,6 +50,18 @@ pid_t spawn_shell(const char* script, pid_t group, std::array<int, 3> streams) {
   return pid;
 }
 
+// A fork's copies of other children's pipes would keep those from ever ending. `close_range` would
+// do this, but older kernels and some sandboxes lack it.
+void close_other_descriptors() {
+  std::vector<int> numbers;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    numbers.push_back(std::stoi(entry.path().filename()));
+  }
+  for (const int number : numbers) {
+    if (number > STDERR_FILENO) close(number);
+  }
+}
+
 pid_t fork_function(const Program& program, pid_t group, std::array<int, 3> streams) {
   std::fflush(nullptr);
   const pid_t pid = fork();
@@ -58,8 +71,7 @@ pid_t fork_function(const Program& program, pid_t group, std::array<int, 3> stre
   setpgid(pid, group);  // On both sides, since either may run first.
   if (pid > 0) return pid;
   for (int stream = 0; stream < 3; ++stream) dup2(streams[stream], stream);
-  // Its copies of other children's pipes would keep those from ever ending.
-  syscall(SYS_close_range, 3, ~0U, 0);
+  close_other_descriptors();
   for (const int number : {SIGINT, SIGTERM, SIGPIPE, SIGALRM, SIGSEGV, SIGFPE, SIGABRT, SIGBUS}) {
     std::signal(number, SIG_DFL);
   }
@@ -85,6 +97,13 @@ std::string describe_exit(int wait_status) {
   if (WIFEXITED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
   return fmt::format("was killed by signal {} ({})", WTERMSIG(wait_status),
                      strsignal(WTERMSIG(wait_status)));
+}
+
+bool is_kill(int wait_status) {
+  // A shell reports the signal that ended its command as a status above 128.
+  const int number =
+      WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) - 128 : WTERMSIG(wait_status);
+  return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
 }
 
 ChildProcess::ChildProcess(const Program& program) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <sys/wait.h>
 
 #include <chrono>
 #include <functional>
@@ -18,6 +19,9 @@ struct Program {
   std::string command;  ///< With a function, only a name for messages.
   std::function<void(std::istream& input, std::ostream& output)> function = nullptr;
 };
+
+/// Whether a process was ended by a signal that a person or the system sends, such as SIGKILL.
+bool is_kill(int wait_status);
 
 /// A program on three pipes. It and all that it starts end with this object, and with this
 /// process however that dies.
@@ -42,6 +46,10 @@ class ChildProcess {
   /// After `finish`, whether it ended by itself with a signal or a status other than 0.
   bool has_failed() const { return has_exited_ && status_ != 0; }
   bool has_exited() const { return has_exited_; }
+  /// After `finish`, whether a signal that comes from outside a program ended it.
+  bool was_killed() const { return has_exited_ && is_kill(status_); }
+  /// After `finish`, whether any other signal did.
+  bool has_crashed() const { return has_exited_ && WIFSIGNALED(status_) && !was_killed(); }
 
  private:
   void read_errors();

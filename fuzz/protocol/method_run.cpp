@@ -27,7 +27,8 @@ void append_json(std::string& out, const MethodProgress& progress) {
   JsonObject(out)
       .add("state", progress.state)
       .add("step", progress.step)
-      .add_if_set("message", progress.message);
+      .add_if_set("message", progress.message)
+      .add_if_set("remedy", progress.remedy);
 }
 
 MethodRequest parse_method_request(std::string_view text) {
@@ -51,13 +52,14 @@ MethodRequest parse_method_request(std::string_view text) {
 }
 
 MethodProgress parse_method_progress(std::string_view line) {
-  static constexpr auto kKeys = word_list("state", "step", "message");
+  static constexpr auto kKeys = word_list("state", "step", "message", "remedy");
   const JsonDocument document(line);
   const JsonMembers members(document.root(), {kKeys}, nullptr);
   MethodProgress progress;
   if (!members.read("state", progress.state)) throw InputError("there is no \"state\"");
   members.read("step", progress.step);
   members.read("message", progress.message);
+  members.read("remedy", progress.remedy);
   return progress;
 }
 

@@ -36,7 +36,11 @@ struct MethodProgress {
   RunState state = RunState::Loading;
   std::optional<std::int64_t> step{};  ///< The count of instructions done. Unset before the first.
   std::string message{};
+  std::string remedy{};  ///< What would supply the lack.
 };
+
+inline constexpr std::string_view kLoadKernels =
+    "load its kernel library with --target 'layoutcheck-executorch LIBRARY'";
 
 void append_json(std::string& out, const MethodRequest& request);
 void append_json(std::string& out, const MethodProgress& progress);

@@ -17,6 +17,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kLongestLine = 160 * kMaxCaseBytes;
+constexpr std::chrono::seconds kSuspectSilence{1};
 
 // `previous` is the call that the target was sent last, if a list of layouts may refer to it.
 void append_request(std::string& text, const Job& job, const OperatorCall* previous) {
@@ -95,6 +96,7 @@ void ProcessTarget::take_answers(std::span<const Job> jobs, std::size_t searched
 ProcessTarget::Duration ProcessTarget::start_if_needed(bool ends_input) {
   if (child_) return {};
   child_ = std::make_unique<ChildProcess>(program_);
+  child_has_answered_ = false;
   if (start_up_) return 2 * *start_up_;
   return ends_input && !std::exchange(start_up_was_awaited_, true) ? kStartUpAllowance : Duration{};
 }
@@ -135,17 +137,21 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
     if (progress.answered > before) {
       if (!start_up_) start_up_ = now - started;
       deadline = now + timeout_;
+      child_has_answered_ = true;
     }
     if (progress.fault) break;
-    if ((jobs.size() > 2 && stop_requested()) || must_end()) {
-      if (progress.answered < jobs.size()) note_silence(now - (deadline - timeout_));
+    // A target that has gone silent gets the rest of its timeout, if that is soon over.
+    const Duration silence = now - (deadline - timeout_);
+    const bool is_awaited = silence > kSuspectSilence && timeout_ < kShrinkingBudget;
+    if ((jobs.size() > 2 && stop_requested() && !is_awaited) || must_end()) {
+      if (progress.answered < jobs.size()) note_silence(silence);
       break;
     }
     if (!child_->has_finished() && now < deadline) continue;
     if (progress.answered == jobs.size()) break;
     progress.fault =
         child_->has_finished()
-            ? Fault{Verdict::Crash, child_->finish()}
+            ? Fault{Verdict::Crash, child_->finish(), child_->was_killed()}
             : Fault{Verdict::Hang, fmt::format("gave no answer in {:g}s",
                                                std::chrono::duration<double>(timeout_).count())};
   }
@@ -158,10 +164,10 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
 
 // With a long timeout, the end of a run can come before a hang is known to be one.
 void ProcessTarget::note_silence(Duration since_last_answer) {
-  if (!start_up_ || since_last_answer < std::chrono::seconds(1) || was_interrupted()) return;
-  trouble_ += {
-      .bad_exit = fmt::format("had given no answer for {:.0f} s when the run ended, so it may hang",
-                              std::chrono::duration<double>(since_last_answer).count())};
+  if (!start_up_ || since_last_answer <= kSuspectSilence || was_interrupted()) return;
+  trouble_ += {.undecided = fmt::format("the target had given no answer for {:.0f} s when the run "
+                                        "ended, so it may hang: lower --timeout, or raise --time",
+                                        std::chrono::duration<double>(since_last_answer).count())};
 }
 
 void ProcessTarget::end_child(Exchange& progress, bool has_all_answers) {
@@ -228,28 +234,40 @@ bool ProcessTarget::fails_alone(const Job& job) {
   return true;
 }
 
-// After a fault that the first unanswered case did not cause: its answers may have been lost in a
-// buffer, or be out of step. Returns how many jobs are done.
-std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, Verdict unexplained) {
+void ProcessTarget::note_stray_fault(const Job& job, const Fault& fault) {
+  if (stray_faults_ == StrayFaults::Reported) {
+    *job.outcome = {.verdict = fault.verdict, .message = fault.message};
+  }
+}
+
+// After a fault that the first unanswered case, the suspect, does not cause alone. Answers may have
+// been lost in a buffer, or be out of step. Returns how many jobs are done.
+std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, const Fault& fault,
+                                          std::size_t suspect) {
   for (std::size_t done = 0; done < jobs.size(); ++done) {
     if (stop_requested()) return done;
-    const auto fault = exchange(jobs.subspan(done, 1), ends_each_window_).fault;
-    if (!fault) continue;
+    const auto again = exchange(jobs.subspan(done, 1), ends_each_window_).fault;
+    if (!again) continue;
     if (!fails_alone(jobs[done]) &&
-        (fault->verdict != Verdict::Crash || !blames_previous(jobs, done))) {
+        (again->verdict != Verdict::Crash || !blames_previous(jobs, done))) {
       // Alone, its input was closed: that is what a target that never flushes waits for.
-      if (fault->verdict != Verdict::Hang || std::exchange(ends_each_window_, true)) {
-        ++trouble_.unconfirmed_faults;
+      if (again->verdict == Verdict::Hang && done == 0 && !ends_each_window_) {
+        ends_each_window_ = true;
+      } else {
+        note_stray_fault(jobs[done], *again);
       }
     }
     return done + 1;
   }
-  // A slow target that holds its answers back only needs fewer at once.
-  if (unexplained == Verdict::Hang) {
-    window_ = std::max<std::size_t>(jobs.size() / 8, 1);
-  } else {
-    ++trouble_.unconfirmed_faults;
+  if (fault.is_kill && stray_faults_ == StrayFaults::Reported) {
+    trouble_ += {.undecided = fmt::format("the target was ended from outside, as when memory runs "
+                                          "out, so run it again: it {}",
+                                          fault.message)};
+  } else if (suspect < jobs.size()) {
+    note_stray_fault(jobs[suspect], fault);
   }
+  // A slow target that holds its answers back only needs fewer at once.
+  if (fault.verdict == Verdict::Hang) window_ = std::max<std::size_t>(jobs.size() / 8, 1);
   return jobs.size();
 }
 
@@ -272,6 +290,9 @@ std::size_t ProcessTarget::run_window(std::span<const Job> jobs) {
     if (answered < jobs.size()) {
       const bool start_up_was_known = start_up_.has_value();
       const bool is_crash = fault->verdict == Verdict::Crash;
+      // A child that has yet to answer may be slow to start, or be holding its answers back.
+      const bool has_suspect =
+          fault->verdict != Verdict::Hang || (child_has_answered_ && !ends_each_window_);
       const bool suspects_previous = is_crash && repeats_last_case_;
       if (suspects_previous && blames_previous(jobs, answered)) return answered;
       if (fails_alone(jobs[answered])) return answered + 1;
@@ -280,11 +301,13 @@ std::size_t ProcessTarget::run_window(std::span<const Job> jobs) {
         return 0;  // It was still starting.
       }
       for (const Job& job : jobs) job.outcome->clear();
-      return run_one_by_one(jobs, fault->verdict);
+      return run_one_by_one(jobs, *fault, has_suspect ? answered : jobs.size());
     }
   }
   ends_each_window_ = true;
-  if (!run_by_halves(jobs)) ++trouble_.unconfirmed_faults;
+  if (!run_by_halves(jobs) && !stop_requested()) {
+    trouble_ += {.bad_exit = "printed more outcomes than it was sent cases, and for no one case"};
+  }
   return jobs.size();
 }
 

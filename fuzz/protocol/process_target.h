@@ -11,15 +11,21 @@
 
 namespace layoutcheck {
 
-/// A command that answers cases in JSON Lines. Many are in flight at once. A crash, hang or bad
-/// line becomes a case's verdict only once that case has done the same in a fresh process.
+/// What becomes of a crash, a hang or a bad line that its case does not repeat in a new process.
+enum class StrayFaults : std::uint8_t {
+  Reported,   ///< It is the case's verdict all the same, since the target is under test.
+  Forgotten,  ///< The second answer stands, since the target only helps to test another.
+};
+
+/// A command that answers cases in JSON Lines. Many are in flight at once, so after a crash, a hang
+/// or a bad line they are run again to find the one to blame.
 class ProcessTarget final : public Target {
  public:
   using Duration = std::chrono::steady_clock::duration;
 
   /// The command starts with the first case. `timeout` is for one case.
-  ProcessTarget(Program program, Duration timeout)
-      : program_(std::move(program)), timeout_(timeout) {}
+  ProcessTarget(Program program, Duration timeout, StrayFaults stray_faults = StrayFaults::Reported)
+      : program_(std::move(program)), timeout_(timeout), stray_faults_(stray_faults) {}
 
   /// Throws `CannotRun` if the command dies without ever answering.
   void run(std::span<const Job> jobs) override;
@@ -35,12 +41,13 @@ class ProcessTarget final : public Target {
   struct Fault {
     Verdict verdict;
     std::string message;
+    bool is_kill = false;
   };
   struct Exchange {
     std::size_t answered = 0;
     std::optional<Fault> fault;
     std::optional<std::string> bad_exit;  // After it had answered every case.
-    bool lingers = false;                 // It had, and was still running when it was ended.
+    bool lingers = false;                 // The child answered every case but did not exit.
   };
 
   Duration start_if_needed(bool ends_input);
@@ -57,10 +64,13 @@ class ProcessTarget final : public Target {
   void check_that_it_can_answer();
   std::size_t run_window(std::span<const Job> jobs);
   bool run_by_halves(std::span<const Job> jobs);
-  std::size_t run_one_by_one(std::span<const Job> jobs, Verdict unexplained);
+  std::size_t run_one_by_one(std::span<const Job> jobs, const Fault& fault, std::size_t suspect);
+  void note_stray_fault(const Job& job, const Fault& fault);
 
   Program program_;
   Duration timeout_;
+  StrayFaults stray_faults_;
+  bool child_has_answered_ = false;
   std::unique_ptr<ChildProcess> child_;
   std::optional<Duration> start_up_;  // The time to its first answer, once it has given one.
   bool start_up_was_awaited_ = false;

@@ -47,6 +47,7 @@ void serve(Target& target, std::int64_t max_bytes, std::istream& input, std::ost
   HeldAnswers answers(output);
   SavedCase request;
   Outcome outcome;
+  std::string last_operator;
   input.tie(nullptr);
   while (output) {
     if (input.rdbuf()->in_avail() <= 0) answers.send();
@@ -55,6 +56,11 @@ void serve(Target& target, std::int64_t max_bytes, std::istream& input, std::ost
     if (const auto read = parse_request(line, request); !read) {
       outcome = {.verdict = Verdict::Unsupported, .message = read.error()};
     } else if (request.call) {
+      // A crash loses the answers that are held, and must not be blamed on another operator.
+      if (request.call->name != last_operator) {
+        answers.send();
+        last_operator = request.call->name;
+      }
       const Job job = call_job(*request.call, outcome);
       if (request.call->name.empty() || !target.takes_calls()) {
         outcome = target.describe();

@@ -17,6 +17,7 @@ using Clock = std::chrono::steady_clock;
 constexpr Clock::time_point kNever = Clock::time_point::max();
 std::atomic<Clock::time_point> interrupted_at = kNever;
 Clock::time_point time_runs_out_at = kNever;
+int untimed_scopes = 0;
 
 bool is_past(Clock::time_point moment, Clock::duration grace) {
   return moment != kNever && Clock::now() > moment + grace;
@@ -58,20 +59,19 @@ void stop_after(std::chrono::microseconds delay) {
 
 void set_time_limit(std::chrono::microseconds delay) { time_runs_out_at = Clock::now() + delay; }
 
-std::chrono::microseconds time_for_cases(std::chrono::microseconds asked) {
-  return std::min(asked, std::chrono::duration_cast<std::chrono::microseconds>(
-                             time_runs_out_at + kShrinkingBudget - Clock::now()));
-}
+Untimed::Untimed() { ++untimed_scopes; }
+Untimed::~Untimed() { --untimed_scopes; }
 
 bool may_shrink() { return !was_interrupted() && !is_past(time_runs_out_at, kShrinkingBudget); }
 
 bool must_end() {
   // The last second is for ending the targets and writing the report.
   return is_past(interrupted_at, std::chrono::milliseconds(500)) ||
-         is_past(time_runs_out_at, kStartUpAllowance + kShrinkingBudget - std::chrono::seconds(1));
+         (untimed_scopes == 0 && is_past(time_runs_out_at, kStartUpAllowance + kShrinkingBudget -
+                                                               std::chrono::seconds(1)));
 }
 
-bool stop_requested() { return time_is_up != 0 || was_interrupted(); }
+bool stop_requested() { return (time_is_up != 0 && untimed_scopes == 0) || was_interrupted(); }
 
 bool was_interrupted() { return interrupted_at.load(std::memory_order_relaxed) != kNever; }
 

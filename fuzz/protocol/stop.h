@@ -20,13 +20,20 @@ void stop_after(std::chrono::microseconds delay);
 
 /// Sets when the run as a whole should end, for `may_shrink` and `must_end`. A fork keeps it.
 void set_time_limit(std::chrono::microseconds delay);
-/// The time that was asked for, or less if a baseline took more than the shrinking budget to load.
-std::chrono::microseconds time_for_cases(std::chrono::microseconds asked);
 /// False after a signal, or once the shrinking budget is spent.
 bool may_shrink();
 /// Whether not even one more case may be waited for: half a second after a signal, or once the
 /// allowance and the budget have both passed.
 bool must_end();
+
+/// While one lives, the time limit does not end a wait. A verdict must not depend on the time left.
+class Untimed {
+ public:
+  Untimed();
+  Untimed(const Untimed&) = delete;
+  Untimed& operator=(const Untimed&) = delete;
+  ~Untimed();
+};
 
 bool stop_requested();
 /// Whether the request came from outside, and not from the timer.

@@ -7,23 +7,24 @@
 
 namespace layoutcheck {
 
-Failure locate(Checker& checker, const CaseRun& case_run) {
-  if (case_run.call() != nullptr) return case_run.grade.failure.value();
-  const auto named = [](Failure failure, const Case& test) {
-    if (failure.call.empty()) failure.call = test.last_call();
-    failure.steps = test.then.size();
-    failure.trigger = trigger_of(test);
-    return failure;
-  };
+CaseRun at_first_failure(Checker& checker, const CaseRun& case_run) {
+  if (case_run.call() != nullptr) return case_run;
   Case prefix = case_run.tensor_case();
   prefix.then.clear();
   for (const Step& step : case_run.tensor_case().then) {
-    if (const auto failure = checker.check_one(prefix).grade.failure) {
-      return named(*failure, prefix);
-    }
+    if (CaseRun shorter = checker.check_one(prefix); shorter.grade.failure) return shorter;
     prefix.then.push_back(step);
   }
-  return named(case_run.grade.failure.value(), case_run.tensor_case());
+  return case_run;
+}
+
+Failure locate(Checker& checker, const CaseRun& case_run) {
+  if (case_run.call() != nullptr) return case_run.grade.failure.value();
+  const CaseRun shortest = at_first_failure(checker, case_run);
+  Failure failure = shortest.grade.failure.value();
+  if (failure.call.empty()) failure.call = shortest.tensor_case().last_call();
+  failure.steps = shortest.tensor_case().then.size();
+  return failure;
 }
 
 BlockResult BlockRunner::run(std::uint64_t first, std::uint64_t end) {
@@ -41,12 +42,13 @@ BlockResult BlockRunner::run(std::uint64_t first, std::uint64_t end) {
         if (result.support.empty() || result.support.back().name != name) {
           result.support.push_back({find_operator(name)->name()});
         }
-        result.support.back().add(case_run, index);
+        result.support.back().add(case_run);
       }
+      if (source_.picks_witnesses) witnesses_.offer(case_run, index, result.witnesses);
       if (case_run.grade.failure) {
         const Failure located = locate(checker_, case_run);
         const auto seen = std::ranges::find_if(result.failing, [&](const FailingCases& group) {
-          return group.failure.same_way_as(located) && group.failure.trigger == located.trigger;
+          return group.failure.same_way_as(located);
         });
         if (seen == result.failing.end()) {
           result.failing.push_back({located, index, 1});

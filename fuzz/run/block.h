@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "fuzz/run/passing.h"
 #include "fuzz/run/source.h"
 #include "fuzz/run/support.h"
 #include "fuzz/run/tally.h"
@@ -15,7 +16,10 @@ namespace layoutcheck {
 /// The failure of a case that has one, at the first call that goes wrong.
 Failure locate(Checker& checker, const CaseRun& case_run);
 
-/// The cases of a block that fail in one way, and have one trigger.
+/// The run of the same case, without the steps after that call.
+CaseRun at_first_failure(Checker& checker, const CaseRun& case_run);
+
+/// The cases of a block that fail in one way.
 struct FailingCases {
   Failure failure;
   std::uint64_t first_index;
@@ -26,10 +30,11 @@ struct FailingCases {
 using FirstHazards = std::array<std::optional<std::uint64_t>, kCountOf<Hazard>>;
 
 struct BlockResult {
-  Tally tally;
-  FirstHazards first_hazards;
-  std::vector<FailingCases> failing;
-  std::vector<OperatorSupport> support;
+  Tally tally{};
+  FirstHazards first_hazards{};
+  std::vector<FailingCases> failing{};
+  std::vector<OperatorSupport> support{};
+  std::vector<Witness> witnesses{};
   Trouble trouble{};
 };
 
@@ -48,6 +53,7 @@ class BlockRunner {
   Checker& checker_;
   std::atomic<std::uint64_t>& in_hand_;
   std::vector<CaseRun> case_runs_;
+  Witnesses witnesses_;
 };
 
 }  // namespace layoutcheck

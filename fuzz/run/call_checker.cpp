@@ -4,10 +4,9 @@
 #include <ranges>
 
 #include "fuzz/grade/mismatch.h"
-#include "fuzz/operators/ambiguity.h"
-#include "fuzz/operators/compare.h"
 #include "fuzz/operators/completion.h"
 #include "fuzz/operators/layouts.h"
+#include "fuzz/operators/preconditions.h"
 #include "fuzz/shrink/shrink_call.h"
 
 namespace layoutcheck {
@@ -44,10 +43,21 @@ bool has_control(const Operator& op, const OperatorCall& call, const OperatorCal
          control_of(op, call) == control;
 }
 
-// For a call that can be called neither right nor wrong.
-void leave_in_doubt(CaseRun& case_run, const char* why) {
+Symptom symptom_of(const ResultMismatch& mismatch) {
+  return mismatch.is_shape ? Symptom::WrongShape : Symptom::WrongElements;
+}
+
+// Its actual outcome gets the words for what is wrong.
+Evidence& worded(Evidence& evidence) {
+  evidence.actual.message =
+      (evidence.probe ? std::string(name_of(*evidence.probe)) + ", " : "") +
+      describe_mismatch(evidence.call, evidence.actual, evidence.expected, evidence.mismatch);
+  return evidence;
+}
+
+void set_aside(CaseRun& case_run, CallStatus status, const char* why) {
   case_run.actual = {.verdict = Verdict::Skipped, .message = why};
-  case_run.grade.call_status = CallStatus::NotReached;
+  case_run.grade.call_status = status;
 }
 
 constexpr const char* kReadsPast =
@@ -62,10 +72,9 @@ struct CallChecker::Group {
   std::span<CaseRun> case_runs;
   Outcome actual{};     // Of the control.
   Outcome reference{};  // With no verdict if there is none.
-  std::vector<Outcome> nudged{};
-  std::optional<bool> reads_past_tensors{};
+  std::optional<bool> is_invalid{};
   bool is_settled = false;
-  bool shows_nothing = false;
+  bool is_in_doubt = false;  // The control could be shown neither right nor wrong.
 
   // Gives every case this result, without running it.
   void settle(CallStatus status, Verdict verdict, const std::string& cause) {
@@ -99,56 +108,44 @@ std::vector<CallChecker::Group> CallChecker::group_by_control(std::span<CaseRun>
   return groups;
 }
 
-// They are run only once a result differs, which is rare.
-std::span<const Outcome> CallChecker::nudged_outcomes(Group& group) {
-  if (group.nudged.empty()) {
-    for (const int direction : {1, -1}) {
-      group.nudged.push_back(target_->run_call(nudged_call(group.control, direction)));
-    }
-  }
-  return group.nudged;
-}
-
-// Such a call has no right result, though the operator accepts it.
-bool CallChecker::reads_past_tensors(Group& group) {
-  if (!group.reads_past_tensors) {
+// A call that reads past its tensors has no right result, though the operator accepts it. Only the
+// reference can say that of its arguments: in a target that differs from it, that is the bug.
+bool CallChecker::is_invalid(Group& group) {
+  if (!group.is_invalid) {
+    const bool asks_reference = group.reference.verdict == Verdict::Accept;
+    const Outcome& first = asks_reference ? group.reference : group.actual;
     OperatorCall refilled = group.control;
     refilled.filler = kOtherFiller;
-    const Outcome outcome = target_->run_call(refilled);
-    group.reads_past_tensors = outcome.verdict != Verdict::Accept || outcome.wrote_outside ||
-                               depends_on_filler(group.actual, outcome);
+    const Outcome second = (asks_reference ? reference_ : target_)->run_call(refilled);
+    group.is_invalid = second.verdict == Verdict::Accept && depends_on_filler(first, second);
   }
-  return *group.reads_past_tensors;
+  return *group.is_invalid;
 }
 
-// A difference that rounding explains moves with the inputs, or goes away when they are nudged.
-// Gives each call's difference that does neither.
-std::vector<std::optional<ResultMismatch>> CallChecker::find_wrong_results(
-    Group& group, std::span<CaseRun* const> differing) {
-  const auto nudged = nudged_outcomes(group);
-  std::vector<std::optional<ResultMismatch>> mismatches;
-  std::vector<OperatorCall> calls(differing.size());
-  std::vector<Outcome> outcomes(differing.size());
-  std::vector<Job> jobs;
-  for (auto [case_run, call, outcome] : std::views::zip(differing, calls, outcomes)) {
-    mismatches.push_back(
-        compare_results(*group.op, group.control, case_run->actual, group.actual, nudged));
-    if (!mismatches.back()) continue;
-    call = nudged_call(*case_run->call(), 1);
-    jobs.push_back(call_job(call, outcome));
+// `shown` is the row-major call that gave these outcomes.
+void CallChecker::fail_row_major(Group& group, Symptom symptom, const OperatorCall& shown,
+                                 const Outcome& actual, const Outcome& expected) {
+  if (group.reference.verdict == Verdict::Accept && is_invalid(group)) {
+    return group.settle(CallStatus::NotReached, Verdict::Skipped, kReadsPast);
   }
-  target_->run(jobs);
-  for (auto [mismatch, outcome] : std::views::zip(mismatches, outcomes)) {
-    if (mismatch && !compare_results(*group.op, group.control, outcome, nudged[0])) {
-      mismatch.reset();
-    }
+  group.is_settled = true;
+  for (CaseRun& case_run : group.case_runs) {
+    if (&shown != &group.control) case_run.test = shown;
+    case_run.actual = actual;
+    case_run.expected = expected;
+    case_run.grade = {
+        .checked = true,
+        .failure = {{.symptom = symptom, .call = group.op->name(), .is_row_major = true}},
+        .call_status = CallStatus::WrongRowMajor};
   }
-  return mismatches;
 }
 
 void CallChecker::grade_control(Group& group) {
   const Outcome& actual = group.actual;
   const Outcome& reference = group.reference;
+  const auto fail = [&](Symptom symptom, const Outcome& seen) {
+    fail_row_major(group, symptom, group.control, seen, reference);
+  };
   if (!actual.verdict) {
     group.is_settled = true;  // The run is stopping.
   } else if (reference.verdict && reference.verdict != Verdict::Accept &&
@@ -160,55 +157,45 @@ void CallChecker::grade_control(Group& group) {
   } else if (actual.verdict == Verdict::Reject || actual.verdict == Verdict::Skipped) {
     group.settle(CallStatus::NotReached, Verdict::Unsupported,
                  "the target refuses the call even row-major: " + describe(actual));
-  } else if (find_fault(actual)) {
-    group.settle(CallStatus::WrongRowMajor, Verdict::Skipped,
-                 "even row-major, the target " + describe(actual));
+  } else if (const auto fault = find_fault(actual)) {
+    fail(fault->symptom, actual);
   } else if (resizes_an_output(group.control, actual)) {
     group.settle(CallStatus::NotReached, Verdict::Skipped,
                  "an output does not have the sizes of the result");
-  } else if (actual.wrote_outside ||
-             (reference.verdict == Verdict::Accept && find_stray_write(actual, reference))) {
-    group.settle(CallStatus::WrongRowMajor, Verdict::Skipped,
-                 "even row-major, it writes where it must not");
+  } else if (actual.wrote_outside) {
+    fail(Symptom::WritesOutside, actual);
+  } else if (reference.verdict == Verdict::Accept && find_stray_write(actual, reference)) {
+    fail(Symptom::ChangesInput, actual);
   } else if (std::ssize(actual.call_results) <
              std::ranges::count_if(group.control.tensors, &CallTensor::written)) {
-    group.settle(CallStatus::WrongRowMajor, Verdict::Skipped,
-                 "even row-major, it gives fewer results than the call has outputs");
+    fail(Symptom::WrongShape, {.verdict = Verdict::Accept,
+                               .message = "it gives fewer results than the call has outputs"});
   } else if (reference.verdict == Verdict::Accept) {
     compare_with_reference(group);
   }
-  group.shows_nothing = !group.is_settled && shows_nothing(actual);
 }
 
 void CallChecker::compare_with_reference(Group& group) {
-  const auto mismatch = compare_results(*group.op, group.control, group.actual, group.reference);
-  if (!mismatch) return;
-  // The nudged calls ran on the target, so here its result is the one that has leeway.
-  const Outcome& of_aten = group.reference;
-  const Outcome& of_target = group.actual;
-  if (!mismatch->is_unwritten &&
-      !compare_results(*group.op, group.control, of_aten, of_target, nudged_outcomes(group))) {
-    return;
-  }
-  if (reads_past_tensors(group)) {
-    group.settle(CallStatus::NotReached, Verdict::Skipped, kReadsPast);
-  } else {
-    group.settle(CallStatus::WrongRowMajor, Verdict::Skipped,
-                 "even row-major, " +
-                     describe_mismatch(group.control, group.actual, group.reference, *mismatch));
-  }
+  Referee referee(*group.op, *target_, *reference_, *aten_, group.control, group.reference);
+  const Ruling ruling = referee.rule(group.control, group.actual);
+  group.is_in_doubt = ruling == Ruling::Undecided;
+  if (ruling != Ruling::Wrong) return;
+  Evidence& evidence = worded(referee.evidence());
+  fail_row_major(group, symptom_of(evidence.mismatch),
+                 evidence.probe ? evidence.call : group.control, evidence.actual,
+                 evidence.expected);
 }
 
 void CallChecker::grade_as_wrong(Group& group, CaseRun& case_run, Symptom symptom) {
-  if (reads_past_tensors(group)) return leave_in_doubt(case_run, kReadsPast);
+  if (is_invalid(group)) return set_aside(case_run, CallStatus::NotReached, kReadsPast);
   case_run.grade = {.checked = true,
                     .failure = {{.symptom = symptom, .call = group.op->name()}},
                     .call_status = CallStatus::Wrong};
-  case_run.expected = group.actual;
+  if (!case_run.expected.verdict) case_run.expected = group.actual;
 }
 
 void CallChecker::grade_layouts(Group& group) {
-  std::vector<CaseRun*> differing;
+  Referee referee(*group.op, *target_, *target_, *aten_, group.control, group.actual);
   for (CaseRun& case_run : group.case_runs) {
     const Outcome& actual = case_run.actual;
     if (const auto fault = find_fault(actual)) {
@@ -219,31 +206,19 @@ void CallChecker::grade_layouts(Group& group) {
       case_run.grade = {.checked = true, .call_status = CallStatus::Refused};
     } else if (const auto stray_write = find_stray_write(actual, group.actual)) {
       grade_as_wrong(group, case_run, *stray_write);
-    } else if (compare_results(*group.op, group.control, actual, group.actual)) {
-      differing.push_back(&case_run);
-    } else if (group.shows_nothing) {
-      leave_in_doubt(case_run, "even row-major, every number of the result is NaN or unwritten");
-    } else if (differs_widely(actual, group.actual)) {
-      leave_in_doubt(case_run, "the result differs, but rounding in this dtype could explain that");
-    } else if (is_reordered(actual, group.actual)) {
-      leave_in_doubt(
-          case_run,
-          "the numbers are in another order, but too close together to tell from rounding");
+    } else if (const Ruling ruling = referee.rule(*case_run.call(), actual);
+               ruling == Ruling::Wrong) {
+      const Evidence& evidence = worded(referee.evidence());
+      case_run.test = evidence.call;
+      case_run.actual = evidence.actual;
+      case_run.expected = evidence.expected;
+      grade_as_wrong(group, case_run, symptom_of(evidence.mismatch));
+    } else if (ruling == Ruling::Undecided || group.is_in_doubt) {
+      set_aside(case_run, CallStatus::Undecided,
+                "no values that were tried give a result which is clearly right or clearly wrong");
     } else {
       case_run.grade = {.checked = true, .call_status = CallStatus::Right};
     }
-  }
-  if (differing.empty()) return;
-  for (const auto& [case_run, mismatch] :
-       std::views::zip(differing, find_wrong_results(group, differing))) {
-    if (!mismatch) {
-      leave_in_doubt(*case_run, "the result differs, but so it does when the inputs are nudged");
-      continue;
-    }
-    case_run->actual.message =
-        describe_mismatch(group.control, case_run->actual, group.actual, *mismatch);
-    grade_as_wrong(group, *case_run,
-                   mismatch->number ? Symptom::WrongElements : Symptom::WrongShape);
   }
 }
 
@@ -258,8 +233,8 @@ void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
     } else if (!group.op->exclusion.empty()) {
       group.settle(CallStatus::NotReached, Verdict::Skipped,
                    "the operator is excluded: " + std::string(group.op->exclusion));
-    } else if (const auto ambiguity = find_ambiguity(*group.op, group.control)) {
-      group.settle(CallStatus::NotReached, Verdict::Skipped, std::string(*ambiguity));
+    } else if (const auto broken = find_broken_precondition(*group.op, group.control)) {
+      group.settle(CallStatus::NotReached, Verdict::Skipped, std::string(*broken));
     } else {
       jobs.push_back(call_job(group.control, group.actual));
       if (reference_ && group.op->schema.in_aten) {
@@ -284,8 +259,7 @@ void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
   }
   if (!jobs.empty()) target_->run(jobs);
   for (Group& group : groups) {
-    if (group.is_settled) continue;
-    grade_layouts(group);
+    if (!group.is_settled) grade_layouts(group);
     for (CaseRun& case_run : group.case_runs) {
       if (case_run.grade.checked && case_run.actual.verdict == Verdict::Accept) {
         case_run.grade.compared.add(Field::CallResults);
@@ -299,14 +273,15 @@ AnyCase CallChecker::shrink(AnyCase failing, const std::function<bool(const AnyC
   return shrink_call(std::get<OperatorCall>(std::move(failing)), *aten_, still_fails, keep_going);
 }
 
-std::string call_symptom(const OperatorCall& call, const Outcome& actual, Symptom symptom) {
-  if (symptom == Symptom::WritesOutside) {
-    return "it writes outside " + tensor_name(call, actual.wrote_outside.value_or(0));
+std::string call_symptom(const OperatorCall& call, const Outcome& actual, const Failure& failure) {
+  const std::string start = failure.is_row_major ? "even row-major, " : "";
+  if (failure.symptom == Symptom::WritesOutside) {
+    return start + "it writes outside " + tensor_name(call, actual.wrote_outside.value_or(0));
   }
-  if (symptom == Symptom::ChangesInput) {
-    return "it changes its input " + tensor_name(call, actual.changed_input.value_or(0));
+  if (failure.symptom == Symptom::ChangesInput) {
+    return start + "it changes its input " + tensor_name(call, actual.changed_input.value_or(0));
   }
-  return (actual.verdict == Verdict::Accept ? "" : "the target ") + actual.message;
+  return start + (actual.verdict == Verdict::Accept ? "" : "the target ") + actual.message;
 }
 
 std::string no_operators_cause(const Outcome& description) {

@@ -3,18 +3,18 @@
 #include <memory>
 #include <vector>
 
-#include "fuzz/operators/compare.h"
+#include "fuzz/compare/referee.h"
 #include "fuzz/run/checker.h"
 
 namespace layoutcheck {
 
 /// Grades operator calls. A call is compared with its control: the same call on the same target
 /// with every tensor row-major. The control is compared with the reference, if that has the
-/// operator.
+/// operator. A call that only a probe shows to be wrong is replaced by that probe.
 class CallChecker final : public Checker {
  public:
-  /// `aten` works out the outputs of a call that has none, and helps to shrink. `reference` may be
-  /// it, or null to trust the control.
+  /// `aten` works out the outputs of a call, and helps to shrink. `reference` may be it, or null to
+  /// trust the control.
   CallChecker(std::shared_ptr<Target> target, std::shared_ptr<Target> reference,
               std::shared_ptr<Target> aten)
       : target_(std::move(target)), reference_(std::move(reference)), aten_(std::move(aten)) {}
@@ -23,6 +23,7 @@ class CallChecker final : public Checker {
   // A failing call is confirmed in a new process, which also rules out shifted answers.
   void restart() override { target_->restart(); }
   Trouble take_trouble(bool is_last) override { return target_->take_trouble(is_last); }
+  std::string target_version() const override { return description_.target_version.value_or(""); }
   AnyCase shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,
                  const std::function<bool()>& keep_going) override;
 
@@ -35,12 +36,11 @@ class CallChecker final : public Checker {
   std::vector<Group> group_by_control(std::span<CaseRun> case_runs);
   void grade_control(Group& group);
   void compare_with_reference(Group& group);
+  void fail_row_major(Group& group, Symptom symptom, const OperatorCall& shown,
+                      const Outcome& actual, const Outcome& expected);
   void grade_layouts(Group& group);
   void grade_as_wrong(Group& group, CaseRun& case_run, Symptom symptom);
-  std::span<const Outcome> nudged_outcomes(Group& group);
-  bool reads_past_tensors(Group& group);
-  std::vector<std::optional<ResultMismatch>> find_wrong_results(
-      Group& group, std::span<CaseRun* const> differing);
+  bool is_invalid(Group& group);
 
   std::shared_ptr<Target> target_;
   std::shared_ptr<Target> reference_;
@@ -49,7 +49,7 @@ class CallChecker final : public Checker {
 };
 
 /// What a call that failed did: its first wrong element, its stray write or its crash.
-std::string call_symptom(const OperatorCall& call, const Outcome& actual, Symptom symptom);
+std::string call_symptom(const OperatorCall& call, const Outcome& actual, const Failure& failure);
 
 /// Why a target that gave this description cannot be sent calls.
 std::string no_operators_cause(const Outcome& description);
@@ -67,6 +67,7 @@ class AnyChecker final : public Checker {
     return (expects_calls_ ? calls_ : tensors_)->batch_size();
   }
   Trouble take_trouble(bool is_last) override { return tensors_->take_trouble(is_last); }
+  std::string target_version() const override { return calls_->target_version(); }
   AnyCase shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,
                  const std::function<bool()>& keep_going) override {
     Checker& checker = std::holds_alternative<Case>(failing) ? *tensors_ : *calls_;

@@ -17,6 +17,7 @@ namespace {
 
 // Large enough that reporting a block costs nothing beside running it.
 constexpr std::uint64_t kBlockSize = 8192;
+constexpr std::size_t kMostRemembered = 4096;
 
 AnyCase case_at(const CaseSource& source, std::uint64_t index) {
   AnyCase test;
@@ -24,9 +25,22 @@ AnyCase case_at(const CaseSource& source, std::uint64_t index) {
   return test;
 }
 
-// Runs a dead worker's batch again, one case at a time. If none kills a worker, the first stands.
-DeadWorker pin_down(const DeadWorker& death, const CaseSource& source, std::uint64_t batch_size,
-                    const CheckerFactory& make_checker) {
+// The cases up to the end of this one's group, since a crash may be blamed on a neighbour.
+History history_of(const CaseSource& source, std::uint64_t index) {
+  return [&source, index](std::uint64_t count) {
+    const std::uint64_t end =
+        std::min(source.size, ((index / source.group_size) + 1) * source.group_size);
+    std::vector<AnyCase> tests;
+    for (std::uint64_t i = end - std::min(count, end); i < end; ++i) {
+      tests.push_back(case_at(source, i));
+    }
+    return tests;
+  };
+}
+
+// Runs a dead worker's batch again, one case at a time, until one kills a worker.
+std::optional<DeadWorker> pin_down(const DeadWorker& death, const CaseSource& source,
+                                   std::uint64_t batch_size, const CheckerFactory& make_checker) {
   const CaseSource batch{
       std::min(batch_size, source.size - death.index),
       [&](std::uint64_t index, AnyCase& test) { source.make(death.index + index, test); }};
@@ -34,51 +48,61 @@ DeadWorker pin_down(const DeadWorker& death, const CaseSource& source, std::uint
        again.running() && !stop_requested();) {
     for (const WorkerNews& news : again.listen()) {
       if (const auto* const dead = std::get_if<DeadWorker>(&news)) {
-        return {death.index + dead->index, dead->how};
+        return DeadWorker{death.index + dead->index, dead->how};
       }
     }
   }
-  return {death.index, death.how + ", on it or one of the next, and not when they were run again"};
+  return std::nullopt;
 }
 
 }  // namespace
 
 Campaign::Campaign(Checker& checker, FindingBook& book, CampaignLimits limits,
                    std::function<void(const Tally&)> on_progress)
-    : checker_(checker), book_(book), limits_(limits), on_progress_(std::move(on_progress)) {
+    : checker_(checker), book_(book), limits_(limits), on_progress_(std::move(on_progress)) {}
+
+BaselineState Campaign::load_baseline(std::span<const PlacedCase> cases) {
+  return layoutcheck::load_baseline(cases, checker_, book_, passing_);
+}
+
+void Campaign::begin(CaseSource& source) {
+  source.picks_witnesses = book_.saves();
   if (limits_.time) set_time_limit(*limits_.time);
 }
 
-void Campaign::note_wrong_row_major(const CaseRun& case_run) {
-  const auto is_wrong = [](const CaseRun& other) {
-    return other.grade.call_status == CallStatus::WrongRowMajor;
-  };
-  if (!is_wrong(case_run)) return;
-  const Operator& op = *find_operator(case_run.call()->name);
-  if (wrong_row_major_.contains(op.name())) return;
-  // It is only listed, so it gets a moment to shrink where a finding gets a minute.
-  int attempts_left = case_run.actual.message.contains("the target") ? 5 : 300;
-  CaseRun& smallest = wrong_row_major_[op.name()] = case_run;
-  smallest.test = control_of(op, *case_run.call());
-  const auto still_wrong = [&](const AnyCase& test) {
-    CaseRun attempt = checker_.check_one(test);
-    if (!is_wrong(attempt)) return false;
-    smallest = std::move(attempt);
-    return true;
-  };
-  checker_.shrink(smallest.test, still_wrong, [&] { return attempts_left-- > 0 && may_shrink(); });
+Trouble Campaign::trouble() const {
+  Trouble trouble = trouble_;
+  if (const auto& call = book_.stalled_call()) {
+    trouble += {.undecided = fmt::format(
+                    "the target once gave no answer in time to {}, and did when it was run again. "
+                    "It may hang by chance, or the machine was busy: raise --timeout",
+                    *call)};
+  }
+  return trouble;
+}
+
+SupportTable Campaign::support() const {
+  SupportTable table = support_;
+  for (const Finding& finding : book_.findings()) {
+    const OperatorCall* const call = finding.case_run.call();
+    const auto row = call != nullptr ? table.find(call->name) : table.end();
+    if (row != table.end() && finding.way.call == call->name &&
+        finding.way.symptom != Symptom::Refuses) {
+      row->second.add_failing(*call);
+    }
+  }
+  return table;
 }
 
 void Campaign::absorb(const Trouble& trouble) {
-  tally_.unconfirmed_faults += trouble.unconfirmed_faults;
-  if (bad_exit_.empty()) bad_exit_ = trouble.bad_exit;
+  trouble_ += trouble;
   if (trouble.fatal_case.empty() || has_enough()) return;
   CaseRun case_run{.test = parse_case(trouble.fatal_case).value().test};
   case_run.grade.failure = {Symptom::Crash};
   const bool has_origin = last_replayed_ && last_replayed_->saved.any() == case_run.test;
-  book_.add(
-      locate(checker_, case_run), [&] { return case_run.test; }, 1,
-      has_origin ? std::optional(last_replayed_->origin) : std::nullopt);
+  book_.add({.located = locate(checker_, case_run),
+             .example = [&] { return case_run.test; },
+             .origin = has_origin ? std::optional(last_replayed_->origin) : std::nullopt});
 }
 
 void Campaign::absorb(const CaseSource& source, const BlockResult& result) try {
@@ -91,46 +115,55 @@ void Campaign::absorb(const CaseSource& source, const BlockResult& result) try {
     }
   }
   for (const FailingCases& group : result.failing) {
-    // Making a call again takes ATen's help, so that is done only for one that has to be shrunk.
-    const auto example = [&] { return case_at(source, group.first_index); };
     if (has_enough()) break;
-    tally_.unconfirmed_faults += group.count - book_.add(group.failure, example, group.count);
+    book_.add({group.failure, [&] { return case_at(source, group.first_index); }, group.count,
+               history_of(source, group.first_index)});
   }
   for (const OperatorSupport& support : result.support) {
     support_.try_emplace(support.name, support.name).first->second += support;
-    if (support.first_wrong_row_major && !wrong_row_major_.contains(support.name)) {
-      checker_.restart();  // An earlier call may have damaged the target's memory.
-      note_wrong_row_major(checker_.check_one(case_at(source, *support.first_wrong_row_major)));
-    }
   }
+  passing_.add(result.witnesses);
   absorb(result.trouble);
   if (on_progress_) on_progress_(tally_);
 } catch (const CannotRun&) {
-  if (!must_end()) throw;  // There was no time to make a call again.
+  if (!must_end()) throw;
+  trouble_ += {.undecided = "time ran out before a failing call could be made again: raise --time"};
 }
 
 void Campaign::report_fatal(const CaseRun& case_run) {
   tally_.add(case_run);
-  book_.add_as_it_is(case_run, case_run.grade.failure.value());
+  book_.add_as_it_is(finding_of(case_run));
 }
 
 // Running the case again, as shrinking would, could take this process down too.
-void Campaign::report_death(const CaseSource& source, const DeadWorker& death) {
-  CaseRun case_run{.test = case_at(source, death.index)};
-  case_run.actual = {.verdict = Verdict::Crash,
-                     .message = "the worker that ran this case " + death.how};
+void Campaign::report_death(const CaseSource& source, const DeadWorker& death,
+                            const CheckerFactory& make_checker) {
+  const auto again = pin_down(death, source, checker_.batch_size(), make_checker);
+  if (!again && death.was_killed) {
+    throw CannotRun(fmt::format(
+        "a worker was ended from outside, as when memory runs out, so run it again: it {}",
+        death.how));
+  }
+  CaseRun case_run{.test = case_at(source, again.value_or(death).index)};
+  case_run.actual = {
+      .verdict = Verdict::Crash,
+      .message =
+          "the worker that ran this case " +
+          (again ? again->how
+                 : death.how + ", on it or one of the next, and not when they were run again")};
   case_run.grade = {true, Failure{.symptom = Symptom::Crash, .call = "worker"}};
   report_fatal(case_run);
 }
 
-void Campaign::run_in_workers(const CaseSource& source, std::size_t jobs,
+void Campaign::run_in_workers(CaseSource source, std::size_t jobs,
                               const CheckerFactory& make_checker) {
+  begin(source);
   const std::uint64_t block_size =
       checker_.is_outside() || source.group_size > 1 ? checker_.batch_size() : kBlockSize;
   const std::uint64_t blocks = (source.size + block_size - 1) / block_size;
 
-  Workers workers(source, block_size, std::min<std::uint64_t>(jobs, blocks),
-                  limits_.time.transform(time_for_cases), make_checker);
+  Workers workers(source, block_size, std::min<std::uint64_t>(jobs, blocks), limits_.time,
+                  make_checker);
   std::multimap<std::uint64_t, BlockResult> early;
   std::uint64_t next_block = 0;
   std::optional<DeadWorker> death;
@@ -150,38 +183,50 @@ void Campaign::run_in_workers(const CaseSource& source, std::size_t jobs,
     }
   }
   for (const auto& [number, result] : early) absorb(source, result);
-  if (death) report_death(source, pin_down(*death, source, checker_.batch_size(), make_checker));
-  if (!death && !limits_.time && !has_enough() && !stop_requested() && tally_.cases < source.size) {
-    throw CannotRun(
-        fmt::format("a worker was stopped, and {} cases were not run", source.size - tally_.cases));
-  }
+  if (was_interrupted()) return;
+  if (death) return report_death(source, *death, make_checker);
+  if (book_.saves()) passing_.save(source, checker_, book_);
 }
 
-void Campaign::run_here(const CaseSource& source) {
+void Campaign::run_here(CaseSource source) {
+  begin(source);
   constexpr std::uint64_t kSmallBlock = 256;
-  if (limits_.time) stop_after(time_for_cases(*limits_.time));
+  if (limits_.time) stop_after(*limits_.time);
   std::atomic<std::uint64_t> in_hand;
   BlockRunner runner(source, checker_, in_hand);
   for (std::uint64_t first = 0; first < source.size && !has_enough() && !stop_requested();
        first += kSmallBlock) {
     absorb(source, runner.run(first, std::min(first + kSmallBlock, source.size)));
   }
+  if (book_.saves()) passing_.save(source, checker_, book_);
 }
 
 void Campaign::end_replay() { absorb(checker_.take_trouble(true)); }
 
 void Campaign::file_if_failing(CaseRun& case_run, const PlacedCase& placed) {
+  const SavedCase& saved = placed.saved;
   // An earlier case may have damaged the target's memory in a way that hides a crash.
-  if (!case_run.grade.failure && saved_symptom(placed.saved) == Symptom::Crash) {
+  const bool may_be_hidden = !case_run.grade.failure && case_run.grade.checked && saved.failure &&
+                             saved.failure->symptom == Symptom::Crash;
+  if (may_be_hidden || !saved.sequence.is_alone()) {
     // A restart would kill the process that ran the batch, and so lose how it exits.
     absorb(checker_.take_trouble(true));
-    case_run = check_alone(checker_, case_run.test, case_run.lists_elements);
+    case_run = check_after(checker_, saved.any(), saved.sequence);
   }
   if (!case_run.grade.failure) return;
-  if (book_.add(locate(checker_, case_run), [&] { return case_run.test; }, 1, placed.origin) == 0) {
-    ++tally_.unconfirmed_faults;
-    unconfirmed_.push_back(placed.origin);
+  if (!saved.sequence.is_alone() && !confirm(checker_, saved.any())) {
+    Finding finding = finding_of(case_run);
+    finding.sequence = saved.sequence;
+    finding.caveat = Caveat::NeedsEarlierCases;
+    finding.way.is_intermittent = true;
+    if (saved.failure) finding.way.call = saved.failure->calls.front();
+    return book_.add_as_it_is(std::move(finding), placed.origin);
   }
+  const History history = [&](std::uint64_t count) {
+    const auto kept = static_cast<std::ptrdiff_t>(std::min<std::uint64_t>(count, replayed_.size()));
+    return std::vector(replayed_.end() - kept, replayed_.end());
+  };
+  book_.add({locate(checker_, case_run), [&] { return case_run.test; }, 1, history, placed.origin});
 }
 
 void Campaign::replay(std::span<const PlacedCase> cases,
@@ -198,6 +243,8 @@ void Campaign::replay(std::span<const PlacedCase> cases,
   for (std::size_t i = 0; i < case_runs.size() && !has_enough(); ++i) {
     CaseRun& case_run = case_runs[i];
     const auto& [saved, origin] = cases[i];
+    if (checker_.is_outside()) replayed_.push_back(case_run.test);
+    if (replayed_.size() > kMostRemembered) replayed_.pop_front();
     file_if_failing(case_run, cases[i]);
     if (!case_run.grade.failure && saved.expect) {
       try {
@@ -206,13 +253,12 @@ void Campaign::replay(std::span<const PlacedCase> cases,
         refuse(origin, error.what());
         continue;
       }
-      if (const auto missed = case_run.grade.failure) book_.add_as_it_is(case_run, *missed, origin);
+      if (case_run.grade.failure) book_.add_as_it_is(finding_of(case_run), origin);
     }
     tally_.add(case_run);
     if (case_run.grade.call_status && case_run.actual.verdict != Verdict::Unsupported) {
       const std::string_view name = find_operator(case_run.call()->name)->name();
-      support_.try_emplace(name, name).first->second.add(case_run, i);
-      note_wrong_row_major(case_run);
+      support_.try_emplace(name, name).first->second.add(case_run);
     }
     if (case_run.grade.kind() == GradeKind::Hazard) {
       hazard_examples_.try_emplace(case_run.grade.hazard.value(), cases[i]);

@@ -2,12 +2,14 @@
 
 #include <chrono>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <limits>
 #include <map>
 #include <optional>
 #include <span>
 
+#include "fuzz/run/baseline.h"
 #include "fuzz/run/findings.h"
 #include "fuzz/run/workers.h"
 
@@ -16,12 +18,6 @@ namespace layoutcheck {
 struct CampaignLimits {
   std::optional<std::chrono::microseconds> time{};
   std::size_t max_findings = std::numeric_limits<std::size_t>::max();
-};
-
-/// A case from a file.
-struct PlacedCase {
-  SavedCase saved;
-  Origin origin;
 };
 
 /// The first case of a run that has each hazard. One that was not read has no origin.
@@ -34,11 +30,12 @@ class Campaign {
   Campaign(Checker& checker, FindingBook& book, CampaignLimits limits = {},
            std::function<void(const Tally&)> on_progress = nullptr);
 
+  /// Comes before any case of the run, and does not count against its time.
+  BaselineState load_baseline(std::span<const PlacedCase> cases);
   /// Blocks are counted in order, so the counts and findings are the same for any number of jobs.
-  void run_in_workers(const CaseSource& source, std::size_t jobs,
-                      const CheckerFactory& make_checker);
+  void run_in_workers(CaseSource source, std::size_t jobs, const CheckerFactory& make_checker);
   /// For a device, whose state does not survive a fork.
-  void run_here(const CaseSource& source);
+  void run_here(CaseSource source);
   /// Also holds each case to its `expect`. `refuse` hears of one that cannot be compared.
   void replay(std::span<const PlacedCase> cases,
               const std::function<void(const Origin&, const std::string&)>& refuse);
@@ -48,34 +45,32 @@ class Campaign {
   void report_fatal(const CaseRun& case_run);
 
   const Tally& tally() const { return tally_; }
-  const std::string& bad_exit() const { return bad_exit_; }
-  /// The saved cases that failed, but not repeatably.
-  const std::vector<Origin>& unconfirmed() const { return unconfirmed_; }
+  /// What the target did wrong as a whole, and what keeps the run from deciding.
+  Trouble trouble() const;
   const HazardExamples& hazard_examples() const { return hazard_examples_; }
-  const SupportTable& support() const { return support_; }
-  /// For each operator that is wrong even row-major, a small call that shows it.
-  const std::map<std::string_view, CaseRun>& wrong_row_major() const { return wrong_row_major_; }
+  SupportTable support() const;
   /// Whether it has as many findings as were asked for.
   bool has_enough() const { return book_.new_findings() >= limits_.max_findings; }
 
  private:
   void absorb(const CaseSource& source, const BlockResult& result);
   void absorb(const Trouble& trouble);
+  void begin(CaseSource& source);
   void file_if_failing(CaseRun& case_run, const PlacedCase& placed);
-  void note_wrong_row_major(const CaseRun& case_run);
-  void report_death(const CaseSource& source, const DeadWorker& death);
+  void report_death(const CaseSource& source, const DeadWorker& death,
+                    const CheckerFactory& make_checker);
 
   Checker& checker_;
   FindingBook& book_;
   CampaignLimits limits_;
   std::function<void(const Tally&)> on_progress_;
   Tally tally_;
-  std::string bad_exit_;
-  std::vector<Origin> unconfirmed_;
+  Trouble trouble_;
+  PassingCases passing_;
+  std::deque<AnyCase> replayed_;  // The last few thousand.
   std::optional<PlacedCase> last_replayed_;
   HazardExamples hazard_examples_;
   SupportTable support_;
-  std::map<std::string_view, CaseRun> wrong_row_major_;
 };
 
 }  // namespace layoutcheck

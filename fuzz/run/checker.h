@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "fuzz/grade/grade.h"
@@ -44,6 +45,8 @@ class Checker {
   /// Whether the target is another process: see `Target`.
   virtual bool is_outside() const { return false; }
   virtual Trouble take_trouble([[maybe_unused]] bool is_last) { return {}; }
+  /// What the target calls itself and its kernels. Empty until it has been sent an operator call.
+  virtual std::string target_version() const { return ""; }
 
   /// Has the next case run in a new process, if the target is outside.
   virtual void restart() {}

@@ -9,17 +9,41 @@
 
 namespace layoutcheck {
 
-std::string signature_of(const Failure& failure, const AnyCase& test) {
+Way way_of(const Failure& failure, const AnyCase& test) {
   const auto* const call = std::get_if<OperatorCall>(&test);
-  std::string signature(call != nullptr        ? call->name
-                        : failure.call.empty() ? std::get<Case>(test).last_call()
-                                               : failure.call);
+  return {std::string(!failure.call.empty() ? failure.call
+                      : call != nullptr     ? std::string_view(call->name)
+                                            : std::get<Case>(test).last_call()),
+          failure.symptom, failure.reason, failure.is_row_major};
+}
+
+Way way_of(const SavedFailure& failure) {
+  return {failure.calls.front(), failure.symptom, failure.reason, failure.is_row_major,
+          failure.is_intermittent};
+}
+
+bool is_intermittent(const SavedCase& saved) {
+  // Formats 1 and 2 say so only in the note.
+  return saved.failure ? saved.failure->is_intermittent
+                       : saved.note == name_of(Caveat::NeedsEarlierCases);
+}
+
+Finding finding_of(CaseRun case_run) {
+  const Failure failure = case_run.grade.failure.value();
+  Way way = way_of(failure, case_run.test);
+  return {.case_run = std::move(case_run), .failure = failure, .way = std::move(way)};
+}
+
+std::string signature_of(const Way& way, const AnyCase& test) {
+  std::string signature = way.call;
   if (const std::size_t colons = signature.find("::"); colons != std::string::npos) {
     signature.replace(colons, 2, ".");
   }
-  signature += fmt::format("-{}", failure.symptom);
-  if (failure.reason) signature += fmt::format("-{}", *failure.reason);
-  if (failure.symptom == Symptom::MissedExpect) {
+  signature += fmt::format("-{}", way.symptom);
+  if (way.reason) signature += fmt::format("-{}", *way.reason);
+  if (way.is_row_major) signature += "-row-major";
+  if (way.is_intermittent) signature += "-intermittent";
+  if (way.symptom == Symptom::MissedExpect) {
     Digester hash;
     for (const char letter : to_json(test)) hash.add(static_cast<unsigned char>(letter));
     signature += fmt::format("-{:08x}", std::to_underlying(hash.digest()) >> 32U);
@@ -27,17 +51,13 @@ std::string signature_of(const Failure& failure, const AnyCase& test) {
   return signature;
 }
 
-std::optional<Symptom> saved_symptom(const SavedCase& saved) {
-  // The first in the name, since a reason such as `stride-overflow` may follow it.
-  const auto place = [&](Symptom symptom) { return saved.name.find(fmt::format("-{}", symptom)); };
-  const Symptom first = std::ranges::min(kAll<Symptom>, {}, place);
-  return place(first) == std::string::npos ? std::nullopt : std::optional(first);
-}
-
 SavedCase to_saved_case(const Finding& finding) {
   SavedCase saved = to_saved_case(finding.case_run.test);
   saved.name = finding.signature;
-  saved.passes_with = finding.needs.passes_with;
+  const Way& way = finding.way;
+  saved.failure = {way.symptom, way.reason, {way.call}, way.is_row_major, way.is_intermittent};
+  std::ranges::remove_copy(finding.other_calls, std::back_inserter(saved.failure->calls), way.call);
+  saved.sequence = finding.sequence;
   if (finding.caveat) saved.note = name_of(*finding.caveat);
   if (finding.failure.symptom == Symptom::MissedExpect) {
     saved.expect = finding.case_run.expected;

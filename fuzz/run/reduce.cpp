@@ -1,115 +1,73 @@
 #include "fuzz/run/reduce.h"
 
-#include <chrono>
+#include <algorithm>
 #include <utility>
 
 #include "fuzz/grade/mismatch.h"
-#include "fuzz/protocol/stop.h"
+#include "fuzz/run/sequence.h"
 
 namespace layoutcheck {
 namespace {
 
-// Only a target that hangs, or is very slow to restart, comes near this.
-constexpr auto kLongestShrink = std::chrono::seconds(60);
-
-// The call may change: that is how one bug behind many ops becomes one finding.
-bool fails_like(const CaseRun& case_run, const Failure& failure) {
-  const auto& found = case_run.grade.failure;
-  return found && found->symptom == failure.symptom && found->reason == failure.reason &&
-         (found->call.empty() || found->call == failure.call);
-}
-
-Finding finding_of(CaseRun case_run, const Failure& located, std::optional<Caveat> caveat) {
-  const Failure failure = case_run.grade.failure.value_or(located);
-  return {.signature = signature_of(failure, case_run.test),
-          .case_run = std::move(case_run),
-          .failure = failure,
-          .caveat = caveat};
+// The call of a tensor case may change: that is how one bug behind many ops becomes one finding.
+bool fails_like(const CaseRun& case_run, const CaseRun& other) {
+  return case_run.grade.failure && case_run.grade.failure->same_way_as(other.grade.failure.value());
 }
 
 // With `is_fresh`, each attempt gets a new process.
-Finding shrunk(Checker& checker, CaseRun failing, const Failure& located,
-               const Reduction& reduction, bool is_fresh) {
-  const auto deadline = std::chrono::steady_clock::now() + kLongestShrink;
-  const auto keep_going = [&] {
-    return may_shrink() && std::chrono::steady_clock::now() < deadline;
-  };
+Finding shrunk(Checker& checker, CaseRun failing, bool is_fresh,
+               const std::function<bool(const CaseRun&)>& keep_going) {
   const auto still_fails = [&](const AnyCase& candidate) {
-    if (!reduction.allows(candidate)) return false;
     CaseRun attempt = is_fresh ? check_alone(checker, candidate) : checker.check_one(candidate);
-    if (!fails_like(attempt, located)) return false;
+    if (!fails_like(attempt, failing)) return false;
     failing = std::move(attempt);
     return true;
   };
-  checker.shrink(failing.test, still_fails, keep_going);
-  return finding_of(std::move(failing), located,
-                    keep_going() ? std::nullopt : std::optional(Caveat::NotShrunk));
+  checker.shrink(failing.test, still_fails, [&] { return keep_going(failing); });
+  Finding finding = finding_of(failing);
+  if (!keep_going(failing)) finding.caveat = Caveat::NotShrunk;
+  return finding;
 }
 
 }  // namespace
 
-CaseRun check_alone(Checker& checker, const AnyCase& test, bool lists_elements) {
-  checker.restart();
-  return checker.check_one(test, lists_elements);
+std::optional<CaseRun> confirm(Checker& checker, const AnyCase& test) {
+  const CaseRun first = check_alone(checker, test);
+  if (!first.grade.failure) return std::nullopt;
+  // A crash or a hang costs a new process, and has been seen in two already. Other runs are cheap,
+  // and a failure that comes by chance seldom comes this many times in a row.
+  const bool is_fault = find_fault(first.actual).has_value();
+  if (first.grade.failure->symptom == Symptom::Hang) return first;
+  for (int process = 0; process < (is_fault ? 4 : 1); ++process) {
+    if (is_fault) checker.restart();
+    std::vector<CaseRun> again(is_fault ? 1 : 24, {.test = test});
+    checker.check(again);
+    const auto passes = [](const CaseRun& case_run) {
+      return case_run.actual.verdict && !case_run.grade.failure;
+    };
+    if (std::ranges::any_of(again, passes)) return std::nullopt;
+  }
+  return first;
 }
 
-Needs needs_of(Checker& checker, const Finding& finding) {
-  const Failure& failure = finding.failure;
-  // Each run of a hang is slow, and wrong elements can be right by chance in another dtype.
-  if (finding.case_run.call() != nullptr || finding.caveat || failure.reason ||
-      failure.symptom == Symptom::Hang || failure.symptom == Symptom::WrongElements) {
-    return {};
+Finding reduce(Checker& checker, const CaseRun& confirmed,
+               const std::function<bool(const CaseRun&)>& keep_going) {
+  for (const bool is_fresh : {false, true}) {
+    Finding smallest = shrunk(checker, confirmed, is_fresh, keep_going);
+    const AnyCase& test = smallest.case_run.test;
+    if (test == confirmed.test && smallest.failure.symptom == Symptom::Hang) return smallest;
+    const auto alone = confirm(checker, test);
+    // If not, the shrinker has followed a failure that rests on the target's state.
+    if (!alone || !fails_like(*alone, confirmed)) continue;
+    // With its elements, a report can show the first wrong one.
+    const CaseRun listed = find_fault(alone->actual) ? *alone : checker.check_one(test, true);
+    smallest.case_run = fails_like(listed, confirmed) ? listed : *alone;
+    smallest.failure = smallest.case_run.grade.failure.value();
+    return smallest;
   }
-  return find_needs(finding.case_run.tensor_case(), [&](const Case& changed) {
-    const Grade grade = may_shrink() ? checker.check_one(changed).grade : Grade{};
-    return grade.checked && !grade.failure;
-  });
-}
-
-std::optional<Finding> reduce_call(Checker& checker, const AnyCase& example,
-                                   const Reduction& reduction) {
-  const auto failure = check_alone(checker, example).grade.failure;
-  if (!failure) return std::nullopt;
-  // Each is run twice, as the result may not be repeatable.
-  Finding first = finding_of(check_alone(checker, example), *failure, std::nullopt);
-  if (!fails_like(first.case_run, *failure)) return std::nullopt;
-  if (reduction.is_repeat(first)) return first;
-  Finding smallest = shrunk(checker, first.case_run, *failure, reduction, false);
-  first.caveat = smallest.caveat;
-  for (int run = 0; run < 2; ++run) {
-    if (!fails_like(check_alone(checker, smallest.case_run.test), *failure)) return first;
-  }
-  return smallest;
-}
-
-Finding reduce(Checker& checker, AnyCase example, const Failure& located,
-               const Reduction& reduction) {
-  std::get<Case>(example).then.resize(located.steps);
-  if (located.symptom == Symptom::Hang && !may_shrink()) {
-    return finding_of({.test = example}, located, Caveat::NotShrunk);
-  }
-
-  CaseRun first = checker.check_one(example);
-  if (!first.grade.failure) first = check_alone(checker, example);
-  const auto unreproduced = [&](CaseRun passing) {
-    const bool was_run = passing.actual.verdict.has_value();
-    return finding_of(std::move(passing), located,
-                      was_run ? Caveat::NeedsEarlierCases : Caveat::NotShrunk);
-  };
-  if (!first.grade.failure) return unreproduced(std::move(first));
-
-  Finding smallest = shrunk(checker, std::move(first), located, reduction, false);
-  // A crash or a hang has already been confirmed in a new process.
-  if (find_fault(smallest.case_run.actual) || reduction.is_repeat(smallest)) return smallest;
-  CaseRun alone = check_alone(checker, smallest.case_run.test, true);
-  if (!alone.grade.failure) alone = check_alone(checker, smallest.case_run.test);
-  if (!alone.actual.verdict) return smallest;
-  if (alone.grade.failure) return finding_of(std::move(alone), located, smallest.caveat);
-
-  // The shrinker has followed a failure that rests on the target's state.
-  alone = check_alone(checker, example);
-  if (!alone.grade.failure) return unreproduced(std::move(alone));
-  return shrunk(checker, std::move(alone), located, reduction, true);
+  Finding whole = finding_of(confirmed);
+  whole.caveat = Caveat::NotShrunk;
+  return whole;
 }
 
 }  // namespace layoutcheck

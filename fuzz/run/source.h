@@ -14,6 +14,7 @@ struct CaseSource {
   std::function<void(std::uint64_t index, AnyCase& test)> make;
   /// This many neighbouring cases share work, so a shard takes them together.
   std::uint64_t group_size = 1;
+  bool picks_witnesses = false;  ///< Whether a few of the passing cases are to be saved.
 };
 
 /// The tensor case in `test`, which is made one if it is not.

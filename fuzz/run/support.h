@@ -14,24 +14,34 @@ namespace layoutcheck {
 struct OperatorSupport {
   std::string_view name;  ///< The catalog's.
   std::array<Counts<CallStatus>, kCountOf<LayoutKind>> by_layout{};
-  std::optional<std::uint64_t> first_wrong_row_major{};  ///< The index of that case.
+  std::uint64_t calls = 0;
 
-  void add(const CaseRun& case_run, std::uint64_t index) {
+  void add(const CaseRun& case_run) {
+    ++calls;
     const CallStatus status = case_run.grade.call_status.value();
     const LayoutKind kind = kind_of(*case_run.call());
     const bool speaks_of_control =
         status == CallStatus::WrongRowMajor || status == CallStatus::NotReached;
     // Any other result shows that the control was right.
-    if (kind != LayoutKind::RowMajor || speaks_of_control) {
+    if (kind != LayoutKind::RowMajor) {
       ++by_layout[index_of(LayoutKind::RowMajor)][speaks_of_control ? status : CallStatus::Right];
     }
-    if (!speaks_of_control) ++by_layout[index_of(kind)][status];
-    if (status == CallStatus::WrongRowMajor && !first_wrong_row_major) {
-      first_wrong_row_major = index;
+    if (status != CallStatus::NotReached || kind == LayoutKind::RowMajor) {
+      ++by_layout[index_of(kind)][status];
+    }
+  }
+
+  /// Shrinking, or a baseline, may give a failing case a kind of layout that no failing call of the
+  /// run had.
+  void add_failing(const OperatorCall& call) {
+    Counts<CallStatus>& counts = by_layout[index_of(kind_of(call))];
+    if (counts[CallStatus::Wrong] + counts[CallStatus::WrongRowMajor] == 0) {
+      ++counts[CallStatus::Wrong];
     }
   }
 
   void operator+=(const OperatorSupport& other) {
+    calls += other.calls;
     for (std::size_t kind = 0; kind < by_layout.size(); ++kind) {
       by_layout[kind] += other.by_layout[kind];
     }
@@ -40,16 +50,16 @@ struct OperatorSupport {
   const Counts<CallStatus>& operator[](LayoutKind kind) const { return by_layout[index_of(kind)]; }
   /// Whether the target took one of its calls row-major.
   bool is_reached() const {
-    return (*this)[LayoutKind::RowMajor][CallStatus::Right] +
-               (*this)[LayoutKind::RowMajor][CallStatus::WrongRowMajor] >
-           0;
+    Counts<CallStatus> counts = (*this)[LayoutKind::RowMajor];
+    counts[CallStatus::NotReached] = 0;
+    return counts != Counts<CallStatus>{};
   }
 };
 
 /// The worst that was seen. A layout is refused only if no call with it was accepted.
 inline CallStatus summary_of(const Counts<CallStatus>& counts) {
   using enum CallStatus;
-  for (const CallStatus status : {Wrong, WrongRowMajor, Right, Refused}) {
+  for (const CallStatus status : {Wrong, WrongRowMajor, Right, Undecided, Refused}) {
     if (counts[status] > 0) return status;
   }
   return NotReached;

@@ -33,7 +33,6 @@ class Counts {
 struct Tally {
   std::uint64_t cases = 0;
   std::uint64_t overflows = 0;
-  std::uint64_t unconfirmed_faults = 0;
   std::uint64_t unchecked_answers =
       0;  ///< Cases that the target answered, and that could not be graded.
   std::uint64_t accepted_with_data = 0;  ///< Whose elements show more than their strides do.
@@ -42,6 +41,7 @@ struct Tally {
   Counts<Verdict> verdicts;
   Counts<Reason> reasons;  ///< Those that the rules gave.
   Counts<GradeKind> grades;
+  Counts<CallStatus> call_statuses;
   Counts<Difference> differences;
   Counts<Hazard> hazards;
 
@@ -52,6 +52,7 @@ struct Tally {
     ++cases;
     ++verdicts[*case_run.actual.verdict];
     ++grades[grade.kind()];
+    if (grade.call_status) ++call_statuses[*grade.call_status];
     if (!grade.checked && case_run.actual.verdict <= Verdict::Reject) ++unchecked_answers;
     FieldSet fields = grade.compared;
     if (grade.checked) fields.add(Field::Verdict);
@@ -79,7 +80,7 @@ struct Tally {
   void operator+=(const Tally& other) {
     cases += other.cases;
     overflows += other.overflows;
-    unconfirmed_faults += other.unconfirmed_faults;
+    call_statuses += other.call_statuses;
     unchecked_answers += other.unchecked_answers;
     accepted_with_data += other.accepted_with_data;
     compared += other.compared;

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <ranges>
 #include <type_traits>
 
 #include "fuzz/protocol/child_process.h"
@@ -27,7 +28,7 @@ struct Workers::Board {
 
 namespace {
 
-// A message is this, then its two lists, then its three texts. Both ends are the same
+// A message is this, then its three lists, then its four texts. Both ends are the same
 // program at the same addresses, so plain bytes will do.
 struct Header {
   std::uint64_t block;
@@ -35,11 +36,12 @@ struct Header {
   FirstHazards first_hazards;
   std::size_t failing;
   std::size_t support;
-  std::int64_t unconfirmed_faults;
-  std::array<std::size_t, 3> text_bytes;  // An error, a bad exit and a fatal case.
+  std::size_t witnesses;
+  std::array<std::size_t, 4> text_bytes;  // An error, and then the three of a `Trouble`.
 };
 static_assert(std::is_trivially_copyable_v<Header> && std::is_trivially_copyable_v<FailingCases> &&
-              std::is_trivially_copyable_v<OperatorSupport>);
+              std::is_trivially_copyable_v<OperatorSupport> &&
+              std::is_trivially_copyable_v<Witness>);
 
 template <class Item>
 std::string_view bytes_of(const std::vector<Item>& items) {
@@ -56,17 +58,19 @@ const char* read_items(const char* bytes, std::size_t count, std::vector<Item>& 
 
 void send(const Descriptor& pipe, std::uint64_t block, const BlockResult& result,
           std::string_view error = {}) {
-  const auto& [unconfirmed_faults, bad_exit, fatal_case] = result.trouble;
+  const auto& [undecided, bad_exit, fatal_case] = result.trouble;
   const Header header{block,
                       result.tally,
                       result.first_hazards,
                       result.failing.size(),
                       result.support.size(),
-                      unconfirmed_faults,
-                      {error.size(), bad_exit.size(), fatal_case.size()}};
+                      result.witnesses.size(),
+                      {error.size(), undecided.size(), bad_exit.size(), fatal_case.size()}};
   std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
-  bytes.append(bytes_of(result.failing)).append(bytes_of(result.support));
-  bytes.append(error).append(bad_exit).append(fatal_case);
+  bytes.append(bytes_of(result.failing))
+      .append(bytes_of(result.support))
+      .append(bytes_of(result.witnesses));
+  bytes.append(error).append(undecided).append(bad_exit).append(fatal_case);
   for (std::string_view left = bytes; !left.empty();) {
     const ssize_t written = write(pipe.number(), left.data(), left.size());
     if (written >= 0) {
@@ -81,17 +85,23 @@ std::optional<FinishedBlock> take_message(std::string& received) {
   Header header{};
   if (received.size() < sizeof header) return std::nullopt;
   std::memcpy(&header, received.data(), sizeof header);
-  const std::size_t error_start = sizeof header + (header.failing * sizeof(FailingCases)) +
-                                  (header.support * sizeof(OperatorSupport));
-  const auto [error_bytes, exit_bytes, case_bytes] = header.text_bytes;
-  const std::size_t end = error_start + error_bytes + exit_bytes + case_bytes;
-  if (received.size() < end) return std::nullopt;
-  if (error_bytes > 0) throw CannotRun(received.substr(error_start, error_bytes));
-  const Trouble trouble{header.unconfirmed_faults, received.substr(error_start, exit_bytes),
-                        received.substr(end - case_bytes, case_bytes)};
-  FinishedBlock block{header.block, {header.tally, header.first_hazards, {}, {}, trouble}};
-  read_items(read_items(received.data() + sizeof header, header.failing, block.result.failing),
-             header.support, block.result.support);
+  std::size_t end = sizeof header + (header.failing * sizeof(FailingCases)) +
+                    (header.support * sizeof(OperatorSupport)) +
+                    (header.witnesses * sizeof(Witness));
+  std::array<std::string, 4> texts;
+  for (auto [text, bytes] : std::views::zip(texts, header.text_bytes)) {
+    if (received.size() < end + bytes) return std::nullopt;
+    text = received.substr(std::exchange(end, end + bytes), bytes);
+  }
+  if (!texts[0].empty()) throw CannotRun(texts[0]);
+  FinishedBlock block{header.block,
+                      {.tally = header.tally,
+                       .first_hazards = header.first_hazards,
+                       .trouble = {texts[1], texts[2], texts[3]}}};
+  const char* items = received.data() + sizeof header;
+  items = read_items(items, header.failing, block.result.failing);
+  items = read_items(items, header.support, block.result.support);
+  read_items(items, header.witnesses, block.result.witnesses);
   received.erase(0, end);
   return block;
 }
@@ -116,7 +126,7 @@ void work(const CaseSource& source, std::uint64_t block_size, const CheckerFacto
       if (first >= source.size) break;
       send(pipe, block, runner.run(first, std::min(first + block_size, source.size)));
     }
-    send(pipe, FinishedBlock::kLast, {{}, {}, {}, {}, checker->take_trouble(true)});
+    send(pipe, FinishedBlock::kLast, {.trouble = checker->take_trouble(true)});
   } catch (const CannotRun& error) {
     // A stop can cut short the making of a case.
     if (!must_end()) send(pipe, 0, {}, error.what());
@@ -145,7 +155,8 @@ Workers::Workers(const CaseSource& source, std::uint64_t block_size, std::size_t
       if (time_limit) stop_after(*time_limit);
       work(source, block_size, make_checker, board_->next_block.value, board_->in_hand[i].value,
            pipe.write_end);
-      _exit(0);  // The parent's objects are not this process's to destroy.
+      // The parent's objects are not this process's to destroy.
+      _exit(was_interrupted() ? 128 + SIGTERM : 0);
     }
     workers_.push_back({pid, std::move(pipe.read_end), {}});
   }
@@ -165,6 +176,7 @@ bool Workers::running() const {
 }
 
 void Workers::stop() {
+  is_stopping_ = true;
   for (const Worker& worker : workers_) {
     if (worker.pipe.is_open()) kill(worker.pid, SIGTERM);
   }
@@ -182,8 +194,9 @@ std::vector<WorkerNews> Workers::listen() {
     worker.pipe.read_into(worker.received);
     while (auto block = take_message(worker.received)) news.emplace_back(std::move(*block));
     if (worker.pipe.is_open()) continue;
-    if (const int status = reap(worker.pid); status != 0) {
-      news.emplace_back(DeadWorker{board_->in_hand[i].value, describe_exit(status)});
+    if (const int status = reap(worker.pid); status != 0 && !(is_stopping_ && is_kill(status))) {
+      news.emplace_back(
+          DeadWorker{board_->in_hand[i].value, describe_exit(status), is_kill(status)});
     }
   }
   return news;

@@ -29,6 +29,7 @@ struct FinishedBlock {
 struct DeadWorker {
   std::uint64_t index;  ///< Of the first case in the batch that it was running.
   std::string how;
+  bool was_killed = false;  ///< By a signal that may have come from outside.
 };
 
 using WorkerNews = std::variant<FinishedBlock, DeadWorker>;
@@ -59,6 +60,7 @@ class Workers {
 
   std::shared_ptr<Board> board_;
   std::vector<Worker> workers_;
+  bool is_stopping_ = false;
 };
 
 /// The cores that this process may run on.

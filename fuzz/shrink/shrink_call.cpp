@@ -70,11 +70,9 @@ class CallShrinker final : public TensorShrinker {
         keep_going_(keep_going) {}
 
   OperatorCall run() {
-    for (std::optional<OperatorCall> before; before != best_ && keep_going_();) {
-      before = best_;
+    while (std::exchange(has_shrunk_, false) && keep_going_()) {
       simplify_layouts();
-      // It would accept the invalid calls that the other edits make, and a finding on one is no
-      // finding.
+      // This operator does not check its arguments, so other edits could make the call invalid.
       if (op_.trusts_arguments()) {
         lower_sizes({Reach::Arguments});
         continue;
@@ -105,7 +103,7 @@ class CallShrinker final : public TensorShrinker {
     }
     if (complexity(op_, call) >= complexity(op_, best_) || !still_fails_(call)) return false;
     best_ = std::move(call);
-    return true;
+    return has_shrunk_ = true;
   }
 
  private:
@@ -181,6 +179,7 @@ class CallShrinker final : public TensorShrinker {
   Target& aten_;
   const std::function<bool(const AnyCase&)>& still_fails_;
   const std::function<bool()>& keep_going_;
+  bool has_shrunk_ = true;
 };
 
 }  // namespace

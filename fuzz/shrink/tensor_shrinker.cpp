@@ -9,18 +9,14 @@
 namespace layoutcheck {
 namespace {
 
-void set_size(OperatorCall& call, std::size_t tensor, std::size_t dim, std::int64_t lower,
-              Reach reach) {
-  const std::int64_t old = call.tensors[tensor].sizes[dim];
-  const std::size_t from_back = call.tensors[tensor].sizes.size() - dim;
+// `falls(tensor, dim)` says which of the sizes that are `old` become `lower`.
+void lower_sizes_if(OperatorCall& call, std::int64_t old, std::int64_t lower, Reach reach,
+                    const auto& falls) {
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     CallTensor& other = call.tensors[i];
     Dims sizes = other.sizes;
-    for (std::size_t d = 0; d < sizes.size(); ++d) {
-      const bool is_same_dim = sizes.size() - d == from_back;
-      const bool falls =
-          reach == Reach::Alone ? i == tensor && d == dim : reach != Reach::SameDim || is_same_dim;
-      if (falls && sizes[d] == old) sizes[d] = lower;
+    for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+      if (sizes[dim] == old && falls(i, dim)) sizes[dim] = lower;
     }
     change_sizes(other, sizes);
     if (other.dtype == ScalarType::Long && other.min == 0 &&
@@ -30,6 +26,16 @@ void set_size(OperatorCall& call, std::size_t tensor, std::size_t dim, std::int6
   }
   if (reach != Reach::Arguments) return;
   for_each_integer(call.args, [&](std::int64_t& value) { value = value == old ? lower : value; });
+}
+
+void set_size(OperatorCall& call, std::size_t tensor, std::size_t dim, std::int64_t lower,
+              Reach reach) {
+  const std::size_t from_back = call.tensors[tensor].sizes.size() - dim;
+  const auto falls = [&](std::size_t i, std::size_t d) {
+    if (reach == Reach::Alone) return i == tensor && d == dim;
+    return reach != Reach::SameDim || call.tensors[i].sizes.size() - d == from_back;
+  };
+  lower_sizes_if(call, call.tensors[tensor].sizes[dim], lower, reach, falls);
 }
 
 class SchemalessShrinker final : public TensorShrinker {
@@ -61,6 +67,10 @@ class SchemalessShrinker final : public TensorShrinker {
 };
 
 }  // namespace
+
+void lower_every_size(OperatorCall& call, std::int64_t old, std::int64_t lower, Reach reach) {
+  lower_sizes_if(call, old, lower, reach, [](std::size_t, std::size_t) { return true; });
+}
 
 std::array<std::int64_t, 6> tensor_complexity(const OperatorCall& call) {
   std::array<std::int64_t, 6> counts{};

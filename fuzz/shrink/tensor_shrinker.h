@@ -24,6 +24,9 @@ std::array<std::int64_t, 6> tensor_complexity(const OperatorCall& call);
 /// A size that falls may also bound indices, or stand in other tensors and in the arguments.
 enum class Reach : std::uint8_t { SameDim, SameSize, Arguments, Alone };
 
+/// Lowers each size that is `old`, and with `Reach::Arguments` each integer argument too.
+void lower_every_size(OperatorCall& call, std::int64_t old, std::int64_t lower, Reach reach);
+
 class TensorShrinker {
  public:
   virtual ~TensorShrinker() = default;

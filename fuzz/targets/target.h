@@ -31,12 +31,12 @@ class CannotRun : public std::runtime_error {
 
 /// What an outside target did wrong that is in no outcome.
 struct Trouble {
-  std::int64_t unconfirmed_faults = 0;  ///< Those that no case brought back when it was run alone.
-  std::string bad_exit{};               ///< How it ended, or failed to, and its stderr.
+  std::string undecided{};   ///< Why it may be broken, and what would show whether it is.
+  std::string bad_exit{};    ///< How it ended, or failed to, and its stderr.
   std::string fatal_case{};  ///< The JSON of an earlier case, which it answers and then dies of.
 
   void operator+=(const Trouble& other) {
-    unconfirmed_faults += other.unconfirmed_faults;
+    if (undecided.empty()) undecided = other.undecided;
     if (bad_exit.empty()) bad_exit = other.bad_exit;
     if (fatal_case.empty()) fatal_case = other.fatal_case;
   }

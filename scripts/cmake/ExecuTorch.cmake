@@ -1,4 +1,5 @@
-# Finds ExecuTorch. Defines the target `layoutcheck_executorch`, and the list `kernel_libraries`.
+# Finds ExecuTorch. Defines the target `layoutcheck_executorch`, the list `kernel_libraries`, and
+# `kernel_library_name`.
 
 set(CUDAToolkit_rt_LIBRARY rt CACHE STRING "")  # The package's search misses it in a conda sysroot.
 find_package(executorch CONFIG REQUIRED)
@@ -28,6 +29,14 @@ foreach(library IN LISTS same_names)
     list(REMOVE_ITEM kernel_libraries ${same_names})
     list(APPEND kernel_libraries ${library})
     break()
+  endif()
+endforeach()
+
+# The optimized library has its own code for some operators, so a result holds for one library only.
+set(kernel_library_name custom)
+foreach(name portable optimized)
+  if(kernel_libraries MATCHES "kernels_${name}|(^|;)${name}_[a-z_]*ops_lib")
+    set(kernel_library_name ${name})
   endif()
 endforeach()
 

@@ -1,5 +1,6 @@
-"""run.py FINDINGS PROGRAMS: runs each reproducer, and compares what it does with its signature."""
+"""run.py FINDINGS PROGRAMS: runs each reproducer, and compares what it does with its finding."""
 
+import json
 import multiprocessing
 import os
 import re
@@ -13,6 +14,7 @@ import torch.testing
 
 TIMEOUT_SECONDS = 20
 CONTROL_PASSED = "row-major, the call works"
+HAS_NO_CONTROL = "every tensor is row-major"
 EVIDENCE = {
     "wrong-elements": r"element \d+ is|are not (close|equal)",
     "wrong-shape": r"attribute '(shape|dtype)' do not match|length of the sequences|out_of_range",
@@ -41,14 +43,15 @@ def fails_as_reported(source: Path, programs: Path) -> bool:
         child.kill()
         output.seek(0)
         printed = output.read()
-    symptom = source.stem.partition("-")[2]
+    failure = json.loads(source.with_suffix(".json").read_text())["failure"]
+    symptom = failure["symptom"]
     if symptom == "hang":
         has_symptom = status is None
     elif symptom == "crash":
         has_symptom = status is not None and status < 0
     else:
         has_symptom = status != 0 and re.search(EVIDENCE[symptom], printed) is not None
-    if has_symptom and CONTROL_PASSED in printed:
+    if has_symptom and (HAS_NO_CONTROL if failure.get("row_major") else CONTROL_PASSED) in printed:
         return True
     print(f"{source.name}: status {status}, after this:\n{printed[-400:]}", flush=True)
     return False

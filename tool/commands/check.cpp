@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <csignal>
 #include <deque>
 #include <set>
 #include <utility>
@@ -33,6 +34,8 @@ class Check {
 
   ExitStatus run() {
     stop_on_signals();
+    // The reports are written even if no one reads stdout.
+    if (!options_.reports.empty()) std::signal(SIGPIPE, SIG_IGN);
     bool target_fails = false;
     std::string error;
     try {
@@ -40,46 +43,59 @@ class Check {
       progress_.erase();
       inspector_ = std::make_unique<Inspector>(options_, model_input_.get());
       check_inputs();
-      target_fails = note_trouble(inspector_->end_target());
+      const Trouble trouble = inspector_->end_target();
+      target_fails = note_trouble(trouble);
+      error = trouble.undecided;
     } catch (const CannotRun& cause) {
       error = cause.what();
     }
     if (was_interrupted()) error = "the check was interrupted";
     const CheckReport& counts = reports_.front();
-    if (error.empty() && counts.checked() + counts.failures() == 0 && !inputs_.had_errors()) {
-      error = "no case was checked: the input holds none, or the target takes none of them";
+    const bool has_failed = counts.failures() > 0 || target_fails;
+    if (error.empty() && counts.checked() + counts.unchecked() == 0 && !has_failed &&
+        !inputs_.had_errors()) {
+      error = "no case was checked: the input holds none";
     }
+    const bool is_undecided = error.empty() && counts.unchecked() > 0 && !has_failed &&
+                              !inputs_.had_errors() && !options_.allows_unchecked;
     for (auto [report, output] : std::views::zip(reports_, outputs_)) {
       if (!error.empty()) report.add_note(CiItem::Result::Unreadable, "could not run", error);
-      report.finish();
+      report.finish(is_undecided);
       output.close();
     }
+    std::fflush(stdout);
+    if (is_undecided && (options_.format != Format::Text || !is_stderr_also_stdout())) {
+      say(counts.undecided_line());
+    }
     if (was_interrupted()) return ExitStatus::Interrupted;
-    if (!error.empty()) throw CannotRun(error);
+    if (!error.empty()) say(error);
     if (inputs_.had_errors()) return ExitStatus::BadInput;
-    return counts.failures() > 0 || target_fails ? ExitStatus::Failed : ExitStatus::Clean;
+    if (has_failed) return ExitStatus::Failed;
+    return is_undecided || !error.empty() ? ExitStatus::CouldNotRun : ExitStatus::Clean;
   }
 
  private:
   // Returns whether it fails the check.
   bool note_trouble(const Trouble& trouble) {
-    const auto note = [&](bool fails, const std::string& title, const std::string& text) {
-      say(text);
-      for (CheckReport& report : reports_) {
-        report.add_note(fails ? CiItem::Result::Failed : CiItem::Result::Warning, title, text);
-      }
-      return fails;
-    };
-    if (!trouble.fatal_case.empty()) {
-      return note(true, "crash",
-                  "the target answered this case, and then crashed: " + trouble.fatal_case);
+    if (trouble.fatal_case.empty() && trouble.bad_exit.empty()) return false;
+    const bool is_crash = !trouble.fatal_case.empty();
+    const std::string text =
+        is_crash ? "the target answered this case, and then crashed: " + trouble.fatal_case
+                 : "the target " + trouble.bad_exit;
+    say(text);
+    for (CheckReport& report : reports_) {
+      report.add_note(CiItem::Result::Failed, is_crash ? "crash" : "bad exit", text);
     }
-    return !trouble.bad_exit.empty() &&
-           note(options_.strict, "bad exit", "the target " + trouble.bad_exit);
+    return true;
+  }
+
+  void name_runtime(const std::string& version) {
+    for (CheckReport& report : reports_) report.name_runtime(version);
   }
 
   CheckResult inspect(const PlacedCase& placed, const Pasted* pasted = nullptr) {
     CheckResult result = inspector_->inspect(placed, pasted);
+    if (placed.saved.call) name_runtime(inspector_->target_version());
     const auto needs_detail = [&](const CheckReport& report) {
       return report.may_show_detail(result);
     };
@@ -141,6 +157,7 @@ class Check {
   // The adapter is not started for layouts alone.
   const ModelChecker& models() {
     if (!models_) models_ = make_model_checker(options_, progress_);
+    if (const auto& runtime = models_->settings().runtime) name_runtime(runtime->version());
     return *models_;
   }
 
@@ -165,10 +182,7 @@ class Check {
     for (const ModelMethod& method : *model) {
       for (const ModelTensor& tensor : method.tensors) check_tensor(case_of(method, tensor, file));
     }
-    const auto& runtime = models().settings().runtime;
-    for (CheckReport& report : reports_) {
-      report.add_program(file, methods, runtime ? runtime->version() : "no ExecuTorch");
-    }
+    for (CheckReport& report : reports_) report.add_program(file, methods);
   }
 
   void check_data(const std::filesystem::path& file) {

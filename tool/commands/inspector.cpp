@@ -76,9 +76,15 @@ CheckResult Inspector::inspect(const PlacedCase& placed, const Pasted* pasted) {
       expect && (expect->verdict == Verdict::Reject || expect->reason || expect->step);
   result.fails =
       case_run.grade.failure || (case_run.actual.verdict == Verdict::Reject && !expects_refusal) ||
-      (options_.strict && case_run.grade.hazard) ||
-      (result.fit &&
-       (!result.fit->problems.empty() || (options_.strict && !result.fit->doubts.empty())));
+      (options_.strict && case_run.grade.hazard) || (result.fit && !result.fit->problems.empty());
+  if (result.fit && !result.fit->doubts.empty()) {
+    result.remedy = result.fit->remedy;
+  } else if (!case_run.grade.checked) {
+    result.remedy = "give a --target that takes the case, and answers with its layout";
+  } else if (!case_run.grade.expect_left_out.empty()) {
+    result.remedy = "have the target give each field of the expect";
+  }
+  result.fails |= options_.strict && !result.remedy.empty();
   if (pasted != nullptr) {
     result.read = pasted->read;
     result.fails |= !pasted->error.empty();
@@ -105,11 +111,15 @@ void Inspector::add_detail(const SavedCase& saved, CheckResult& result) {
   }
 }
 
+CaseRun Inspector::run(const SavedCase& saved, const AnyCase& test) {
+  if (!saved.sequence.is_alone()) return check_after(*checker_, test, saved.sequence);
+  return checker_->check_one(test, needs_elements(saved.expect, checker_->is_outside()));
+}
+
 CheckResult Inspector::inspect_layout(const PlacedCase& placed, const Case& test,
                                       const Audience& audience) {
   CheckResult result{.origin = placed.origin,
-                     .case_run = checker_->check_one(
-                         test, needs_elements(placed.saved.expect, checker_->is_outside())),
+                     .case_run = run(placed.saved, test),
                      .explanation = diagnose(test, audience)};
   const Outcome& actual = result.case_run.actual;
   if (actual.verdict == Verdict::Unsupported) {
@@ -121,7 +131,7 @@ CheckResult Inspector::inspect_layout(const PlacedCase& placed, const Case& test
 }
 
 CheckResult Inspector::inspect_call(const PlacedCase& placed) {
-  CheckResult result{.origin = placed.origin, .case_run = checker_->check_one(placed.saved.any())};
+  CheckResult result{.origin = placed.origin, .case_run = run(placed.saved, placed.saved.any())};
   CaseRun& case_run = result.case_run;
   const std::optional<Outcome>& expect = placed.saved.expect;
   if (expect) hold_to_expect(case_run, *expect, true);
@@ -134,7 +144,14 @@ CheckResult Inspector::inspect_call(const PlacedCase& placed) {
   // works.
   const bool is_refused = case_run.grade.call_status == CallStatus::Refused &&
                           !(expect && expect->verdict == Verdict::Reject);
-  result.fails = failure || is_refused || case_run.grade.call_status == CallStatus::WrongRowMajor;
+  if (case_run.grade.call_status == CallStatus::Undecided) {
+    result.remedy = R"(give the call other "elements", or a wider dtype)";
+  } else if (!case_run.grade.checked) {
+    result.remedy = "give a call that PyTorch accepts, and a --target that takes it row-major";
+  } else if (!case_run.grade.expect_left_out.empty()) {
+    result.remedy = "have the target give each field of the expect";
+  }
+  result.fails = failure || is_refused || (options_.strict && !result.remedy.empty());
   return result;
 }
 

@@ -18,9 +18,11 @@ class Inspector {
   CheckResult inspect(const PlacedCase& placed, const Pasted* pasted = nullptr);
   /// Adds the fixes and what each library does, which most lines of a long report omit.
   void add_detail(const SavedCase& saved, CheckResult& result);
+  std::string target_version() const { return checker_->target_version(); }
   Trouble end_target() { return checker_->take_trouble(true); }
 
  private:
+  CaseRun run(const SavedCase& saved, const AnyCase& test);
   CheckResult inspect_call(const PlacedCase& placed);
   CheckResult inspect_layout(const PlacedCase& placed, const Case& test, const Audience& audience);
   void follow_to_the_end(const Case& test, const Audience& audience, CheckResult& result);

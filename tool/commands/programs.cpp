@@ -99,10 +99,12 @@ void ChosenInput::ask_runtime(const Dims& sizes, InputFit& fit) {
         "the input is dynamic up to {}, and the file does not say which of its dims are fixed. The "
         "runtime was not asked, as {}",
         tensor_->sizes, end.message));
+    fit.remedy = end.remedy;
   } else if (end.state != RunState::Finished && has_other_dynamic_input) {
     fit.doubts.push_back(
         "with its other dynamic inputs at their bounds, the method fails for these sizes: " +
         end.message);
+    fit.remedy = kCompareByHand;
   } else if (end.state != RunState::Finished) {
     fit.problems.push_back(
         fmt::format("the method fails for these sizes, so a dim that differs from {} is not "
@@ -138,6 +140,7 @@ InputFit ChosenInput::fit(const Layout& input, ScalarType dtype) {
     ask_runtime(input.sizes, fit);
   }
   if (checked_.worst() == ModelResult::Right) return fit;
+  if (fit.remedy.empty()) fit.remedy = worst->remedy;
   const Instruction* const instruction = worst->instruction;
   (worst->fails() ? fit.problems : fit.doubts)
       .push_back(

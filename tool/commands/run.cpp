@@ -1,8 +1,6 @@
 #include "tool/commands/run.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
@@ -16,26 +14,21 @@
 namespace layoutcheck {
 namespace {
 
-bool is_stderr_also_stdout() {
-  struct stat out{};
-  struct stat error{};
-  return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &error) == 0 &&
-         out.st_dev == error.st_dev && out.st_ino == error.st_ino;
-}
-
 // Why a run that has no finding still shows nothing, or too little.
 std::optional<std::string> find_no_pass(const RunSummary& summary, const Options& options) {
   const Tally& tally = summary.tally;
+  if (!summary.trouble.undecided.empty()) return summary.trouble.undecided;
   // A known crash is no proof that the target can answer the cases that were then skipped.
   const bool has_compared =
       tally.verdicts[Verdict::Accept] + tally.verdicts[Verdict::Reject] > tally.unchecked_answers;
   if (has_compared || (tally.cases > 0 && tally.checked() == tally.cases) ||
       has_failed(summary, options.strict)) {
-    return find_shortfall(tally, options);
+    return find_shortfall(summary, options);
   }
-  return tally.verdicts[Verdict::Unsupported] > 0 && summary.wrong_row_major.empty()
-             ? "no case was checked: the target supports none of them"
-             : "no case was checked";
+  return tally.verdicts[Verdict::Unsupported] > 0
+             ? "no case was checked: the target supports none of them. Choose others with --ops "
+               "or --profile"
+             : "no case was checked: give cases that the target takes";
 }
 
 void write_reports(const RunSummary& summary, const Options& options,
@@ -72,16 +65,15 @@ void Run::load_known(const std::filesystem::path& folder) {
     summary_.missing_known = folder;
     return;
   }
+  std::vector<PlacedCase> cases;
   for (const auto& file : inputs_.files_in(folder)) {
-    inputs_.read(file, [&](const PlacedCase& placed) {
-      const KnownState state = book_.add_known(placed.saved);
-      if (state == KnownState::Fixed) summary_.fixed.push_back(placed.origin);
-      if (state == KnownState::Unchecked && !was_interrupted()) {
-        summary_.unchecked_known.push_back(placed.origin);
-      }
-    });
+    inputs_.read(file, [&](const PlacedCase& placed) { cases.push_back(placed); });
   }
-  if (inputs_.had_errors()) summary_.error = "--known: the findings could not all be read";
+  if (inputs_.had_errors()) {
+    summary_.error = "--known: the findings could not all be read";
+  } else {
+    summary_.baseline = campaign_.load_baseline(cases);
+  }
 }
 
 ExitStatus Run::complete(const std::function<void()>& work) {
@@ -99,7 +91,7 @@ ExitStatus Run::complete(const std::function<void()>& work) {
 }
 
 void Run::announce(const std::string& line) const {
-  fmt::print(options_.format == Format::Text ? stdout : stderr, "{}\n", line);
+  std::fputs((line + '\n').c_str(), options_.format == Format::Text ? stdout : stderr);
   std::fflush(stdout);
 }
 
@@ -112,9 +104,9 @@ void Run::replay(const std::vector<std::string>& paths, bool holds_to_expect) {
     if (index++ % options_.shard.count != options_.shard.number - 1 || campaign_.has_enough()) {
       return;
     }
-    if (placed.saved.note == name_of(Caveat::NeedsEarlierCases)) {
-      say(fmt::format("{}: warning: a pass shows nothing, as this finding {}",
-                      place_of(placed.origin), placed.saved.note));
+    if (is_intermittent(placed.saved) && placed.saved.sequence.is_alone()) {
+      say(place_of(placed.origin) +
+          ": warning: a pass shows nothing, as this finding does not reproduce alone");
     }
     if (!holds_to_expect) placed.saved.expect.reset();
     batch.push_back(std::move(placed));
@@ -133,11 +125,10 @@ ExitStatus Run::finish() {
   summary_.seconds = progress_.seconds();
   summary_.findings = book_.findings();
   summary_.support = campaign_.support();
-  summary_.wrong_row_major = campaign_.wrong_row_major();
+  summary_.target_version =
+      summary_.operators ? summary_.operators->target_version : checker_.target_version();
   summary_.hazard_examples = campaign_.hazard_examples();
-  summary_.unconfirmed = campaign_.unconfirmed();
-  summary_.bad_exit = campaign_.bad_exit();
-  summary_.taken_on_trust = book_.taken_on_trust();
+  summary_.trouble = campaign_.trouble();
   if (was_interrupted()) summary_.error = "the run was interrupted";
   if (summary_.error.empty()) summary_.error = find_no_pass(summary_, options_).value_or("");
   write_reports(summary_, options_, outputs_);
@@ -145,6 +136,7 @@ ExitStatus Run::finish() {
   if (options_.format != Format::Text || !is_stderr_also_stdout()) {
     for (const Warning& warning : warnings_of(summary_)) say("warning: " + warning.text);
   }
+  std::fflush(stdout);
   if (!summary_.error.empty()) say(summary_.error);
   if (inputs_.had_errors()) return ExitStatus::BadInput;
   if (has_failed(summary_, options_.strict)) return ExitStatus::Failed;

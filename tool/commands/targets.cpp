@@ -25,7 +25,8 @@ std::shared_ptr<Target> make_target(const std::string& name, const Options& opti
   if (name == "legacy") return std::make_shared<CoreTarget>(legacy_strides);
   if (name == "libtorch") {
     return make_libtorch_target(options.timeout,
-                                {options.call_device, !options.call_device.is_cpu()});
+                                {options.call_device, !options.call_device.is_cpu()},
+                                StrayFaults::Reported);
   }
   if (is_aoti(name)) {
     return std::make_shared<ProcessTarget>(Program{aoti_command(name, options.call_device)},

@@ -1,13 +1,16 @@
-// layoutcheck._native: the fuzzer's layouts, shrinker, fill and digest. _native.pyi describes it.
+// layoutcheck._native: the fuzzer's layouts, shrinker, comparison, fill and digest.
+// _native.pyi describes it.
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include <utility>
 
+#include "fuzz/compare/numbers.h"
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/layout_plan.h"
 #include "fuzz/operators/layouts.h"
@@ -63,6 +66,38 @@ void bind_layout(nb::module_& module) {
       });
 }
 
+Packed packed_in(const nb::bytes& bytes) {
+  return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
+}
+
+void bind_comparison(nb::module_& module) {
+  nb::enum_<Distance>(module, "Distance", nb::is_arithmetic())
+      .value("CLOSE", Distance::Close)
+      .value("SUSPECT", Distance::Suspect)
+      .value("ROUNDING", Distance::Rounding)
+      .value("SENSITIVE", Distance::Sensitive)
+      .value("FAR", Distance::Far);
+  nb::class_<Deviation>(module, "Deviation")
+      .def_ro("distance", &Deviation::distance)
+      .def_ro("number", &Deviation::number)
+      .def_ro("allowed", &Deviation::allowed);
+  module.def(
+      "compare",
+      [](std::string_view dtype, const nb::bytes& actual, const nb::bytes& expected,
+         const std::vector<nb::bytes>& nudged, double epsilon,
+         std::optional<std::pair<double, double>> given) {
+        Tolerance tolerance{.epsilon = epsilon};
+        if (given) tolerance.given = {given->first, given->second};
+        std::vector<Packed> moved(nudged.size());
+        std::ranges::transform(nudged, moved.begin(), packed_in);
+        return compare_numbers(from_name<ScalarType>(dtype).value(), packed_in(actual),
+                               packed_in(expected), tolerance, moved);
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("nudge_for", nudge_for);
+  module.def("is_narrow", is_narrow);
+}
+
 void bind_functions(nb::module_& module) {
   module.def("plan", [](const Layouts& layouts, std::uint64_t seed, std::uint64_t random_count) {
     std::vector<Layouts> plan;
@@ -100,5 +135,6 @@ void bind_functions(nb::module_& module) {
 
 NB_MODULE(_native, module) {
   layoutcheck::bind_layout(module);
+  layoutcheck::bind_comparison(module);
   layoutcheck::bind_functions(module);
 }

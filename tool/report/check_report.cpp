@@ -25,8 +25,7 @@ std::string verdict_of(const CheckResult& result) {
   const Grade& grade = result.case_run.grade;
   const bool misses_expect = grade.failure && grade.failure->symptom == Symptom::MissedExpect;
   if (grade.call_status && !misses_expect) {
-    return grade.call_status == CallStatus::NotReached ? "unchecked"
-                                                       : std::string(name_of(*grade.call_status));
+    return grade.checked ? std::string(name_of(*grade.call_status)) : "unchecked";
   }
   std::string text(name_of(outcome.verdict.value_or(Verdict::Skipped)));
   if (outcome.verdict == Verdict::Accept || outcome.verdict == Verdict::Reject) text += "ed";
@@ -69,7 +68,7 @@ Outcome layout_only(const Outcome& outcome) {
           .storage_offset = outcome.storage_offset};
 }
 
-std::string json_of(const CheckResult& result, std::uint64_t number) {
+std::string json_of(const CheckResult& result, std::uint64_t number, const std::string& runtime) {
   const Explanation& explanation = result.explanation;
   const Grade& grade = result.case_run.grade;
   std::string line;
@@ -92,6 +91,7 @@ std::string json_of(const CheckResult& result, std::uint64_t number) {
               .add_if_set("code", fix.code);
         });
     object.add_if_set("read", result.read).add_if_set("not_compared", grade.expect_left_out.list());
+    object.add_if_set("runtime", runtime);
     if (grade.call_status) object.add("result", verdict_of(result));
     if (result.executorch) object.add("executorch", result.executorch->outcome);
     if (result.fit) {
@@ -121,7 +121,8 @@ void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
     const Tone tone = result.fails                    ? Tone::Bad
                       : result.case_run.grade.checked ? Tone::Good
                                                       : Tone::Warning;
-    out_.print("{}: {}: {}\n{}", printable(title_of(result.origin)), printable(call_text(*call)),
+    out_.print("{}: {}{}: {}\n{}", printable(title_of(result.origin)), printable(call_text(*call)),
+               runtime_.empty() ? "" : " in " + printable(runtime_),
                paint(tone, verdict_of(result)), layout_detail(result, false, true));
     return;
   }
@@ -155,10 +156,10 @@ void CheckReport::print_row(const Origin& origin, const std::string& result,
 void CheckReport::add(const CheckResult& result) {
   tally_.add(result.case_run);
   if (result.fails) ++failures_;
+  if (!result.remedy.empty()) count_unchecked(result.remedy);
   if (ci_) {
     const FieldSet left_out = result.case_run.grade.expect_left_out;
-    const auto passed = result.case_run.grade.checked && left_out.empty() ? CiItem::Result::Passed
-                                                                          : CiItem::Result::Skipped;
+    const auto passed = result.remedy.empty() ? CiItem::Result::Passed : CiItem::Result::Skipped;
     const std::string detail =
         verdict_of(result) +
         (left_out.empty() ? ""
@@ -171,7 +172,7 @@ void CheckReport::add(const CheckResult& result) {
                           std::visit([](const auto& test) { return test.profile; },
                                      result.case_run.test))});
   } else if (out_.format() == Format::Json) {
-    out_.print("{}\n", json_of(result, tally_.cases));
+    out_.print("{}\n", json_of(result, tally_.cases, runtime_));
   } else if (out_.format() == Format::Markdown) {
     print_row(result.origin, verdict_of(result), hints_of(result));
   } else if (tally_.cases == 1) {
@@ -215,6 +216,7 @@ void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::stri
     const bool is_unchecked = line.found.result == ModelResult::Unchecked;
     const bool fails = line.found.fails() || (is_unchecked && options_.strict);
     has_unchecked |= is_unchecked;
+    if (is_unchecked) count_unchecked(line.found.remedy);
     if (fails) ++failed_lines_;
     if (ci_) {
       using enum CiItem::Result;
@@ -223,7 +225,7 @@ void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::stri
                                : Passed,
                 line.origin.name, detail_of(line.found), line.origin, line.origin.file});
     } else if (out_.format() == Format::Json) {
-      out_.print("{}\n", to_json(line));
+      out_.print("{}\n", json_of(line, runtime_));
     } else if (out_.format() == Format::Markdown && line.found.result != ModelResult::Right) {
       const std::string detail = detail_of(line.found);
       print_row(line.origin, detail.substr(0, detail.find('\n')), line.hints());
@@ -240,14 +242,15 @@ void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::stri
 }
 
 void CheckReport::add_program(const std::filesystem::path& file,
-                              const std::vector<MethodResult>& methods, std::string_view runtime) {
+                              const std::vector<MethodResult>& methods) {
   std::vector<ModelLine> lines;
   for (const MethodResult& method : methods) {
     std::ranges::move(lines_of(file, method), std::back_inserter(lines));
   }
   add_lines(
       lines, model_text(file, methods),
-      fmt::format("{}, with {}: {}; {} of {} ran whole", file.string(), runtime,
+      fmt::format("{}, with {}: {}; {} of {} ran whole", file.string(),
+                  runtime_.empty() ? "no ExecuTorch" : runtime_,
                   lines.empty() ? "every kernel's tensors are row-major" : count_results(lines),
                   std::ranges::count_if(methods, &MethodResult::ran_to_its_end),
                   counted(methods.size(), "method")));
@@ -278,7 +281,21 @@ void CheckReport::add_note(CiItem::Result result, const std::string& title,
   }
 }
 
-void CheckReport::finish() {
+void CheckReport::count_unchecked(const std::string& remedy) {
+  constexpr std::size_t kMostRemedies = 4;
+  ++unchecked_;
+  if (remedies_.size() < kMostRemedies && !std::ranges::contains(remedies_, remedy)) {
+    remedies_.push_back(remedy);
+  }
+}
+
+std::string CheckReport::undecided_line() const {
+  return fmt::format(
+      "no pass, with {} unchecked. To decide: {}. To accept that, pass --allow-unchecked",
+      counted(unchecked_, "part"), fmt::join(remedies_, "; "));
+}
+
+void CheckReport::finish(bool is_undecided) {
   std::string summary = fmt::format(
       "{}: {} accepted, {} rejected, {} with a hazard; {} failed", counted(tally_.cases, "layout"),
       with_commas(tally_.verdicts[Verdict::Accept]), with_commas(tally_.verdicts[Verdict::Reject]),
@@ -289,16 +306,27 @@ void CheckReport::finish() {
   if (messages_ > 0) {
     summary = (tally_.cases > 0 ? summary + "; " : "") + counted(messages_, "error message");
   }
+  if (!runtime_.empty() && file_summaries_.empty()) summary += ", with " + runtime_;
   if (ci_) {
     file_summaries_.push_back(summary);
+    if (is_undecided) {
+      ci_->add({CiItem::Result::Unreadable, "unchecked", undecided_line()});
+      file_summaries_.push_back(undecided_line());
+    }
     ci_->finish(fmt::format("{}", fmt::join(file_summaries_, "\n")), clock_.seconds());
   } else if (out_.format() == Format::Markdown) {
     for (const std::string& line : file_summaries_) out_.print("\n{}\n", markdown_code(line));
-    if (tally_.cases > 0 || file_summaries_.empty()) out_.print("\n{}\n", summary);
+    if (tally_.cases > 0 || file_summaries_.empty())
+      out_.print("\n{}\n", runtime_.empty() ? summary : markdown_code(summary));
+    if (is_undecided) out_.print("\n{}\n", markdown_code(undecided_line()));
   } else if (first_) {
     print_text(*first_, true);
+    if (options_.model && !runtime_.empty()) out_.print("checked with {}\n", printable(runtime_));
   } else if (out_.format() == Format::Text && tally_.cases > 1) {
-    out_.print("{}\n", paint(failures() > 0 ? Tone::Bad : Tone::Good, summary));
+    out_.print("{}\n", paint(failures() > 0 ? Tone::Bad : Tone::Good, printable(summary)));
+  }
+  if (is_undecided && out_.format() == Format::Text) {
+    out_.print("{}\n", paint(Tone::Warning, printable(undecided_line())));
   }
 }
 

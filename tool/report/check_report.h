@@ -30,6 +30,7 @@ struct CheckResult {
   /// What is wrong besides the layout: a step, a finding, a missed expect.
   std::vector<std::string> faults{};
   bool is_misaligned = false;  ///< If so, the case lacks the strides and offset that were given.
+  std::string remedy{};        ///< Set if it was not all checked: what would decide it.
   bool fails = false;
 };
 
@@ -48,19 +49,24 @@ class CheckReport {
   void add(const MessageResult& result);
   /// Of a program or a data file. A person sees it only if it fails, or with `--tensors`.
   void add_tensor(const CheckResult& result);
-  /// `runtime` names the ExecuTorch that checked it.
-  void add_program(const std::filesystem::path& file, const std::vector<MethodResult>& methods,
-                   std::string_view runtime);
+  /// Says what runs the kernels of the results that follow.
+  void name_runtime(const std::string& version) { runtime_ = version; }
+  void add_program(const std::filesystem::path& file, const std::vector<MethodResult>& methods);
   void add_data(const std::filesystem::path& file, const DataFile& data);
   void add_unreadable(const Origin& origin, const std::string& cause);
   /// What the target did wrong as a whole, or why it could not be run.
   void add_note(CiItem::Result result, const std::string& title, const std::string& text);
-  void finish();
+  /// With `is_undecided`, the report ends with `undecided_line`.
+  void finish(bool is_undecided);
 
+  /// How many parts are unchecked, and what would decide them.
+  std::string undecided_line() const;
+  std::uint64_t unchecked() const { return unchecked_; }
   std::uint64_t checked() const { return tally_.checked() + files_checked_; }
   std::uint64_t failures() const { return failures_ + failed_lines_ + messages_; }
 
  private:
+  void count_unchecked(const std::string& remedy);
   bool deserves_detail(const CheckResult& result) const;
   void print_text(const CheckResult& result, bool in_detail) const;
   void print_row(const Origin& origin, const std::string& result,
@@ -76,6 +82,9 @@ class CheckReport {
   std::uint64_t failed_lines_ = 0;
   std::uint64_t messages_ = 0;
   std::uint64_t files_checked_ = 0;
+  std::uint64_t unchecked_ = 0;
+  std::vector<std::string> remedies_;
+  std::string runtime_;
   std::vector<std::string> file_summaries_;
   bool has_table_ = false;
   ProgressLine clock_;

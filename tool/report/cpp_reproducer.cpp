@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/catalog.h"
@@ -80,7 +81,14 @@ std::vector<double> run(bool row_major) {{
   std::vector<uint8_t> scratch(1 << 24);
   MemoryAllocator temporary(scratch.size(), scratch.data());
   KernelRuntimeContext context(nullptr, &temporary);
-  get_op_function_from_registry({name}).get()(context, {{stack.data(), stack.size()}});
+  // As in the runtime, the dtypes and dim orders of the tensors may choose the kernel.
+  std::vector<TensorMeta> key;
+  for (EValue& value : values) {{
+    if (!value.isTensor()) continue;
+    const auto dims = value.toTensor().dim_order();
+    key.emplace_back(value.toTensor().scalar_type(), Span<uint8_t>(const_cast<uint8_t*>(dims.data()), dims.size()));
+  }}
+  get_op_function_from_registry({name}, {{key.data(), key.size()}}).get()(context, {{stack.data(), stack.size()}});
   if (context.failure_state() != Error::Ok) {{
     std::puts("the kernel refuses the call");
     std::exit(row_major ? 2 : 0);
@@ -92,8 +100,8 @@ std::vector<double> run(bool row_major) {{
 
 int main() {{
   runtime_init();
-  const std::vector<double> expected = run(true);
-  std::puts("row-major, the call works");
+  const std::vector<double> expected = {expected};
+  std::puts("{start}");
   std::fflush(stdout);
   const std::vector<double> actual = run(false);
   for (size_t i = 0; i < expected.size(); ++i) {{
@@ -102,7 +110,7 @@ int main() {{
     std::printf("element %zu is %g, expected %g\n", i, actual[i], expected[i]);
     return 1;
   }}
-  std::puts("the layout makes no difference");
+  std::puts("{end}");
 }}
 )text";
 
@@ -115,6 +123,15 @@ std::string number_type_text(ScalarType dtype) {
     return number_type(dtype) == ScalarType::Float ? "float" : "double";
   }
   return fmt::format("{}_t", dtype);
+}
+
+std::string double_text(double number) {
+  if (std::isfinite(number)) return to_json(number);
+  return std::isnan(number) ? "double(NAN)" : number > 0 ? "HUGE_VAL" : "-HUGE_VAL";
+}
+
+std::string doubles_text(const std::vector<double>& numbers) {
+  return fmt::format("{{{}}}", fmt::join(numbers | std::views::transform(double_text), ", "));
 }
 
 std::string argument_text(const Argument& argument, const reference::Parameter& parameter) {
@@ -137,7 +154,8 @@ std::string argument_text(const Argument& argument, const reference::Parameter& 
           using enum reference::ParameterType;
           if (parameter.type == Bool || parameter.type == Float) {
             const auto plain = [](const Argument& entry) {
-              return entry.is<bool>() ? to_json(*entry.as<bool>()) : to_json(*entry.as<double>());
+              return entry.is<bool>() ? to_json(*entry.as<bool>())
+                                      : double_text(*entry.as<double>());
             };
             return fmt::format(
                 "EValue(new executorch::runtime::ArrayRef<{0}>(new {0}[{1}]{{{2}}}, {1}))",
@@ -152,6 +170,8 @@ std::string argument_text(const Argument& argument, const reference::Parameter& 
                              : parameter.has_optional_entries ? "std::optional<Tensor>"
                                                               : "Tensor",
                              fmt::join(value | std::views::transform(text_of), ", "));
+        } else if constexpr (std::same_as<Value, double>) {
+          return fmt::format("EValue({})", double_text(value));
         } else {
           return fmt::format("EValue({})", to_json(value));
         }
@@ -161,7 +181,8 @@ std::string argument_text(const Argument& argument, const reference::Parameter& 
 
 }  // namespace
 
-std::string cpp_reproducer(const OperatorCall& call, const std::string& summary, double tolerance) {
+std::string cpp_reproducer(const Demonstration& shown) {
+  const OperatorCall& call = shown.call;
   const Operator& op = *find_operator(call.name);
   std::string tensors;
   std::vector<std::string> checks;
@@ -172,12 +193,10 @@ std::string cpp_reproducer(const OperatorCall& call, const std::string& summary,
     const std::vector<double> values =
         i < count_inputs(call) ? numbers_in(tensor) : std::vector<double>();
     tensors += fmt::format(
-        "  Operand<{}> t{}({}, ScalarType({}) /* {} */, {{{}}}, order({{{}}}), {{{}}}{});\n",
+        "  Operand<{}> t{}({}, ScalarType({}) /* {} */, {{{}}}, order({{{}}}), {}{});\n",
         number_type_text(tensor.dtype), i, to_json(tensor_name(call, i)), index_of(tensor.dtype),
         tensor.dtype, fmt::join(tensor.sizes, ", "), fmt::join(tensor.dim_order, ", "),
-        fmt::join(values | std::views::transform([](double value) { return to_json(value); }),
-                  ", "),
-        is_complex(tensor.dtype) ? ", 2" : "");
+        doubles_text(values), is_complex(tensor.dtype) ? ", 2" : "");
     checks.push_back(fmt::format("t{}.is_intact({}, results)", i, tensor.written));
   }
   const OperatorCall control = control_of(op, call);
@@ -194,14 +213,21 @@ std::string cpp_reproducer(const OperatorCall& call, const std::string& summary,
     arguments.push_back(argument_text(call.out[i], op.schema.out[i]));
   }
   if (!call.name.starts_with("executorch_prim::")) {
-    arguments.emplace_back("EValue() /* for the return value */");
+    const auto returned = returned_tensor(call);
+    arguments.push_back(
+        (returned ? argument_text(Argument{*returned}, reference::Parameter{}) : "EValue()") +
+        " /* what it returns */");
   }
   return fmt::format(
-      kCppProgram, fmt::arg("summary", summary), fmt::arg("buffer_size", longest + 128),
+      kCppProgram, fmt::arg("summary", shown.summary), fmt::arg("buffer_size", longest + 128),
       fmt::arg("tensors", tensors),
       fmt::arg("arguments", fmt::join(arguments, ",\n                             ")),
       fmt::arg("name", to_json(call.name)), fmt::arg("checks", fmt::join(checks, " && ")),
-      fmt::arg("tolerance", tolerance));
+      fmt::arg("tolerance", shown.tolerance),
+      fmt::arg("expected", shown.expected ? doubles_text(*shown.expected) + " /* from PyTorch */"
+                                          : "run(true)"),
+      fmt::arg("start", shown.expected ? "every tensor is row-major" : "row-major, the call works"),
+      fmt::arg("end", shown.expected ? "the call works" : "the layout makes no difference"));
 }
 
 }  // namespace layoutcheck

@@ -20,7 +20,9 @@ namespace {
 std::string replay_command(const Finding& finding, const Options& options) {
   const Options defaults;
   const bool is_trip = options.command == Command::Roundtrip;
-  const std::string_view verb = is_trip ? "roundtrip" : "replay";
+  const std::string_view verb = is_trip                                   ? "roundtrip"
+                                : finding.way.symptom == Symptom::Refuses ? "check"
+                                                                          : "replay";
   std::string command =
       finding.file.empty()
           ? fmt::format("echo {} | layoutcheck {} -", shell_word(to_json(to_saved_case(finding))),
@@ -53,6 +55,15 @@ std::optional<std::string> first_wrong_element(const Outcome& outcome, const Out
   return fmt::format("element {} is {}, expected {}", index, *found, *wanted);
 }
 
+std::string sequence_text(const Finding& finding) {
+  const auto& [after, runs] = finding.sequence;
+  if (finding.chance) return fmt::format("it fails in {:.2g}% of its runs", 100 * *finding.chance);
+  if (after.empty()) return fmt::format("it fails within {} in one process", counted(runs, "run"));
+  const auto* const call = std::get_if<OperatorCall>(&after.front());
+  return fmt::format("it fails after {}, starting with {}", counted(after.size(), "earlier case"),
+                     call != nullptr ? call_text(*call) : to_json(after.front()));
+}
+
 std::string field_text(const Outcome& outcome, std::string_view field) {
   std::string text;
   Outcome::for_each_member([&](std::string_view key, auto member) {
@@ -70,10 +81,13 @@ Outcome without_elements(Outcome outcome) {
 }
 
 std::string first_difference(const CaseRun& case_run, const Failure& failure) {
+  if (failure.symptom == Symptom::Refuses) {
+    const std::string& why = case_run.actual.message;
+    return "the target refuses it" + (why.empty() ? "" : ": " + why);
+  }
   if (case_run.call() != nullptr && failure.symptom != Symptom::MissedExpect) {
-    return failure.call == "worker"
-               ? case_run.actual.message
-               : call_symptom(*case_run.call(), case_run.actual, failure.symptom);
+    return failure.call == "worker" ? case_run.actual.message
+                                    : call_symptom(*case_run.call(), case_run.actual, failure);
   }
   if (failure.symptom == Symptom::Overflow) return "a signed integer overflowed";
   if (failure.symptom == Symptom::UnlistedDifference) {
@@ -94,10 +108,10 @@ std::string first_difference(const CaseRun& case_run, const Failure& failure) {
 std::string finding_message(const Finding& finding) {
   const Failure& failure = finding.failure;
   // The outcome that failed was seen by a worker, and could not be had again.
-  const std::string text =
-      finding.case_run.grade.failure ? first_difference(finding.case_run, failure)
-      : failure.field.empty()        ? "it failed in the run"
-                                     : fmt::format("its {} was wrong in the run", failure.field);
+  const std::string text = finding.case_run.grade.failure
+                               ? first_difference(finding.case_run, failure)
+                               : fmt::format("its symptom was {}", failure.symptom);
+  if (finding.is_regression) return "it worked when the baseline was saved, and now " + text;
   return finding.caveat ? fmt::format("{}: {}", *finding.caveat, text) : text;
 }
 
@@ -111,13 +125,15 @@ std::string finding_text(const Finding& finding, const Options& options) {
   for (const Origin& origin : finding.origins) {
     add("from", place_of(origin) + (origin.name.empty() ? "" : " (" + origin.name + ")"));
   }
+  if (!finding.sequence.is_alone()) add("sequence", sequence_text(finding));
   if (const OperatorCall* const call = finding.case_run.call()) {
     add("call", call_text(*call));
     add("case", to_json(*call));
     add("replay", replay_command(finding, options));
-    const auto program = reproducer_of(finding).value();
-    add(program.extension == ".py" ? "PyTorch" : "C++",
-        finding.reproducer.empty() ? program.text : finding.reproducer.string());
+    if (const auto program = reproducer_of(finding)) {
+      add(program->extension == ".py" ? "PyTorch" : "C++",
+          finding.reproducer.empty() ? program->text : finding.reproducer.string());
+    }
     return text;
   }
   add("case", to_json(finding.case_run.test));

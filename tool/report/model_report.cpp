@@ -149,7 +149,8 @@ std::vector<ModelLine> lines_of(const std::filesystem::path& file, const DataFil
     InstructionResult& found = lines.emplace_back(Origin{file.string(), 0, entry.name}).found;
     if (!entry.tensor) {
       found = {.result = ModelResult::Unchecked,
-               .causes = {"it has no layout: only a delegate can read it"}};
+               .causes = {"it has no layout: only a delegate can read it"},
+               .remedy = std::string(kCompareByHand)};
       continue;
     }
     found.tensors = {tensor_text(*entry.tensor)};
@@ -161,16 +162,21 @@ std::vector<ModelLine> lines_of(const std::filesystem::path& file, const DataFil
   return lines;
 }
 
-void append_json(std::string& out, const ModelLine& line) {
-  JsonObject object(out);
-  object.add("name", line.origin.name).add_if_set("method", line.method);
-  if (const Instruction* const instruction = line.found.instruction) {
-    object.add("instruction", place_of(*instruction)).add("operator", instruction->name);
+std::string json_of(const ModelLine& line, const std::string& runtime) {
+  std::string text;
+  {
+    JsonObject object(text);
+    object.add("name", line.origin.name).add_if_set("method", line.method);
+    if (const Instruction* const instruction = line.found.instruction) {
+      object.add("instruction", place_of(*instruction)).add("operator", instruction->name);
+    }
+    object.add("result", line.found.result)
+        .add("hints", line.hints())
+        .add_if_set("tensors", line.found.tensors)
+        .add("file", line.origin.file)
+        .add_if_set("runtime", runtime);
   }
-  object.add("result", line.found.result)
-      .add("hints", line.hints())
-      .add_if_set("tensors", line.found.tensors)
-      .add("file", line.origin.file);
+  return text;
 }
 
 std::string detail_of(const InstructionResult& found) {

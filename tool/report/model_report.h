@@ -26,7 +26,7 @@ std::vector<ModelLine> lines_of(const std::filesystem::path& file, const MethodR
 /// A line for each entry, or one for a file that the loader refuses.
 std::vector<ModelLine> lines_of(const std::filesystem::path& file, const DataFile& data);
 
-void append_json(std::string& out, const ModelLine& line);
+std::string json_of(const ModelLine& line, const std::string& runtime);
 
 /// Its operator, tensors, causes and fixes, a line each.
 std::string detail_of(const InstructionResult& found);

@@ -50,10 +50,23 @@ def run(row_major):
     return [{written}] or result
 
 
-expected = run(row_major=True)
+{ending})py";
+
+constexpr std::string_view kPythonAgainstControl = R"py(expected = run(row_major=True)
 print("row-major, the call works", flush=True)
 torch.testing.assert_close(run(row_major=False), expected, rtol=0, atol={tolerance:.3g}, equal_nan=True, check_stride=False)
 print("the layout makes no difference")
+)py";
+
+constexpr std::string_view kPythonAgainstNumbers =
+    R"py(print("every tensor is row-major", flush=True)
+results = run(row_major=False)
+parts = [torch.as_tensor(each) for each in (results if isinstance(results, (list, tuple)) else [results])]
+numbers = torch.cat([(torch.view_as_real(each) if each.is_complex() else each).double().flatten() for each in parts])
+expected = torch.tensor([{expected}], dtype=torch.float64)  # What the reference gives, if there is one.
+if len(expected):
+    torch.testing.assert_close(numbers, expected, rtol=0, atol={tolerance:.3g}, equal_nan=True)
+print("the call works")
 )py";
 
 std::string number_text(double number, ScalarType dtype) {
@@ -95,7 +108,7 @@ std::string argument_text(const Argument& argument, reference::ParameterType typ
               type == reference::ParameterType::MemoryFormat && value >= 0 && value < 4;
           return is_format ? fmt::format("torch.{}", kFormats[value]) : to_json(value);
         } else {
-          return to_json(value);
+          return std::isfinite(value) ? to_json(value) : number_text(value, ScalarType::Double);
         }
       },
       argument.value);
@@ -103,8 +116,8 @@ std::string argument_text(const Argument& argument, reference::ParameterType typ
 
 }  // namespace
 
-std::string python_reproducer(const OperatorCall& call, const std::string& summary,
-                              double tolerance) {
+std::string python_reproducer(const Demonstration& shown) {
+  const OperatorCall& call = shown.call;
   const reference::OperatorSchema& schema = find_operator(call.name)->schema;
   std::string tensors;
   std::vector<std::string> written;
@@ -133,11 +146,17 @@ std::string python_reproducer(const OperatorCall& call, const std::string& summa
   }
   std::string callee = call.name.contains('.') ? call.name : call.name + ".default";
   callee.replace(callee.find("::"), 2, ".");
-  return fmt::format(kPythonProgram, fmt::arg("summary", summary),
+  const auto as_text = [](double number) { return number_text(number, ScalarType::Double); };
+  const std::string ending =
+      shown.expected
+          ? fmt::format(kPythonAgainstNumbers, fmt::arg("tolerance", shown.tolerance),
+                        fmt::arg("expected",
+                                 fmt::join(*shown.expected | std::views::transform(as_text), ", ")))
+          : fmt::format(kPythonAgainstControl, fmt::arg("tolerance", shown.tolerance));
+  return fmt::format(kPythonProgram, fmt::arg("summary", shown.summary),
                      fmt::arg("buffer_size", longest + 128), fmt::arg("tensors", tensors),
                      fmt::arg("callee", callee), fmt::arg("arguments", fmt::join(arguments, ", ")),
-                     fmt::arg("written", fmt::join(written, ", ")),
-                     fmt::arg("tolerance", tolerance));
+                     fmt::arg("written", fmt::join(written, ", ")), fmt::arg("ending", ending));
 }
 
 }  // namespace layoutcheck

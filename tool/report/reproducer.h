@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "fuzz/run/findings.h"
 
@@ -14,9 +15,16 @@ namespace layoutcheck {
 /// case.
 std::optional<ReproducerFile> reproducer_of(const Finding& finding);
 
-/// `tolerance` is how far a number may be off before the program calls it wrong.
-std::string python_reproducer(const OperatorCall& call, const std::string& summary,
-                              double tolerance);
-std::string cpp_reproducer(const OperatorCall& call, const std::string& summary, double tolerance);
+/// What such a program shows.
+struct Demonstration {
+  const OperatorCall& call;
+  std::string summary;
+  double tolerance = 0;  ///< How far a number may be off before the program calls it wrong.
+  /// Set for a call that fails even row-major: the numbers of all its results, from the reference.
+  std::optional<std::vector<double>> expected{};
+};
+
+std::string python_reproducer(const Demonstration& shown);
+std::string cpp_reproducer(const Demonstration& shown);
 
 }  // namespace layoutcheck

@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <ranges>
+#include <set>
 
+#include "layoutcheck/formats/input_error.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
@@ -54,6 +56,38 @@ void warn_of_little_compared(const RunSummary& summary, std::vector<Warning>& wa
   }
 }
 
+std::optional<std::string> find_next_to_nothing(const RunSummary& summary, const Options& options) {
+  constexpr std::uint64_t kLeastPercent = 5;
+  const Tally& tally = summary.tally;
+  if (100 * tally.checked() < kLeastPercent * tally.cases) {
+    return fmt::format(
+        "only {} of {} were graded, which is under {}%: choose those that the target takes with "
+        "--ops and --profile, or allow so few with --min-compared",
+        with_commas(tally.checked()), counted(tally.cases, "case"), kLeastPercent);
+  }
+  if (const auto count = tally.call_statuses[CallStatus::Undecided];
+      count > 0 && summary.cases_are_saved) {
+    return fmt::format("{} could be shown neither right nor wrong: `layoutcheck check` says which",
+                       counted(count, "saved call"));
+  }
+  if (!summary.operators || options.shard.count > 1) return std::nullopt;
+  std::set<std::string_view> reached;
+  for (const auto& [name, support] : summary.support) {
+    if (support.is_reached())
+      std::ranges::copy(spellings_of(name), std::inserter(reached, reached.end()));
+  }
+  for (const std::string& glob : options.operators) {
+    const auto matches = [&](std::string_view name) { return matches_glob(name, glob); };
+    if (!reached.contains(glob) && std::ranges::none_of(reached, matches)) {
+      return fmt::format(
+          "no call of {} was compared: run more cases, leave it out of --operators, or allow that "
+          "with --min-compared",
+          quote(glob));
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Warning> warnings_of(const RunSummary& summary) {
@@ -71,32 +105,12 @@ std::vector<Warning> warnings_of(const RunSummary& summary) {
         {"no baseline", fmt::format("--known: {} does not exist, so no finding is known",
                                     summary.missing_known->string())});
   }
-  if (summary.taken_on_trust > 0) {
+  if (summary.baseline.passing == 0 && std::ranges::any_of(summary.findings, &Finding::is_known)) {
     warnings.push_back(
-        {"known findings not confirmed", fmt::format("{} fail as a known finding does, and there "
-                                                     "was no time to show that it is the same bug",
-                                                     counted(summary.taken_on_trust, "case"))});
-  }
-  if (tally.unconfirmed_faults > 0) {
-    warnings.push_back(
-        {"unconfirmed faults",
-         fmt::format("{} times the target crashed, hung, broke the protocol or gave a wrong "
-                     "result, and the case that was run again alone did not do so",
-                     tally.unconfirmed_faults),
-         true});
-  }
-  if (!summary.unconfirmed.empty()) {
-    const auto named = summary.unconfirmed | std::views::take(10) |
-                       std::views::transform([](const Origin& origin) { return place_of(origin); });
-    warnings.push_back(
-        {"unconfirmed cases",
-         fmt::format("{} failed, but not repeatably in a new process: {}{}",
-                     counted(summary.unconfirmed.size(), "saved case"), fmt::join(named, ", "),
-                     named.size() < summary.unconfirmed.size() ? ", ..." : ""),
-         true});
-  }
-  if (!summary.bad_exit.empty()) {
-    warnings.push_back({"bad exit", "the target " + summary.bad_exit, true});
+        {"no passing cases",
+         fmt::format("the baseline has no {}, so a new bug that fails as a known one does would "
+                     "pass: run with --findings DIR, and move that file into the baseline",
+                     kPassingFile)});
   }
   return warnings;
 }
@@ -106,7 +120,9 @@ std::string compared_line(const Tally& tally) {
                      counted(tally.cases, "case"), counts_text(tally.compared));
 }
 
-std::optional<std::string> find_shortfall(const Tally& tally, const Options& options) {
+std::optional<std::string> find_shortfall(const RunSummary& summary, const Options& options) {
+  if (options.min_compared.empty()) return find_next_to_nothing(summary, options);
+  const Tally& tally = summary.tally;
   for (const auto& [field, percent] : options.min_compared) {
     const auto count = static_cast<double>(tally.compared[field]);
     if (100 * count >= percent * static_cast<double>(std::max<std::uint64_t>(tally.cases, 1))) {

@@ -14,7 +14,6 @@ namespace layoutcheck {
 struct Warning {
   std::string title;
   std::string text;
-  bool fails_strict = false;
 };
 
 std::vector<Warning> warnings_of(const RunSummary& summary);
@@ -22,7 +21,8 @@ std::vector<Warning> warnings_of(const RunSummary& summary);
 /// Such as "400 of 20,000 cases were graded; compared: verdict 400, sizes 210".
 std::string compared_line(const Tally& tally);
 
-/// The first `--min-compared` that the run falls short of, in words.
-std::optional<std::string> find_shortfall(const Tally& tally, const Options& options);
+/// How the run has compared too little, in words: less than a `--min-compared`, or without one,
+/// next to nothing of what it was asked to.
+std::optional<std::string> find_shortfall(const RunSummary& summary, const Options& options);
 
 }  // namespace layoutcheck

@@ -33,9 +33,11 @@ std::string closing_line(const RunSummary& summary, bool strict) {
   }
   if (summary.seed) line += fmt::format(", seed {}", *summary.seed);
   if (!summary.device.empty()) line += ", on " + summary.device;
-  if (findings == 0 && has_failed(summary, strict)) {
-    line +=
-        ", but --strict fails on hazards, a target's faults and kernels that are wrong row-major";
+  if (!summary.target_version.empty()) line += ", with " + summary.target_version;
+  if (findings == 0 && !summary.trouble.bad_exit.empty()) {
+    line += ", but the target ended badly";
+  } else if (findings == 0 && has_failed(summary, strict)) {
+    line += ", but --strict fails on hazards";
   } else if (findings == 0 && !summary.error.empty()) {
     line += ", which is no pass";
   }
@@ -54,7 +56,23 @@ void add_counts(JsonObject& parent, std::string_view key, const Counts<Enum>& co
   for (const Enum value : kAll<Enum>) object.add(name_of(value), counts[value]);
 }
 
-void add_finding(JsonObject& object, const Finding& finding) {
+// The cases of the run that could have failed as the finding's did.
+std::uint64_t cases_like(const Finding& finding, const RunSummary& summary) {
+  const auto row = summary.support.find(finding.way.call);
+  return std::max(finding.count,
+                  row == summary.support.end() ? summary.tally.cases : row->second.calls);
+}
+
+// An intermittent finding has its rate, where another has its count.
+std::string count_text(const Finding& finding, const RunSummary& summary) {
+  if (!finding.way.is_intermittent) return counted(finding.count, "case");
+  const std::uint64_t all = cases_like(finding, summary);
+  return fmt::format("{} of {}, {:.2g}%", with_commas(finding.count), counted(all, "case"),
+                     100 * static_cast<double>(finding.count) /
+                         static_cast<double>(std::max<std::uint64_t>(all, 1)));
+}
+
+void add_finding(JsonObject& object, const Finding& finding, const RunSummary& summary) {
   const CaseRun& case_run = finding.case_run;
   object.add("signature", finding.signature)
       .add("count", finding.count)
@@ -67,15 +85,24 @@ void add_finding(JsonObject& object, const Finding& finding) {
         entry.add("file", origin.file).add("line", origin.line).add("name", origin.name);
       });
   object.add_if_set("caveat", finding.caveat);
-  if (const auto program = reproducer_of(finding)) {
-    object.add("operator", case_run.call()->name).add("reproducer", program->text);
+  if (finding.way.is_intermittent) {
+    object.add("out_of", cases_like(finding, summary)).add("runs", finding.sequence.runs);
+    object.add("after", finding.sequence.after);
   }
+  if (case_run.call() != nullptr) object.add("operator", finding.way.call);
+  if (const auto program = reproducer_of(finding)) object.add("reproducer", program->text);
 }
 
 void append_json(std::string& out, const RunSummary& summary) {
   const Tally& tally = summary.tally;
+  std::uint64_t unconfirmed = 0;
+  for (const Finding& finding : summary.findings) {
+    if (finding.way.is_intermittent) unconfirmed += finding.count;
+  }
   JsonObject object(out);
-  object.add("seed", summary.seed).add_if_set("space", summary.space);
+  object.add("seed", summary.seed)
+      .add_if_set("space", summary.space)
+      .add_if_set("target", summary.target_version);
   if (!summary.device.empty()) object.add("device", summary.device).add("leaks", summary.leaks);
   object.add("cases", tally.cases)
       .add("accepted", tally.verdicts[Verdict::Accept])
@@ -84,7 +111,8 @@ void append_json(std::string& out, const RunSummary& summary) {
       .add("skipped", tally.verdicts[Verdict::Skipped])
       .add("unchecked", tally.unchecked_answers)
       .add("overflows", tally.overflows)
-      .add("unconfirmed", tally.unconfirmed_faults)
+      .add("unconfirmed", unconfirmed)
+      .add("undecided", tally.call_statuses[CallStatus::Undecided])
       .add("seconds", std::round(summary.seconds * 1000) / 1000);
   add_counts(object, "compared", tally.compared);
   add_counts(object, "not_compared", tally.expects_left_out);
@@ -93,13 +121,14 @@ void append_json(std::string& out, const RunSummary& summary) {
   add_counts(object, "reasons", tally.reasons);
   for (const bool known : {false, true}) {
     const auto is_listed = [&](const Finding& finding) { return finding.is_known == known; };
-    object.add_objects(known ? "known" : "findings",
-                       summary.findings | std::views::filter(is_listed), add_finding);
+    object.add_objects(
+        known ? "known" : "findings", summary.findings | std::views::filter(is_listed),
+        [&](JsonObject& entry, const Finding& finding) { add_finding(entry, finding, summary); });
   }
-  object.add("fixed", summary.fixed | std::views::transform(&Origin::file));
-  object.add("unchecked_known", summary.unchecked_known | std::views::transform(&Origin::file));
+  object.add("fixed", summary.baseline.fixed | std::views::transform(&Origin::file));
+  object.add("unchecked_known", summary.baseline.unchecked | std::views::transform(&Origin::file));
   object.add("warnings", warnings_of(summary) | std::views::transform(&Warning::text));
-  object.add_if_set("bad_exit", summary.bad_exit).add_if_set("error", summary.error);
+  object.add_if_set("bad_exit", summary.trouble.bad_exit).add_if_set("error", summary.error);
   add_operators(object, summary);
 }
 
@@ -122,7 +151,7 @@ void print_section(Output& out, std::string_view title, const Counts<Enum>& coun
 constexpr std::ptrdiff_t kMostInDetail = 3;
 
 bool is_new_call(const Finding& finding) {
-  return !finding.is_known && finding.case_run.call() != nullptr;
+  return !finding.is_known && finding.case_run.call() != nullptr && !finding.way.is_intermittent;
 }
 
 std::string symptom_line(const Finding& finding) {
@@ -144,7 +173,7 @@ void print_calls_table(Output& out, const RunSummary& summary, const Options& op
                                                  "tensors that are not row-major", "symptom")));
   for (const Finding* const finding : new_findings_by_signature(summary)) {
     const OperatorCall* const call = finding->case_run.call();
-    if (call != nullptr) {
+    if (is_new_call(*finding)) {
       out.print("  {:<42} {:<32} {}\n", printable(call->name), printable(layouts_text(*call)),
                 symptom_line(*finding));
     }
@@ -157,9 +186,17 @@ void print_calls_table(Output& out, const RunSummary& summary, const Options& op
 }
 
 void print_markdown(Output& out, const RunSummary& summary, const Options& options) {
-  out.print("## layoutcheck: {}\n", closing_line(summary, options.strict));
+  RunSummary without_target = summary;  // Its name is the target's own text.
+  without_target.target_version.clear();
+  out.print("## layoutcheck: {}\n", closing_line(without_target, options.strict));
+  if (!summary.target_version.empty()) {
+    out.print("\nThe target is {}.\n", markdown_code(summary.target_version));
+  }
   out.print("\n{}\n", compared_line(summary.tally));
   if (!summary.error.empty()) out.print("\n**Error:** {}\n", markdown_code(summary.error));
+  if (!summary.trouble.bad_exit.empty()) {
+    out.print("\n**Bad exit:** {}\n", markdown_code("the target " + summary.trouble.bad_exit));
+  }
   for (const CiItem& item : summary.unreadable) {
     out.print("\n**Unreadable:** {}\n", markdown_code(item.title + ": " + item.detail));
   }
@@ -171,9 +208,11 @@ void print_markdown(Output& out, const RunSummary& summary, const Options& optio
   }
   for (const Finding* const finding : new_findings_by_signature(summary)) {
     const OperatorCall* const call = finding->case_run.call();
-    out.print("| {} | {} | {} | {} |\n", markdown_code(finding->signature),
-              with_commas(finding->count), markdown_code(symptom_line(*finding)),
-              markdown_code(call != nullptr ? call_text(*call) : to_json(finding->case_run.test)));
+    out.print(
+        "| {} | {} | {} | {} |\n", markdown_code(finding->signature),
+        finding->way.is_intermittent ? count_text(*finding, summary) : with_commas(finding->count),
+        markdown_code(symptom_line(*finding)),
+        markdown_code(call != nullptr ? call_text(*call) : to_json(finding->case_run.test)));
   }
   out.print("\n| verdict | cases |\n|---|--:|\n");
   for (const Verdict verdict : kAll<Verdict>) {
@@ -184,10 +223,10 @@ void print_markdown(Output& out, const RunSummary& summary, const Options& optio
   if (const std::size_t known = summary.findings.size() - count_new(summary)) {
     out.print("\n{} still failing.\n", counted(known, "known finding"));
   }
-  for (const Origin& origin : summary.fixed) {
+  for (const Origin& origin : summary.baseline.fixed) {
     out.print("\nNo longer fails: {}\n", markdown_code(place_of(origin)));
   }
-  for (const Origin& origin : summary.unchecked_known) {
+  for (const Origin& origin : summary.baseline.unchecked) {
     out.print("\nKnown, and not checked: {}\n", markdown_code(place_of(origin)));
   }
   out.print("{}", operators_markdown(summary));
@@ -200,7 +239,7 @@ void print_text(Output& out, const RunSummary& summary, const Options& options) 
   for (const Finding& finding : summary.findings) {
     if (finding.is_known || (has_table && is_new_call(finding))) continue;
     out.print("{} {} ({}): {}\n\n", paint(Tone::Bad, "finding"), finding.signature,
-              counted(finding.count, "case"), finding_text(finding, options));
+              count_text(finding, summary), finding_text(finding, options));
   }
   if (options.strict) {
     for (const auto& [hazard, first] : summary.hazard_examples) {
@@ -230,15 +269,19 @@ void print_text(Output& out, const RunSummary& summary, const Options& options) 
       out.print("known: {} ({})\n", finding.signature, counted(finding.count, "case"));
     }
   }
-  for (const Origin& origin : summary.fixed) {
+  for (const Origin& origin : summary.baseline.fixed) {
     out.print("no longer fails: {}\n", printable(place_of(origin)));
   }
-  for (const Origin& origin : summary.unchecked_known) {
+  for (const Origin& origin : summary.baseline.unchecked) {
     out.print("known, and not checked, as it is declined or does not reproduce alone: {}\n",
               printable(place_of(origin)));
   }
   for (const Warning& warning : warnings_of(summary)) {
     out.print("warning: {}\n", printable(warning.text));
+  }
+  if (!summary.trouble.bad_exit.empty()) {
+    out.print("{}: the target {}\n", paint(Tone::Bad, "bad exit"),
+              printable(summary.trouble.bad_exit));
   }
   if (!summary.error.empty() && !out.is_stdout()) {
     out.print("error: {}\n", printable(summary.error));
@@ -248,7 +291,7 @@ void print_text(Output& out, const RunSummary& summary, const Options& options) 
   out.print(
       "{} ({:.1f} s, {} a second)\n",
       paint(has_failed(summary, options.strict) || !summary.error.empty() ? Tone::Bad : Tone::Good,
-            closing_line(summary, options.strict)),
+            printable(closing_line(summary, options.strict))),
       summary.seconds, with_commas(rate));
 }
 
@@ -260,14 +303,17 @@ void print_ci(const RunSummary& summary, const Options& options, CiReport& repor
         finding.origins.empty() ? Origin{finding.file.string()} : finding.origins.front();
     report.add({finding.is_known ? Result::Skipped : Result::Failed,
                 finding.signature + (origin.name.empty() ? "" : ": " + origin.name),
-                finding.is_known ? "a known finding" : finding_text(finding, options), origin});
+                finding.is_known ? "a known finding"
+                                 : finding_text(finding, options) +
+                                       (finding.way.is_intermittent
+                                            ? "\n  rate      " + count_text(finding, summary)
+                                            : ""),
+                origin});
   }
-  for (const auto& [name, case_run] : summary.wrong_row_major) {
-    report.add({options.strict ? Result::Failed : Result::Skipped,
-                fmt::format("{} row-major", name),
-                case_run.actual.message + "\n" + call_text(*case_run.call())});
+  if (!summary.trouble.bad_exit.empty()) {
+    report.add({Result::Failed, "bad exit", "the target " + summary.trouble.bad_exit});
   }
-  for (const Origin& origin : summary.fixed) {
+  for (const Origin& origin : summary.baseline.fixed) {
     report.add({Result::Skipped, place_of(origin), "this known finding no longer fails", origin});
   }
   if (options.strict) {
@@ -277,14 +323,12 @@ void print_ci(const RunSummary& summary, const Options& options, CiReport& repor
                   first.origin});
     }
   }
-  for (const Origin& origin : summary.unchecked_known) {
+  for (const Origin& origin : summary.baseline.unchecked) {
     report.add({Result::Skipped, place_of(origin),
                 "this known finding is declined or does not reproduce alone, so it was not checked",
                 origin});
   }
-  for (const auto& [title, text, fails_strict] : warnings_of(summary)) {
-    report.add({fails_strict && options.strict ? Result::Failed : Result::Warning, title, text});
-  }
+  for (const auto& [title, text] : warnings_of(summary)) report.add({Result::Warning, title, text});
   if (const std::uint64_t ungraded = summary.tally.cases - summary.tally.checked()) {
     report.add(
         {Result::Skipped, "cases not graded", "declined or skipped: " + counted(ungraded, "case")});
@@ -301,10 +345,8 @@ void print_ci(const RunSummary& summary, const Options& options, CiReport& repor
 }  // namespace
 
 bool has_failed(const RunSummary& summary, bool strict) {
-  return count_new(summary) > 0 ||
-         (strict &&
-          (summary.tally.grades[GradeKind::Hazard] > 0 || !summary.wrong_row_major.empty() ||
-           std::ranges::any_of(warnings_of(summary), &Warning::fails_strict)));
+  return count_new(summary) > 0 || !summary.trouble.bad_exit.empty() ||
+         (strict && summary.tally.grades[GradeKind::Hazard] > 0);
 }
 
 void print_summary(const RunSummary& summary, const Options& options, Output& out) {

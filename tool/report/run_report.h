@@ -28,18 +28,16 @@ struct RunSummary {
   HazardExamples hazard_examples;
   std::optional<OperatorChoice> operators;  ///< If calls were generated.
   SupportTable support;
-  std::map<std::string_view, CaseRun> wrong_row_major;
-  std::vector<Origin> fixed;            ///< Known findings that no longer fail.
-  std::vector<Origin> unchecked_known;  ///< Those whose case the target now declines.
+  std::string target_version;  ///< With its kernel library, if it was sent operator calls.
+  BaselineState baseline;
   std::optional<std::filesystem::path> missing_known;
-  std::uint64_t taken_on_trust = 0;
-  std::string bad_exit;
-  std::vector<Origin> unconfirmed;  ///< Saved cases that failed, but not repeatably.
+  Trouble trouble;
   std::vector<CiItem> unreadable;
   std::string error;  ///< Why the run could not be finished, or does not count.
 };
 
-/// Whether the run has a finding that is not known, or under `--strict` anything that hurts.
+/// Whether the run has a finding that is not known, a target that ended badly, or under `--strict`
+/// a hazard.
 bool has_failed(const RunSummary& summary, bool strict);
 
 void print_summary(const RunSummary& summary, const Options& options, Output& out);

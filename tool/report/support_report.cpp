@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "layoutcheck/formats/case_writer.h"
-#include "tool/report/call_text.h"
+#include "tool/report/finding_text.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
@@ -104,10 +104,6 @@ std::string wrapped(const Names& names) {
   return text + "\n";
 }
 
-std::string_view first_line(std::string_view text) {
-  return text.substr(0, text.find_first_of(";\n"));
-}
-
 }  // namespace
 
 std::string markdown_code(std::string_view text) {
@@ -143,13 +139,11 @@ std::string operators_text(const RunSummary& summary, bool in_full) {
       text += fmt::format("excluded, as {}:\n{}", reason, wrapped(names));
     }
   }
-  if (!summary.wrong_row_major.empty()) {
-    text += paint(Tone::Warning, "wrong even row-major, and so no layout findings") + "\n";
-  }
-  for (const auto& [name, case_run] : summary.wrong_row_major) {
-    text +=
-        fmt::format("  {}: {}\n", printable(name), printable(first_line(case_run.actual.message)));
-    if (in_full) text += fmt::format("    {}\n", printable(call_text(*case_run.call())));
+  const Counts<CallStatus>& calls = summary.tally.call_statuses;
+  if (const std::uint64_t undecided = calls[CallStatus::Undecided]) {
+    const std::uint64_t compared = undecided + calls[CallStatus::Right] + calls[CallStatus::Wrong];
+    text += fmt::format("{} of the {} that gave a result could be shown neither right nor wrong\n",
+                        with_commas(undecided), counted(compared, "call"));
   }
   Names missed = not_reached(table);
   const bool is_cut = !in_full && missed.size() > kMostNamed;
@@ -178,11 +172,6 @@ std::string operators_markdown(const RunSummary& summary) {
                                                       : cell);
     }
   }
-  if (!summary.wrong_row_major.empty()) text += "\n\n### Wrong even row-major\n";
-  for (const auto& [name, case_run] : summary.wrong_row_major) {
-    text += fmt::format("\n- {}: {}", markdown_code(call_text(*case_run.call())),
-                        markdown_code(first_line(case_run.actual.message)));
-  }
   const auto excluded = excluded_by_reason(summary);
   if (!excluded.empty()) text += "\n\n### Excluded\n";
   for (const auto& [reason, names] : excluded) {
@@ -196,7 +185,7 @@ void add_operators(JsonObject& object, const RunSummary& summary) {
   const SupportTable table = full_table(summary);
   if (table.empty()) return;
   JsonObject operators(object.member("operators"));
-  if (summary.operators) operators.add("target", summary.operators->target_version);
+  operators.add_if_set("target", summary.target_version);
   operators.add("reached", table.size() - not_reached(table).size())
       .add("not_reached", not_reached(table));
   operators.add_objects(
@@ -204,11 +193,12 @@ void add_operators(JsonObject& object, const RunSummary& summary) {
       [](JsonObject& entry, const Operator* op) {
         entry.add("operator", op->name()).add("reason", op->exclusion);
       });
-  operators.add_objects("wrong_row_major", summary.wrong_row_major | std::views::values,
-                        [](JsonObject& entry, const CaseRun& case_run) {
-                          entry.add("operator", case_run.call()->name)
-                              .add("case", case_run.test)
-                              .add("message", case_run.actual.message);
+  const auto is_row_major = [](const Finding& finding) { return finding.way.is_row_major; };
+  operators.add_objects("wrong_row_major", summary.findings | std::views::filter(is_row_major),
+                        [](JsonObject& entry, const Finding& finding) {
+                          entry.add("operator", finding.way.call)
+                              .add("case", finding.case_run.test)
+                              .add("message", finding_message(finding));
                         });
   operators.add_objects("support", table | std::views::values,
                         [](JsonObject& row, const OperatorSupport& support) {

@@ -9,7 +9,7 @@
 
 namespace layoutcheck {
 
-/// How many operators were reached, those that were not, and those that are wrong even row-major.
+/// How many operators were reached, those that were not, and how many calls were left in doubt.
 /// With `in_full`, also the support table and the excluded operators.
 std::string operators_text(const RunSummary& summary, bool in_full);
 

@@ -1,6 +1,7 @@
 #include "tool/report/terminal.h"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -37,6 +38,13 @@ void append_printable(std::string& shown, std::string_view text, std::string_vie
 }
 
 }  // namespace
+
+bool is_stderr_also_stdout() {
+  struct stat out{};
+  struct stat error{};
+  return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &error) == 0 &&
+         out.st_dev == error.st_dev && out.st_ino == error.st_ino;
+}
 
 void say(std::string_view message) {
   std::fflush(stdout);

@@ -14,6 +14,9 @@ namespace layoutcheck {
 /// Prints a message on stderr.
 void say(std::string_view message);
 
+/// Whether both streams go to one terminal or log, which should show each message once.
+bool is_stderr_also_stdout();
+
 /// A user's text with nothing in it that a terminal or a CI log would act on. Each line after the
 /// first starts with `indent`.
 std::string printable(std::string_view text, std::string_view indent = "  | ");

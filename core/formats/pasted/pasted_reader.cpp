@@ -3,12 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <sstream>
 #include <unordered_set>
 #include <utility>
 
 #include "layoutcheck/formats/case_writer.h"
+#include "layoutcheck/formats/input_error.h"
+#include "layoutcheck/formats/pasted/embedded_json.h"
 #include "layoutcheck/formats/pasted/message_reader.h"
 #include "layoutcheck/formats/pasted/printed_layout.h"
+#include "layoutcheck/formats/pasted/scanner.h"
+#include "layoutcheck/formats/pasted/unread.h"
 
 namespace layoutcheck {
 namespace {
@@ -17,7 +23,29 @@ namespace {
 constexpr std::size_t kLongestLine = 65'536;
 constexpr std::size_t kOverlap = 4096;
 constexpr std::size_t kMostRemembered = 100'000;
+constexpr std::size_t kMostUnread = 100;
+// A printout this near after an error is part of its message.
+constexpr std::int64_t kLongestError = 3;
 constexpr int kEnd = std::char_traits<char>::eof();
+
+// NumPy 2 prints the entries of a tuple as `np.int64(2)`.
+void unwrap_integers(std::string& line) {
+  if (!line.contains("np.")) return;
+  std::string plain;
+  for (std::string_view rest = line; !rest.empty();) {
+    const auto parts =
+        rest.starts_with("np.") ? take_pattern(rest, "np.{word}({int})") : std::nullopt;
+    plain += parts ? parts->back() : rest.substr(0, 1);
+    if (!parts) rest.remove_prefix(1);
+  }
+  line = std::move(plain);
+}
+
+bool has_json_strides(std::string_view text) {
+  return (text.contains("stride\"") || text.contains("strides\"") ||
+          text.contains("\"dim_order\"")) &&
+         text.contains("\":") && !describes_layer(text);
+}
 
 class PastedReader {
  public:
@@ -33,17 +61,24 @@ class PastedReader {
       if (letter == '\x1b' && input.sgetc() == '[') {
         skip_colour(input);
       } else if (letter == '\n' || letter == '\r' || letter == kEnd) {
-        read_line(line, std::exchange(is_cut, false));
+        unwrap_integers(line);
+        is_cut ? read_piece(line, line.size()) : read_line(line);
+        is_cut = false;
         line.clear();
         if (letter != '\r' || input.sgetc() != '\n') ++number_;
       } else if (line.push_back(static_cast<char>(letter)); line.size() == kLongestLine) {
-        messages_.read_line(number_, line, kLongestLine - kOverlap);
+        read_piece(line, kLongestLine - kOverlap);
         line.erase(0, kLongestLine - kOverlap);
         is_cut = true;
       }
     }
     messages_.flush();
     printouts_.flush();
+    json_.flush();
+    // The traceback of an error that was explained quotes code, which often looks like a layout.
+    for (const auto& [number, cause] : unread_) {
+      if (!has_explained_error_) refuse(number, cause);
+    }
     if (!has_read_any_) {
       on_error_(best_guess_.value_or(
           ReadError{0, fmt::format("there is no case, and no error message or printout that is "
@@ -60,34 +95,68 @@ class PastedReader {
     if (letter > '@') input.sbumpc();
   }
 
-  void read_line(std::string_view line, bool is_cut) {
-    if (messages_.read_line(number_, line, line.size())) return printouts_.flush();
-    if (is_cut) return;
-    const std::size_t brace = line.find("{\"");
-    const bool is_case = brace != std::string_view::npos &&
-                         (line.contains("\"sizes\"") || line.contains("\"operator\"") ||
-                          (line.contains("\"shape\"") && line.contains("stride")));
-    if (!is_case && line.contains("\"stride") && line.contains("\": [") && is_new("JSON")) {
-      warn_(number_, "JSON in a log is read only if a whole case is on one line");
+  void read_piece(std::string_view piece, std::size_t limit) {
+    if (messages_.read_line(number_, piece, limit)) return;
+    if (piece.contains("stride") || piece.contains("torch.Size") || piece.contains("\"sizes\"")) {
+      note_unread(number_,
+                  "this line seems to hold a layout, but is longer than the limit of 64 KiB");
     }
-    if (!is_case) return printouts_.read_line(number_, line);
+  }
+
+  void read_line(std::string_view line) {
+    const bool is_json = json_.read_line(number_, line);
+    if (messages_.read_line(number_, line, line.size())) return printouts_.flush();
+    if (!is_json && has_json_strides(line)) {
+      note_unread(number_, "these strides are not checked, as no whole JSON object is around them");
+    }
+    if (const auto cause = find_unreadable_layout(line); cause && !describes_layer(line)) {
+      note_unread(number_, std::string(*cause));
+    }
+    if (!is_json && reports_error(line)) {
+      printouts_.flush();
+      last_error_ = {
+          number_,
+          fmt::format("this error message is not known, so it is not explained: {}", quote(line))};
+      if (speaks_of_layout(line)) note_unread(number_, last_error_->cause);
+    }
+    printouts_.read_line(number_, line);
+  }
+
+  void take_json(std::int64_t line, const std::string& text) {
+    const bool has_sizes = text.contains("\"sizes\"") || text.contains("\"operator\"");
+    if (!has_sizes && !has_json_strides(text)) return;
     messages_.flush();
     printouts_.flush();
-    auto saved = parse_case(line.substr(brace));
-    if (!saved) return refuse(number_, saved.error().cause);
-    give({.line = number_, .layout = std::move(*saved)});
+    std::istringstream input(text);
+    auto saved = CaseReader(input,
+                            [&](std::int64_t, std::string_view warning) {
+                              if (is_new(std::string(warning))) warn_(line, warning);
+                            })
+                     .next()
+                     .value();
+    if (saved) return give({.line = line, .layout = std::move(*saved)});
+    line += saved.error().line - 1;
+    has_sizes || text.contains("\"shape\"") ? refuse(line, saved.error().cause)
+                                            : note_unread(line, saved.error().cause);
   }
 
   void take(const Printout& printout) {
     const auto pasted = layout_of(printout, hints_);
     if (!pasted && pasted.error().weight != UnclearPrintout::Weight::Error) {
       const auto& [cause, weight] = pasted.error();
-      if (weight == UnclearPrintout::Weight::Warning && is_new(cause)) warn_(printout.line, cause);
+      if (weight == UnclearPrintout::Weight::MayBeLayout) note_unread(printout.line, cause);
       if (!best_guess_ && printout[PrintedKey::Sizes]) best_guess_ = {printout.line, cause};
       return;
     }
+    if (last_error_ && printout.line - last_error_->line <= kLongestError) {
+      note_unread(last_error_->line, last_error_->cause);
+    }
     messages_.flush();
     pasted ? give(*pasted) : refuse(printout.line, pasted.error().cause);
+  }
+
+  void note_unread(std::int64_t line, const std::string& cause) {
+    if (unread_.size() < kMostUnread) unread_.try_emplace(line, cause);
   }
 
   bool is_new(const std::string& text) {
@@ -96,6 +165,7 @@ class PastedReader {
   }
   void give(const Pasted& pasted) {
     has_read_any_ = true;
+    has_explained_error_ |= !pasted.error.empty();
     if (is_new(pasted.read + (pasted.layout ? to_json(*pasted.layout) : ""))) on_pasted_(pasted);
   }
   void refuse(std::int64_t line, const std::string& cause) {
@@ -110,6 +180,10 @@ class PastedReader {
   bool has_read_any_ = false;
   MessageReader messages_{[this](const Pasted& pasted) { give(pasted); }};
   PrintoutReader printouts_{[this](const Printout& printout) { take(printout); }};
+  EmbeddedJson json_{std::bind_front(&PastedReader::take_json, this)};
+  bool has_explained_error_ = false;
+  std::map<std::int64_t, std::string> unread_;  // By line.
+  std::optional<ReadError> last_error_;
   std::int64_t number_ = 1;
   std::unordered_set<std::size_t> seen_;
   std::optional<ReadError> best_guess_;

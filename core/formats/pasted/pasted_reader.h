@@ -31,8 +31,9 @@ class PeekedInput final : public std::streambuf {
   std::string first_marks_;  // The first two bytes that are not blank.
 };
 
-/// Reads the error messages, printouts and one-line cases in a log or other text, in constant
-/// memory. One that repeats is given once. A text with none of them is an error.
+/// Reads the error messages, printouts and cases in a log or other text, in constant memory. One
+/// that repeats is given once. A text with none of them is an error, and so is a line that looks
+/// like a layout, or like an error about one, and is not read.
 void read_pasted(std::istream& input, const PastedHints& hints,
                  const std::function<void(const Pasted&)>& on_pasted,
                  const std::function<void(const ReadError&)>& on_error, const WarningSink& warn);

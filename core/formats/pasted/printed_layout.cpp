@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/json_writer.h"
@@ -30,6 +31,20 @@ struct Numbers {
       if (sizes[dim] != 1 && !holds((*strides)[dim])) return false;
     }
     return true;
+  }
+  /// Two shapes, taken for a shape and its strides, seldom do.
+  bool keeps_elements_apart() const {
+    std::multimap<std::int64_t, std::int64_t> size_by_stride;
+    for (std::size_t dim = 0; strides && dim < strides->size(); ++dim) {
+      if (sizes[dim] > 1 && (*strides)[dim] != 0)
+        size_by_stride.emplace((*strides)[dim], sizes[dim]);
+    }
+    double span = 0;
+    return std::ranges::all_of(size_by_stride, [&](const auto& entry) {
+      const auto stride = static_cast<double>(entry.first);
+      return stride < 0 ||
+             stride > std::exchange(span, span + (stride * static_cast<double>(entry.second - 1)));
+    });
   }
   bool has_strides_of(std::int64_t itemsize) const {
     return all_strides([&](std::int64_t stride) { return stride % itemsize == 0; });
@@ -92,7 +107,8 @@ std::optional<UnclearPrintout> find_gap(const Printout& printout, const Numbers&
         fmt::format("it gives the sizes {}, and no strides for them. In PyTorch, {} has the rest, "
                     "and in NumPy {}",
                     numbers.sizes, kPrintTensor, kPrintArray),
-        numbers.strides && printout.has_named_strides ? Weight::Warning : Weight::LikelyOtherText};
+        numbers.strides && printout.has_named_strides ? Weight::MayBeLayout
+                                                      : Weight::LikelyOtherText};
   }
   if (numbers.strides && !printout.has_named_strides && printout.clues.pytorch &&
       numbers.sizes.size() > 2 &&
@@ -154,7 +170,7 @@ std::expected<Pasted, UnclearPrintout> layout_of(const Printout& printout,
     return std::unexpected(UnclearPrintout{
         fmt::format("no shape is near the strides {}, so they are not checked",
                     printout[Strides].value_or("")),
-        printout.clues.pytorch || printout.clues.numpy ? Weight::Error : Weight::Warning});
+        printout.clues.pytorch || printout.clues.numpy ? Weight::Error : Weight::MayBeLayout});
   }
   Pasted pasted{.line = printout.line};
   Numbers numbers = numbers_of(printout, hints, pasted.warnings);
@@ -168,7 +184,9 @@ std::expected<Pasted, UnclearPrintout> layout_of(const Printout& printout,
         fmt::format("{} {} the strides of the sizes {}, in bytes or in elements: pass --for numpy "
                     "for bytes, or --for pytorch for elements",
                     numbers.strides.value_or(Dims{}), is_bare ? "may be" : "are", numbers.sizes),
-        is_bare ? Weight::LikelyOtherText : Weight::Error});
+        !is_bare                         ? Weight::Error
+        : numbers.keeps_elements_apart() ? Weight::MayBeLayout
+                                         : Weight::LikelyOtherText});
   }
   pasted.read = words_for(numbers, *in_bytes);
   const bool guesses_dtype = *in_bytes && !numbers.dtype;

@@ -12,7 +12,7 @@ namespace layoutcheck {
 /// Why a printout gives no layout.
 struct UnclearPrintout {
   /// A log has many shapes with no strides, and some numbers that are no tensor's.
-  enum class Weight : std::uint8_t { LikelyOtherText, Warning, Error };
+  enum class Weight : std::uint8_t { LikelyOtherText, MayBeLayout, Error };
 
   std::string cause;
   Weight weight = Weight::Error;

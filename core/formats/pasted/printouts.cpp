@@ -5,6 +5,7 @@
 #include <map>
 #include <ranges>
 
+#include "layoutcheck/formats/pasted/unread.h"
 #include "layoutcheck/model/names.h"
 
 namespace layoutcheck {
@@ -119,7 +120,10 @@ void PrintoutReader::start_next(std::span<const Field> fields) {
 void PrintoutReader::read_line(std::int64_t number, std::string_view text) {
   if (number - last_line_ > kMostLinesApart + 1) flush();
   // A layer's stride is not a tensor's, and nor is a second shape.
-  if (text.empty() || text.contains("kernel_size") || text.contains("shapes")) return;
+  if (text.empty() ||
+      (text.contains("stride") ? describes_layer(text)
+                               : text.contains("kernel_size") || text.contains("shapes ")))
+    return;
   Clues own;
   const std::vector<Token> tokens = tokens_of(text, own);
   Clues clues = own;

@@ -28,7 +28,11 @@ bool is_digit(unsigned char letter) { return letter >= '0' && letter <= '9'; }
 std::optional<std::string_view> take_hole(std::string_view& rest, std::string_view hole,
                                           std::string_view after) {
   if (hole == "{int}") return take_integer(rest);
-  if (hole == "{list}") return take_list(rest);
+  if (hole == "{list}") {
+    const auto wrapped =
+        rest.starts_with("torch.Size([") ? take_pattern(rest, "torch.Size({list})") : std::nullopt;
+    return wrapped ? wrapped->front() : take_list(rest);
+  }
   if (hole == "{word}") return take_word(rest);
   return take(rest, rest.substr(0, kLongestText).find(after.substr(0, after.find('{'))));
 }

@@ -42,7 +42,9 @@ class Stack {
       for (const Argument& argument : *list) values_.push_back(value_of(argument, call));
     }
     // Generated kernels take one more slot, for what they return. The runtime's own do not.
-    if (!call.name.starts_with("executorch_prim::")) values_.push_back(make<EValue>());
+    if (call.name.starts_with("executorch_prim::")) return;
+    const auto returned = returned_tensor(call);
+    values_.push_back(returned ? value_of({*returned}, call) : make<EValue>());
   }
 
   runtime::Span<EValue*> values() { return {values_.data(), values_.size()}; }
@@ -119,7 +121,8 @@ class Stack {
 };
 
 // The kernel that the runtime would pick. One may be registered for certain dtypes and orders only.
-runtime::OpFunction find_kernel(const OperatorCall& call, const Stack& stack) {
+// As in `Method::resolve_operator`, the key has the returned tensor again, and no list's tensors.
+runtime::OpFunction find_kernel(const OperatorCall& call, Stack& stack) {
   // Null for a name whose kernel depends on the tensors.
   static const auto kByName = [] {
     std::unordered_map<std::string_view, runtime::OpFunction> plain;
@@ -133,10 +136,11 @@ runtime::OpFunction find_kernel(const OperatorCall& call, const Stack& stack) {
   if (found == kByName.end()) return nullptr;
   if (found->second != nullptr) return found->second;
   std::vector<runtime::TensorMeta> tensors;
-  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-    const auto order = stack.tensor(i).dim_order();
+  for (const EValue* const value : stack.values()) {
+    if (!value->isTensor()) continue;
+    const auto order = value->toTensor().dim_order();
     tensors.emplace_back(
-        stack.tensor(i).scalar_type(),
+        value->toTensor().scalar_type(),
         runtime::Span(const_cast<aten::DimOrderType*>(order.data()), order.size()));
   }
   const auto kernel =
@@ -158,7 +162,8 @@ CallResult number_result(T value, ScalarType dtype) {
 
 Outcome Kernels::describe() {
   Outcome outcome{.verdict = Verdict::Accept,
-                  .target_version = "ExecuTorch " LAYOUTCHECK_EXECUTORCH_VERSION};
+                  .target_version = "ExecuTorch " LAYOUTCHECK_EXECUTORCH_VERSION
+                                    " (" LAYOUTCHECK_KERNEL_LIBRARY " kernels)"};
   for (const runtime::Kernel& kernel : runtime::get_registered_kernels()) {
     outcome.operator_list.emplace_back(kernel.name_);
   }

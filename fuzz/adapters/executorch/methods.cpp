@@ -41,19 +41,21 @@ class MethodRun {
   }
 
  private:
-  void end(RunState state, const std::string& message) {
+  void end(RunState state, const std::string& message, std::string_view remedy = "") {
     // A failed allocation shows as many different errors.
     const bool lacks_memory = state != RunState::Finished && errno == ENOMEM;
     progress_.state = lacks_memory ? RunState::Lacking : state;
     progress_.message = lacks_memory ? fmt::format("it needs more than the {} MiB of --run-memory",
                                                    request_.memory_bytes >> 20)
                                      : message;
+    progress_.remedy = lacks_memory ? "raise --run-memory" : remedy;
   }
 
   bool passes(Error error) {
     if (error == Error::Ok) return true;
     end(error == Error::OperatorMissing ? RunState::Lacking : RunState::Refused,
-        fmt::format("error {:#x}: {}", static_cast<unsigned>(error), last_log_message()));
+        fmt::format("error {:#x}: {}", static_cast<unsigned>(error), last_log_message()),
+        error == Error::OperatorMissing ? kLoadKernels : "");
     return false;
   }
 
@@ -62,7 +64,8 @@ class MethodRun {
       const char* const name = meta.get_backend_name(i).get();
       const auto* const backend = runtime::get_backend_class(name);
       if (backend != nullptr && backend->is_available()) continue;
-      end(RunState::Lacking, fmt::format("this runtime lacks the backend {}", name));
+      end(RunState::Lacking, fmt::format("this runtime lacks the backend {}", name),
+          "load the backend's library with --target 'layoutcheck-executorch LIBRARY'");
       return false;
     }
     return true;

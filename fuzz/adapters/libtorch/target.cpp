@@ -6,7 +6,6 @@
 #include "fuzz/adapters/libtorch/plain_calls.h"
 #include "fuzz/operators/catalog.h"
 #include "fuzz/operators/memory.h"
-#include "fuzz/protocol/process_target.h"
 #include "fuzz/protocol/server.h"
 #include "fuzz/targets/footprint.h"
 #include "reference/library.h"
@@ -66,13 +65,15 @@ class LibTorchTarget final : public Target {
 }  // namespace
 
 std::shared_ptr<Target> make_libtorch_target(std::chrono::microseconds timeout,
-                                             reference::CallDevice where) {
+                                             reference::CallDevice where,
+                                             StrayFaults stray_faults) {
   const auto serve_libtorch = [where](std::istream& input, std::ostream& output) {
     reference::prepare_for_calls();
     LibTorchTarget target(where);
     serve(target, kDefaultMaxBytes, input, output);
   };
-  return std::make_shared<ProcessTarget>(Program{"libtorch", serve_libtorch}, timeout);
+  return std::make_shared<ProcessTarget>(Program{"libtorch", serve_libtorch}, timeout,
+                                         stray_faults);
 }
 
 }  // namespace layoutcheck

@@ -3,13 +3,14 @@
 #include <chrono>
 #include <memory>
 
-#include "fuzz/targets/target.h"
+#include "fuzz/protocol/process_target.h"
 #include "reference/operators.h"
 
 namespace layoutcheck {
 
 /// PyTorch itself. It runs in a child process, since an operator may crash on random arguments.
 std::shared_ptr<Target> make_libtorch_target(std::chrono::microseconds timeout,
-                                             reference::CallDevice where = {});
+                                             reference::CallDevice where = {},
+                                             StrayFaults stray_faults = StrayFaults::Forgotten);
 
 }  // namespace layoutcheck

@@ -24,7 +24,7 @@ from layoutcheck._arrays import (
 )
 from layoutcheck._errors import CannotCheckError
 from layoutcheck._memory import Fill, Operand, Placed, noise, reach_of
-from layoutcheck._native import Layout
+from layoutcheck._native import Layout, nudge_for
 from layoutcheck._tree import leaves, replace_leaves
 
 # The names that a reproducer has for itself.
@@ -82,9 +82,7 @@ def _nudged(operand: Operand, draw: int) -> Operand:
     signs = np.random.default_rng([draw, *operand.name.encode()]).choice([-1, 1], values.shape)
     with np.errstate(all="ignore"):
         signs = signs + (values == np.round(values))
-        moved = np.asarray(
-            values * (1 + signs * epsilon * (32 if epsilon < 1e-4 else 1)), values.dtype
-        )
+        moved = np.asarray(values * (1 + signs * nudge_for(epsilon)), values.dtype)
     return replace(operand, values=moved)
 
 

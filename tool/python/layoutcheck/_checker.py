@@ -20,7 +20,6 @@ from layoutcheck._case import load_case
 from layoutcheck._errors import CannotCheckError, WeakCheckWarning
 from layoutcheck._failure import layout_error
 from layoutcheck._grade import Controls, Grade, Status, find_outputs
-from layoutcheck._memory import Operand
 from layoutcheck._native import Layout
 
 _SHRINKING_SECONDS = 10
@@ -35,17 +34,9 @@ class Report:
     refused: int
     """Those for which the function raised an exception."""
     undecided: int
-    """Those whose result differed, but by no more than rounding or a tie could explain."""
+    """Those whose result differed as rounding or a tie could explain, with other values too."""
     varied: tuple[str, ...]
     """The names of the tensors whose layouts were varied."""
-
-
-def _repeats(operand: Operand) -> list[int]:
-    """The dims along which the values are all the same, so that a broadcast can hold them."""
-    values = operand.values
-    if operand.is_written or values.size == 0:
-        return []
-    return [dim for dim in range(values.ndim) if (values == values.take([0], dim)).all()]
 
 
 @contextlib.contextmanager
@@ -118,7 +109,7 @@ class Checker:
             raise CannotCheckError(f"no argument of {call.name} is a strided tensor or NumPy array")
         find_outputs(call)
         controls = Controls(call, self.rtol, self.atol)
-        row_major = [Layout(each.values.shape, repeats=_repeats(each)) for each in call.operands]
+        row_major = [Layout(each.values.shape, repeats=each.repeats) for each in call.operands]
         control = controls.of(row_major).seen
         placed = control.placed
         if only and len(only) != len(placed):

@@ -1,5 +1,6 @@
 """Grades a call against its control: the same call with every tensor row-major."""
 
+import contextlib
 import enum
 import logging
 from collections.abc import Sequence
@@ -9,10 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from layoutcheck._call import Call, Observation, Result
-from layoutcheck._compare import Mismatch, Tolerance, find_mismatch, is_in_doubt
+from layoutcheck._compare import Mismatch, Tolerance, find_mismatch
 from layoutcheck._errors import CannotCheckError, NotRepeatableError
 from layoutcheck._memory import Fill, noise
-from layoutcheck._native import Layout
+from layoutcheck._native import Distance, Layout, is_narrow
+from layoutcheck._probes import PROBES, Probe, probed, wider_dtype
 
 _log = logging.getLogger("layoutcheck")
 _DENSE = ("row-major", "channels-last", "permuted")
@@ -71,6 +73,7 @@ class Control:
 
     def __init__(self, call: Call, layouts: Sequence[Layout], tolerance: Tolerance) -> None:
         self._call, self._layouts, self._tolerance = call, layouts, tolerance
+        self._probes: dict[Probe, Control | None] = {}
         self.seen = _run_control(call, layouts)
         refilled = _run_control(call, layouts, Fill.BLANK)
         if mismatch := find_mismatch(refilled.results, self.seen.results, tolerance):
@@ -79,8 +82,12 @@ class Control:
                 f"{call.name} reads outside its tensors even row-major: {mismatch}"
             )
         inputs = {operand.name for operand in call.operands if not operand.is_written}
-        outputs = [each.values for name, each in self.seen.results.items() if name not in inputs]
-        if not any(each.dtype.kind != "U" and (each == each).any() for each in outputs):
+        self._outputs = [
+            each.values
+            for name, each in self.seen.results.items()
+            if name not in inputs and each.values.dtype.kind != "U"
+        ]
+        if not any((each == each).any() for each in self._outputs):
             raise CannotCheckError(
                 f"{call.name} gives nothing to compare: it neither returns nor writes a number "
                 "other than NaN"
@@ -102,6 +109,37 @@ class Control:
         return [seen.results for seen in runs if seen.refusal is None]
 
     def grade(self, layouts: Sequence[Layout]) -> Grade:
+        """If only a probe shows that the layouts are wrong, the grade has the probe's values."""
+        grade = self._grade_with_guards(layouts)
+        if grade.status != Status.UNDECIDED or grade.mismatch is None:
+            return grade
+        # A narrow dtype may have code of its own, which a wider one says nothing of.
+        may_trust_wider = grade.mismatch.distance <= Distance.ROUNDING or not any(
+            is_narrow(each.type.epsilon) for each in self._call.operands
+        )
+        is_right = False
+        for probe in PROBES:
+            control = self._control_of(probe)
+            if control is None:
+                continue
+            other = control._grade_with_guards(layouts)
+            if other.status == Status.WRONG:
+                return other
+            is_right |= other.status == Status.RIGHT and (may_trust_wider or probe != wider_dtype)
+        return Grade(Status.RIGHT, grade.seen) if is_right else grade
+
+    def _control_of(self, probe: Probe) -> "Control | None":
+        """None if the function does not take the probe's values, or gives only zeros for them."""
+        if probe not in self._probes:
+            self._probes[probe] = None
+            if call := probed(self._call, probe):
+                with contextlib.suppress(CannotCheckError):
+                    control = Control(call, self._layouts, self._tolerance)
+                    if any(np.nan_to_num(each).any() for each in control._outputs):
+                        self._probes[probe] = control
+        return self._probes[probe]
+
+    def _grade_with_guards(self, layouts: Sequence[Layout]) -> Grade:
         # If the kernel crashes the process, this is the last that is heard of it.
         _log.debug(
             "%s with sizes, strides and offsets %s",
@@ -110,8 +148,9 @@ class Control:
         )
         has_gaps = any(each.offset or each.kind not in _DENSE for each in layouts)
         grade = self._grade(layouts, Fill.LARGE)
-        if has_gaps and grade.status == Status.RIGHT:
-            grade = self._grade(layouts, Fill.BLANK)
+        if has_gaps and grade.status in (Status.RIGHT, Status.UNDECIDED):
+            blank = self._grade(layouts, Fill.BLANK)
+            grade = grade if blank.status == Status.RIGHT else blank
         # The function may have misread a guard, and refused only the value that it found there.
         if has_gaps and grade.status == Status.REFUSED:
             grade = self._grade(layouts, Fill.PLAUSIBLE)
@@ -123,15 +162,14 @@ class Control:
             return Grade(Status.BREAKS_DEVICE, seen)
         if seen.refusal:
             return Grade(Status.WRITES_OUTSIDE if seen.stray_write else Status.REFUSED, seen)
-        mismatch = find_mismatch(seen.results, expected, self._tolerance)
-        if mismatch and not self._tolerance.is_given:
-            mismatch = find_mismatch(seen.results, expected, self._tolerance, self._nudged)
-        if mismatch:
+        mismatch = find_mismatch(seen.results, expected, self._tolerance, (), Distance.CLOSE)
+        if mismatch and mismatch.distance > Distance.SUSPECT and not self._tolerance:
+            mismatch = find_mismatch(seen.results, expected, None, self._nudged, Distance.CLOSE)
+        if mismatch and mismatch.distance == Distance.FAR:
             return Grade(Status.WRONG, seen, mismatch)
         if seen.stray_write:
             return Grade(Status.WRITES_OUTSIDE, seen)
-        in_doubt = not self._tolerance.is_given and is_in_doubt(seen.results, expected)
-        return Grade(Status.UNDECIDED if in_doubt else Status.RIGHT, seen)
+        return Grade(Status.UNDECIDED if mismatch else Status.RIGHT, seen, mismatch)
 
 
 class Controls:
@@ -139,7 +177,7 @@ class Controls:
 
     def __init__(self, call: Call, rtol: float | None, atol: float | None) -> None:
         self._call = call
-        self._tolerance = Tolerance(rtol, atol)
+        self._tolerance = None if rtol is None and atol is None else (rtol or 0, atol or 0)
         self._made: dict[str, Control] = {}
 
     def of(self, layouts: Sequence[Layout]) -> Control:

@@ -18,6 +18,14 @@ class Operand:
     values: Values
     is_written: bool = False
 
+    @property
+    def repeats(self) -> list[int]:
+        """The dims along which the values are all the same, so that a broadcast can hold them."""
+        values = self.values
+        if self.is_written or values.size == 0:
+            return []
+        return [dim for dim in range(values.ndim) if (values == values.take([0], dim)).all()]
+
 
 class Fill(enum.Enum):
     """What the guards hold. No one choice shows every misread, as `max` and `any` ignore most."""

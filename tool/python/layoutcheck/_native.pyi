@@ -1,3 +1,4 @@
+import enum
 from collections.abc import Callable, Sequence
 
 class Layout:
@@ -35,6 +36,40 @@ def shrink(
 ) -> None:
     """Offers simpler layouts. The last that `still_fails` accepts is the simplest."""
 
+class Distance(enum.IntEnum):
+    """How far a result is from the expected one. Only the first is right, and the last wrong."""
+
+    CLOSE = 0
+    SUSPECT = 1
+    ROUNDING = 2
+    SENSITIVE = 3
+    FAR = 4
+
+class Deviation:
+    """The number that is furthest off. A complex element is two numbers."""
+
+    @property
+    def distance(self) -> Distance: ...
+    @property
+    def number(self) -> int: ...
+    @property
+    def allowed(self) -> float: ...
+
+def compare(
+    dtype: str,
+    actual: bytes,
+    expected: bytes,
+    nudged: Sequence[bytes],
+    epsilon: float,
+    rtol_and_atol: tuple[float, float] | None,
+    /,
+) -> Deviation:
+    """Compares packed elements. All have the same length."""
+
+def nudge_for(epsilon: float, /) -> float:
+    """The share by which to move an input, to learn how sensitive a result is."""
+
+def is_narrow(epsilon: float, /) -> bool: ...
 def span(sizes: Sequence[int], strides: Sequence[int], offset: int, /) -> int:
     """The elements from the start of a buffer to the last one of a view."""
 

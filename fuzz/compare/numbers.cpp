@@ -1,0 +1,188 @@
+#include "fuzz/compare/numbers.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "fuzz/operators/values.h"
+
+namespace layoutcheck {
+namespace {
+
+using Numbers = std::vector<double>;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+// No length of sum excuses a larger share of a number.
+constexpr double kWidestShare = 1.0 / 16;
+// A number that is off by more than this share of itself has lost its meaning.
+constexpr double kLostShare = 1.0 / 8;
+
+double gap(double a, double b) {
+  if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
+  return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : kInfinity;
+}
+
+double median_of(Numbers numbers) {
+  if (numbers.empty()) return 0;
+  const auto middle = numbers.begin() + (std::ssize(numbers) - 1) / 2;
+  std::ranges::nth_element(numbers, middle);
+  return *middle;
+}
+
+Packed bytes_at(ScalarType dtype, Packed tensor, std::size_t number) {
+  const auto width = static_cast<std::size_t>(item_size(number_type(dtype)));
+  return tensor.subspan(number * width, width);
+}
+
+// Both parts of a complex element round relative to its modulus.
+Numbers magnitudes_of(ScalarType dtype, const Numbers& numbers) {
+  Numbers magnitudes(numbers.size());
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const double magnitude = std::hypot(numbers[i], is_complex(dtype) ? numbers[i ^ 1U] : 0);
+    magnitudes[i] = std::isfinite(magnitude) ? magnitude : 0;
+  }
+  return magnitudes;
+}
+
+// Whether the same numbers come in another order.
+bool is_reordered(Numbers actual, Numbers expected) {
+  for (Numbers* const numbers : {&actual, &expected}) {
+    std::erase_if(*numbers, [](double number) { return std::isnan(number); });
+    std::ranges::sort(*numbers);
+  }
+  return actual == expected;
+}
+
+class Comparison {
+ public:
+  Comparison(ScalarType dtype, Packed actual, Packed expected, const Tolerance& tolerance,
+             std::span<const Packed> nudged)
+      : dtype_(dtype),
+        actual_bytes_(actual),
+        expected_bytes_(expected),
+        tolerance_(tolerance),
+        actual_(numbers_in(actual, dtype)),
+        expected_(numbers_in(expected, dtype)),
+        magnitudes_(magnitudes_of(dtype, expected_)),
+        movement_(expected_.size()) {
+    Numbers typical;
+    for (std::size_t i = 0; i < expected_.size(); ++i) {
+      if (magnitudes_[i] > 0 && is_compared(i)) typical.push_back(magnitudes_[i]);
+    }
+    // Huge numbers, as in a mask, must not excuse an error in the rest however many they are.
+    floor_ = std::min(median_of(std::move(typical)), 1.0);
+    for (const Packed other : nudged) {
+      const Numbers moved = numbers_in(other, dtype);
+      for (std::size_t i = 0; i < expected_.size(); ++i) {
+        movement_[i] = std::max(movement_[i], gap(moved[i], expected_[i]));
+      }
+    }
+    // A few draws may miss how far one number can move. Most numbers together do not.
+    if (!nudged.empty()) typical_movement_ = std::min(median_of(movement_), floor_);
+  }
+
+  Deviation run() const {
+    const bool is_float = is_floating(number_type(dtype_));
+    Deviation worst;
+    std::size_t differing = 0;
+    for (std::size_t i = 0; i < expected_.size() && worst.distance < Distance::Far; ++i) {
+      if (!differs(i, is_float)) continue;
+      const Deviation own = is_float ? of_float(i) : of_integer(i);
+      if (differing++ == 0 || own.distance > worst.distance) worst = own;
+    }
+    if (worst.distance == Distance::Close && differing > 0 && is_float && !tolerance_.given) {
+      // A narrow dtype has a wide tolerance, but most kernels round to it only once.
+      const bool is_widespread = is_narrow(tolerance_.epsilon) && 2 * differing > expected_.size();
+      if (is_widespread || is_reordered(actual_, expected_)) worst.distance = Distance::Suspect;
+    }
+    return worst;
+  }
+
+ private:
+  bool is_compared(std::size_t i) const {
+    return !tolerance_.filler || !is_unwritten(dtype_, expected_bytes_, i, *tolerance_.filler);
+  }
+
+  // A double cannot tell the largest integers apart.
+  bool differs(std::size_t i, bool is_float) const {
+    const bool is_other = is_float ? gap(actual_[i], expected_[i]) > 0
+                                   : !std::ranges::equal(bytes_at(dtype_, actual_bytes_, i),
+                                                         bytes_at(dtype_, expected_bytes_, i));
+    return is_other && is_compared(i);
+  }
+
+  Deviation of_integer(std::size_t i) const {
+    const double off = gap(actual_[i], expected_[i]);
+    const bool is_near =
+        off <= tolerance_.integers && (tolerance_.integers > 0 || dtype_ == ScalarType::Bool);
+    return {is_near            ? Distance::Close
+            : movement_[i] > 0 ? Distance::Sensitive
+                               : Distance::Far,
+            i, tolerance_.integers};
+  }
+
+  Deviation of_float(std::size_t i) const {
+    const double off = gap(actual_[i], expected_[i]);
+    const double magnitude = magnitudes_[i];
+    if (const auto& given = tolerance_.given) {
+      const double allowed = given->atol + (given->rtol * magnitude);
+      return {off <= allowed ? Distance::Close : Distance::Far, i, allowed};
+    }
+    const double epsilon = tolerance_.epsilon;
+    if (epsilon == 0) return {Distance::Far, i, 0};
+
+    const double share = std::min(epsilon * (is_narrow(epsilon) ? 2 : 256), kWidestShare);
+    const double near = share * (magnitude + floor_);
+    const double long_share =
+        std::min(share * std::sqrt(static_cast<double>(tolerance_.terms)) / 2, kWidestShare);
+    const double wide = std::max(near, long_share * std::max(magnitude, floor_));
+    const double moved = 4 * (movement_[i] + typical_movement_);
+    // In a wide dtype a nudge is so small that a result which moves as far is plainly rounding.
+    const bool is_explained = !is_narrow(epsilon) && off <= near + (4 * movement_[i]) &&
+                              off <= kLostShare * (magnitude + floor_);
+    // Whether a sum overflows, and then gives NaN, depends on its order.
+    const double limit = limit_of(dtype_);
+    const bool overflows = !(std::abs(actual_[i]) < limit) && !(std::abs(expected_[i]) < limit);
+
+    Distance distance = Distance::Far;
+    if (off <= near || is_explained) {
+      distance = off > kLostShare * magnitude ? Distance::Suspect : Distance::Close;
+    } else if (off <= wide) {
+      distance = Distance::Rounding;
+    } else if (off <= wide + moved || overflows) {
+      distance = Distance::Sensitive;
+    }
+    return {distance, i, wide + moved};
+  }
+
+  ScalarType dtype_;
+  Packed actual_bytes_;
+  Packed expected_bytes_;
+  const Tolerance& tolerance_;
+  Numbers actual_;
+  Numbers expected_;
+  Numbers magnitudes_;
+  Numbers movement_;  // How far the nudges moved each number.
+  double floor_ = 0;  // A smaller number may be what is left of terms of this size.
+  double typical_movement_ = 0;
+};
+
+}  // namespace
+
+Deviation compare_numbers(ScalarType dtype, Packed actual, Packed expected,
+                          const Tolerance& tolerance, std::span<const Packed> nudged) {
+  if (std::ranges::equal(actual, expected)) return {};
+  return Comparison(dtype, actual, expected, tolerance, nudged).run();
+}
+
+double nudge_for(double epsilon) { return epsilon * (is_narrow(epsilon) ? 1 : 32); }
+
+bool is_unwritten(ScalarType dtype, Packed tensor, std::size_t number, std::byte filler) {
+  const Packed bytes = bytes_at(dtype, tensor, number);
+  // In one byte, a real value would too often look like the filler.
+  return (bytes.size() > 1 || dtype == ScalarType::Bool) &&
+         std::ranges::count(bytes, filler) == std::ssize(bytes);
+}
+
+}  // namespace layoutcheck
