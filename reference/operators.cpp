@@ -7,6 +7,7 @@
 #include <ATen/ops/scalar_tensor.h>
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/InferenceMode.h>
+#include <c10/core/alignment.h>
 #include <c10/core/impl/alloc_cpu.h>
 
 #include <algorithm>
@@ -22,20 +23,45 @@ constexpr std::size_t kLargestAllocation = std::size_t{256} << 20U;
 constexpr std::size_t kLargestResults = std::size_t{64} << 20U;
 
 // New memory has known contents, so that an element which an operator never writes can be told.
+// Guard bytes follow it, so that an overrun fails its own call and not some later one.
 class FillingAllocator final : public c10::Allocator {
  public:
   c10::DataPtr allocate(std::size_t nbytes) override {
     TORCH_CHECK(nbytes <= kLargestAllocation, "the call allocates more than 256 MiB at once");
-    void* const data = c10::alloc_cpu(nbytes);
-    if (nbytes > 0) std::memset(data, filler, nbytes);
-    return {data, data, c10::free_cpu, at::kCPU};
+    if (nbytes == 0) return {nullptr, nullptr, release, at::kCPU};
+    auto* const header = new (c10::alloc_cpu(sizeof(Header) + nbytes + kGuardBytes))
+        Header{nbytes, static_cast<unsigned char>(filler)};
+    std::memset(header + 1, filler, nbytes + kGuardBytes);
+    return {header + 1, header + 1, release, at::kCPU};
   }
-  c10::DeleterFnPtr raw_deleter() const override { return c10::free_cpu; }
+  c10::DeleterFnPtr raw_deleter() const override { return release; }
   void copy_data(void* to, const void* from, std::size_t count) const override {
     default_copy_data(to, from, count);
   }
 
   int filler = 0;
+
+ private:
+  static constexpr std::size_t kGuardBytes = 256;
+
+  struct alignas(c10::gAlignment) Header {
+    std::size_t nbytes;
+    unsigned char filler;
+  };
+
+  static void release(void* data) {
+    if (data == nullptr) return;
+    Header* const header = static_cast<Header*>(data) - 1;
+    const std::span guard(static_cast<unsigned char*>(data) + header->nbytes, kGuardBytes);
+    if (std::ranges::count(guard, header->filler) != kGuardBytes) {
+      std::fputs("heap overflow: the operator wrote past the end of a tensor that it allocated\n",
+                 stderr);
+      std::abort();
+    }
+    // An operator that reads a tensor after freeing it then gives a wrong result every time.
+    std::memset(data, header->filler, header->nbytes);
+    c10::free_cpu(header);
+  }
 };
 
 FillingAllocator& filling_allocator() {

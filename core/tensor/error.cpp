@@ -63,7 +63,9 @@ std::string_view wording(const Error& error) {
                  : "dim {dim} cannot expand from size {expected} to {given}";
     case ReshapeSizes:
       return "the sizes do not hold exactly {expected} elements, with one -1 at most";
-    case NeedsCopy: return "no strides give these sizes without a copy";
+    case NeedsCopy:
+      return "dims {given} and {expected} do not follow one another in memory, so joining them "
+             "needs a copy";
   }
   return "the call was refused";
 }

@@ -102,7 +102,7 @@ Result<Dims> infer_sizes(IntList sizes, std::int64_t numel) {
   return inferred;
 }
 
-std::optional<Dims> reshaped_strides(const Layout& source, const Dims& sizes) {
+Result<Dims> reshaped_strides(const Layout& source, const Dims& sizes) {
   if (source.numel == 0 && sizes == source.sizes) return source.strides;
   if (source.numel == 0 || source.sizes.empty()) return row_major_strides(sizes);
   // A run is a group of adjacent source dims that are evenly spaced, as one dim would be. Each has
@@ -122,7 +122,13 @@ std::optional<Dims> reshaped_strides(const Layout& source, const Dims& sizes) {
       strides[--new_left] = wrapped_product(covered, spacing);
       covered *= sizes[new_left];
     }
-    if (covered != run) return std::nullopt;
+    if (covered != run) {
+      const auto* const inner =
+          std::ranges::find_if(source.sizes.begin() + old_left, source.sizes.end() - 1,
+                               [](std::int64_t size) { return size != 1; });
+      return refuse(Reason::NeedsCopy, static_cast<std::int64_t>(old_left) - 1,
+                    inner - source.sizes.begin());
+    }
   }
   return strides;
 }

@@ -25,7 +25,7 @@ Result<ViewLayout> expanded(const Layout& source, IntList sizes);
 Result<Dims> infer_sizes(IntList sizes, std::int64_t numel);
 
 /// Strides that read the source's elements in order under sizes of the same count, if any do.
-std::optional<Dims> reshaped_strides(const Layout& source, const Dims& sizes);
+Result<Dims> reshaped_strides(const Layout& source, const Dims& sizes);
 
 /// The strides of PyTorch's `clone`: a dense source's own, or else dense ones in a like order.
 Dims preserved_strides(const Layout& source);

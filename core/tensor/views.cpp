@@ -76,10 +76,9 @@ Result<TensorPtr> Tensor::reshape(const Dims& given_sizes, bool may_copy) const 
   LAYOUTCHECK_TRY(check_source(*this));
   const auto new_sizes = infer_sizes(given_sizes, numel());
   LAYOUTCHECK_TRY(new_sizes);
-  if (const auto new_strides = reshaped_strides(layout(), *new_sizes)) {
-    return as_strided(*new_sizes, *new_strides);
-  }
-  if (!may_copy) return refuse(Reason::NeedsCopy);
+  const auto new_strides = reshaped_strides(layout(), *new_sizes);
+  if (new_strides) return as_strided(*new_sizes, *new_strides);
+  if (!may_copy) return std::unexpected(new_strides.error());
   // The copy in between is PyTorch's, so that only the result has to fit this tensor's profile.
   Tensor wide = *this;
   wide.spec_.context.profile = Profile::PyTorch;

@@ -12,6 +12,9 @@ namespace {
 
 // On each side of a buffer. It is also the alignment, which is that of the widest vector.
 constexpr std::size_t kGuardBytes = 64;
+// Untouched memory after the block. A long overrun ends there, and not in the heap, where it would
+// fail some later call.
+constexpr std::size_t kSpareBytes = std::size_t{32} << 20U;
 
 Dims row_major_strides(const Dims& sizes) {
   return strides_for(sizes, Dims::iota(sizes.size()), Profile::PyTorch);
@@ -56,6 +59,7 @@ void CallMemory::prepare(const OperatorCall& call) {
     placement.length = (tensor.storage_offset + count) * item_size(tensor.dtype);
     end += (placement.length + (3 * kGuardBytes) - 1) / kGuardBytes * kGuardBytes;
   }
+  if (bytes_.capacity() < end + kSpareBytes) bytes_.reserve(end + (2 * kSpareBytes));
   bytes_.resize(end);
   std::memset(bytes_.data(), static_cast<int>(call.filler), end);
   for (std::size_t i = 0, inputs = count_inputs(call); i < inputs; ++i) {

@@ -174,10 +174,14 @@ std::optional<OperatorCall> probe_of(Probe probe, const Operator& op, OperatorCa
 }
 
 OperatorCall nudged_call(OperatorCall call, std::uint64_t draw) {
-  const double share = nudge_for(epsilon_of(call));
+  const double epsilon = epsilon_of(call);
+  const double share = nudge_for(epsilon);
   Random random(draw / 2, 0);
   const auto nudge = [&](double& number) {
-    number *= 1 + (random.percent(50) == (draw % 2 == 0) ? share : -share);
+    // Equal steps would leave a singular matrix singular. A narrow dtype has room for only one.
+    const double step =
+        is_narrow(epsilon) ? share : share * static_cast<double>(random.between(8, 24)) / 16;
+    number *= 1 + (random.percent(50) == (draw % 2 == 0) ? step : -step);
   };
   for (CallTensor& tensor : inputs_of(call)) {
     if (!holds_floats(tensor)) continue;
@@ -186,6 +190,9 @@ OperatorCall nudged_call(OperatorCall call, std::uint64_t draw) {
       nudge(tensor.max);
     } else {
       std::ranges::for_each(tensor.elements = numbers_in(tensor), nudge);
+      // Equal rows, as of a singular matrix, must part too. The first draw keeps them equal, so
+      // that a broadcast layout can hold it.
+      if (draw > 0) tensor.repeats.clear();
     }
   }
   return call;

@@ -39,6 +39,11 @@ class Loader {
     const bool is_at_last_call = saved.call || located.steps == saved.test.then.size() ||
                                  way.symptom == Symptom::MissedExpect;
     if (saved.failure || is_at_last_call) add_known(saved, case_run, way);
+    // Format 2 may have saved PyTorch's overrun of its own memory as a wrong result. It is a crash.
+    if (!saved.failure && saved.call && saved.call->profile == Profile::PyTorch &&
+        way.symptom == Symptom::Crash) {
+      add_known(saved, case_run, {way.call, Symptom::WrongElements});
+    }
     if (!saved.failure && !saved.call && is_at_last_call) check_barest_case(placed, way);
     if (saved.sequence.is_alone() && located.symptom != Symptom::MissedExpect) {
       failing_.push_back({located, [test = case_run.test] { return test; }, 1, {}, placed.origin});
@@ -105,7 +110,7 @@ class Loader {
     CaseRun case_run = checker_.check_one(saved.any());
     // An earlier finding may have damaged the target, and so have hidden or changed this failure.
     const auto& failure = case_run.grade.failure;
-    if (!failure || (saved.failure && failure->symptom != saved.failure->symptom)) {
+    if (!failure || !saved.failure || failure->symptom != saved.failure->symptom) {
       case_run = check_alone(checker_, saved.any());
     }
     // Every other finding has an `expect` too, which is only what the rules gave at the time.

@@ -14,21 +14,21 @@ from export import Advice, Variant, truth_of
 from zoo import ZOO
 
 FAILING = {"wrong", "refused", "crash"}
-SAYINGS = ("fails", "passes", "passes, with parts unchecked")
+STATUSES = {"passes": 0, "fails": 1, "undecided": 3}
 
 
 def results_of(file: Path) -> list[Any]:
     command = ["layoutcheck", "check", str(file), "--format=json", "--run-time=5m"]
     done = subprocess.run(command, capture_output=True, check=False)
     lines = [line for line in map(json.loads, done.stdout.splitlines()) if "result" in line]
-    if done.returncode != any(line["result"] in FAILING for line in lines):
+    if done.returncode != STATUSES[saying_of(lines)]:
         raise SystemExit(f"{file.name}: status {done.returncode}: {done.stderr.decode()}")
     return lines
 
 
 def saying_of(lines: list[Any]) -> str:
     results = {line["result"] for line in lines}
-    return SAYINGS[0 if results & FAILING else 2 if "unchecked" in results else 1]
+    return "fails" if results & FAILING else "undecided" if "unchecked" in results else "passes"
 
 
 def advice_in(variant: Variant, lines: list[Any]) -> list[Advice]:
@@ -63,9 +63,9 @@ def main() -> None:
             if not is_mended or saying_of(results_of(folder / f"{mended.name}.pte")) == "fails":
                 faults.append(f"{mended.name} still fails")
 
-    print("| export | in ExecuTorch | " + " | ".join(SAYINGS) + " |\n|---|---|--:|--:|--:|")
+    print("| export | in ExecuTorch | " + " | ".join(STATUSES) + " |\n|---|---|--:|--:|--:|")
     for kind, result in sorted({key[:2] for key in counts if len(key) == 3}):
-        cells = " | ".join(str(counts[kind, result, saying]) for saying in SAYINGS)
+        cells = " | ".join(str(counts[kind, result, saying]) for saying in STATUSES)
         print(f"| {kind.replace('.', ', ')} | {result} | {cells} |")
     for name in ("row-major", "clone"):
         mends = counts[name, "True"]

@@ -38,7 +38,8 @@ void unwrap_integers(std::string& line) {
     plain += parts ? parts->back() : rest.substr(0, 1);
     if (!parts) rest.remove_prefix(1);
   }
-  line = std::move(plain);
+  // The word still tells whether strides are bytes.
+  if (plain.size() < line.size()) line = plain + " numpy";
 }
 
 bool has_json_strides(std::string_view text) {
