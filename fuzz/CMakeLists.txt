@@ -70,7 +70,7 @@ layoutcheck_library(layoutcheck_models
   USES layoutcheck_explain layoutcheck_fuzz Threads::Threads)
 
 layoutcheck_test(fuzz_test
-  SOURCES generate/generator_test.cpp operators/call_generator_test.cpp run/campaign_test.cpp run/reference_checker_test.cpp
+  SOURCES compare/numbers_test.cpp generate/generator_test.cpp operators/call_generator_test.cpp run/campaign_test.cpp run/reference_checker_test.cpp
           run/round_trip_checker_test.cpp shrink/shrink_test.cpp
   USES layoutcheck_fuzz)
 if(LAYOUTCHECK_TESTS AND NOT LAYOUTCHECK_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 #include <vector>
 
 #include "fuzz/operators/values.h"
@@ -96,6 +97,12 @@ class Comparison {
       const bool is_widespread = is_narrow(tolerance_.epsilon) && 2 * differing > expected_.size();
       if (is_widespread || is_reordered(actual_, expected_)) worst.distance = Distance::Suspect;
     }
+    worst.is_slight =
+        is_float &&
+        std::ranges::all_of(std::views::iota(0UZ, expected_.size()), [&](std::size_t i) {
+          return gap(actual_[i], expected_[i]) <= kLostShare * (magnitudes_[i] + floor_) ||
+                 !is_compared(i);
+        });
     return worst;
   }
 
@@ -137,7 +144,7 @@ class Comparison {
     const double long_share =
         std::min(share * std::sqrt(static_cast<double>(tolerance_.terms)) / 2, kWidestShare);
     const double wide = std::max(near, long_share * std::max(magnitude, floor_));
-    const double moved = 4 * (movement_[i] + typical_movement_);
+    const double moved = (4 * (movement_[i] + typical_movement_)) + tolerance_.residue;
     // In a wide dtype a nudge is so small that a result which moves as far is plainly rounding.
     const bool is_explained = !is_narrow(epsilon) && off <= near + (4 * movement_[i]) &&
                               off <= kLostShare * (magnitude + floor_);

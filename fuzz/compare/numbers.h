@@ -30,6 +30,8 @@ struct Tolerance {
   double epsilon = 0;      ///< The distance from 1 to the next float. With 0, floats must be equal.
   std::int64_t terms = 1;  ///< A bound on the terms of a sum that gives one number.
   double integers = 0;     ///< How far an integer may be off.
+  /// What rounding may leave of inputs that cancel. A smaller difference is never `Far`.
+  double residue = 0;
   std::optional<Given> given{};
   /// An expected number with this in every byte was never written, and is not compared.
   std::optional<std::byte> filler{};
@@ -40,6 +42,7 @@ struct Deviation {
   Distance distance = Distance::Close;
   std::size_t number = 0;  ///< In logical order, with two numbers for a complex element.
   double allowed = 0;      ///< How far that number could have been off without being `Far`.
+  bool is_slight = false;  ///< No number has lost its leading digit.
 };
 
 /// The packed elements of a tensor, in logical order.

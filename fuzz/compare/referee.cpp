@@ -112,6 +112,12 @@ Ruling Referee::rule(const OperatorCall& call, const Outcome& actual) {
   }
   const ResultMismatch mismatch = measure(call, actual, control_, expected_);
   if (mismatch.distance() == Distance::Far) {
+    // A kernel that computes in 16 bits throughout is now and then this far off. A bug is so again
+    // with other values.
+    const bool may_be_chance = mismatch.deviation.is_slight && is_narrow(epsilon_of(call)) &&
+                               !op_.schema.is_pointwise && !is_exact(op_, call);
+    if (may_be_chance && rule_by_probes(call, Distance::Sensitive) == Ruling::Right)
+      return Ruling::Right;
     evidence_ = {std::nullopt, call, actual, expected_, mismatch};
     return Ruling::Wrong;
   }

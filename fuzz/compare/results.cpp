@@ -35,11 +35,26 @@ std::int64_t most_terms(const Operator& op, const OperatorCall& call, const Call
   return terms;
 }
 
+// The magnitude of the smallest float input, up to 1.
+double scale_of_inputs(const OperatorCall& call) {
+  double scale = 1;
+  for (const CallTensor& tensor : std::span(call.tensors).first(count_inputs(call))) {
+    if (epsilon_of(tensor.dtype) == 0) continue;
+    const auto [least, most] = tensor.elements.empty()
+                                   ? std::ranges::minmax_result<double>{tensor.min, tensor.max}
+                                   : std::ranges::minmax(tensor.elements);
+    scale = std::min(scale, std::max(std::abs(least), std::abs(most)));
+  }
+  return scale;
+}
+
 Tolerance tolerance_of(const Operator& op, const OperatorCall& call, const CallResult& result) {
   Tolerance tolerance{.integers = op.interpolates ? 1.0 : 0.0, .filler = kFiller};
   if (is_exact(op, call)) return tolerance;
   tolerance.epsilon = std::max(epsilon_of(call), epsilon_of(result.dtype));
-  if (!op.schema.is_pointwise) tolerance.terms = most_terms(op, call, result);
+  if (op.schema.is_pointwise) return tolerance;
+  tolerance.terms = most_terms(op, call, result);
+  tolerance.residue = 16 * epsilon_of(ScalarType::Float) * scale_of_inputs(call);
   return tolerance;
 }
 
@@ -101,6 +116,7 @@ ResultMismatch compare_results(const Operator& op, const OperatorCall& call, con
     return {std::min(actual.call_results.size(), expected.call_results.size()), kFar, true};
   }
   ResultMismatch worst;
+  bool is_slight = true;
   for (std::size_t index = 0; index < expected.call_results.size(); ++index) {
     const CallResult& found = actual.call_results[index];
     const CallResult& wanted = expected.call_results[index];
@@ -122,8 +138,10 @@ ResultMismatch compare_results(const Operator& op, const OperatorCall& call, con
          (!own.is_shape && is_ambiguous(op, call, index, expected)))) {
       own.deviation.distance = Distance::Sensitive;
     }
+    if (own.distance() == Distance::Far) is_slight &= own.deviation.is_slight;
     if (own.distance() > worst.distance()) worst = own;
   }
+  worst.deviation.is_slight = is_slight;
   return worst;
 }
 

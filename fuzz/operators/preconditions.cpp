@@ -119,6 +119,16 @@ bool has_odd_count(const NamedArguments& args) {
          (numel[0] != rough_numel(input->sizes) || args.integers("bit_width").contains(0));
 }
 
+bool has_odd_bias_sizes(const NamedArguments& args) {
+  const CallTensor* const gradient = args.tensor("grad_output");
+  const Dims sizes = args.integers("bias_sizes");
+  const auto mask = args.op.position_of("output_mask");
+  if (gradient == nullptr || gradient->sizes.size() < 2 || sizes.empty() || !mask) return false;
+  const auto* const wanted = args.call.args[*mask].as<Argument::List>();
+  return wanted != nullptr && !wanted->empty() && wanted->back() == Argument{true} &&
+         sizes != Dims{gradient->sizes[1]};
+}
+
 }  // namespace
 
 std::optional<std::string_view> find_broken_precondition(const Operator& op,
@@ -132,6 +142,7 @@ std::optional<std::string_view> find_broken_precondition(const Operator& op,
     return "the target has other sizes than the input";
   }
   if (has_odd_pool_gradient(args)) return "the gradient has other planes than the input";
+  if (has_odd_bias_sizes(args)) return "the bias has other sizes than the channels";
   if (has_odd_count(args)) return "the count of elements or of bits does not suit the input";
   if (has_window_in_padding(args)) return "a window may lie wholly in the padding";
   if (has_odd_groups(args)) return "N, C and the count of groups do not suit the input";

@@ -31,7 +31,7 @@ def tensor_text(tensor: Json) -> str:
 
 def call_text(call: Json) -> str:
     """One op or step of a tensor case."""
-    skipped = ("name", "profile", "op", "then", "expect")
+    skipped = ("name", "profile", "op", "then", "expect", "failure")
     arguments = (f"{key}={value}" for key, value in call.items() if key not in skipped)
     return f"{call['op']}({', '.join(arguments)})"
 
@@ -65,7 +65,8 @@ class Defect:
             for tensor in tensors_in(self.case.get(key))
             if LAYOUT_KEYS.keys() & tensor.keys()
         }
-        return "; ".join(odd)
+        inputs = (f"`{tensor_text(tensor)}`" for tensor in tensors_in(self.case["args"]))
+        return "; ".join(odd) or f"None. The inputs are {', '.join(inputs)}."
 
 
 def take_matching(patterns: list[str], left: list[Defect]) -> list[Defect]:

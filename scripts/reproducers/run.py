@@ -15,6 +15,8 @@ import torch.testing
 TIMEOUT_SECONDS = 20
 CONTROL_PASSED = "row-major, the call works"
 HAS_NO_CONTROL = "every tensor is row-major"
+# glibc then aborts on a small overrun of the heap, which would otherwise go unseen.
+CHECKED_MALLOC = {"LD_PRELOAD": "libc_malloc_debug.so.0", "MALLOC_CHECK_": "3"}
 EVIDENCE = {
     "wrong-elements": r"element \d+ is|are not (close|equal)",
     "wrong-shape": r"attribute '(shape|dtype)' do not match|length of the sequences|out_of_range",
@@ -23,19 +25,23 @@ EVIDENCE = {
 }
 
 
-def become(source: Path, programs: Path, output: int) -> None:
+def become(source: Path, programs: Path, output: int, symptom: str) -> None:
     os.dup2(output, 1)
     os.dup2(output, 2)
     if source.suffix == ".cpp":
         os.execv(programs / source.stem, [source.stem])
+    if symptom == "crash":
+        os.execve(sys.executable, [sys.executable, source], os.environ | CHECKED_MALLOC)
     torch.set_num_threads(1)
     runpy.run_path(str(source))
 
 
 def fails_as_reported(source: Path, programs: Path) -> bool:
+    failure = json.loads(source.with_suffix(".json").read_text())["failure"]
+    symptom = failure["symptom"]
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         child = multiprocessing.get_context("fork").Process(
-            target=become, args=(source, programs, output.fileno())
+            target=become, args=(source, programs, output.fileno(), symptom)
         )
         child.start()
         child.join(TIMEOUT_SECONDS)
@@ -43,8 +49,6 @@ def fails_as_reported(source: Path, programs: Path) -> bool:
         child.kill()
         output.seek(0)
         printed = output.read()
-    failure = json.loads(source.with_suffix(".json").read_text())["failure"]
-    symptom = failure["symptom"]
     if symptom == "hang":
         has_symptom = status is None
     elif symptom == "crash":

@@ -25,6 +25,7 @@ constexpr std::string_view kCppProgram = R"text(// {summary}
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <cstring>
 #include <vector>
 
 using namespace executorch::aten;
@@ -55,7 +56,7 @@ struct Operand {{
     const size_t count = written ? tensor->numel() * parts : 0;
     for (size_t i = 0; i < count; ++i) results.push_back(double(at(i)));
     std::copy_n(buffer.begin() + 64, count, before.begin() + 64);
-    if (std::equal(buffer.begin(), buffer.end(), before.begin())) return true;
+    if (std::memcmp(buffer.data(), before.data(), buffer.size() * sizeof(T)) == 0) return true;
     std::printf(written ? "it writes outside %s\n" : "it changes its input %s\n", name);
     return false;
   }}

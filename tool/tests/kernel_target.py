@@ -49,6 +49,8 @@ def answer(case):
             return {"verdict": "accept", "changed_input": 0}
         if FAULT == "damage-hides-a-crash" and not is_damaged and tensor["sizes"] != [1, 1]:
             os.abort()
+        if FAULT == "zeroes":
+            elements = elements[:1] + [0] * (len(elements) - 1)
         if FAULT in ("reads-row-major", "damage-changes-a-bug", "two-bugs"):
             elements = in_memory_order(tensor, elements)
     factor = FACTORS[case["operator"]] * (3 if FAULT == "always-wrong" else 1)

@@ -28,7 +28,7 @@ for number, line in enumerate(sys.stdin):
     if 7 in case["sizes"]:
         print("met a seven", file=sys.stderr, flush=True)
         if how in ("crash", "buffered-crash"):
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), signal.SIGSEGV)
         elif how == "exit":
             sys.exit(0)
         elif how in ("hang", "orphan"):

@@ -12,7 +12,8 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-RELEASED = ROOT / "tool/tests/released/0.1.0"
+RELEASES = ROOT / "tool/tests/released"
+RELEASED = RELEASES / "0.1.0"
 TESTDATA = ROOT / "core/formats/testdata"
 MODELS = TESTDATA / "models"
 

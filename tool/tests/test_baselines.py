@@ -22,15 +22,38 @@ class Baselines(CommandTest):
         for seed in (2, 3, 4):
             self.assertGreater(self.with_baseline("odd-strides", seed=seed)["known"][0]["count"], 0)
 
-    def test_another_bug_with_the_same_signature_is_new(self):
+    def test_another_bug_with_the_same_signature_is_a_regression(self):
         self.save_baseline()
-        for fault, sizes in (("everything", []), ("four-dims", [0, 0, 0, 0])):
+        for fault in ("everything", "four-dims"):
             summary = self.with_baseline("odd-strides", fault, status=1)
-            (known,), (new,) = summary["known"], summary["findings"]
-            self.assertEqual(new["signature"], known["signature"] + "-2")
-            self.assertEqual(new["case"]["sizes"], sizes)
+            signatures = [finding["signature"] for finding in summary["findings"]]
+            self.assertIn("validate-rejects-regression", signatures)
 
-    def test_a_bug_that_lacks_what_the_known_one_needs_is_new(self):
+    def test_a_bug_in_a_step_passes_on_other_seeds_and_does_not_cover_a_target_that_rejects_all(self):
+        run = ["fuzz", "--cases=6000", "--ops=from_blob,alias", "--target"]
+        buggy = faulty("alias", "alias-strides")
+        (finding,) = self.summary(*run, buggy, "--seed=1", "--findings=known", status=1)["findings"]
+        self.assertEqual(finding["signature"], "alias-rejects")
+        for seed in range(2, 7):
+            self.assertGreater(self.summary(*run, buggy, "--known=known", "--seed", seed)["known"][0]["count"], 0)
+        self.call(*run, faulty("rejects-all"), "--known=known", "--seed=2", status=1)
+        Path("known/passing.jsonl").unlink()
+        self.call(*run, faulty("rejects-all"), "--known=known", "--seed=2", status=1)
+
+    def test_no_verdict_depends_on_a_name(self):
+        self.save_baseline()
+        for number, file in enumerate(Path("known").glob("*.json")):
+            case = json.loads(file.read_text()) | {"name": "from_blob-crash"}
+            file.unlink()
+            Path(f"known/{number}.json").write_text(json.dumps(case))
+        self.with_baseline("odd-strides")
+
+    def test_a_target_that_stops_taking_a_case_has_regressed(self):
+        self.save_baseline()
+        summary = self.with_baseline("odd-strides", "declines-most", status=1)
+        self.assertIn("validate-refuses-regression", [each["signature"] for each in summary["findings"]])
+
+    def test_a_bug_in_another_dtype_profile_or_rank_is_new(self):
         for known, new in (("float64", "int16"), ("aten", "portable32"), ("empty", "four-dims")):
             with self.subTest(known):
                 self.call(
@@ -40,15 +63,15 @@ class Baselines(CommandTest):
                 self.call(*again, faulty(known))
                 self.call(*again, faulty(known, new), status=1)
 
-    def test_a_new_bug_does_not_take_the_file_name_of_a_fixed_one(self):
+    def test_a_fixed_bug_covers_nothing(self):
         self.save_baseline()
         summary = self.with_baseline("four-dims", status=1)
         self.assertEqual(summary["fixed"], ["known/validate-rejects.json"])
-        self.assertEqual(summary["findings"][0]["signature"], "validate-rejects-2")
+        self.assertEqual(summary["findings"][0]["signature"], "validate-rejects")
 
     def test_a_declined_case_is_not_called_fixed(self):
         self.save_baseline()
-        summary = self.with_baseline("declines-all", status=3)
+        summary = self.with_baseline("declines-all", status=1)
         self.assertEqual((summary["fixed"], len(summary["unchecked_known"])), ([], 1))
 
     def test_a_missed_expect_that_still_fails_is_not_called_fixed(self):
@@ -69,6 +92,7 @@ class Baselines(CommandTest):
                 json.loads(Path(finding["file"]).read_text())["note"], finding["caveat"]
             )
         self.assertEqual(self.summary(*run, "--known=known")["fixed"], [])
+        self.call("replay", summary["findings"][0]["file"], "--target", faulty("tires"), status=1)
 
 
 class TheManualsJob(CommandTest):

@@ -1,7 +1,10 @@
 """How a run ends. Each target here would hold it up for ten minutes."""
 
+import ctypes
+import errno
 import json
 import signal
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -9,6 +12,20 @@ from pathlib import Path
 from support import CommandTest, faulty
 
 STALLED = ["--timeout=10m", "--jobs=1", "--seed=1", "--ops=validate,from_blob"]
+
+
+def deny_close_range():
+    """Installs a seccomp filter, so that the system call fails as it does before Linux 5.9."""
+    load_number, jump_if_equal, give, close_range = 0x20, 0x15, 0x06, 436
+    fail, allow = 0x00050000 | errno.ENOSYS, 0x7FFF0000
+    steps = [(load_number, 0, 0, 0), (jump_if_equal, 0, 1, close_range), (give, 0, 0, fail), (give, 0, 0, allow)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    program = struct.pack("HP", len(steps), ctypes.addressof(code))
+    libc = ctypes.CDLL(None, use_errno=True)
+    no_new_privileges, set_seccomp, with_filter = 38, 22, 2
+    libc.prctl(no_new_privileges, 1, 0, 0, 0)
+    libc.prctl(set_seccomp, with_filter, program, 0, 0)
+    assert libc.syscall(close_range, 999, 999, 0) == -1 and ctypes.get_errno() == errno.ENOSYS
 
 
 class Endings(CommandTest):
@@ -42,9 +59,9 @@ class Endings(CommandTest):
                 self.assertEqual(run.wait(timeout=120), 130)
             self.assertRegex(report.read_text(), "<error .*interrupted")
 
-    def test_a_target_that_is_stuck_when_the_time_ends_gets_a_warning(self):
-        summary = self.summary("fuzz", *STALLED, "--time=4s", "--target", faulty("stalls"))
-        self.assertIn("it may hang", summary["bad_exit"])
+    def test_a_target_that_is_stuck_when_the_time_ends_is_no_pass(self):
+        run = ["fuzz", *STALLED, "--time=4s", "--target", faulty("stalls")]
+        self.assertIn("it may hang", self.summary(*run, status=3)["error"])
 
     def test_under_nohup_a_hangup_is_ignored(self):
         run = self.stalled_run("nohup")
@@ -60,6 +77,18 @@ class Endings(CommandTest):
     def test_a_report_is_written_when_the_target_cannot_start(self):
         self.assert_every_report_says("did not start", "fuzz", "--target=./absent", status=3)
         self.assert_every_report_says("no usable GPU", "roundtrip", "--device=cuda:127", status=3)
+
+    def test_a_report_is_written_though_stdout_is_closed_or_has_no_reader(self):
+        for command in ("check --sizes=2", "fuzz --cases=100"):
+            for redirection in (">&-", "| true"):
+                line = f"layoutcheck {command} --report=json=report {redirection}"
+                subprocess.run(line, shell=True, check=False)
+                self.assertTrue(json.loads(Path("report").read_text()), line)
+                Path("report").unlink()
+
+    def test_it_ends_on_a_kernel_that_lacks_close_range(self):
+        run = ["fuzz", "--target=libtorch", "--ops=call", "--operators=neg", "--cases=320"]
+        subprocess.run(["layoutcheck", *run], preexec_fn=deny_close_range, timeout=120, check=True)
 
     def test_a_report_that_cannot_be_written_is_refused_before_the_run(self):
         for report in ("junit=/proc/report.xml", "pdf=report.pdf", "junit"):

@@ -2,13 +2,14 @@
 
 import json
 import os
+import struct
 import subprocess
 
-from support import RELEASED, ROOT, CommandTest, json_lines
+from support import RELEASED, RELEASES, ROOT, CommandTest, json_lines
 
 ADAPTER = "layoutcheck-executorch"
 KNOWN = ROOT / "corpus/known/executorch"
-DEFECTS = {file.stem for file in KNOWN.iterdir()}
+DEFECTS = {file.stem for file in KNOWN.glob("*.json")}
 RUN = ["fuzz", "--profile=portable", "--seed=1", "--cases=500000"]
 
 
@@ -97,7 +98,7 @@ class Kernels(CommandTest):
         operators = summary["operators"]
         self.assertGreater(operators["reached"], 19 * len(operators["not_reached"]))
 
-    def test_a_product_that_overflows_in_one_order_is_no_finding(self):
+    def test_a_product_that_could_overflow_is_decided_with_other_values(self):
         tensor = {
             "sizes": [2, 2, 5, 3, 2],
             "dim_order": [3, 2, 0, 1, 4],
@@ -105,8 +106,32 @@ class Kernels(CommandTest):
             "seed": 81,
         }
         case = json.dumps({"op": "call", "operator": "aten::prod.out", "args": [tensor]})
-        done = self.call("check", "-", "--target=executorch", stdin=case, status=3)
-        self.assertIn("partial product", done.stdout)
+        self.call("check", "-", "--target=executorch", stdin=case, status=1)
+        tensor["dim_order"] = [0, 1, 2, 3, 4]
+        case = json.dumps({"op": "call", "operator": "aten::prod.out", "args": [tensor]})
+        self.call("check", "-", "--target=executorch", stdin=case)
+
+    def test_infinity_and_nan_reach_the_kernel_as_they_are(self):
+        tensor = {"sizes": [2], "dtype": "float32", "elements": ["-inf", "nan"]}
+        call = {"op": "call", "operator": "aten::constant_pad_nd.out"}
+        call["args"] = [tensor, [1, 0], {"float": "inf"}]
+        call["out"] = [{"sizes": [3], "dtype": "float32"}]
+        (outcome,) = self.lines("serve", "--target=executorch", stdin=json_lines([call]))
+        numbers = struct.unpack("<3f", bytes.fromhex(outcome["call_results"][0]["data"]))
+        self.assertEqual(list(map(str, numbers)), ["inf", "-inf", "nan"])
+
+    def test_the_shipped_baseline_passes_with_no_warning_and_few_calls_in_doubt(self):
+        run = ["fuzz", "--target=executorch", "--ops=call", "--seed=7", "--cases=500000"]
+        summary = self.summary(*run, "--known", self.known)
+        self.assertEqual(summary["warnings"] + summary["fixed"], [])
+        self.assertLess(100 * summary["undecided"], summary["accepted"])
+
+    def test_a_baseline_of_the_second_release_covers_its_findings(self):
+        known = RELEASES / "0.2.0/executorch-operators"
+        run = ["fuzz", "--target=executorch", "--ops=call", "--seed=1", "--cases=30000"]
+        run.append("--operators=flip,add.out,_softmax")
+        self.assertEqual(len(self.summary(*run, "--known", known)["known"]), len(os.listdir(known)))
+        self.call(*run, status=1)
 
     def test_each_reproducer_of_a_known_defect_fails_as_reported(self):
         self.call("replay", self.known, "--target=executorch", "--findings=found", status=1)

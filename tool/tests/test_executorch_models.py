@@ -9,12 +9,14 @@ from support import MODELS, CommandTest
 RESULTS = {
     "wrong": """flip pixel-unshuffle flatten gather.channels-last.portable
         dynamic-flatten.channels-last.portable branch-flip.channels-last.portable
-        unsqueeze.channels-last.xnnpack""",
+        unsqueeze.channels-last.xnnpack flip-bf16 flip-large""",
     "refused": """cat layer-norm transposed-relu tied-weight one-channel-xnnpack storage-offset
-        unbound index-select.channels-last.portable mask.channels-last.portable""",
-    "unchecked": "image-xnnpack transposed-xnnpack external",
-    "right": """flip-row-major pad mean dynamic dynamic-linear two-methods linear
-        classifier.channels-last.portable dynamic-conv.channels-last.portable
+        unbound index-select.channels-last.portable mask.channels-last.portable
+        xnnpack-output-nhwc""",
+    "unchecked": """image-xnnpack transposed-xnnpack external dyn-sum unplanned-buffer
+        xnnpack-output-nhwc-silent""",
+    "right": """flip-row-major pad mean dynamic dynamic-linear two-methods linear pad-inf
+        gelu-transposed classifier.channels-last.portable dynamic-conv.channels-last.portable
         branch.channels-last.portable flip.channels-last.portable.advice-clone""",
 }
 
@@ -29,7 +31,7 @@ class Programs(CommandTest):
         for expected, names in RESULTS.items():
             for name in names.split():
                 with self.subTest(name):
-                    status = int(expected in ("wrong", "refused"))
+                    status = {"right": 0, "unchecked": 3}.get(expected, 1)
                     lines = self.model_results(f"{name}.pte", status=status).values()
                     results = {"right", *(line["result"] for line in lines)}
                     self.assertEqual(next(each for each in RESULTS if each in results), expected)
@@ -43,27 +45,35 @@ class Programs(CommandTest):
         check = ["check", MODELS / "external.pte", "--data", MODELS / "external.ptd", "--strict"]
         self.assertRegex(self.call(*check).stdout, r"with ExecuTorch \d.*1 of 1 method ran whole")
 
+    def test_every_report_names_the_kernel_library(self):
+        self.assert_every_report_says("optimized kernels", "check", MODELS / "gelu-transposed.pte")
+        run = ["fuzz", "--target=executorch", "--ops=call", "--operators=relu", "--cases=320"]
+        self.assert_every_report_says("optimized kernels", *run)
+
+    def test_a_delegate_is_no_pass_and_the_last_line_says_what_would_decide_it(self):
+        check = ["check", MODELS / "xnnpack-output-nhwc-silent.pte"]
+        self.assertIn("with PyTorch's", self.call(*check, status=3).stdout.splitlines()[-1])
+        self.call(*check, "--allow-unchecked")
+        self.call(*check, "--strict", status=1)
+        self.call("check", MODELS / "flip.pte", "--allow-unchecked", status=1)
+
     def test_an_operator_or_backend_that_the_runtime_lacks_is_unchecked(self):
         for file, old, new in (
             ("flip.pte", b"aten::flip", b"mine::flip"),
             ("image-xnnpack.pte", b"XnnpackBackend", b"UnknownBackend"),
         ):
-            results = self.model_results(edited(file, old, new))
+            results = self.model_results(edited(file, old, new), status=3)
             self.assertEqual({line["result"] for line in results.values()}, {"unchecked"})
             self.assertIn(new.decode(), results["forward"]["hints"][0])
 
     def test_a_run_past_its_memory_or_time_is_unchecked(self):
-        large = "large-plan.pte"
-        self.assertIn(
-            "--run-memory", self.model_results(large, "--run-memory=100")["forward"]["hints"][0]
-        )
-        self.assertIn(
-            "--run-time", self.model_results(large, "--run-time=0.01s")["forward"]["hints"][0]
-        )
-        self.assertEqual(
-            self.model_results("one-channel-xnnpack.pte", "--no-run")["forward"]["result"],
-            "unchecked",
-        )
+        for file, flag in (
+            ("large-plan.pte", "--run-memory=100"),
+            ("large-plan.pte", "--run-time=0.01s"),
+            ("one-channel-xnnpack.pte", "--no-run"),
+        ):
+            done = self.call("check", MODELS / file, flag, status=3)
+            self.assertIn(flag.partition("=")[0], done.stdout.splitlines()[-1])
 
     def test_a_runtime_that_dies_is_a_crash_of_the_method(self):
         adapter = Path("layoutcheck-executorch")

@@ -30,7 +30,14 @@ class HowMuchWasCompared(CommandTest):
             ("verdicts-only", "a layout was compared in only 0"),
             ("nests", "a layout was compared in only 0"),
         ):
-            self.assert_every_report_says(warning, *RUN, "--target", faulty(fault))
+            self.assert_every_report_says(warning, *RUN, "--target", faulty(fault), "--min-compared=1%")
+
+    def test_a_target_that_declines_nearly_everything_is_no_pass(self):
+        run = ["fuzz", "--seed=1", "--cases=30000", "--target", faulty("only-scalars")]
+        for flags in ([], ["--strict"]):
+            last_line = self.call(*run, *flags, status=3).stderr.splitlines()[-1]
+            self.assertIn("--min-compared", last_line)
+        self.call(*run, "--min-compared=0.01%")
 
     def test_a_whole_answer_gets_no_warning(self):
         self.assertEqual(self.summary("fuzz", "--seed=1", "--cases=2000")["warnings"], [])
@@ -56,7 +63,7 @@ class HowMuchWasCompared(CommandTest):
             )
 
     def test_junit_counts_skips_and_says_when_a_sweep_stopped_early(self):
-        report = self.reports(*RUN, "--target", faulty("declines-most"))["junit"]
+        report = self.reports(*RUN, "--target", faulty("declines-most"), status=3)["junit"]
         self.assertGreater(int(ElementTree.fromstring(report)[0].get("skipped")), 0)
         sweep = ["sweep", "--target=legacy", "--max-findings=1"]
         self.assert_every_report_says("the sweep stopped early", *sweep, status=1)
@@ -109,30 +116,36 @@ class DyingProcesses(CommandTest):
             (finding,) = self.summary("replay", "-", *target, stdin=cases, status=1)["findings"]
             self.assertEqual((finding["case"]["sizes"], finding["from"][0]["line"]), ([7], line))
 
-    def test_a_bad_exit_is_shown_with_its_stderr_and_fails_strict(self):
-        replay = ["replay", "-", "--target", faulty("leaks")]
-        case = json.dumps({"sizes": [2]})
-        self.assert_every_report_says("detected memory leaks", *replay, stdin=case)
-        self.assert_every_report_says("detected memory leaks", *RUN, "--target", faulty("leaks"))
-        self.call(*replay, "--strict", stdin=case, status=1)
+    def test_a_bad_exit_fails_the_run_and_is_shown_with_its_stderr(self):
+        target, says = ["--target", faulty("leaks")], "detected memory leaks"
+        self.assert_every_report_says(says, "replay", "-", *target, stdin='{"sizes": [2]}', status=1)
+        self.assert_every_report_says(says, *RUN, *target, status=1)
 
     def test_a_target_that_does_not_exit_is_shown(self):
         replay = ["replay", "-", "--target", faulty("lingers"), "--timeout=0.5s"]
-        self.assertIn("did not exit", self.summary(*replay, stdin='{"sizes": [2]}')["bad_exit"])
+        self.assertIn("did not exit", self.summary(*replay, stdin='{"sizes": [2]}', status=1)["bad_exit"])
 
-    def test_a_dead_worker_is_a_finding_even_if_sigchld_is_ignored(self):
+    def kill_a_worker(self, how):
         with subprocess.Popen(
             ["layoutcheck", "fuzz", "--cases=1000000000", "--jobs=1"],
             stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             text=True,
             preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN),
         ) as run:
             children = Path(f"/proc/{run.pid}/task/{run.pid}/children")
             while not (workers := children.read_text().split()):
                 time.sleep(0.05)
-            os.kill(int(workers[0]), signal.SIGKILL)
-            self.assertIn("worker-crash", run.stdout.read())
-        self.assertEqual(run.returncode, 1)
+            os.kill(int(workers[0]), how)
+            return run.stdout.read(), run.wait()
+
+    def test_a_worker_that_crashes_is_a_finding_even_if_sigchld_is_ignored(self):
+        report, status = self.kill_a_worker(signal.SIGABRT)
+        self.assertEqual(("worker-crash" in report, status), (True, 1), report)
+
+    def test_a_worker_that_is_killed_from_outside_is_no_finding_and_no_pass(self):
+        report, status = self.kill_a_worker(signal.SIGKILL)
+        self.assertEqual(("worker-crash" in report, status), (False, 3), report)
 
 
 class LostCases(CommandTest):
@@ -147,7 +160,7 @@ class LostCases(CommandTest):
     def test_junit_names_differ_across_profiles_and_models(self):
         for arguments in (
             ["--sizes=2", "--profile=portable,portable32,aten"],
-            [MODELS / "pad.pte", MODELS / "mean.pte", "--tensors"],
+            [MODELS / "pad.pte", MODELS / "mean.pte", "--tensors", "--allow-unchecked"],
         ):
             report = ElementTree.fromstring(self.call("check", *arguments, "--format=junit").stdout)
             names = [case.get("name") for case in report.iter("testcase")]

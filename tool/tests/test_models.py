@@ -9,22 +9,23 @@ from support import MODELS, CommandTest
 
 class Programs(CommandTest):
     def test_each_tensor_of_each_method_is_named(self):
-        names = [result["name"] for result in self.results("check", MODELS / "two-methods.pte")]
+        names = [result["name"] for result in self.results("check", MODELS / "two-methods.pte", status=3)]
         self.assertIn("add[1], input 1", names)
         self.assertIn("encode[1], output 0", names)
 
     def test_the_text_lists_tensors_only_when_asked(self):
-        self.assertNotIn("accepted", self.call("check", MODELS / "pad.pte").stdout)
-        self.assertIn("forward[0]", self.call("check", MODELS / "pad.pte", "--tensors").stdout)
+        self.assertNotIn("accepted", self.call("check", MODELS / "pad.pte", status=3).stdout)
+        self.assertIn("forward[0]", self.call("check", MODELS / "pad.pte", "--tensors", status=3).stdout)
 
-    def test_calls_and_the_whole_run_are_unchecked_and_fail_only_with_strict(self):
-        results = self.model_results("flip.pte")
+    def test_calls_and_the_whole_run_are_unchecked_which_is_no_pass(self):
+        results = self.model_results("flip.pte", status=3)
         self.assertEqual(list(results), ["forward 0:0", "forward"])
-        for line in results.values():
-            self.assertEqual(line["result"], "unchecked")
-            self.assertIn("build-adapter", line["hints"][0])
-        self.call("check", MODELS / "flip.pte", "--strict", status=1)
-        report = self.call("check", MODELS / "flip.pte", "--format=junit").stdout
+        self.assertEqual({line["result"] for line in results.values()}, {"unchecked"})
+        check = ["check", MODELS / "flip.pte"]
+        self.assertIn("build-adapter", self.call(*check, status=3).stdout.splitlines()[-1])
+        self.assertIn("build-adapter", self.call(*check, "--format=json", status=3).stderr)
+        self.call(*check, "--strict", status=1)
+        report = self.call(*check, "--allow-unchecked", "--format=junit").stdout
         self.assertEqual(ElementTree.fromstring(report)[0].get("skipped"), "2")
 
     def test_a_removed_view_is_wrong_at_the_instruction_that_reads_it(self):
@@ -65,12 +66,12 @@ class Inputs(CommandTest):
         flags = ["--sizes", "1x3x2x2", "--memory-format", "channels_last"]
         wrong = {"fits": False, "misplaced": 10, "first_misplaced": [0, 0, 0, 1]}
         self.assertEqual(self.fit("row-major.pte", *flags, status=1), wrong | {"unchecked": ANY})
-        self.assertTrue(self.fit("row-major.pte", *flags, "--binding=python")["fits"])
-        self.assertTrue(self.fit("channels-last.pte", *flags)["fits"])
+        self.assertTrue(self.fit("row-major.pte", *flags, "--binding=python", status=3)["fits"])
+        self.assertTrue(self.fit("channels-last.pte", *flags, status=3)["fits"])
 
     def test_the_method_and_input_are_chosen(self):
         self.assertTrue(
-            self.fit("two-methods.pte", "--method=add", "--input=1", "--sizes=3")["fits"]
+            self.fit("two-methods.pte", "--method=add", "--input=1", "--sizes=3", status=3)["fits"]
         )
         self.assertFalse(
             self.fit("two-methods.pte", "--method=encode", "--sizes=2,9", status=1)["fits"]
@@ -78,9 +79,9 @@ class Inputs(CommandTest):
         done = self.call("check", "--model", MODELS / "two-methods.pte", "--sizes=3", status=2)
         self.assertIn('"add", "encode"', done.stderr)
 
-    def test_a_dynamic_input_gets_a_warning_and_is_not_called_correct(self):
+    def test_a_dynamic_input_is_unchecked_and_is_not_called_correct(self):
         check = ["check", "--model", MODELS / "dynamic-linear.pte", "--sizes=3,3"]
-        text = self.call(*check).stdout
+        text = self.call(*check, status=3).stdout
         self.assertIn("which of its dims are fixed", text)
         self.assertNotIn("correctly", text)
         self.call(*check, "--strict", status=1)

@@ -54,13 +54,13 @@ class Grades(CommandTest):
         self.assertEqual(finding["case"]["args"][0]["sizes"], [2, 2])
         self.assertNotIn("dim_order", finding["case"]["out"][0])
         self.assertRegex(finding["message"], r"out\[0, 1\] is \S+, expected")
-        self.assertEqual(sorted(os.listdir("found")), [f"{WRONG_NEG}.cpp", f"{WRONG_NEG}.json"])
+        self.assertEqual(sorted(os.listdir("found")), [f"{WRONG_NEG}.cpp", f"{WRONG_NEG}.json", "passing.jsonl"])
         self.call("replay", "found", target("reads-row-major"), status=1)
         self.assertEqual(
             signatures(self.fuzz("reads-row-major", "--known=found")["known"]), [WRONG_NEG]
         )
         self.assertEqual(len(self.fuzz("none", "--known=found")["fixed"]), 1)
-        self.assertEqual(self.fuzz("always-wrong", "--known=found", status=3)["fixed"], [])
+        self.assertEqual(self.fuzz("always-wrong", "--known=found", status=1)["fixed"], [])
 
     def test_a_crash_and_a_hang_are_findings(self):
         case = json.dumps(neg_call(args=[{"sizes": [2, 2], "dim_order": [1, 0]}]))
@@ -71,8 +71,8 @@ class Grades(CommandTest):
 
     def test_a_saved_call_is_found_though_an_earlier_one_has_damaged_the_target(self):
         cases = json_lines(
-            neg_call(name=name, args=[{"sizes": sizes, "dim_order": [1, 0]}])
-            for name, sizes in (("harmless", [1, 1]), ("aten.neg.out-crash", [2, 2]))
+            neg_call(args=[{"sizes": sizes, "dim_order": [1, 0]}], **saved)
+            for sizes, saved in (([1, 1], {}), ([2, 2], {"failure": {"symptom": "crash", "calls": ["aten::neg.out"]}}))
         )
         for fault, signature in (
             ("damage-changes-a-bug", WRONG_NEG),
@@ -80,17 +80,17 @@ class Grades(CommandTest):
         ):
             summary = self.summary("replay", "-", target(fault), stdin=cases, status=1)
             self.assertEqual(signatures(summary["findings"]), [signature])
-        run = ["replay", "-", target("damage")]
-        (*_, warning) = self.summary(*run, stdin=cases)["warnings"]
-        self.assertRegex(warning, r"1 saved case failed, but not repeatably.*stdin:2")
-        self.call(*run, "--strict", stdin=cases, status=1)
+        (finding,) = self.summary("replay", "-", target("damage"), stdin=cases, status=1)["findings"]
+        self.assertEqual(finding["signature"], "aten.neg.out-changes-input-intermittent")
+        self.assertEqual(len(finding["after"]), 1)
 
     def test_a_generated_call_counts_by_how_it_fails_alone(self):
         summary = self.fuzz("damage-changes-a-bug", "--findings=found", status=1)
         self.assertEqual(signatures(summary["findings"]), [WRONG_NEG])
-        summary = self.fuzz("damage")
-        self.assertEqual(summary["findings"], [])
-        self.assertGreater(summary["unconfirmed"], 0)
+        (finding,) = self.fuzz("damage", "--findings=later", status=1)["findings"]
+        self.assertEqual(len(finding["after"]), 1)
+        self.call("replay", finding["file"], target("damage"), status=1)
+        self.fuzz("damage", "--known=later")
 
     def test_damage_that_hid_a_known_bug_does_not_let_a_new_one_pass(self):
         self.fuzz("reads-row-major", "--findings=known", status=1)
@@ -102,26 +102,25 @@ class Grades(CommandTest):
         self.assertEqual(signatures(summary["known"]), [WRONG_NEG])
         self.assertEqual(signatures(summary["findings"]), ["aten.neg.out-changes-input"])
 
-    def test_a_known_call_that_now_fails_in_another_way_still_covers_its_symptom(self):
-        def call(sizes, **changes):
-            return json.dumps(neg_call(args=[{"sizes": sizes, "dim_order": [1, 0]}], **changes))
+    def test_a_known_call_covers_only_the_failure_that_it_was_saved_with(self):
+        self.fuzz("reads-row-major", "--findings=known", status=1)
+        Path("known/passing.jsonl").unlink()
+        summary = self.fuzz("crashes", "--known=known", "--max-findings=1", status=1)
+        self.assertEqual(signatures(summary["findings"]), ["aten.neg.out-crash"])
 
-        Path("known").mkdir()
-        run = ["replay", "-", target("two-bugs"), "--known=known"]
-        for symptom, status in (("changes-input", 0), ("crash", 1)):
-            Path("known/a.json").write_text(call([2, 2], name=f"aten.neg.out-{symptom}"))
-            self.call(*run, stdin=call([7, 7]), status=status)
+    def test_the_support_table_never_calls_a_layout_right_that_has_a_failing_case(self):
+        table = self.call("fuzz", *NEG, "--cases=640", target("zeroes"), "--format=markdown", status=1).stdout
+        self.assertRegex(table, r"aten::neg.out`? \| right \|( wrong \|){3}")
 
     def test_a_run_says_when_few_calls_stand_behind_right(self):
         run = ["replay", "-", target("none"), "--support"]
         self.assertIn("only 2 calls", self.call(*run, stdin=json_lines([neg_call()] * 2)).stdout)
         self.assertNotIn("after only", self.call(*run, stdin=json_lines([neg_call()] * 20)).stdout)
 
-    def test_a_kernel_that_is_wrong_even_row_major_is_listed_apart_and_never_passes(self):
-        run = ["fuzz", *NEG, "--cases=640", target("always-wrong")]
-        report = self.call(*run, status=3).stdout
-        self.assertRegex(report, r"(?s)row-major.*aten::neg.out.*no findings")
-        self.call(*run, "--strict", status=1)
+    def test_a_kernel_that_is_wrong_even_row_major_is_a_finding_that_a_baseline_can_hold(self):
+        summary = self.fuzz("always-wrong", "--findings=known", status=1)
+        self.assertEqual(signatures(summary["findings"]), [f"{WRONG_NEG}-row-major"])
+        self.fuzz("always-wrong", "--known=known")
 
     def test_a_users_operator_is_held_to_its_own_row_major_result(self):
         Path("ops.yaml").write_text(f"- func: {TWICE}\n")
@@ -143,10 +142,16 @@ class Grades(CommandTest):
                 )
                 self.assertIn(done.returncode, (1, 3), (fault, name))
 
-    def test_scrambled_numbers_within_the_tolerance_are_unchecked(self):
-        case = neg_call(args=[{"sizes": [2, 2], "dim_order": [1, 0], "elements": [1e7, 2, 3, 4]}])
-        done = self.call("check", "-", target("reads-row-major"), stdin=json.dumps(case), status=3)
-        self.assertIn("another order", done.stdout)
+    def test_no_huge_or_tiny_element_hides_a_wrong_one(self):
+        for elements in ([1e7, 2, 3, 4], [-1e9, 2, 3, 4], [1e-6, 2e-6, 3e-6, 4e-6], [1, 1 + 2**-23, 1, 1]):
+            case = json.dumps(neg_call(args=[{"sizes": [2, 2], "dim_order": [1, 0], "elements": elements}]))
+            for fault, status in (("none", 0), ("reads-row-major", 1), ("zeroes", 1)):
+                self.call("check", "-", target(fault), stdin=case, status=status)
+
+    def test_a_schema_past_the_limits_is_refused(self):
+        for line in ("[" * 30_000, "mine::f(Tensor" + "[" * 30_000, "mine::f(" + "(" * 4000, f"{TWICE}; self=" + "{" * 4000):
+            Path("ops").write_text(line)
+            self.call("fuzz", *NEG, "--schemas=ops", target("none"), status=2)
 
     def test_a_mistake_in_a_schema_file_is_refused_with_its_line(self):
         hints = ("slef=x[2]", "self=x[2,2", "self=x[-1]", "self=", "self=x[99999999999999999999]")

@@ -20,6 +20,10 @@ ANSWERS = {
     "nine-values.json": (1, "its factory aborts", "the shape needs 10 values"),
     "huge-offset.json": (1, "the storage offset of"),
     "view-of-transpose.json": (1, "view size is not compatible", "use t.reshape(-1) (copies)"),
+    "export-cannot-view.log": (1, "dims 2 and 3 do not follow one another", "use t.reshape("),
+    "npint-mixed.txt": (1, "strides [32, 8] in bytes", "gapped"),
+    "fence-multi.md": (1, "fence-multi.md:7", "stride-mismatch"),
+    "nested.json": (2, "layout.strides"),
     "grow.json": (1, "at its largest size, [4, 2], then shrink it"),
     "clone-on-device.json": (1, "bring it to the CPU with clone_tensor_ptr_to"),
 }
@@ -54,7 +58,8 @@ class Files(CommandTest):
     def test_each_gets_its_answer(self):
         self.assertEqual({file.name for file in PASTED.iterdir()}, {*ANSWERS, *LOGS, "README.md"})
         for name, (status, *parts) in ANSWERS.items():
-            text = self.call("check", PASTED / name, status=status).stdout
+            done = self.call("check", PASTED / name, status=status)
+            text = done.stdout + done.stderr
             for part in parts:
                 self.assertIn(part, text)
             self.assertNotRegex(text, "torch.flip|would change nothing")
@@ -160,7 +165,46 @@ class Printouts(CommandTest):
             results = self.results("check", "-", stdin=good + text, status=1)
             self.assertIn([6, 2], [result["case"]["strides"] for result in results])
         self.assertIn("not checked", self.refusal(good + "x\n" * 9 + "t.stride()=(6, 2)"))
-        self.assertIn("on one line", self.refusal('x\n "strides": ['))
+
+    def test_a_layout_that_is_not_read_is_no_pass_beside_one_that_is(self):
+        for text in (
+            'I 12:00 {\nI 12:00  "strides": [4, 1]',
+            '{\n  "sizes": [2, 3],\n  "strides": [4, 1]\n```',
+            'log {"tensor": {"sizes": [2, 3], "strides": [4, 1]}}',
+            "FakeTensor(..., size=(s0, 3), stride=(s1, 2))",
+            "torch.Size([s0, 3]) (6, 2)",
+            "assert_size_stride(buf0, (s0, 4), (8, 2))",
+            'add: "f32[4, 3][6, 2]cpu" = torch.ops.aten.add',
+            "shape=(4, 3) stride=(6,\n 2)",
+            "stride=(6, 2)",
+            "(4, 3) (6, 2)",
+            "x" * 70_000 + " torch.Size([4, 3]) (6, 2)",
+        ):
+            with self.subTest(text[:60]):
+                self.assertRegex(self.refusal(f"torch.Size([2]) (1,)\n\n\n\n\n\n{text}"), "stdin:[7-9]")
+
+    def test_an_unknown_error_is_no_printout_that_passes(self):
+        good = "torch.Size([2, 3]) (1, 2) torch.float32"
+        for text in (
+            f"RuntimeError: my kernel cannot take {good}",
+            f"ValueError: bad input:\n  {good}",
+            f"{good}\nRuntimeError: input is not contiguous",
+        ):
+            self.assertIn("not known", self.refusal(text))
+
+    def test_other_lines_of_a_log_do_not_keep_a_printout_from_passing(self):
+        log = """torch.Size([2, 3]) (3, 1) torch.float32
+            Conv2d(3, 8, kernel_size=(3, 3), stride=(1, 1))
+            config {"kernel_size": [3, 3], "strides": [1, 1]}
+            void f() {
+            y = buf16[i][j] + x.stride(0)
+            logits (32, 10) (32, 10)
+            RuntimeError: out of memory"""
+        self.assertEqual(len(self.results("check", "-", stdin=log)), 1)
+
+    def test_each_case_on_a_line_is_read(self):
+        line = 'got {"sizes": [2]} and {"sizes": [2], "strides": [3]}'
+        self.assertEqual(len(self.results("check", "-", stdin=line, status=1)), 2)
 
     def test_other_pairs_of_tuples_are_no_layout(self):
         for text in ("with shapes (4,3) (3,1)", "assert (6, 2) == (3, 1)", "(1, 2) (11, 22) uint8"):

@@ -1,8 +1,8 @@
-"""What release 0.1.0 shipped and wrote still works, unchanged."""
+"""What each release shipped and wrote still works, unchanged."""
 
 import hashlib
 
-from support import RELEASED, ROOT, CommandTest, compiled_output, python_command
+from support import RELEASED, RELEASES, ROOT, CommandTest, compiled_output, python_command
 
 
 class Release010(CommandTest):
@@ -29,3 +29,17 @@ class Release010(CommandTest):
     def test_its_library_example_prints_the_same(self):
         printed = compiled_output((RELEASED / "library_example.cpp.txt").read_text())
         self.assertEqual(printed, (RELEASED / "library_example.out").read_text())
+
+
+class Release020(CommandTest):
+    def test_its_findings_open_and_still_serve_as_a_baseline(self):
+        known = RELEASES / "0.2.0/libtorch-operators"
+        self.call("replay", known, "--target=libtorch", status=1)
+        run = ["fuzz", "--target=libtorch", "--ops=call", "--seed=2", "--cases=2000"]
+        summary = self.summary(*run, "--operators=avg_pool3d.out,_stack", "--known", known)
+        self.assertIn("passing.jsonl", summary["warnings"][-1])
+
+    def test_a_finding_with_its_needs_opens_with_no_warning(self):
+        for file in (RELEASES / "0.2.0/legacy-findings").iterdir():
+            self.assertEqual(self.call("replay", file).stderr, "")
+            self.call("fuzz", "--target=legacy", "--seed=2", "--cases=20000", "--known", file)

@@ -47,8 +47,8 @@ class Protocol(CommandTest):
             """    print('{"verdict":"accept"}', flush=True)\n"""
             "sys.exit(9 if count else 0)\n"
         )
-        cases = json_lines([{"sizes": [7]}, {"name": "validate-crash", "sizes": [2]}])
-        summary = self.summary("replay", "-", "--target", python_command("exits.py"), stdin=cases)
+        cases = json_lines([{"sizes": [7]}, {"failure": {"symptom": "crash", "calls": ["validate"]}, "sizes": [2]}])
+        summary = self.summary("replay", "-", "--target", python_command("exits.py"), stdin=cases, status=1)
         self.assertIn("status 9", summary["bad_exit"])
 
     def test_the_example_is_short_and_right(self):
@@ -114,10 +114,12 @@ class Misbehaviour(CommandTest):
     def test_a_flood_on_stderr_does_not_deadlock(self):
         self.assertEqual(self.replay("chatter")["accepted"], 200)
 
-    def test_a_crash_that_no_case_causes_alone_is_counted_and_blames_none(self):
-        summary = self.replay("tire")
-        self.assertEqual(summary["accepted"], 200)
-        self.assertGreater(summary["unconfirmed"], 0)
+    def test_a_crash_that_no_case_causes_alone_is_a_finding_that_replays(self):
+        (finding,) = self.replay("tire", "--findings=found", status=1)["findings"]
+        self.assertEqual(finding["signature"], "validate-crash-intermittent")
+        self.assertEqual(finding["runs"], 51)
+        self.call("replay", "found", "--target", misbehaving("tire"), status=1)
+        self.call("replay", "found", "--target", misbehaving("none"))
 
     def test_a_target_that_cannot_start_or_supports_nothing_is_3(self):
         self.assertIn("not found", self.call("fuzz", "--target=./absent", status=3).stderr)

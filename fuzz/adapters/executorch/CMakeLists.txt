@@ -29,3 +29,7 @@ endforeach()
 set_target_properties(layoutcheck-executorch PROPERTIES ENABLE_EXPORTS ON)
 
 layoutcheck_benchmark(executorch_benchmark SOURCES factory_benchmark.cpp USES layoutcheck_executorch layoutcheck::core)
+
+add_library(bad_commits MODULE EXCLUDE_FROM_ALL bad_commits.cpp)
+target_link_libraries(bad_commits PRIVATE layoutcheck_executorch)
+set_target_properties(bad_commits PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -224,6 +224,16 @@ class Passes(Test):
 
         self.assertEqual(check(Square.apply, self.x.requires_grad_()).refused, 0)
 
+    def test_a_doubtful_result_is_decided_with_other_values(self):
+        for x in (1e6 + self.x, (100 + self.x).bfloat16()):
+            self.failure(lambda x: x + 0 if x.is_contiguous() else x.flip(0), x)
+
+    def test_a_tenth_too_much_in_bfloat16_is_wrong(self):
+        def conv(x, weight):
+            return F.conv2d(x, weight) * (1 if x.is_contiguous() else 1.1)
+
+        self.failure(conv, torch.randn(1, 32, 6, 6).bfloat16(), torch.randn(4, 32, 3, 3).bfloat16())
+
     def test_whole_numbers_may_cancel(self):
         warnings.simplefilter("ignore", WeakCheckWarning)
         pixels = torch.randint(256, (100, 8)).float()
@@ -306,7 +316,6 @@ class NotChecked(Test):
             "layout of box cannot": (lambda x, box: x + box.x, self.x, SimpleNamespace(x=self.x)),
             "one value throughout": (torch.neg, torch.ones(3, 4)),
             "cannot be varied": (torch.add, self.x, self.x.to_sparse()),
-            "rounding or a tie": (lambda x: x if x.is_contiguous() else x.flip(0), 1e6 + self.x),
         }.items():
             with self.subTest(cause), self.assertRaisesRegex(WeakCheckWarning, cause):
                 check(*call)
