@@ -97,16 +97,21 @@ class Comparison {
       const bool is_widespread = is_narrow(tolerance_.epsilon) && 2 * differing > expected_.size();
       if (is_widespread || is_reordered(actual_, expected_)) worst.distance = Distance::Suspect;
     }
-    worst.is_slight =
-        is_float &&
-        std::ranges::all_of(std::views::iota(0UZ, expected_.size()), [&](std::size_t i) {
-          return gap(actual_[i], expected_[i]) <= kLostShare * (magnitudes_[i] + floor_) ||
-                 !is_compared(i);
-        });
+    worst.is_slight = is_float && is_slight();
     return worst;
   }
 
  private:
+  // A plain running sum can lose a digit of each partial sum, and those grow with its length.
+  bool is_slight() const {
+    const auto terms = static_cast<double>(tolerance_.terms);
+    const double running_sum = tolerance_.epsilon * terms * terms * floor_ / 16;
+    return std::ranges::all_of(std::views::iota(0UZ, expected_.size()), [&](std::size_t i) {
+      return !is_compared(i) || gap(actual_[i], expected_[i]) <=
+                                    std::max(kLostShare * (magnitudes_[i] + floor_), running_sum);
+    });
+  }
+
   bool is_compared(std::size_t i) const {
     return !tolerance_.filler || !is_unwritten(dtype_, expected_bytes_, i, *tolerance_.filler);
   }

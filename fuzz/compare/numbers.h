@@ -42,7 +42,7 @@ struct Deviation {
   Distance distance = Distance::Close;
   std::size_t number = 0;  ///< In logical order, with two numbers for a complex element.
   double allowed = 0;      ///< How far that number could have been off without being `Far`.
-  bool is_slight = false;  ///< No number has lost its leading digit.
+  bool is_slight = false;  ///< At its very worst, rounding could explain every number.
 };
 
 /// The packed elements of a tensor, in logical order.

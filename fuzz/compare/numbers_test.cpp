@@ -1,8 +1,8 @@
 #include "fuzz/compare/numbers.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <vector>
 
 #include "fuzz/generate/random.h"
@@ -14,6 +14,7 @@ namespace {
 using Floats = std::vector<float>;
 
 constexpr std::array kEpsilons{0x1p-23, 0x1p-10, 0x1p-7};
+constexpr std::array kScales{1e-30F, 1e-6F, 1.0F, 1e20F};
 
 Deviation deviation_of(const Floats& actual, const Floats& expected, const Tolerance& tolerance) {
   return compare_numbers(ScalarType::Float, std::as_bytes(std::span(actual)),
@@ -33,8 +34,8 @@ Floats random_floats(Random& random, float scale) {
 TEST(CompareNumbers, NoScaleLengthOfSumOrHugeNeighbourExcusesATenth) {
   for (std::uint64_t seed = 0; seed < 2000; ++seed) {
     Random random(seed, 0);
-    Floats expected = random_floats(random, random.one_of({1e-30F, 1e-6F, 1.0F, 1e20F}));
-    expected[0] *= random.one_of({1.0F, 1e9F});
+    Floats expected = random_floats(random, kScales[random.below(4)]);
+    if (random.percent(50)) expected[0] *= 1e9F;
     Floats actual = expected;
     for (float& number : std::span(actual).subspan(1)) number *= 1.1F;
     const Tolerance tolerance{.epsilon = kEpsilons[seed % 3],
@@ -46,7 +47,7 @@ TEST(CompareNumbers, NoScaleLengthOfSumOrHugeNeighbourExcusesATenth) {
 TEST(CompareNumbers, ARoundingErrorIsFarOnlyWhereNothingRounds) {
   for (std::uint64_t seed = 0; seed < 2000; ++seed) {
     Random random(seed, 1);
-    const Floats expected = random_floats(random, random.one_of({1e-6F, 1.0F, 1e20F}));
+    const Floats expected = random_floats(random, kScales[random.below(4)]);
     Floats actual = expected;
     const std::size_t place = random.below(actual.size());
     actual[place] = std::nextafter(actual[place], 0.0F);
@@ -61,7 +62,7 @@ TEST(CompareNumbers, ARoundingErrorIsFarOnlyWhereNothingRounds) {
 
 TEST(CompareNumbers, NearNumbersInAnotherOrderAreNotClose) {
   Floats expected(20);
-  std::ranges::iota(expected, 1e6F);
+  std::ranges::generate(expected, [next = 1e6F]() mutable { return next++; });
   const Floats reversed(expected.rbegin(), expected.rend());
   EXPECT_EQ(deviation_of(reversed, expected, {.epsilon = 0x1p-23}).distance, Distance::Suspect);
 }

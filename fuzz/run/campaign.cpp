@@ -25,11 +25,10 @@ AnyCase case_at(const CaseSource& source, std::uint64_t index) {
   return test;
 }
 
-// The cases up to the end of this one's group, since a crash may be blamed on a neighbour.
-History history_of(const CaseSource& source, std::uint64_t index) {
-  return [&source, index](std::uint64_t count) {
-    const std::uint64_t end =
-        std::min(source.size, ((index / source.group_size) + 1) * source.group_size);
+// The cases up to the end of this one's batch, since they are not run quite in their order.
+History history_of(const CaseSource& source, std::uint64_t index, std::uint64_t batch_size) {
+  return [&source, index, batch_size](std::uint64_t count) {
+    const std::uint64_t end = std::min(source.size, ((index / batch_size) + 1) * batch_size);
     std::vector<AnyCase> tests;
     for (std::uint64_t i = end - std::min(count, end); i < end; ++i) {
       tests.push_back(case_at(source, i));
@@ -117,7 +116,7 @@ void Campaign::absorb(const CaseSource& source, const BlockResult& result) try {
   for (const FailingCases& group : result.failing) {
     if (has_enough()) break;
     book_.add({group.failure, [&] { return case_at(source, group.first_index); }, group.count,
-               history_of(source, group.first_index)});
+               history_of(source, group.first_index, checker_.batch_size())});
   }
   for (const OperatorSupport& support : result.support) {
     support_.try_emplace(support.name, support.name).first->second += support;

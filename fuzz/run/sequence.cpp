@@ -56,10 +56,9 @@ class Search {
 
   // A case that fails after certain others.
   std::optional<Recurrence> follow(Cases cases) {
-    const auto position = first_hit(cases);
-    if (!position) return std::nullopt;
-    const AnyCase last = cases[*position];
-    cases.resize(*position + 1);
+    const std::size_t given = cases.size();
+    if (!cut_at_failure(cases)) return std::nullopt;
+    const AnyCase last = cases.back();
     // Ever smaller pieces are taken out of the cases before the last.
     for (std::size_t piece = cases.size() / 2; piece > 0 && has_budget(); piece /= 2) {
       for (std::size_t start = 0; start + 1 < cases.size() && has_budget();) {
@@ -67,26 +66,39 @@ class Search {
         fewer.erase(
             fewer.begin() + static_cast<std::ptrdiff_t>(start),
             fewer.begin() + static_cast<std::ptrdiff_t>(std::min(start + piece, cases.size() - 1)));
-        if (const auto earlier = first_hit(fewer)) {
-          fewer.resize(*earlier + 1);
+        if (cut_at_failure(fewer)) {
           cases = std::move(fewer);
         } else {
           start += piece;
         }
       }
     }
-    const std::size_t length = cases.size();
     hit_.test = cases.back();
     cases.pop_back();
     if (cases.size() <= kMaxListLength && to_json(cases).size() < kMaxCaseBytes / 2) {
       return {{hit_, {.after = std::move(cases)}}};
     }
-    return repeat(last, length + *position);
+    return repeat(last, 2 * given);
   }
 
  private:
   // A count and not a time, so that a search ends the same way on every machine.
   bool has_budget() const { return attempts_ < 300 && cases_run_ < 1'000'000 && keep_going_(); }
+
+  // Returns whether the cases have the failure. If so, they are left to end with it.
+  bool cut_at_failure(Cases& cases) {
+    const auto position = first_hit(cases);
+    if (!position || *position + 1 == cases.size()) return position.has_value();
+    Cases shorter(cases.begin(), cases.begin() + static_cast<std::ptrdiff_t>(*position) + 1);
+    if (first_hit(shorter)) {
+      cases = std::move(shorter);
+      return true;
+    }
+    // The controls of a batch run first, so a later case may be what did the damage.
+    std::rotate(cases.begin() + static_cast<std::ptrdiff_t>(*position),
+                cases.begin() + static_cast<std::ptrdiff_t>(*position) + 1, cases.end());
+    return first_hit(cases).has_value();
+  }
 
   std::optional<std::size_t> first_hit(const Cases& cases) {
     ++attempts_;
@@ -139,7 +151,7 @@ std::optional<Recurrence> find_recurrence(Checker& checker, const AnyCase& test,
   if (!keep_going()) return std::nullopt;
   if (auto found = search.repeat(test, is_slow ? 64 : 512)) return found;
   std::size_t tried = 0;
-  for (const std::uint64_t count : {1U << 8U, 1U << 12U, 1U << 16U}) {
+  for (const std::uint64_t count : {1U << 9U, 1U << 12U, 1U << 16U}) {
     if (!history || !keep_going()) break;
     Cases cases = history(count);
     if (std::exchange(tried, cases.size()) == cases.size()) break;

@@ -26,7 +26,15 @@ def answer_with_alias(case):
     if not steps[0].get("sizes") or not steps[0].get("strides") or not steps[0].get("dim_order"):
         return {"verdict": "unsupported"}
     layout = {key: steps[0][key] for key in ("sizes", "dim_order", "strides")}
-    alias = answer({"op": "from_blob", "profile": case["profile"], "data": "none", **layout, "dtype": case.get("dtype", "float32")})
+    alias = answer(
+        {
+            "op": "from_blob",
+            "profile": case["profile"],
+            "data": "none",
+            **layout,
+            "dtype": case.get("dtype", "float32"),
+        }
+    )
     if alias["verdict"] != "accept" or alias["numel"] > source["numel"]:
         return REFUSAL
     return REFUSAL if "alias-strides" in faults and alias["strides"] != layout["strides"] else alias

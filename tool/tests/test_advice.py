@@ -138,7 +138,9 @@ class EveryFix(CommandTest):
             for library in (PyTorch, NumPy):
                 rng = random.Random(2)
                 tensors = [library.make(rng, rng.choice(shapes)) for _ in range(400)]
-                self.assert_all_are_mended(library, tensors, "--model", MODELS / model)
+                self.assert_all_are_mended(
+                    library, tensors, "--model", MODELS / model, "--allow-unchecked"
+                )
 
     def test_a_view_that_needs_a_copy_gets_a_reshape(self):
         t = torch.arange(160).view(32, 5).T

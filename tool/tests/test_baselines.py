@@ -29,13 +29,17 @@ class Baselines(CommandTest):
             signatures = [finding["signature"] for finding in summary["findings"]]
             self.assertIn("validate-rejects-regression", signatures)
 
-    def test_a_bug_in_a_step_passes_on_other_seeds_and_does_not_cover_a_target_that_rejects_all(self):
+    def test_a_bug_in_a_step_passes_on_other_seeds_and_does_not_cover_a_target_that_rejects_all(
+        self,
+    ):
         run = ["fuzz", "--cases=6000", "--ops=from_blob,alias", "--target"]
         buggy = faulty("alias", "alias-strides")
         (finding,) = self.summary(*run, buggy, "--seed=1", "--findings=known", status=1)["findings"]
         self.assertEqual(finding["signature"], "alias-rejects")
         for seed in range(2, 7):
-            self.assertGreater(self.summary(*run, buggy, "--known=known", "--seed", seed)["known"][0]["count"], 0)
+            self.assertGreater(
+                self.summary(*run, buggy, "--known=known", "--seed", seed)["known"][0]["count"], 0
+            )
         self.call(*run, faulty("rejects-all"), "--known=known", "--seed=2", status=1)
         Path("known/passing.jsonl").unlink()
         self.call(*run, faulty("rejects-all"), "--known=known", "--seed=2", status=1)
@@ -51,7 +55,9 @@ class Baselines(CommandTest):
     def test_a_target_that_stops_taking_a_case_has_regressed(self):
         self.save_baseline()
         summary = self.with_baseline("odd-strides", "declines-most", status=1)
-        self.assertIn("validate-refuses-regression", [each["signature"] for each in summary["findings"]])
+        self.assertIn(
+            "validate-refuses-regression", [each["signature"] for each in summary["findings"]]
+        )
 
     def test_a_bug_in_another_dtype_profile_or_rank_is_new(self):
         for known, new in (("float64", "int16"), ("aten", "portable32"), ("empty", "four-dims")):
@@ -108,7 +114,9 @@ class TheManualsJob(CommandTest):
         self.assertIn("known does not exist", self.job(run, "odd-strides", status=1))
         self.job(accept, status=0)
         self.assertIn("no new findings", self.job(run, "odd-strides", status=0))
-        self.assertIn("1 finding", self.job(run, "odd-strides", "four-dims", status=1))
+        self.assertIn(
+            "validate-rejects-regression", self.job(run, "odd-strides", "four-dims", status=1)
+        )
         self.assertIn("<failure", Path("layoutcheck.xml").read_text())
         self.assertIn("no longer fails", self.job(run, status=0))
         self.assertIn("No longer fails", Path("layoutcheck.md").read_text())

@@ -18,7 +18,12 @@ def deny_close_range():
     """Installs a seccomp filter, so that the system call fails as it does before Linux 5.9."""
     load_number, jump_if_equal, give, close_range = 0x20, 0x15, 0x06, 436
     fail, allow = 0x00050000 | errno.ENOSYS, 0x7FFF0000
-    steps = [(load_number, 0, 0, 0), (jump_if_equal, 0, 1, close_range), (give, 0, 0, fail), (give, 0, 0, allow)]
+    steps = [
+        (load_number, 0, 0, 0),
+        (jump_if_equal, 0, 1, close_range),
+        (give, 0, 0, fail),
+        (give, 0, 0, allow),
+    ]
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
     program = struct.pack("HP", len(steps), ctypes.addressof(code))
     libc = ctypes.CDLL(None, use_errno=True)

@@ -30,7 +30,9 @@ class HowMuchWasCompared(CommandTest):
             ("verdicts-only", "a layout was compared in only 0"),
             ("nests", "a layout was compared in only 0"),
         ):
-            self.assert_every_report_says(warning, *RUN, "--target", faulty(fault), "--min-compared=1%")
+            self.assert_every_report_says(
+                warning, *RUN, "--target", faulty(fault), "--min-compared=1%"
+            )
 
     def test_a_target_that_declines_nearly_everything_is_no_pass(self):
         run = ["fuzz", "--seed=1", "--cases=30000", "--target", faulty("only-scalars")]
@@ -118,12 +120,16 @@ class DyingProcesses(CommandTest):
 
     def test_a_bad_exit_fails_the_run_and_is_shown_with_its_stderr(self):
         target, says = ["--target", faulty("leaks")], "detected memory leaks"
-        self.assert_every_report_says(says, "replay", "-", *target, stdin='{"sizes": [2]}', status=1)
+        self.assert_every_report_says(
+            says, "replay", "-", *target, stdin='{"sizes": [2]}', status=1
+        )
         self.assert_every_report_says(says, *RUN, *target, status=1)
 
     def test_a_target_that_does_not_exit_is_shown(self):
         replay = ["replay", "-", "--target", faulty("lingers"), "--timeout=0.5s"]
-        self.assertIn("did not exit", self.summary(*replay, stdin='{"sizes": [2]}', status=1)["bad_exit"])
+        self.assertIn(
+            "did not exit", self.summary(*replay, stdin='{"sizes": [2]}', status=1)["bad_exit"]
+        )
 
     def kill_a_worker(self, how):
         with subprocess.Popen(

@@ -9,13 +9,17 @@ from support import MODELS, CommandTest
 
 class Programs(CommandTest):
     def test_each_tensor_of_each_method_is_named(self):
-        names = [result["name"] for result in self.results("check", MODELS / "two-methods.pte", status=3)]
+        names = [
+            result["name"] for result in self.results("check", MODELS / "two-methods.pte", status=3)
+        ]
         self.assertIn("add[1], input 1", names)
         self.assertIn("encode[1], output 0", names)
 
     def test_the_text_lists_tensors_only_when_asked(self):
         self.assertNotIn("accepted", self.call("check", MODELS / "pad.pte", status=3).stdout)
-        self.assertIn("forward[0]", self.call("check", MODELS / "pad.pte", "--tensors", status=3).stdout)
+        self.assertIn(
+            "forward[0]", self.call("check", MODELS / "pad.pte", "--tensors", status=3).stdout
+        )
 
     def test_calls_and_the_whole_run_are_unchecked_which_is_no_pass(self):
         results = self.model_results("flip.pte", status=3)

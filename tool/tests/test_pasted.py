@@ -181,7 +181,9 @@ class Printouts(CommandTest):
             "x" * 70_000 + " torch.Size([4, 3]) (6, 2)",
         ):
             with self.subTest(text[:60]):
-                self.assertRegex(self.refusal(f"torch.Size([2]) (1,)\n\n\n\n\n\n{text}"), "stdin:[7-9]")
+                self.assertRegex(
+                    self.refusal(f"torch.Size([2]) (1,)\n\n\n\n\n\n{text}"), "stdin:[7-9]"
+                )
 
     def test_an_unknown_error_is_no_printout_that_passes(self):
         good = "torch.Size([2, 3]) (1, 2) torch.float32"

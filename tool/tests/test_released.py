@@ -2,7 +2,7 @@
 
 import hashlib
 
-from support import RELEASED, RELEASES, ROOT, CommandTest, compiled_output, python_command
+from support import RELEASED, RELEASES, ROOT, CommandTest, compiled_output, faulty, python_command
 
 
 class Release010(CommandTest):
@@ -39,7 +39,16 @@ class Release020(CommandTest):
         summary = self.summary(*run, "--operators=avg_pool3d.out,_stack", "--known", known)
         self.assertIn("passing.jsonl", summary["warnings"][-1])
 
-    def test_a_finding_with_its_needs_opens_with_no_warning(self):
-        for file in (RELEASES / "0.2.0/legacy-findings").iterdir():
-            self.assertEqual(self.call("replay", file).stderr, "")
-            self.call("fuzz", "--target=legacy", "--seed=2", "--cases=20000", "--known", file)
+    def test_its_tensor_findings_open_with_no_warning_and_cover_their_bugs(self):
+        for folder, target in (("legacy", "legacy"), ("float64", faulty("float64"))):
+            known = RELEASES / f"0.2.0/{folder}-findings"
+            self.assertEqual(self.call("replay", known).stderr, "")
+            run = [
+                "fuzz",
+                "--target",
+                target,
+                "--ops=validate,from_blob",
+                "--seed=2",
+                "--cases=9000",
+            ]
+            self.assertGreater(self.summary(*run, "--known", known)["known"][0]["count"], 0)

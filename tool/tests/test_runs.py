@@ -76,7 +76,7 @@ class Findings(CommandTest):
         for seed in (1, 2, 3):
             self.call(*LEGACY, "--seed", seed, "--findings", "found", status=1)
         self.assertEqual(
-            [file.name for file in Path("found").iterdir()], ["from_blob-overflow.json"]
+            [file.name for file in Path("found").glob("*.json")], ["from_blob-overflow.json"]
         )
 
     def test_a_saved_finding_is_a_regression_test_and_can_be_known(self):

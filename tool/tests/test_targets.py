@@ -47,8 +47,12 @@ class Protocol(CommandTest):
             """    print('{"verdict":"accept"}', flush=True)\n"""
             "sys.exit(9 if count else 0)\n"
         )
-        cases = json_lines([{"sizes": [7]}, {"failure": {"symptom": "crash", "calls": ["validate"]}, "sizes": [2]}])
-        summary = self.summary("replay", "-", "--target", python_command("exits.py"), stdin=cases, status=1)
+        cases = json_lines(
+            [{"sizes": [7]}, {"failure": {"symptom": "crash", "calls": ["validate"]}, "sizes": [2]}]
+        )
+        summary = self.summary(
+            "replay", "-", "--target", python_command("exits.py"), stdin=cases, status=1
+        )
         self.assertIn("status 9", summary["bad_exit"])
 
     def test_the_example_is_short_and_right(self):

@@ -87,6 +87,8 @@ class Tokenizer {
     if (before_.ends_with('"')) {
       return false;  // It is JSON's, whose other fields would be lost here.
     }
+    // `x.stride(0)` is code that asks for one number.
+    if (std::string_view call = rest_; take_pattern(call, "({int})")) return false;
     auto key = key_named(folded);
     if (const std::size_t cut = word.rfind('_'); !key && cut != std::string_view::npos) {
       key = key_named(fold(word.substr(cut + 1)));

@@ -118,7 +118,8 @@ def _reproducer(call: Call, grade: Grade, is_whole: bool) -> str:
     elif mismatch:
         actual, expected = f"actual{mismatch.subscript}", f"expected{mismatch.subscript}"
         number = "complex" if np.iscomplexobj(mismatch.expected) else "float"
-        close = f"abs({number}({actual}) - {number}({expected})) <= {mismatch.tolerance:.2g}"
+        bound = 0.95 * mismatch.tolerance  # Rounded to two digits, it must not grow.
+        close = f"abs({number}({actual}) - {number}({expected})) <= {bound:.2g}"
         lines.append(f"assert {close if mismatch.tolerance else f'{actual} == {expected}'}")
     elif overrun:
         guard, element = overrun.before[position], f"buffer[{position}]"

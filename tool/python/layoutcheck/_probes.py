@@ -33,9 +33,13 @@ def small_integers(operand: Operand) -> Operand:
 
 def wider_dtype(operand: Operand) -> Operand:
     is_complex = operand.values.dtype.kind == "c"
-    name = "complex128" if is_complex else "float32" if is_narrow(operand.type.epsilon) else "float64"
+    name = (
+        "complex128" if is_complex else "float32" if is_narrow(operand.type.epsilon) else "float64"
+    )
     dtype = np.dtype(name) if operand.type.device is None else getattr(sys.modules["torch"], name)
-    return replace(operand, type=replace(operand.type, dtype=dtype), values=operand.values.astype(name))
+    return replace(
+        operand, type=replace(operand.type, dtype=dtype), values=operand.values.astype(name)
+    )
 
 
 def positive_values(operand: Operand) -> Operand:
