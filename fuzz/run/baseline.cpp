@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <ranges>
+#include <tuple>
 
+#include "fuzz/operators/layouts.h"
 #include "fuzz/protocol/stop.h"
 #include "fuzz/run/block.h"
 #include "fuzz/run/expect.h"
@@ -60,25 +62,45 @@ class Loader {
   void hold_to_passing(std::span<const PlacedCase* const> cases, PassingCases& passing) {
     checker_.restart();  // The findings may have damaged the target's memory.
     state_.passing = cases.size();
-    for (std::size_t first = 0; first < cases.size(); first += checker_.batch_size()) {
-      const auto part = cases.subspan(first, std::min(checker_.batch_size(), cases.size() - first));
-      std::vector<CaseRun> case_runs;
-      for (const PlacedCase* const placed : part)
-        case_runs.push_back({.test = placed->saved.any()});
-      checker_.check(case_runs);
-      for (std::size_t i = 0; i < part.size() && !was_interrupted(); ++i) {
-        if (has_worked(case_runs[i]) || case_runs[i].grade.call_status == CallStatus::Undecided) {
-          passing.keep(case_runs[i]);
-        } else {
-          file_regression(case_runs[i], part[i]->origin, history_of(cases.first(first + i + 1)));
-        }
+    // A short run calls each kernel too seldom to show a race or a leak, so some calls are
+    // repeated.
+    constexpr std::size_t kRepeats = 64;
+    std::set<std::tuple<std::string, LayoutKind, std::size_t>> repeated;
+    std::vector<const PlacedCase*> repeats;
+    expect_to_work(cases, [&](const PlacedCase* placed, const CaseRun& case_run) {
+      passing.keep(case_run);
+      const OperatorCall* const call = case_run.call();
+      if (call != nullptr && !call->tensors.empty() &&
+          repeated.emplace(call->name, kind_of(*call), call->tensors[0].sizes.size()).second) {
+        repeats.insert(repeats.end(), kRepeats, placed);
       }
-    }
+    });
+    expect_to_work(repeats, [](const PlacedCase*, const CaseRun&) {});
   }
 
   BaselineState state() && { return std::move(state_); }
 
  private:
+  void expect_to_work(std::span<const PlacedCase* const> cases, const auto& on_working) {
+    for (std::size_t first = 0; first < cases.size() && !was_interrupted();
+         first += checker_.batch_size()) {
+      const auto part = cases.subspan(first, std::min(checker_.batch_size(), cases.size() - first));
+      std::vector<CaseRun> case_runs;
+      case_runs.reserve(part.size());
+      for (const PlacedCase* const placed : part)
+        case_runs.push_back({.test = placed->saved.any()});
+      checker_.check(case_runs);
+      for (std::size_t i = 0; i < part.size() && !was_interrupted(); ++i) {
+        if (has_worked(case_runs[i]) || case_runs[i].grade.call_status == CallStatus::Undecided) {
+          on_working(part[i], case_runs[i]);
+        } else {
+          file_regression(case_runs[i], part[i]->origin,
+                          history_of(cases.first(first + part.size())));
+        }
+      }
+    }
+  }
+
   static std::vector<Way> ways_unseen(const SavedCase& saved) {
     if (saved.failure) return {way_of(*saved.failure)};
     // The symptom was not recorded. What the rules expected leaves few that it could have been.

@@ -83,6 +83,7 @@ Outcome without_elements(Outcome outcome) {
 std::string first_difference(const CaseRun& case_run, const Failure& failure) {
   if (failure.symptom == Symptom::Refuses) {
     const std::string& why = case_run.actual.message;
+    if (case_run.grade.call_status == CallStatus::NotReached && !why.empty()) return why;
     return "the target refuses it" + (why.empty() ? "" : ": " + why);
   }
   if (case_run.call() != nullptr && failure.symptom != Symptom::MissedExpect) {
