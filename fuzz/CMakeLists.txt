@@ -11,7 +11,7 @@ endif()
 
 # What any target needs to speak the protocol. The ExecuTorch adapter links it too.
 layoutcheck_library(layoutcheck_protocol
-  SOURCES targets/elements.cpp targets/footprint.cpp protocol/method_run.cpp protocol/server.cpp
+  SOURCES targets/elements.cpp targets/footprint.cpp exec/channel.cpp exec/method_run.cpp exec/server.cpp
   USES layoutcheck_formats layoutcheck_overflow_watch)
 
 # What a target needs to take operator calls.
@@ -55,7 +55,8 @@ target_link_libraries(layoutcheck_plain_calls PRIVATE LibTorch::ATen)
 target_compile_options(layoutcheck_plain_calls PRIVATE -fno-sanitize=undefined)
 
 layoutcheck_library(layoutcheck_fuzz
-  SOURCES protocol/child_process.cpp protocol/process_target.cpp protocol/stop.cpp run/block.cpp
+  SOURCES exec/child_process.cpp exec/child_target.cpp exec/json_target.cpp exec/process_target.cpp exec/shared_target.cpp
+          exec/stop.cpp run/block.cpp
           run/campaign.cpp run/checker.cpp run/expect.cpp run/finding.cpp run/findings.cpp run/peer_checker.cpp
           run/reduce.cpp run/reference_checker.cpp run/round_trip_checker.cpp run/source.cpp run/workers.cpp
           adapters/libtorch/target.cpp run/call_checker.cpp shrink/shrink.cpp shrink/shrink_call.cpp
@@ -70,7 +71,7 @@ layoutcheck_library(layoutcheck_models
   USES layoutcheck_explain layoutcheck_fuzz Threads::Threads)
 
 layoutcheck_test(fuzz_test
-  SOURCES compare/numbers_test.cpp generate/generator_test.cpp operators/call_generator_test.cpp run/campaign_test.cpp run/reference_checker_test.cpp
+  SOURCES compare/numbers_test.cpp exec/shared_target_test.cpp generate/generator_test.cpp operators/call_generator_test.cpp run/campaign_test.cpp run/reference_checker_test.cpp
           run/round_trip_checker_test.cpp shrink/shrink_test.cpp
   USES layoutcheck_fuzz)
 if(LAYOUTCHECK_TESTS AND NOT LAYOUTCHECK_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)

@@ -10,8 +10,8 @@
 #include <set>
 #include <utility>
 
+#include "fuzz/exec/stop.h"
 #include "fuzz/operators/catalog.h"
-#include "fuzz/protocol/stop.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/pasted/pasted_reader.h"
 #include "layoutcheck/formats/spellings.h"

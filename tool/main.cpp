@@ -7,7 +7,7 @@
 #include <iostream>
 #include <utility>
 
-#include "fuzz/protocol/stop.h"
+#include "fuzz/exec/stop.h"
 #include "layoutcheck/formats/case_schema.h"
 #include "layoutcheck/formats/input_error.h"
 #include "tool/commands/adapter.h"

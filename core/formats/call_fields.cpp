@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "layoutcheck/formats/case_fields.h"
 #include "layoutcheck/formats/foreign_layout.h"
@@ -118,23 +117,6 @@ Argument read_argument(const Json& value, const UnknownKeySink& unknown, bool is
 }
 
 }  // namespace
-
-void read_layouts(const Json& list, OperatorCall& call) {
-  const auto layouts = json_entries(list, kMaxCallTensors);
-  require(layouts.size() == call.tensors.size(), "there is not one layout for each tensor");
-  for (auto [layout, tensor] : std::views::zip(layouts, call.tensors)) {
-    const auto parts = json_entries(layout, 3);
-    require(parts.size() % 2 == 1, "a layout is a dim order, or that, strides and an offset");
-    read_json(parts[0], tensor.dim_order);
-    tensor.strides.clear();
-    tensor.storage_offset = 0;
-    if (parts.size() == 3) {
-      read_json(parts[1], tensor.strides);
-      read_json(parts[2], tensor.storage_offset);
-    }
-    check_tensor(tensor);
-  }
-}
 
 void read_call(const JsonMembers& members, const UnknownKeySink& unknown, OperatorCall& call) {
   require(members.read("operator", call.name) && !call.name.empty(),

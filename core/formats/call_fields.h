@@ -9,7 +9,4 @@ namespace layoutcheck {
 /// suit the operator is not checked here.
 void read_call(const JsonMembers& members, const UnknownKeySink& unknown, OperatorCall& call);
 
-/// Gives a call the layouts that `append_layouts` wrote. Throws `InputError` with the cause.
-void read_layouts(const Json& list, OperatorCall& call);
-
 }  // namespace layoutcheck

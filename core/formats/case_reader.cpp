@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "layoutcheck/formats/call_fields.h"
 #include "layoutcheck/formats/case_fields.h"
 #include "layoutcheck/formats/input_error.h"
 
@@ -41,17 +40,12 @@ std::expected<SavedCase, ReadError> parse_case(std::string_view text) {
   return std::move(*first);
 }
 
-std::expected<void, std::string> parse_request(std::string_view line, SavedCase& saved) try {
-  const JsonDocument request(line);
-  if (request.root().IsArray() && saved.call) {
-    read_layouts(request.root(), *saved.call);
-  } else {
-    read_case(request.root(), nullptr, saved);
-    if (!saved.spelling.misalignment.empty()) throw InputError(saved.spelling.misalignment);
-  }
-  return {};
+std::expected<SavedCase, std::string> parse_request(std::string_view line) try {
+  SavedCase saved;
+  read_case(JsonDocument(line).root(), nullptr, saved);
+  if (!saved.spelling.misalignment.empty()) throw InputError(saved.spelling.misalignment);
+  return saved;
 } catch (const InputError& error) {
-  saved.call.reset();
   return std::unexpected(error.what());
 }
 

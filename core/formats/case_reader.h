@@ -41,10 +41,9 @@ class CaseReader {
 /// Reads the first case in `text`.
 std::expected<SavedCase, ReadError> parse_case(std::string_view text);
 
-// The two ends of the target protocol. Each overwrites its last argument, or returns the cause of
-// the failure. An unknown field is ignored, unless it is a near miss of a known one. A list of
-// layouts changes the call that `saved` holds.
-std::expected<void, std::string> parse_request(std::string_view line, SavedCase& saved);
+// The two ends of the target protocol. Each returns the cause of a failure. An unknown field is
+// ignored, unless it is a near miss of a known one.
+std::expected<SavedCase, std::string> parse_request(std::string_view line);
 std::expected<void, std::string> parse_outcome(std::string_view line, Outcome& outcome);
 
 }  // namespace layoutcheck

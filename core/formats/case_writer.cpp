@@ -78,19 +78,6 @@ void append_json(std::string& out, const OperatorCall& call) {
   add_operator_call(object, call);
 }
 
-void append_layouts(std::string& out, const OperatorCall& call) {
-  out += '[';
-  for (const CallTensor& tensor : call.tensors) {
-    append_json(out.append(out.back() == '[' ? "[" : ",["), tensor.dim_order);
-    if (!tensor.strides.empty() || tensor.storage_offset != 0) {
-      append_json(out += ',', tensor.strides);
-      append_json(out += ',', tensor.storage_offset);
-    }
-    out += ']';
-  }
-  out += ']';
-}
-
 void append_json(std::string& out, const AnyCase& test) {
   std::visit([&](const auto& either) { append_json(out, either); }, test);
 }

@@ -14,9 +14,6 @@ void append_json(std::string& out, const Case& test, DataUse data = DataUse::Dig
 void append_json(std::string& out, const Step& step);
 /// A call with no name asks a target which operators it has.
 void append_json(std::string& out, const OperatorCall& call);
-/// Appends the short request that repeats the call before with this call's layouts: for each
-/// tensor, its dim order, strides and offset, as far as they are set.
-void append_layouts(std::string& out, const OperatorCall& call);
 void append_json(std::string& out, const AnyCase& test);
 void append_json(std::string& out, const SavedCase& saved);
 void append_json(std::string& out, const Outcome& outcome);

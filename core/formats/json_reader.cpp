@@ -261,10 +261,7 @@ void read_json(const Json& value, CallResult& out) {
       !members.visit("data", read_hex)) {
     throw InputError(R"(a result needs "sizes", "dtype" and "data")");
   }
-  auto bytes = static_cast<double>(item_size(out.dtype));
-  for (const std::int64_t size : out.sizes) bytes *= static_cast<double>(size);
-  if (bytes != static_cast<double>(out.data.size()) ||
-      std::ranges::any_of(out.sizes, [](std::int64_t size) { return size < 0; })) {
+  if (!out.is_whole()) {
     throw InputError(R"("data" is not two hex digits for each byte of the elements)");
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -57,6 +58,13 @@ struct CallResult {
   Dims sizes{};
   ScalarType dtype = ScalarType::Float;
   std::vector<std::byte> data{};  ///< The elements, packed in logical order.
+
+  /// Whether it has the data that its sizes need, and no more.
+  bool is_whole() const {
+    auto bytes = static_cast<double>(item_size(dtype));
+    for (const std::int64_t size : sizes) bytes *= size < 0 ? NAN : static_cast<double>(size);
+    return bytes == static_cast<double>(data.size());
+  }
   friend bool operator==(const CallResult&, const CallResult&) = default;
 };
 
@@ -87,7 +95,6 @@ struct Outcome {
   // A target's answer when it is asked which operators it has.
   std::vector<std::string> operator_list{};
   std::optional<std::string> target_version{};
-  std::optional<bool> takes_layout_lists{};  ///< See `append_layouts`.
 
   /// Calls `visit(key, member pointer)` for each field but `message`, in the order in which they
   /// are written.
@@ -113,7 +120,6 @@ struct Outcome {
     visit("wrote_outside", &Outcome::wrote_outside);
     visit("operator_list", &Outcome::operator_list);
     visit("target_version", &Outcome::target_version);
-    visit("takes_layout_lists", &Outcome::takes_layout_lists);
   }
 
   /// Unsets every field. Unlike assigning `{}` it is cheap enough to do for every case.

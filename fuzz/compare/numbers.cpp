@@ -149,7 +149,8 @@ class Comparison {
     const double long_share =
         std::min(share * std::sqrt(static_cast<double>(tolerance_.terms)) / 2, kWidestShare);
     const double wide = std::max(near, long_share * std::max(magnitude, floor_));
-    const double moved = (4 * (movement_[i] + typical_movement_)) + tolerance_.residue;
+    const double residue = 16 * std::min(epsilon, 0x1p-23) * std::min(tolerance_.input_scale, 1.0);
+    const double moved = (4 * (movement_[i] + typical_movement_)) + residue;
     // In a wide dtype a nudge is so small that a result which moves as far is plainly rounding.
     const bool is_explained = !is_narrow(epsilon) && off <= near + (4 * movement_[i]) &&
                               off <= kLostShare * (magnitude + floor_);

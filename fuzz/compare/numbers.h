@@ -30,8 +30,8 @@ struct Tolerance {
   double epsilon = 0;      ///< The distance from 1 to the next float. With 0, floats must be equal.
   std::int64_t terms = 1;  ///< A bound on the terms of a sum that gives one number.
   double integers = 0;     ///< How far an integer may be off.
-  /// What rounding may leave of inputs that cancel. A smaller difference is never `Far`.
-  double residue = 0;
+  /// The magnitude of the smallest float input. Inputs that cancel leave its rounding error.
+  double input_scale = 0;
   std::optional<Given> given{};
   /// An expected number with this in every byte was never written, and is not compared.
   std::optional<std::byte> filler{};

@@ -52,9 +52,8 @@ Tolerance tolerance_of(const Operator& op, const OperatorCall& call, const CallR
   Tolerance tolerance{.integers = op.interpolates ? 1.0 : 0.0, .filler = kFiller};
   if (is_exact(op, call)) return tolerance;
   tolerance.epsilon = std::max(epsilon_of(call), epsilon_of(result.dtype));
-  if (op.schema.is_pointwise) return tolerance;
-  tolerance.terms = most_terms(op, call, result);
-  tolerance.residue = 16 * epsilon_of(ScalarType::Float) * scale_of_inputs(call);
+  tolerance.input_scale = scale_of_inputs(call);
+  if (!op.schema.is_pointwise) tolerance.terms = most_terms(op, call, result);
   return tolerance;
 }
 

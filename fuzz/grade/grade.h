@@ -52,10 +52,11 @@ struct Failure {
   std::string_view call{};         ///< If not the last call of the case.
   std::size_t steps = 0;           ///< How many steps the case needs to fail. `locate` sets it.
   bool is_row_major = false;       ///< Of an operator call whose control fails.
+  bool is_intermittent = false;    ///< The call was run again at once, and then worked.
 
   bool same_way_as(const Failure& other) const {
     return symptom == other.symptom && reason == other.reason && call == other.call &&
-           is_row_major == other.is_row_major;
+           is_row_major == other.is_row_major && is_intermittent == other.is_intermittent;
   }
 };
 

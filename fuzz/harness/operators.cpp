@@ -11,9 +11,9 @@
 #include <fstream>
 
 #include "fuzz/adapters/libtorch/target.h"
+#include "fuzz/exec/process_target.h"
 #include "fuzz/operators/call_generator.h"
 #include "fuzz/operators/layouts.h"
-#include "fuzz/protocol/process_target.h"
 #include "fuzz/run/baseline.h"
 #include "fuzz/run/call_checker.h"
 #include "layoutcheck/formats/case_reader.h"

@@ -50,9 +50,8 @@ void read_text(const std::string& text) {
 }
 
 void read_protocol_line(const std::string& text) {
-  SavedCase request;
   Outcome outcome;
-  std::ignore = parse_request(text, request);
+  std::ignore = parse_request(text);
   std::ignore = parse_outcome(text, outcome);
 }
 

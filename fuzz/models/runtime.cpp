@@ -6,9 +6,9 @@
 #include <future>
 
 #include "fuzz/adapters/libtorch/target.h"
+#include "fuzz/exec/process_target.h"
+#include "fuzz/exec/stop.h"
 #include "fuzz/operators/probes.h"
-#include "fuzz/protocol/process_target.h"
-#include "fuzz/protocol/stop.h"
 #include "fuzz/run/call_checker.h"
 #include "layoutcheck/formats/input_error.h"
 #include "layoutcheck/formats/json_writer.h"

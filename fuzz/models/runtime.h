@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/protocol/method_run.h"
+#include "fuzz/exec/method_run.h"
 #include "fuzz/run/checker.h"
 
 namespace layoutcheck {

@@ -4,8 +4,8 @@
 #include <ranges>
 #include <tuple>
 
+#include "fuzz/exec/stop.h"
 #include "fuzz/operators/layouts.h"
-#include "fuzz/protocol/stop.h"
 #include "fuzz/run/block.h"
 #include "fuzz/run/expect.h"
 #include "fuzz/run/reduce.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "fuzz/exec/stop.h"
 #include "fuzz/operators/catalog.h"
-#include "fuzz/protocol/stop.h"
 
 namespace layoutcheck {
 

@@ -1,6 +1,7 @@
 #include "fuzz/run/call_checker.h"
 
 #include <algorithm>
+#include <deque>
 #include <ranges>
 
 #include "fuzz/grade/mismatch.h"
@@ -99,7 +100,9 @@ std::vector<CallChecker::Group> CallChecker::group_by_control(std::span<CaseRun>
     if (call.out.empty() && !op->schema.out.empty() && op->exclusion.empty()) {
       complete_call(*op, call, *aten_);
     }
-    if (!groups.empty() && has_control(*op, call, groups.back().control)) {
+    // A row-major call takes its control's outcome, so one that is repeated needs its own control.
+    if (!groups.empty() && has_control(*op, call, groups.back().control) &&
+        !(is_row_major(call) && call == *groups.back().case_runs.back().call())) {
       groups.back().case_runs = {groups.back().case_runs.data(), &case_run + 1};
     } else {
       groups.push_back({op, control_of(*op, call), {&case_run, 1}});
@@ -222,6 +225,44 @@ void CallChecker::grade_layouts(Group& group) {
   }
 }
 
+// A known bug must not hide one that comes and goes, and a refusal that does so is a bug too. So
+// each wrong result and each refused control is had a second time.
+void CallChecker::find_intermittent(std::span<Group> groups) {
+  struct Second {
+    Group& group;
+    CaseRun* case_run;  // Null for the control.
+    Outcome outcome{};
+  };
+  std::deque<Second> seconds;
+  std::vector<Job> jobs;
+  for (Group& group : groups) {
+    if (group.actual.verdict == Verdict::Reject) {
+      jobs.push_back(call_job(group.control, seconds.emplace_back(group, nullptr).outcome));
+    }
+    for (CaseRun& case_run : group.case_runs) {
+      if (case_run.grade.call_status == CallStatus::Wrong &&
+          case_run.actual.verdict == Verdict::Accept &&
+          case_run.grade.failure->symptom == Symptom::WrongElements) {
+        jobs.push_back(call_job(*case_run.call(), seconds.emplace_back(group, &case_run).outcome));
+      }
+    }
+  }
+  if (!jobs.empty()) target_->run(jobs);
+  for (auto& [group, case_run, outcome] : seconds) {
+    if (outcome.verdict != Verdict::Accept) continue;
+    if (case_run == nullptr) {
+      fail_row_major(group, Symptom::Refuses, group.control, group.actual, outcome);
+    } else if (outcome.call_results == case_run->actual.call_results ||
+               compare_results(*group.op, *case_run->call(), outcome, case_run->expected)
+                       .distance() > Distance::Suspect) {
+      continue;
+    }
+    for (CaseRun& each : case_run != nullptr ? std::span(case_run, 1) : group.case_runs) {
+      if (each.grade.failure) each.grade.failure->is_intermittent = true;
+    }
+  }
+}
+
 void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
   if (!description_.verdict) description_ = target_->describe();
   std::vector<Group> groups = group_by_control(case_runs);
@@ -266,6 +307,7 @@ void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
       }
     }
   }
+  find_intermittent(groups);
 }
 
 AnyCase CallChecker::shrink(AnyCase failing, const std::function<bool(const AnyCase&)>& still_fails,

@@ -41,6 +41,7 @@ class CallChecker final : public Checker {
   void grade_layouts(Group& group);
   void grade_as_wrong(Group& group, CaseRun& case_run, Symptom symptom);
   bool is_invalid(Group& group);
+  void find_intermittent(std::span<Group> groups);
 
   std::shared_ptr<Target> target_;
   std::shared_ptr<Target> reference_;

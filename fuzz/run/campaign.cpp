@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "fuzz/protocol/stop.h"
+#include "fuzz/exec/stop.h"
 #include "fuzz/run/expect.h"
 #include "fuzz/run/reduce.h"
 #include "layoutcheck/formats/case_reader.h"
@@ -217,7 +217,7 @@ void Campaign::file_if_failing(CaseRun& case_run, const PlacedCase& placed) {
     Finding finding = finding_of(case_run);
     finding.sequence = saved.sequence;
     finding.caveat = Caveat::NeedsEarlierCases;
-    finding.way.is_intermittent = true;
+    finding.way = intermittent(finding.way);
     if (saved.failure) finding.way.call = saved.failure->calls.front();
     return book_.add_as_it_is(std::move(finding), placed.origin);
   }

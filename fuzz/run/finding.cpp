@@ -9,12 +9,19 @@
 
 namespace layoutcheck {
 
+Way intermittent(Way way) {
+  way.is_intermittent = true;
+  way.is_row_major = false;
+  return way;
+}
+
 Way way_of(const Failure& failure, const AnyCase& test) {
   const auto* const call = std::get_if<OperatorCall>(&test);
-  return {std::string(!failure.call.empty() ? failure.call
-                      : call != nullptr     ? std::string_view(call->name)
-                                            : std::get<Case>(test).last_call()),
-          failure.symptom, failure.reason, failure.is_row_major};
+  const Way way{std::string(!failure.call.empty() ? failure.call
+                            : call != nullptr     ? std::string_view(call->name)
+                                                  : std::get<Case>(test).last_call()),
+                failure.symptom, failure.reason, failure.is_row_major};
+  return failure.is_intermittent ? intermittent(way) : way;
 }
 
 Way way_of(const SavedFailure& failure) {

@@ -48,6 +48,9 @@ struct Way {
   friend auto operator<=>(const Way&, const Way&) = default;
 };
 
+/// Chance decides whether such a failure meets a control, so the way is then not row-major.
+Way intermittent(Way way);
+
 /// A failure with no call of its own is that of the case's last.
 Way way_of(const Failure& failure, const AnyCase& test);
 

@@ -8,8 +8,9 @@
 #include <fstream>
 #include <utility>
 
+#include "fuzz/exec/stop.h"
 #include "fuzz/grade/mismatch.h"
-#include "fuzz/protocol/stop.h"
+#include "fuzz/operators/catalog.h"
 #include "fuzz/run/block.h"
 #include "fuzz/run/reduce.h"
 #include "layoutcheck/formats/case_writer.h"
@@ -22,11 +23,6 @@ constexpr std::size_t kMostOrigins = 20;
 constexpr auto kLongestShrink = std::chrono::seconds(60);
 // Damage to the heap can end a call of any operator, and a search for each would take minutes.
 constexpr std::size_t kMostSearches = 8;
-
-Way intermittent(Way way) {
-  way.is_intermittent = true;
-  return way;
-}
 
 // A call that fails only after those of one other operator is that operator's victim.
 std::optional<std::string> find_culprit(const Sequence& sequence) {
@@ -168,7 +164,7 @@ std::optional<std::size_t> FindingBook::file_unconfirmed(const Sighting& sightin
     });
     if (alike != findings_.end()) return alike - findings_.begin();
   }
-  finding.way.is_intermittent = true;
+  finding.way = intermittent(finding.way);
   const std::size_t position = file(std::move(finding));
   if (by_way_.try_emplace(intermittent(way), position).second && !findings_[position].is_known) {
     findings_[position].other_calls.insert(way.call);
@@ -185,6 +181,11 @@ void FindingBook::add(const Sighting& sighting) {
   if (has_known([](const Way&) { return true; })) untimed.emplace();
   AnyCase example = sighting.example();
   if (auto* const test = std::get_if<Case>(&example)) test->then.resize(sighting.located.steps);
+
+  if (auto* const call = std::get_if<OperatorCall>(&example);
+      call != nullptr && sighting.located.is_row_major) {
+    *call = control_of(*find_operator(call->name), *call);
+  }
 
   std::optional<std::size_t> position;
   if (const auto alone = confirm(checker_, example)) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <bit>
 
+#include "fuzz/exec/stop.h"
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/catalog.h"
 #include "fuzz/operators/layouts.h"
-#include "fuzz/protocol/stop.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"
 

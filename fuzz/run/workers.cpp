@@ -12,8 +12,8 @@
 #include <ranges>
 #include <type_traits>
 
-#include "fuzz/protocol/child_process.h"
-#include "fuzz/protocol/stop.h"
+#include "fuzz/exec/child_process.h"
+#include "fuzz/exec/stop.h"
 
 namespace layoutcheck {
 

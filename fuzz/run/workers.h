@@ -11,7 +11,7 @@
 #include <variant>
 #include <vector>
 
-#include "fuzz/protocol/descriptor.h"
+#include "fuzz/exec/descriptor.h"
 #include "fuzz/run/block.h"
 
 namespace layoutcheck {

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "fuzz/protocol/stop.h"
+#include "fuzz/exec/stop.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/input_error.h"
 #include "layoutcheck/formats/ptd_reader.h"

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "fuzz/adapters/libtorch/target.h"
-#include "fuzz/protocol/server.h"
+#include "fuzz/exec/server.h"
 #include "fuzz/run/round_trip_checker.h"
 #include "layoutcheck/device/cuda_device.h"
 #include "layoutcheck/device/simulated_device.h"

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "fuzz/protocol/stop.h"
+#include "fuzz/exec/stop.h"
 #include "layoutcheck/formats/input_error.h"
 #include "tool/report/reproducer.h"
 #include "tool/report/run_notes.h"
@@ -105,8 +105,9 @@ void Run::replay(const std::vector<std::string>& paths, bool holds_to_expect) {
       return;
     }
     if (is_intermittent(placed.saved) && placed.saved.sequence.is_alone()) {
-      say(place_of(placed.origin) +
-          ": warning: a pass shows nothing, as this finding does not reproduce alone");
+      summary_.trouble += {.undecided = place_of(placed.origin) +
+                                        " has no sequence that shows its failure, so a pass shows "
+                                        "nothing: repeat the run that found it"};
     }
     if (!holds_to_expect) placed.saved.expect.reset();
     batch.push_back(std::move(placed));
@@ -128,7 +129,7 @@ ExitStatus Run::finish() {
   summary_.target_version =
       summary_.operators ? summary_.operators->target_version : checker_.target_version();
   summary_.hazard_examples = campaign_.hazard_examples();
-  summary_.trouble = campaign_.trouble();
+  summary_.trouble += campaign_.trouble();
   if (was_interrupted()) summary_.error = "the run was interrupted";
   if (summary_.error.empty()) summary_.error = find_no_pass(summary_, options_).value_or("");
   write_reports(summary_, options_, outputs_);

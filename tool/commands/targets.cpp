@@ -9,7 +9,7 @@
 #include <set>
 
 #include "fuzz/adapters/libtorch/target.h"
-#include "fuzz/protocol/process_target.h"
+#include "fuzz/exec/process_target.h"
 #include "fuzz/run/call_checker.h"
 #include "fuzz/run/peer_checker.h"
 #include "fuzz/run/reference_checker.h"

@@ -84,16 +84,16 @@ void bind_comparison(nb::module_& module) {
   module.def(
       "compare",
       [](std::string_view dtype, const nb::bytes& actual, const nb::bytes& expected,
-         const std::vector<nb::bytes>& nudged, double epsilon,
+         const std::vector<nb::bytes>& nudged, double epsilon, double input_scale,
          std::optional<std::pair<double, double>> given) {
-        Tolerance tolerance{.epsilon = epsilon};
+        Tolerance tolerance{.epsilon = epsilon, .input_scale = input_scale};
         if (given) tolerance.given = {given->first, given->second};
         std::vector<Packed> moved(nudged.size());
         std::ranges::transform(nudged, moved.begin(), packed_in);
         return compare_numbers(from_name<ScalarType>(dtype).value(), packed_in(actual),
                                packed_in(expected), tolerance, moved);
       },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("nudge_for", nudge_for);
   module.def("is_narrow", is_narrow);
 }

@@ -20,9 +20,10 @@ namespace {
 std::string replay_command(const Finding& finding, const Options& options) {
   const Options defaults;
   const bool is_trip = options.command == Command::Roundtrip;
-  const std::string_view verb = is_trip                                   ? "roundtrip"
-                                : finding.way.symptom == Symptom::Refuses ? "check"
-                                                                          : "replay";
+  const std::string_view verb = is_trip ? "roundtrip"
+                                : finding.is_regression && finding.way.symptom == Symptom::Refuses
+                                    ? "check"
+                                    : "replay";
   std::string command =
       finding.file.empty()
           ? fmt::format("echo {} | layoutcheck {} -", shell_word(to_json(to_saved_case(finding))),

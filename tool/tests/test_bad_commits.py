@@ -34,6 +34,8 @@ SOMETIMES = {
     "cache": "relu.out-wrong-elements-intermittent",
     "race": "relu.out-wrong-elements-intermittent",
     "segv-later": "relu.out-crash-intermittent",
+    "counter-behind-known": "gelu.out-wrong-elements-intermittent",
+    "refuses-by-chance": "relu.out-refuses-intermittent",
 }
 
 

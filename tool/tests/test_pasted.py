@@ -161,6 +161,7 @@ class Printouts(CommandTest):
             "shape=torch.Size([4, 3]) expected stride=(3, 1) actual stride=(6, 2)",
             "torch.Size([4, 3]) cpu False (6, 2)",
             "(6, 2) torch.Size([4, 3])",
+            "conv kernel_size=(3, 3) input: torch.Size([4, 3]) (6, 2)",
         ):
             results = self.results("check", "-", stdin=good + text, status=1)
             self.assertIn([6, 2], [result["case"]["strides"] for result in results])
@@ -178,6 +179,13 @@ class Printouts(CommandTest):
             "shape=(4, 3) stride=(6,\n 2)",
             "stride=(6, 2)",
             "(4, 3) (6, 2)",
+            "y: torch.Size([2, 3]) [6, 2] torch.float32",
+            "y: [2, 3] [6, 2] torch.float32",
+            "y: torch.Size([2, 3]) (6, 2, 1) torch.float32",
+            "y: shape=2x3 strides=6x2",
+            "y: shape: 2,3 strides: 6,2",
+            "y: torch.Size([2, 3]) stride(0)=6 stride(1)=2",
+            "  strides:\n  - 6\n  - 2",
             "x" * 70_000 + " torch.Size([4, 3]) (6, 2)",
         ):
             with self.subTest(text[:60]):
@@ -198,6 +206,7 @@ class Printouts(CommandTest):
         log = """torch.Size([2, 3]) (3, 1) torch.float32
             Conv2d(3, 8, kernel_size=(3, 3), stride=(1, 1))
             config {"kernel_size": [3, 3], "strides": [1, 1]}
+            Embed img_size=(224, 224) patch_size=(16, 16) stride=(16, 16) torch.float32
             void f() {
             y = buf16[i][j] + x.stride(0)
             logits (32, 10) (32, 10)

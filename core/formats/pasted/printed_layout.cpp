@@ -107,8 +107,10 @@ std::optional<UnclearPrintout> find_gap(const Printout& printout, const Numbers&
         fmt::format("it gives the sizes {}, and no strides for them. In PyTorch, {} has the rest, "
                     "and in NumPy {}",
                     numbers.sizes, kPrintTensor, kPrintArray),
-        numbers.strides && printout.has_named_strides ? Weight::MayBeLayout
-                                                      : Weight::LikelyOtherText};
+        numbers.strides &&
+                (printout.has_named_strides || (printout.clues.pytorch && printout[Dtype]))
+            ? Weight::MayBeLayout
+            : Weight::LikelyOtherText};
   }
   if (numbers.strides && !printout.has_named_strides && printout.clues.pytorch &&
       numbers.sizes.size() > 2 &&

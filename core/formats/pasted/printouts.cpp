@@ -120,9 +120,8 @@ void PrintoutReader::start_next(std::span<const Field> fields) {
 void PrintoutReader::read_line(std::int64_t number, std::string_view text) {
   if (number - last_line_ > kMostLinesApart + 1) flush();
   // A layer's stride is not a tensor's, and nor is a second shape.
-  if (text.empty() ||
-      (text.contains("stride") ? describes_layer(text)
-                               : text.contains("kernel_size") || text.contains("shapes ")))
+  if (text.empty() || describes_layer(text) ||
+      (text.contains("shapes ") && !text.contains("stride")))
     return;
   Clues own;
   const std::vector<Token> tokens = tokens_of(text, own);

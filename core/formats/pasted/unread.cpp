@@ -43,16 +43,23 @@ bool speaks_of_layout(std::string_view line) {
 }
 
 bool describes_layer(std::string_view text) {
-  return has_any(text, word_list("kernel_s", "ksize", "pool_size", "padding", "dilation")) &&
+  return has_any(text, word_list("kernel_s", "ksize", "pool_size", "patch_size", "padding",
+                                 "dilation")) &&
          !has_any(text, word_list("torch.Size", "shape=", "shape:", "\"sizes\"", "\"shape\""));
 }
 
 std::optional<std::string_view> find_unreadable_layout(std::string_view line) {
   constexpr std::string_view kNotIntegers =
       "these sizes or strides are not checked, as they are not a whole list of plain integers";
+  constexpr std::string_view kNotBracketed =
+      "these may be strides, and are not checked: print them as in shape=(4, 3) stride=(6, 2)";
   static const std::array kForms{
       UnreadableForm{"stride", std::regex(R"(s?(\(\))?'?[ =:]{1,3}[(\[][-\d, L]*([^-\d, L)\]]|$))"),
                      kNotIntegers},
+      UnreadableForm{"stride", std::regex(R"(s?'?\s?[=:]\s*(\d+ ?[,x] ?\d|$)|\(\d\) ?[=:] ?\d)"),
+                     kNotBracketed},
+      UnreadableForm{"]) [", std::regex(R"(\d+, \d)"), kNotBracketed},
+      UnreadableForm{"] [", std::regex(R"([-\d, ]+\],? (torch\.|b?float|u?int))"), kNotBracketed},
       UnreadableForm{"size_stride(", std::regex(R"(\w+, \()"), kNotIntegers},
       UnreadableForm{"torch.Size([",
                      std::regex(R"([-\d, ]*([a-z][^\]]*\]\),? \(|\]\),? \([-\d, ]*([a-z]\d|$)))"),

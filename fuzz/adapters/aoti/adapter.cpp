@@ -5,7 +5,7 @@
 #include <iostream>
 
 #include "fuzz/adapters/aoti/calls.h"
-#include "fuzz/protocol/server.h"
+#include "fuzz/exec/server.h"
 #include "fuzz/targets/footprint.h"
 #include "layoutcheck/formats/spellings.h"
 

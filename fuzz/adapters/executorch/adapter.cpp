@@ -13,7 +13,7 @@
 #include "fuzz/adapters/executorch/factories.h"
 #include "fuzz/adapters/executorch/kernels.h"
 #include "fuzz/adapters/executorch/methods.h"
-#include "fuzz/protocol/server.h"
+#include "fuzz/exec/server.h"
 #include "fuzz/targets/footprint.h"
 
 namespace layoutcheck {

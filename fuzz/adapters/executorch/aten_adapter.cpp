@@ -5,7 +5,7 @@
 #include <iostream>
 
 #include "fuzz/adapters/executorch/factories.h"
-#include "fuzz/protocol/server.h"
+#include "fuzz/exec/server.h"
 #include "fuzz/targets/footprint.h"
 
 namespace layoutcheck {

@@ -118,6 +118,13 @@ constexpr auto kBadCommits = std::to_array<BadCommit>({
       static int calls = 0;
       if (++calls % 50 == 0) crash();
     }},
+    {"counter-behind-known", "aten::gelu.out", false, [](const Call& call) {
+      static int calls = 0;
+      if (++calls % 100 == 0) zero(call.out);
+    }},
+    {"refuses-by-chance", "aten::relu.out", false, [](const Call& call) {
+      if (std::random_device()() % 20 == 0) call.refuse();
+    }},
     {"heap", "aten::relu.out", true, [](const Call&) {
       void* volatile block = std::malloc(24);
       std::memset(block, 'A', 40);

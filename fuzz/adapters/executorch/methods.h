@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fuzz/protocol/method_run.h"
+#include "fuzz/exec/method_run.h"
 
 namespace layoutcheck {
 

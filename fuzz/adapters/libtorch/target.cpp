@@ -4,9 +4,9 @@
 #include <iostream>
 
 #include "fuzz/adapters/libtorch/plain_calls.h"
+#include "fuzz/exec/server.h"
 #include "fuzz/operators/catalog.h"
 #include "fuzz/operators/memory.h"
-#include "fuzz/protocol/server.h"
 #include "fuzz/targets/footprint.h"
 #include "reference/library.h"
 

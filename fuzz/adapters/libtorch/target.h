@@ -3,7 +3,7 @@
 #include <chrono>
 #include <memory>
 
-#include "fuzz/protocol/process_target.h"
+#include "fuzz/exec/process_target.h"
 #include "reference/operators.h"
 
 namespace layoutcheck {

@@ -13,8 +13,13 @@ from layoutcheck._native import Distance
 # Each holds every value of its kind. A uint64 wraps, which keeps unequal values apart.
 _WIDEST = {"f": "float64", "c": "complex128", "i": "int64", "u": "int64", "b": "int64"}
 
-Tolerance = tuple[float, float] | None
-"""The user's `rtol` and `atol`, if either was given."""
+
+@dataclass(frozen=True)
+class Tolerance:
+    given: tuple[float, float] | None
+    """The user's `rtol` and `atol`, if either was given."""
+    input_scale: float
+    """The magnitude of the smallest float input."""
 
 
 @dataclass
@@ -58,7 +63,8 @@ def _compare(
         _packed(expected),
         [_packed(each) for each in nudged if _form(each) == _form(expected)],
         expected.type.epsilon,
-        tolerance,
+        tolerance.input_scale,
+        tolerance.given,
     )
     element = deviation.number // (2 if kind == "c" else 1)
     index = tuple(map(int, np.unravel_index(element, expected.values.shape)))

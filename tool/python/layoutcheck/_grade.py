@@ -4,7 +4,7 @@ import contextlib
 import enum
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ from layoutcheck._compare import Mismatch, Tolerance, find_mismatch
 from layoutcheck._errors import CannotCheckError, NotRepeatableError
 from layoutcheck._memory import Fill, noise
 from layoutcheck._native import Distance, Layout, is_narrow
-from layoutcheck._probes import PROBES, Probe, probed, wider_dtype
+from layoutcheck._probes import PROBES, Probe, probed, small_integers, wider_dtype
 
 _log = logging.getLogger("layoutcheck")
 _DENSE = ("row-major", "channels-last", "permuted")
@@ -123,10 +123,24 @@ class Control:
             if control is None:
                 continue
             other = control._grade_with_guards(layouts)
+            if probe == small_integers and control._is_inexact(other.mismatch):
+                return replace(other, status=Status.WRONG)
             if other.status == Status.WRONG:
                 return other
             is_right |= other.status == Status.RIGHT and (may_trust_wider or probe != wider_dtype)
         return Grade(Status.RIGHT, grade.seen) if is_right else grade
+
+    def _is_inexact(self, mismatch: Mismatch | None) -> bool:
+        """Whether a fraction stands among results that are small integers, and so did not round."""
+        if mismatch is None or mismatch.index is None or mismatch.distance <= Distance.SUSPECT:
+            return False
+        expected = self.seen.results[mismatch.name].values
+        are_whole = (expected == np.round(expected + 0)).all() and (abs(expected) <= 128).all()
+        is_fraction = np.isfinite(mismatch.actual) and mismatch.actual != np.round(mismatch.actual + 0)
+        if are_whole and is_fraction and len(np.unique(expected)) > 2:
+            mismatch.tolerance = 0
+            return True
+        return False
 
     def _control_of(self, probe: Probe) -> "Control | None":
         """None if the function does not take the probe's values, or gives only zeros for them."""
@@ -163,8 +177,8 @@ class Control:
         if seen.refusal:
             return Grade(Status.WRITES_OUTSIDE if seen.stray_write else Status.REFUSED, seen)
         mismatch = find_mismatch(seen.results, expected, self._tolerance, (), Distance.CLOSE)
-        if mismatch and mismatch.distance > Distance.SUSPECT and not self._tolerance:
-            mismatch = find_mismatch(seen.results, expected, None, self._nudged, Distance.CLOSE)
+        if mismatch and mismatch.distance > Distance.SUSPECT and not self._tolerance.given:
+            mismatch = find_mismatch(seen.results, expected, self._tolerance, self._nudged, Distance.CLOSE)
         if mismatch and mismatch.distance == Distance.FAR:
             return Grade(Status.WRONG, seen, mismatch)
         if seen.stray_write:
@@ -177,7 +191,10 @@ class Controls:
 
     def __init__(self, call: Call, rtol: float | None, atol: float | None) -> None:
         self._call = call
-        self._tolerance = None if rtol is None and atol is None else (rtol or 0, atol or 0)
+        floats = [each.values for each in call.operands if each.type.epsilon and not each.is_written]
+        scales = [float(np.nan_to_num(abs(each)).max()) for each in floats if each.size > 0]
+        given = None if rtol is None and atol is None else (rtol or 0, atol or 0)
+        self._tolerance = Tolerance(given, min(scales, default=0))
         self._made: dict[str, Control] = {}
 
     def of(self, layouts: Sequence[Layout]) -> Control:

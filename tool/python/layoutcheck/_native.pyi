@@ -61,6 +61,7 @@ def compare(
     expected: bytes,
     nudged: Sequence[bytes],
     epsilon: float,
+    input_scale: float,
     rtol_and_atol: tuple[float, float] | None,
     /,
 ) -> Deviation:

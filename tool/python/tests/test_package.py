@@ -228,6 +228,13 @@ class Passes(Test):
         for x in (1e6 + self.x, (100 + self.x).bfloat16()):
             self.failure(lambda x: x + 0 if x.is_contiguous() else x.flip(0), x)
 
+    def test_a_twentieth_too_much_in_bfloat16_is_wrong_where_nothing_rounds(self):
+        self.failure(lambda x: x * (1 if x.is_contiguous() else 1.05), self.x.bfloat16())
+
+    def test_a_result_may_be_far_smaller_than_its_inputs(self):
+        for x in (torch.randn(16, 33) - 4, (torch.randn(16, 33) - 6).half()):
+            self.assertGreater(check(F.gelu, x).compared, 10)
+
     def test_a_tenth_too_much_in_bfloat16_is_wrong(self):
         def conv(x, weight):
             return F.conv2d(x, weight) * (1 if x.is_contiguous() else 1.1)

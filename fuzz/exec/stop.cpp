@@ -1,4 +1,4 @@
-#include "fuzz/protocol/stop.h"
+#include "fuzz/exec/stop.h"
 
 #include <fcntl.h>
 #include <sys/time.h>

@@ -8,7 +8,8 @@
 
 namespace layoutcheck {
 
-/// Speaks the target's side of the protocol until the input ends. A line that is no case, such as
+/// Speaks the target's side of the protocol until the input ends, through the channel if the
+/// parent has opened one. A line that is no case, such as
 /// one with an op of a later version, is answered `unsupported`.
 void serve(Target& target, std::int64_t max_bytes, std::istream& input, std::ostream& output);
 

@@ -9,9 +9,11 @@
 #include <string>
 #include <string_view>
 
-#include "fuzz/protocol/descriptor.h"
+#include "fuzz/exec/descriptor.h"
 
 namespace layoutcheck {
+
+class Channel;
 
 /// What a child runs: a shell command, or a function in a fork of this process. A fork starts in a
 /// hundredth of the time that loading LibTorch takes.
@@ -27,7 +29,7 @@ bool is_kill(int wait_status);
 /// process however that dies.
 class ChildProcess {
  public:
-  explicit ChildProcess(const Program& program);
+  explicit ChildProcess(const Program& program, Channel* offered = nullptr);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();

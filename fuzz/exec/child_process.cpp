@@ -1,4 +1,4 @@
-#include "fuzz/protocol/child_process.h"
+#include "fuzz/exec/child_process.h"
 
 #include <fmt/format.h>
 #include <poll.h>
@@ -11,7 +11,8 @@
 #include <fstream>
 #include <vector>
 
-#include "fuzz/protocol/stop.h"
+#include "fuzz/exec/channel.h"
+#include "fuzz/exec/stop.h"
 
 namespace layoutcheck {
 namespace {
@@ -20,11 +21,14 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t kErrorTailBytes = 2000;
 
-// Runs a script in a process group, or with 0 in a new one. -1 leaves a stream closed.
-pid_t spawn_shell(const char* script, pid_t group, std::array<int, 3> streams) {
+// What a child has as its standard streams and its channel. -1 leaves one closed.
+using Streams = std::array<int, Channel::kDescriptor + 1>;
+
+// Runs a script in a process group, or with 0 in a new one.
+pid_t spawn_shell(const char* script, pid_t group, Streams streams) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (int stream = 0; stream < 3; ++stream) {
+  for (int stream = 0; stream < std::ssize(streams); ++stream) {
     if (streams[stream] < 0) {
       posix_spawn_file_actions_addclose(&actions, stream);
     } else {
@@ -58,11 +62,11 @@ void close_other_descriptors() {
     numbers.push_back(std::stoi(entry.path().filename()));
   }
   for (const int number : numbers) {
-    if (number > STDERR_FILENO) close(number);
+    if (number > Channel::kDescriptor) close(number);
   }
 }
 
-pid_t fork_function(const Program& program, pid_t group, std::array<int, 3> streams) {
+pid_t fork_function(const Program& program, pid_t group, Streams streams) {
   std::fflush(nullptr);
   const pid_t pid = fork();
   if (pid < 0) {
@@ -70,7 +74,7 @@ pid_t fork_function(const Program& program, pid_t group, std::array<int, 3> stre
   }
   setpgid(pid, group);  // On both sides, since either may run first.
   if (pid > 0) return pid;
-  for (int stream = 0; stream < 3; ++stream) dup2(streams[stream], stream);
+  for (int stream = 0; stream < std::ssize(streams); ++stream) dup2(streams[stream], stream);
   close_other_descriptors();
   for (const int number : {SIGINT, SIGTERM, SIGPIPE, SIGALRM, SIGSEGV, SIGFPE, SIGABRT, SIGBUS}) {
     std::signal(number, SIG_DFL);
@@ -106,16 +110,17 @@ bool is_kill(int wait_status) {
   return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
 }
 
-ChildProcess::ChildProcess(const Program& program) {
+ChildProcess::ChildProcess(const Program& program, Channel* offered) {
   keep_exit_statuses();
   std::signal(SIGPIPE, SIG_IGN);  // A child may die while it is being written to.
   Pipe lifeline;
   Pipe input;
   Pipe output;
   Pipe errors;
-  group_ = spawn_shell("read -r _; kill -s KILL 0", 0, {lifeline.read_end.number(), -1, -1});
-  const std::array streams{input.read_end.number(), output.write_end.number(),
-                           errors.write_end.number()};
+  group_ = spawn_shell("read -r _; kill -s KILL 0", 0, {lifeline.read_end.number(), -1, -1, -1});
+  const Streams streams{input.read_end.number(), output.write_end.number(),
+                        errors.write_end.number(),
+                        offered != nullptr ? offered->offer(input, output) : -1};
   shell_ = program.function ? fork_function(program, group_, streams)
                             : spawn_shell(program.command.c_str(), group_, streams);
   lifeline_ = std::move(lifeline.write_end);

@@ -1,4 +1,4 @@
-#include "fuzz/protocol/method_run.h"
+#include "fuzz/exec/method_run.h"
 
 #include "layoutcheck/formats/json_reader.h"
 #include "layoutcheck/formats/json_writer.h"

@@ -1,12 +1,11 @@
-#include "fuzz/protocol/process_target.h"
+#include "fuzz/exec/json_target.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>
 
-#include "fuzz/protocol/stop.h"
-#include "fuzz/targets/footprint.h"
+#include "fuzz/exec/stop.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/input_error.h"
@@ -17,52 +16,23 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kLongestLine = 160 * kMaxCaseBytes;
-constexpr std::chrono::seconds kSuspectSilence{1};
 
-// `previous` is the call that the target was sent last, if a list of layouts may refer to it.
-void append_request(std::string& text, const Job& job, const OperatorCall* previous) {
-  if (job.call == nullptr) {
-    append_json(text, *job.test, job.data);
-  } else if (previous != nullptr && same_but_for_layouts(*previous, *job.call)) {
-    append_layouts(text, *job.call);
-  } else {
-    append_json(text, *job.call);
+// A few at a time, so that the target starts on them while the next are written. Returns where the
+// next piece starts.
+std::size_t write_piece(std::span<const Job> jobs, std::size_t start, std::string& text) {
+  const std::size_t end = std::min(start + 64, jobs.size());
+  text.clear();
+  for (const Job& job : jobs.subspan(start, end - start)) {
+    job.call != nullptr ? append_json(text, *job.call) : append_json(text, *job.test, job.data);
+    text += '\n';
   }
-  text += '\n';
+  return end;
 }
 
 }  // namespace
 
-// A call gives the same few answers under all its layouts, and copying one is faster than reading
-// it again.
-class ProcessTarget::RecentAnswers {
- public:
-  /// The job's outcome must stay as it is until the last call of this.
-  std::expected<void, std::string> parse(std::string_view line, const Job& job) {
-    if (job.call == nullptr) return parse_outcome(line, *job.outcome);
-    const auto* const seen = std::ranges::find(answers_, line, &Answer::line);
-    if (seen != answers_.end()) {
-      *job.outcome = *seen->outcome;
-      return {};
-    }
-    Answer& oldest = answers_[count_++ % answers_.size()];
-    oldest.line = line;
-    oldest.outcome = job.outcome;
-    return parse_outcome(line, *job.outcome);
-  }
-
- private:
-  struct Answer {
-    std::string line;
-    const Outcome* outcome = nullptr;
-  };
-  std::array<Answer, 4> answers_{};
-  std::size_t count_ = 0;
-};
-
 // The first `searched` bytes of the output are known to hold no end of a line.
-void ProcessTarget::take_answers(std::span<const Job> jobs, std::size_t searched,
-                                 RecentAnswers& recent, Exchange& progress) {
+void JsonTarget::take_answers(std::span<const Job> jobs, std::size_t searched, Exchange& progress) {
   std::string& output = child_->output();
   if (child_->has_finished() && !output.empty()) output += '\n';
   Outcome surplus;
@@ -72,9 +42,8 @@ void ProcessTarget::take_answers(std::span<const Job> jobs, std::size_t searched
        start = end + 1) {
     const std::string_view line = std::string_view(output).substr(start, end - start);
     if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
-    const auto outcome = progress.answered < jobs.size()
-                             ? recent.parse(line, jobs[progress.answered])
-                             : parse_outcome(line, surplus);
+    const auto outcome = parse_outcome(
+        line, progress.answered < jobs.size() ? *jobs[progress.answered].outcome : surplus);
     if (!outcome) {
       // Half a line before a crash is the crash's doing.
       if (child_->has_finished() && end + 1 == output.size()) break;
@@ -93,33 +62,20 @@ void ProcessTarget::take_answers(std::span<const Job> jobs, std::size_t searched
 }
 
 // Returns the time to allow for its start.
-ProcessTarget::Duration ProcessTarget::start_if_needed(bool ends_input) {
+JsonTarget::Duration JsonTarget::start_if_needed(bool ends_input) {
   if (child_) return {};
-  child_ = std::make_unique<ChildProcess>(program_);
+  child_ = std::make_unique<ChildProcess>(settings_.program, &channel_);
   child_has_answered_ = false;
   if (start_up_) return 2 * *start_up_;
   return ends_input && !std::exchange(start_up_was_awaited_, true) ? kStartUpAllowance : Duration{};
 }
 
-// A fixed piece at a time, so that the target starts on it while the next is written. Returns where
-// the next piece starts.
-std::size_t ProcessTarget::write_piece(std::span<const Job> jobs, std::size_t start,
-                                       std::string& text) const {
-  const std::size_t end = std::min(start + (takes_layout_lists_ ? 512 : 64), jobs.size());
-  text.clear();
-  for (std::size_t i = start; i < end; ++i) {
-    append_request(text, jobs[i], takes_layout_lists_ && i > 0 ? jobs[i - 1].call : nullptr);
-  }
-  return end;
-}
-
-ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool ends_input) {
+JsonTarget::Exchange JsonTarget::exchange(std::span<const Job> jobs, bool ends_input) {
   if (must_end()) return {};
   const auto started = Clock::now();
-  auto deadline = started + timeout_ + start_if_needed(ends_input);
+  auto deadline = started + settings_.timeout + start_if_needed(ends_input);
 
   Exchange progress;
-  RecentAnswers recent;
   std::string text;
   std::string_view unsent;
   std::size_t written = 0;
@@ -132,28 +88,22 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
     const std::size_t searched = child_->output().size();
     child_->pump(unsent);
     const std::size_t before = progress.answered;
-    take_answers(jobs, searched, recent, progress);
+    take_answers(jobs, searched, progress);
     const auto now = Clock::now();
     if (progress.answered > before) {
       if (!start_up_) start_up_ = now - started;
-      deadline = now + timeout_;
+      deadline = now + settings_.timeout;
       child_has_answered_ = true;
     }
     if (progress.fault) break;
-    // A target that has gone silent gets the rest of its timeout, if that is soon over.
-    const Duration silence = now - (deadline - timeout_);
-    const bool is_awaited = silence > kSuspectSilence && timeout_ < kShrinkingBudget;
-    if ((jobs.size() > 2 && stop_requested() && !is_awaited) || must_end()) {
-      if (progress.answered < jobs.size()) note_silence(silence);
+    if (const Duration silence = now - (deadline - settings_.timeout);
+        gives_up(jobs.size(), silence)) {
+      if (start_up_ && progress.answered < jobs.size()) note_silence(silence);
       break;
     }
     if (!child_->has_finished() && now < deadline) continue;
     if (progress.answered == jobs.size()) break;
-    progress.fault =
-        child_->has_finished()
-            ? Fault{Verdict::Crash, child_->finish(), child_->was_killed()}
-            : Fault{Verdict::Hang, fmt::format("gave no answer in {:g}s",
-                                               std::chrono::duration<double>(timeout_).count())};
+    progress.fault = fault_of_child();
   }
 
   if (progress.fault || ends_input || progress.answered < jobs.size()) {
@@ -162,18 +112,9 @@ ProcessTarget::Exchange ProcessTarget::exchange(std::span<const Job> jobs, bool 
   return progress;
 }
 
-// With a long timeout, the end of a run can come before a hang is known to be one.
-void ProcessTarget::note_silence(Duration since_last_answer) {
-  if (!start_up_ || since_last_answer <= kSuspectSilence || was_interrupted()) return;
-  trouble_ += {.undecided = fmt::format("the target had given no answer for {:.0f} s when the run "
-                                        "ended, so it may hang: lower --timeout, or raise --time",
-                                        std::chrono::duration<double>(since_last_answer).count())};
-}
-
-void ProcessTarget::end_child(Exchange& progress, bool has_all_answers) {
+void JsonTarget::end_child(Exchange& progress, bool has_all_answers) {
   const std::string how = child_->finish();
-  const std::string tail =
-      child_->error_tail().empty() ? "" : "; its stderr ends:\n" + child_->error_tail();
+  const std::string tail = stderr_of_child();
   if (progress.fault) {
     progress.fault->message += tail;
   } else if (has_all_answers && child_->has_failed()) {
@@ -185,7 +126,7 @@ void ProcessTarget::end_child(Exchange& progress, bool has_all_answers) {
 }
 
 // A target that dies of a case never answers it twice, and one that only exits badly does.
-bool ProcessTarget::dies_after(const Job& job) {
+bool JsonTarget::dies_after(const Job& job) {
   if (job.test == nullptr) return false;
   Outcome unused;
   const Job again{job.test, job.data, &unused};
@@ -197,7 +138,7 @@ bool ProcessTarget::dies_after(const Job& job) {
 }
 
 // After a crash that the first unanswered case may not have caused.
-bool ProcessTarget::blames_previous(std::span<const Job> jobs, std::size_t answered) {
+bool JsonTarget::blames_previous(std::span<const Job> jobs, std::size_t answered) {
   if (answered > 0) return jobs[answered - 1].test != nullptr && fails_alone(jobs[answered - 1]);
   const auto last = std::exchange(last_case_, std::nullopt);
   Outcome unused;
@@ -206,25 +147,22 @@ bool ProcessTarget::blames_previous(std::span<const Job> jobs, std::size_t answe
   return true;
 }
 
-void ProcessTarget::note_bad_exit(const Exchange& progress) {
+void JsonTarget::note_bad_exit(const Exchange& progress) {
   if (progress.bad_exit && !blames_previous({}, 0)) trouble_ += {.bad_exit = *progress.bad_exit};
   last_case_.reset();
 }
 
 // Tells a target that cannot work at all from one that met a bad case first.
-void ProcessTarget::check_that_it_can_answer() {
+void JsonTarget::check_that_it_can_answer() {
   const Case simplest{.sizes = {1}};
   Outcome unused;
   const Job job{&simplest, DataUse::Digest, &unused};
   const auto fault = exchange({&job, 1}, true).fault;
-  if (fault && fault->verdict == Verdict::Crash) {
-    throw CannotRun(
-        fmt::format("the target {} did not start: it {}", quote(program_.command), fault->message));
-  }
+  if (fault && fault->verdict == Verdict::Crash) refuse_to_start(*fault);
   if (!start_up_) constant_fault_ = fault;
 }
 
-bool ProcessTarget::fails_alone(const Job& job) {
+bool JsonTarget::fails_alone(const Job& job) {
   auto [answered, fault, bad_exit, lingers] = exchange({&job, 1}, true);
   if (bad_exit && dies_after(job)) return true;
   if (bad_exit) trouble_ += {.bad_exit = *bad_exit};
@@ -234,16 +172,16 @@ bool ProcessTarget::fails_alone(const Job& job) {
   return true;
 }
 
-void ProcessTarget::note_stray_fault(const Job& job, const Fault& fault) {
-  if (stray_faults_ == StrayFaults::Reported) {
+void JsonTarget::note_stray_fault(const Job& job, const Fault& fault) {
+  if (settings_.stray_faults == StrayFaults::Reported) {
     *job.outcome = {.verdict = fault.verdict, .message = fault.message};
   }
 }
 
 // After a fault that the first unanswered case, the suspect, does not cause alone. Answers may have
 // been lost in a buffer, or be out of step. Returns how many jobs are done.
-std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, const Fault& fault,
-                                          std::size_t suspect) {
+std::size_t JsonTarget::run_one_by_one(std::span<const Job> jobs, const Fault& fault,
+                                       std::size_t suspect) {
   for (std::size_t done = 0; done < jobs.size(); ++done) {
     if (stop_requested()) return done;
     const auto again = exchange(jobs.subspan(done, 1), ends_each_window_).fault;
@@ -259,10 +197,8 @@ std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, const Fault
     }
     return done + 1;
   }
-  if (fault.is_kill && stray_faults_ == StrayFaults::Reported) {
-    trouble_ += {.undecided = fmt::format("the target was ended from outside, as when memory runs "
-                                          "out, so run it again: it {}",
-                                          fault.message)};
+  if (fault.is_kill && settings_.stray_faults == StrayFaults::Reported) {
+    note_kill(fault);
   } else if (suspect < jobs.size()) {
     note_stray_fault(jobs[suspect], fault);
   }
@@ -273,7 +209,7 @@ std::size_t ProcessTarget::run_one_by_one(std::span<const Job> jobs, const Fault
 
 // After surplus answers, which only the end of the output is sure to show. Returns whether a case
 // was to blame.
-bool ProcessTarget::run_by_halves(std::span<const Job> jobs) {
+bool JsonTarget::run_by_halves(std::span<const Job> jobs) {
   for (const Job& job : jobs) job.outcome->clear();
   if (stop_requested()) return false;
   if (jobs.size() == 1) return fails_alone(jobs.front());
@@ -282,7 +218,7 @@ bool ProcessTarget::run_by_halves(std::span<const Job> jobs) {
   return run_by_halves(jobs.subspan(jobs.size() / 2)) || in_first_half;
 }
 
-std::size_t ProcessTarget::run_window(std::span<const Job> jobs) {
+std::size_t JsonTarget::run_window(std::span<const Job> jobs) {
   if (!std::exchange(was_out_of_step_, false)) {
     const auto [answered, fault, bad_exit, lingers] = exchange(jobs, ends_each_window_);
     if (bad_exit && !blames_previous(jobs, answered)) trouble_ += {.bad_exit = *bad_exit};
@@ -311,48 +247,32 @@ std::size_t ProcessTarget::run_window(std::span<const Job> jobs) {
   return jobs.size();
 }
 
-Outcome ProcessTarget::describe() {
-  Outcome description = run_call({});
-  takes_layout_lists_ = description.takes_layout_lists.value_or(false);
-  return description;
-}
-
-bool ProcessTarget::proves_in_step() {
+bool JsonTarget::proves_in_step() {
   const Exchange end = child_ ? exchange({}, true) : Exchange{};
   note_bad_exit(end);
   was_out_of_step_ = end.fault.has_value();
   return !was_out_of_step_;
 }
 
-void ProcessTarget::restart() {
+void JsonTarget::restart() {
   last_case_.reset();
   child_.reset();
   next_is_alone_ = true;
 }
 
-Trouble ProcessTarget::take_trouble(bool is_last) {
+Trouble JsonTarget::take_trouble(bool is_last) {
   if (is_last && child_ && !was_interrupted()) {
     const Exchange end = exchange({}, true);
     note_bad_exit(end);
     if (end.fault) trouble_ += {.bad_exit = end.fault->message};
-    if (end.lingers) {
-      trouble_ += {.bad_exit = "did not exit within --timeout of the end of its input"};
-    }
+    if (end.lingers) trouble_ += {.bad_exit = std::string(kLingers)};
   }
   return std::exchange(trouble_, {});
 }
 
-void ProcessTarget::run(std::span<const Job> jobs) {
-  std::vector<Job> sendable;
-  for (const Job& job : jobs) {
-    job.outcome->clear();
-    if (job.call != nullptr || can_leave_process(*job.test, job.data)) {
-      sendable.push_back(job);
-    } else {
-      job.outcome->verdict = Verdict::Skipped;
-    }
-  }
-  if (sendable.empty()) return;
+void JsonTarget::run(std::span<const Job> jobs) {
+  for (const Job& job : jobs) job.outcome->clear();
+  std::vector<Job> sendable(jobs.begin(), jobs.end());
   const Job last = sendable.back();
   if (std::exchange(next_is_alone_, false) && jobs.size() == 1 && last.test != nullptr &&
       !constant_fault_) {
