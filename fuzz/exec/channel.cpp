@@ -10,6 +10,7 @@ namespace {
 
 // Only the pages that are touched take memory. The largest call has 16 bytes in each element.
 constexpr std::size_t kHeaderBytes = std::size_t{1} << 16U;
+constexpr std::size_t kMoatBytes = std::size_t{1} << 20U;
 constexpr std::size_t kRequestBytes = 32 * Channel::kWindowBytes;
 constexpr std::size_t kChannelBytes = kHeaderBytes + (2 * kRequestBytes) + (16 * kMaxCallElements);
 
@@ -48,15 +49,19 @@ Descriptor new_file() {
 Channel::Channel() : Channel(new_file()) {}
 
 Channel::Channel(Descriptor file) : file_(std::move(file)) {
-  void* const start =
-      mmap(nullptr, kChannelBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.number(), 0);
-  if (start == MAP_FAILED) refuse_memory();
+  // A kernel that overruns a neighbouring mapping then crashes before it reaches this one.
+  void* const guarded = mmap(nullptr, kChannelBytes + (2 * kMoatBytes), PROT_NONE,
+                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (guarded == MAP_FAILED) refuse_memory();
+  memory_ = {static_cast<std::byte*>(guarded) + kMoatBytes, kChannelBytes};
+  if (mmap(memory_.data(), kChannelBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+           file_.number(), 0) == MAP_FAILED)
+    refuse_memory();
   // A stray write in one child must not reach the channel of another.
-  madvise(start, kChannelBytes, MADV_DONTFORK);
-  memory_ = {static_cast<std::byte*>(start), kChannelBytes};
+  madvise(memory_.data(), kChannelBytes, MADV_DONTFORK);
 }
 
-Channel::~Channel() { munmap(memory_.data(), memory_.size()); }
+Channel::~Channel() { munmap(memory_.data() - kMoatBytes, kChannelBytes + (2 * kMoatBytes)); }
 
 std::unique_ptr<Channel> Channel::attach() {
   std::array<std::uint64_t, 3> start{};

@@ -78,9 +78,8 @@ SharedTarget::Window SharedTarget::run_window(std::span<const Job> jobs) {
   if (done < claimed) fault = {Verdict::Protocol, "overwrote its answer in the shared memory"};
   if (fault && child_) fault->message += stderr_of_child();
   if (fault) child_.reset();
-  if (fault && fault->verdict == Verdict::Crash && !fault->is_kill &&
-      channel_.header().is_attached == 0)
-    refuse_to_start(*fault);
+  has_started_ |= channel_.header().is_attached != 0;
+  if (fault && fault->verdict == Verdict::Crash && !has_started_) refuse_to_start(*fault);
   return {done, std::move(fault)};
 }
 

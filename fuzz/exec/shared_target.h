@@ -27,6 +27,8 @@ class SharedTarget final : public ChildTarget {
   std::optional<Fault> wait(std::size_t sent);
   std::size_t receive(std::span<const Job> jobs);
   void blame(const Job& job, const Fault& fault);
+
+  bool has_started_ = false;
 };
 
 }  // namespace layoutcheck

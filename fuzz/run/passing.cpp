@@ -50,6 +50,7 @@ void for_each_trait(const OperatorCall& call, const auto& add, const auto& add_f
     if (kind == LayoutKind::RowMajor) continue;
     const int role = i >= inputs ? 2 : i > 0 ? 1 : 0;
     add('k', kind, role);
+    if (i == 0) add('e', kind, tensor.dtype);
     const bool is_whole = !tensor.sizes.contains(1);
     add_fine('w', kind, role, tensor.sizes.size(), is_whole);
     add_fine('d', kind, tensor.dtype, is_whole);

@@ -107,7 +107,7 @@ def main() -> None:
     torch.set_num_threads(1)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # ATen warns of every output that it resizes.
     # Both peers run in one process, whose heap PyTorch's own layout bugs would corrupt.
-    faulty = {without_overload(file.read_text()) for file in KNOWN.iterdir()}
+    faulty = {without_overload(file.read_text()) for file in KNOWN.glob("*.json")}
     print()
     print_rates_header("operator calls")
 
@@ -115,7 +115,7 @@ def main() -> None:
     calls = [json.loads(line) for line in lines if without_overload(line) not in faulty]
     flags = [*EXECUTORCH_CALLS, "--cases=3000000"]
     rounds = [(our_rate(flags), python_rate(calls)) for _ in range(ROUNDS)]
-    print_row("`--target executorch`", "a Python loop over torch", rounds, 5)
+    print_row("`--target executorch`", "a Python loop over torch", rounds, 10)
 
     lines = generate([*LIBTORCH_CALLS, "--cases=100000"]).splitlines()
     operators = sorted(set(map(without_overload, lines)) - faulty)
@@ -125,7 +125,7 @@ def main() -> None:
         (our_rate(flags), float(subprocess.check_output(["call_benchmark"], input=text)))
         for _ in range(ROUNDS)
     ]
-    print_row("`--target libtorch`", "their ATen calls alone", rounds, 0.4)
+    print_row("`--target libtorch`", "their ATen calls alone", rounds, 0.6)
 
 
 main()

@@ -23,7 +23,7 @@ ALWAYS = {
     "refuse": "convolution.out-refuses-regression",
     "second": "add.out-wrong-elements-regression",
     "second-small": "mul.out-wrong-elements-regression",
-    "refuses-pooling": "avg_pool2d.out-refuses-regression",
+    "refuses-sine": "sin.out-refuses-regression",
     "bfloat16-tenth-channels-last": "convolution.out-wrong-elements",
     "swaps-two": "hardtanh.out-wrong-elements",
     "not-a-number": "leaky_relu.out-wrong-elements",

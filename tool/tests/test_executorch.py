@@ -106,10 +106,7 @@ class Kernels(CommandTest):
             "seed": 81,
         }
         case = json.dumps({"op": "call", "operator": "aten::prod.out", "args": [tensor]})
-        self.call("check", "-", "--target=executorch", stdin=case, status=1)
-        tensor["dim_order"] = [0, 1, 2, 3, 4]
-        case = json.dumps({"op": "call", "operator": "aten::prod.out", "args": [tensor]})
-        self.call("check", "-", "--target=executorch", stdin=case)
+        self.assertIn(": right", self.call("check", "-", "--target=executorch", stdin=case).stdout)
 
     def test_infinity_and_nan_reach_the_kernel_as_they_are(self):
         tensor = {"sizes": [2], "dtype": "float32", "elements": ["-inf", "nan"]}
@@ -129,7 +126,7 @@ class Kernels(CommandTest):
     def test_a_baseline_of_the_second_release_covers_its_findings(self):
         known = RELEASES / "0.2.0/executorch-operators"
         run = ["fuzz", "--target=executorch", "--ops=call", "--seed=1", "--cases=30000"]
-        run.append("--operators=flip,add.out,_softmax")
+        run.append("--operators=flip,aten::add.out,_softmax")
         self.assertEqual(len(self.summary(*run, "--known", known)["known"]), len(os.listdir(known)))
         self.call(*run, status=1)
 

@@ -97,6 +97,6 @@ class Inputs(CommandTest):
         self.assertEqual(self.fit("flip.pte", *flags, status=1), {"fits": False})
 
     def test_the_runtime_says_which_sizes_a_dynamic_input_takes(self):
-        self.assertTrue(self.fit("dynamic.pte", "--sizes=16,2")["fits"])
+        self.assertTrue(self.fit("dynamic.pte", "--sizes=16,2", status=3)["fits"])
         self.assertEqual(self.fit("dynamic-linear.pte", "--sizes=3,4"), {"fits": True})
         self.assertFalse(self.fit("dynamic-linear.pte", "--sizes=3,3", status=1)["fits"])

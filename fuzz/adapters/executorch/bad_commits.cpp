@@ -94,7 +94,7 @@ constexpr auto kBadCommits = std::to_array<BadCommit>({
     {"second-small", "aten::mul.out", true, [](const Call& call) {
       for (float& value : floats(call.out)) value *= 1.01F;
     }},
-    {"refuses-pooling", "aten::avg_pool2d.out", true, [](const Call& call) { call.refuse(); }},
+    {"refuses-sine", "aten::sin.out", true, [](const Call& call) { call.refuse(); }},
     {"bfloat16-tenth-channels-last", "aten::convolution.out", true, [](const Call& call) {
       for (BFloat16& value : elements<BFloat16>(call.out, ScalarType::BFloat16)) value *= 1.1F;
     }},

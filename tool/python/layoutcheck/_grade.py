@@ -136,7 +136,9 @@ class Control:
             return False
         expected = self.seen.results[mismatch.name].values
         are_whole = (expected == np.round(expected + 0)).all() and (abs(expected) <= 128).all()
-        is_fraction = np.isfinite(mismatch.actual) and mismatch.actual != np.round(mismatch.actual + 0)
+        is_fraction = np.isfinite(mismatch.actual) and mismatch.actual != np.round(
+            mismatch.actual + 0
+        )
         if are_whole and is_fraction and len(np.unique(expected)) > 2:
             mismatch.tolerance = 0
             return True
@@ -178,7 +180,9 @@ class Control:
             return Grade(Status.WRITES_OUTSIDE if seen.stray_write else Status.REFUSED, seen)
         mismatch = find_mismatch(seen.results, expected, self._tolerance, (), Distance.CLOSE)
         if mismatch and mismatch.distance > Distance.SUSPECT and not self._tolerance.given:
-            mismatch = find_mismatch(seen.results, expected, self._tolerance, self._nudged, Distance.CLOSE)
+            mismatch = find_mismatch(
+                seen.results, expected, self._tolerance, self._nudged, Distance.CLOSE
+            )
         if mismatch and mismatch.distance == Distance.FAR:
             return Grade(Status.WRONG, seen, mismatch)
         if seen.stray_write:
@@ -191,7 +195,9 @@ class Controls:
 
     def __init__(self, call: Call, rtol: float | None, atol: float | None) -> None:
         self._call = call
-        floats = [each.values for each in call.operands if each.type.epsilon and not each.is_written]
+        floats = [
+            each.values for each in call.operands if each.type.epsilon and not each.is_written
+        ]
         scales = [float(np.nan_to_num(abs(each)).max()) for each in floats if each.size > 0]
         given = None if rtol is None and atol is None else (rtol or 0, atol or 0)
         self._tolerance = Tolerance(given, min(scales, default=0))
