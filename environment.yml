@@ -6,7 +6,7 @@ dependencies:
   - libtorch=2.13.0=cpu_generic*
   - cli11=2.7.2
   - fmt=12.1.0
-  - rapidjson=1.1.0.post20250205
+  - nlohmann_json=3.12.0
   - flatbuffers=25.12.19
   - gtest=1.17.0
   - benchmark=1.9.5

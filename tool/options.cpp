@@ -27,7 +27,7 @@ void sort_and_deduplicate(std::vector<Value>& values) {
 void add_typed_field(Options& options, std::string_view key, const std::string& text) {
   std::string& json = options.typed_case;
   if (!json.empty()) json.back() = ',';
-  json += fmt::format("{}\"{}\":{}}}", json.empty() ? "{" : "", key, to_json(text));
+  json += fmt::format("{}\"{}\":{}}}", json.empty() ? "{" : "", key, dump(text));
 }
 
 // Declares each flag once, for whichever commands take it.

@@ -84,12 +84,12 @@ TEST(Fixes, EachSuggestionForARandomFailingCaseIsThenAccepted) {
     const Case test = generator.make(index);
     const Explanation explanation = explain(test);
     const bool is_refused = core.run_one(test, DataUse::None).verdict == Verdict::Reject;
-    ASSERT_EQ(is_refused, !explanation.cause.empty()) << to_json(test);
+    ASSERT_EQ(is_refused, !explanation.cause.empty()) << dump(test);
     refused += is_refused ? 1 : 0;
     mended += is_refused && !explanation.fixes.empty() ? 1 : 0;
     for (const Fix& fix : explanation.fixes) {
       ASSERT_EQ(core.run_one(fix.fixed, DataUse::None).verdict, Verdict::Accept)
-          << to_json(test) << ": " << fix.advice;
+          << dump(test) << ": " << fix.advice;
     }
   }
   EXPECT_GT(mended, refused / 2);

@@ -1,9 +1,7 @@
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/document.h REQUIRED)
 layoutcheck_library(layoutcheck_formats
   SOURCES call_fields.cpp case_fields.cpp case_reader.cpp case_schema.cpp case_writer.cpp foreign_layout.cpp
-          input_error.cpp json_reader.cpp json_splitter.cpp json_writer.cpp spellings.cpp
-  USES layoutcheck_model)
-target_include_directories(layoutcheck_formats SYSTEM PUBLIC "${RAPIDJSON_INCLUDE_DIR}")
+          input_error.cpp json.cpp json_reader.cpp json_splitter.cpp spellings.cpp
+  USES layoutcheck_model nlohmann_json::nlohmann_json)
 layoutcheck_guide_fuzzer(layoutcheck_formats)
 
 if(NOT LAYOUTCHECK_TOOL AND NOT LAYOUTCHECK_HARNESSES)

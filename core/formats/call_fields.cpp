@@ -93,17 +93,17 @@ Argument read_tensor(const Json& object, const UnknownKeySink& unknown, bool is_
 
 Argument read_argument(const Json& value, const UnknownKeySink& unknown, bool is_out, bool is_entry,
                        OperatorCall& call) {
-  if (value.IsNull()) return {};
-  if (value.IsBool()) return {value.GetBool()};
-  if (value.IsDouble()) return {value.GetDouble()};
-  if (value.IsString()) return {std::string(json_text(value))};
-  if (value.IsObject() && value.MemberCount() == 1 && value.HasMember("float")) {
+  if (value.is_null()) return {};
+  if (value.is_boolean()) return {value.get<bool>()};
+  if (value.is_number_float()) return {value.get<double>()};
+  if (value.is_string()) return {std::string(json_text(value))};
+  if (value.is_object() && value.size() == 1 && value.contains("float")) {
     double number = 0;
     read_json(value["float"], number);
     return {number};
   }
-  if (value.IsObject()) return read_tensor(value, unknown, is_out, call);
-  if (value.IsNumber()) {
+  if (value.is_object()) return read_tensor(value, unknown, is_out, call);
+  if (value.is_number()) {
     std::int64_t number = 0;
     read_json(value, number);
     return {number};

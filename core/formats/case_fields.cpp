@@ -107,7 +107,7 @@ void read_step(const Json& object, const UnknownKeySink& unknown, Step& step) {
   if (!JsonMembers(object, {kKeys, kViewAliases}, nullptr).read("op", step.op)) {
     throw InputError("a step needs an \"op\"");
   }
-  if (object.HasMember("expect")) {
+  if (object.contains("expect")) {
     throw InputError(R"("expect" goes with the whole case, and not with a step)");
   }
   if (!follows_pytorch(step.op)) {
@@ -143,15 +143,14 @@ std::span<const std::string_view> outcome_keys() {
 enum class CallKind : std::uint8_t { None, Call, Operators };
 
 CallKind call_kind_of(const Json& object) {
-  if (!object.IsObject()) return CallKind::None;
-  const auto op = object.FindMember("op");
-  const std::string_view text =
-      op != object.MemberEnd() && op->value.IsString() ? json_text(op->value) : "";
+  if (!object.is_object()) return CallKind::None;
+  const auto op = object.find("op");
+  const std::string_view text = op != object.end() && op->is_string() ? json_text(*op) : "";
   if (text == "call") return CallKind::Call;
   if (text == "operators") return CallKind::Operators;
-  if (!object.HasMember("operator") || !object.HasMember("args")) return CallKind::None;
+  if (!object.contains("operator") || !object.contains("args")) return CallKind::None;
   if (text.empty() || fold(text) == "call") return CallKind::Call;
-  if (object.HasMember("sizes")) return CallKind::None;
+  if (object.contains("sizes")) return CallKind::None;
   throw InputError(
       fmt::format(R"(op: a case with an "operator" has the op "call", and not {})", quote(text)));
 }
@@ -216,7 +215,7 @@ void read_notes(const JsonMembers& members, const UnknownKeySink& unknown, Saved
 std::span<const KeyAlias> key_aliases() { return kAliases; }
 
 void read_order(const Json& value, std::size_t rank, Dims& order) {
-  const std::string letter = value.IsString() ? fold(json_text(value)) : "";
+  const std::string letter = value.is_string() ? fold(json_text(value)) : "";
   if (letter != "c" && letter != "f") return read_json(value, order);
   order = Dims::iota(rank);
   if (letter == "f") std::ranges::reverse(order);
@@ -252,7 +251,7 @@ void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& sav
   read_notes(members, unknown, saved);
   members.visit("data", [&](const Json& value) {
     // In NumPy's array interface, "data" is the address.
-    if (value.IsString()) saved.data = from_name<DataUse>(json_text(value));
+    if (value.is_string()) saved.data = from_name<DataUse>(json_text(value));
   });
 }
 

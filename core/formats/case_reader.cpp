@@ -22,7 +22,7 @@ std::optional<std::expected<SavedCase, ReadError>> CaseReader::next() {
   };
   try {
     std::optional<std::expected<SavedCase, ReadError>> read(std::in_place);
-    read_case(JsonDocument(piece->text).root(), warn_once, **read);
+    read_case(parse_json(piece->text), warn_once, **read);
     (*read)->line = piece->line;
     return read;
   } catch (const JsonSyntaxError& error) {
@@ -42,7 +42,7 @@ std::expected<SavedCase, ReadError> parse_case(std::string_view text) {
 
 std::expected<SavedCase, std::string> parse_request(std::string_view line) try {
   SavedCase saved;
-  read_case(JsonDocument(line).root(), nullptr, saved);
+  read_case(parse_json(line), nullptr, saved);
   if (!saved.spelling.misalignment.empty()) throw InputError(saved.spelling.misalignment);
   return saved;
 } catch (const InputError& error) {
@@ -50,7 +50,7 @@ std::expected<SavedCase, std::string> parse_request(std::string_view line) try {
 }
 
 std::expected<void, std::string> parse_outcome(std::string_view line, Outcome& outcome) try {
-  read_target_outcome(JsonDocument(line).root(), outcome);
+  read_target_outcome(parse_json(line), outcome);
   return {};
 } catch (const InputError& error) {
   outcome.clear();

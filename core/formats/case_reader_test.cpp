@@ -28,7 +28,7 @@ Lines read_all(const std::string& text) {
 
 testing::AssertionResult is_refused(const std::string& text, std::string_view cause) {
   const auto saved = parse_case(text);
-  if (saved) return testing::AssertionFailure() << "it was read as " << to_json(*saved);
+  if (saved) return testing::AssertionFailure() << "it was read as " << dump(*saved);
   if (saved.error().cause.contains(cause)) return testing::AssertionSuccess();
   return testing::AssertionFailure() << "the cause is: " << saved.error().cause;
 }
@@ -133,7 +133,7 @@ TEST(CaseWriter, EveryGeneratedCaseReadsBackTheSame) {
   const Generator generator(1);
   for (std::uint64_t index = 0; index < 3000; ++index) {
     const Case test = generator.make(index);
-    ASSERT_TRUE(parse_case(to_json(test)).value().test == test) << to_json(test);
+    ASSERT_TRUE(parse_case(dump(test)).value().test == test) << dump(test);
   }
 }
 
@@ -148,7 +148,7 @@ TEST(Outcome, NeedsAVerdictAndMayHaveFieldsOfALaterVersion) {
   EXPECT_FALSE(outcome_in(R"({"sizes": [1]})"));
   EXPECT_FALSE(outcome_in(R"({"verdict": "crash"})"));
   const Outcome outcome = outcome_in(R"({"verdict": "reject", "reason": "no", "x": {}})").value();
-  EXPECT_EQ(to_json(outcome), R"({"verdict":"reject","reason":"no"})");
+  EXPECT_EQ(dump(outcome), R"({"verdict":"reject","reason":"no"})");
 }
 
 }  // namespace

@@ -1,187 +1,162 @@
 #include "layoutcheck/formats/case_schema.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <vector>
 
 #include "layoutcheck/formats/case_writer.h"
-#include "layoutcheck/formats/input_error.h"
-#include "layoutcheck/model/case.h"
 
 namespace layoutcheck {
 namespace {
 
-std::string one_of(std::span<const std::string_view> words) {
-  return fmt::format(R"({{"enum":{}}})", to_json(words));
+Json defined(std::string_view name) { return {{"$ref", "#/$defs/" + std::string(name)}}; }
+Json of_type(std::string_view type) { return {{"type", type}}; }
+Json one_of(std::span<const std::string_view> words) { return {{"enum", words}}; }
+Json array_of(const Json& item, std::size_t most) {
+  return {{"type", "array"}, {"items", item}, {"maxItems", most}};
 }
-
-std::string list_of(std::string_view item, std::size_t most) {
-  return fmt::format(R"({{"type":"array","items":{},"maxItems":{}}})", item, most);
+Json object_of(const std::vector<std::string_view>& required, const Json& properties) {
+  return {{"type", "object"},
+          {"required", required},
+          {"additionalProperties", false},
+          {"properties", properties}};
 }
 
 // Each overload gives the schema of its argument's type.
-std::string schema(std::int64_t) { return R"({"$ref":"#/$defs/integer"})"; }
-std::string schema(double) { return R"({"$ref":"#/$defs/float"})"; }
-std::string schema(const Scalar&) { return R"({"type":"number"})"; }
-std::string schema(bool) { return R"({"type":"boolean"})"; }
-std::string schema(const Dims&) { return R"({"$ref":"#/$defs/list"})"; }
-std::string schema(ScalarType) { return R"({"$ref":"#/$defs/dtype"})"; }
-std::string schema(Device) {
-  return R"j({"type":"string","pattern":"^(cpu|cuda(:[0-9]{1,3})?)$"})j";
+Json schema(std::int64_t) { return defined("integer"); }
+Json schema(double) { return defined("float"); }
+Json schema(const Scalar&) { return of_type("number"); }
+Json schema(bool) { return of_type("boolean"); }
+Json schema(const Dims&) { return defined("list"); }
+Json schema(ScalarType) { return defined("dtype"); }
+Json schema(Device) { return {{"type", "string"}, {"pattern", "^(cpu|cuda(:[0-9]{1,3})?)$"}}; }
+Json schema(Digest) { return {{"type", "string"}, {"pattern", "^[0-9a-f]{16}$"}}; }
+Json schema(ValueRange) {
+  return {{"type", "array"}, {"items", schema(0.0)}, {"minItems", 2}, {"maxItems", 2}};
 }
-std::string schema(Digest) { return R"({"type":"string","pattern":"^[0-9a-f]{16}$"})"; }
-std::string schema(ValueRange) { return list_of(schema(0.0), 2).insert(1, R"("minItems":2,)"); }
-std::string schema(Verdict) { return one_of(std::span(kNames<Verdict>).first(kTargetVerdicts)); }
-std::string schema(const std::string&) { return R"({"type":"string"})"; }
-std::string schema(const CallResult&) { return R"({"type":"object"})"; }
-std::string schema(const std::vector<Step>&) {
-  return list_of(R"({"$ref":"#/$defs/step"})", kMaxSteps);
-}
+Json schema(Verdict) { return one_of(std::span(kNames<Verdict>).first(kTargetVerdicts)); }
+Json schema(const std::string&) { return of_type("string"); }
+Json schema(const CallResult&) { return of_type("object"); }
+Json schema(const std::vector<Step>&) { return array_of(defined("step"), kMaxSteps); }
 template <Named Enum>
-std::string schema(Enum) {
+Json schema(Enum) {
   return one_of(kNames<Enum>);
 }
 template <class Value>
-std::string schema(const std::vector<Value>&) {
-  return list_of(schema(Value{}), kMaxCaseBytes);
+Json schema(const std::vector<Value>&) {
+  return array_of(schema(Value{}), kMaxCaseBytes);
 }
 template <class Value>
-std::string schema(const std::optional<Value>&) {
+Json schema(const std::optional<Value>&) {
   return schema(Value{});
 }
 
-std::string object_of(const std::vector<std::string_view>& required, const auto& add_properties) {
-  std::string text;
-  {
-    JsonObject object(text);
-    object.add("type", "object").add("required", required).add("additionalProperties", false);
-    JsonObject properties(object.member("properties"));
-    add_properties(properties);
-  }
-  return text;
+void add_each(Json& properties, std::initializer_list<const char*> keys, const Json& type) {
+  for (const char* const key : keys) properties[key] = type;
 }
 
 // What both kinds of case may have.
-void add_notes(JsonObject& properties) {
-  for (const char* const key : {"$schema", "name", "note", "source"}) {
-    properties.member(key) += schema(std::string());
-  }
-  properties.member("profile") += schema(Profile{});
-  properties.member("expect") += R"({"$ref":"#/$defs/outcome"})";
-  properties.member("failure") += R"({"$ref":"#/$defs/failure"})";
-  properties.member("passes") += schema(true);
-  properties.member("runs") += schema(std::int64_t{});
-  properties.member("after") += list_of(R"({"$ref":"#/$defs/any"})", kMaxListLength);
-}
-
-std::string failure_schema() {
-  return object_of({"symptom", "calls"}, [](JsonObject& properties) {
-    properties.member("symptom") += schema(Symptom{});
-    properties.member("reason") += schema(Reason{});
-    properties.member("calls") += schema(std::vector<std::string>());
-    for (const char* const key : {"row_major", "intermittent"}) {
-      properties.member(key) += schema(true);
-    }
-  });
+void add_notes(Json& properties) {
+  add_each(properties, {"$schema", "name", "note", "source"}, of_type("string"));
+  properties.update({{"profile", schema(Profile{})},
+                     {"expect", defined("outcome")},
+                     {"failure", defined("failure")},
+                     {"passes", schema(true)},
+                     {"runs", defined("integer")},
+                     {"after", array_of(defined("any"), kMaxListLength)}});
 }
 
 // What a case or a step with this op looks like.
 template <class Call>
-std::string call_schema(decltype(Call::op) op) {
+Json call_schema(decltype(Call::op) op) {
   constexpr bool kIsCase = std::same_as<Call, Case>;
   std::vector<std::string_view> required;
   if (!kIsCase || op != defaults_of<Call>().op) required.emplace_back("op");
-  for (const CallField field : kAll<CallField>) {
-    if (spec_of(op).required.has(field)) required.push_back(name_of(field));
-  }
-  return object_of(required, [&](JsonObject& properties) {
-    JsonObject(properties.member("op")).add("const", op);
-    Call::for_each_member([&](CallField field, auto member) {
-      const auto& absent = defaults_of<Call>().*member;
-      if (spec_of(op).takes(field) &&
-          (field == CallField::BufferBytes || field == CallField::Count)) {
-        properties.member(name_of(field)) += schema(absent).insert(1, R"("minimum":0,)");
-      } else if (spec_of(op).takes(field)) {
-        properties.member(name_of(field)) += schema(absent);
-      } else if (kIsCase) {
-        JsonObject(properties.member(name_of(field))).add("const", absent);
-      }
-    });
-    if (!kIsCase) return;
-    properties.member("data") += schema(DataUse{});
-    properties.member("passes_with") += schema(std::vector<std::string>());
-    add_notes(properties);
+  Json properties{{"op", {{"const", op}}}};
+  Call::for_each_member([&](CallField field, auto member) {
+    const auto& absent = defaults_of<Call>().*member;
+    const std::string_view key = name_of(field);
+    if (spec_of(op).required.has(field)) required.push_back(key);
+    if (spec_of(op).takes(field)) {
+      properties[key] = schema(absent);
+      if (field == CallField::BufferBytes || field == CallField::Count)
+        properties[key]["minimum"] = 0;
+    } else if (kIsCase) {
+      properties[key]["const"] = absent;
+    }
   });
+  if (kIsCase) {
+    properties["data"] = schema(DataUse{});
+    properties["passes_with"] = schema(std::vector<std::string>());
+    add_notes(properties);
+  }
+  return object_of(required, properties);
 }
 
 template <class Call>
-std::string any_call() {
-  return fmt::format(
-      "{{\"oneOf\":[\n      {}\n    ]}}",
-      fmt::join(kAll<decltype(Call::op)> | std::views::transform(call_schema<Call>), ",\n      "));
+Json any_call() {
+  return {{"oneOf", json_list(kAll<decltype(Call::op)>, call_schema<Call>)}};
 }
 
-std::string tensor_schema() {
-  return object_of({"sizes"}, [](JsonObject& properties) {
-    for (const char* const key : {"sizes", "dim_order", "strides", "repeats"}) {
-      properties.member(key) += schema(Dims{});
-    }
-    for (const char* const key : {"storage_offset", "seed"}) {
-      properties.member(key) += schema(std::int64_t{});
-    }
-    for (const char* const key : {"min", "max"}) properties.member(key) += schema(0.0);
-    for (const char* const key : {"written", "optional"}) properties.member(key) += schema(true);
-    properties.member("dtype") += schema(ScalarType{});
-    properties.member("elements") += schema(std::vector<double>());
-  });
+Json tensor_schema() {
+  Json properties{{"dtype", defined("dtype")}, {"elements", schema(std::vector<double>())}};
+  add_each(properties, {"sizes", "dim_order", "strides", "repeats"}, defined("list"));
+  add_each(properties, {"storage_offset", "seed"}, defined("integer"));
+  add_each(properties, {"min", "max"}, defined("float"));
+  add_each(properties, {"written", "optional"}, schema(true));
+  return object_of({"sizes"}, properties);
 }
 
-std::string operator_call_schema() {
-  return object_of({"op", "operator"}, [](JsonObject& properties) {
-    JsonObject(properties.member("op")).add("const", "call");
-    for (const char* const key : {"args", "out"}) {
-      properties.member(key) += list_of(R"({"$ref":"#/$defs/argument"})", kMaxCallTensors);
-    }
-    for (const char* const key : {"operator", "schema"}) {
-      properties.member(key) += schema(std::string());
-    }
-    properties.member("filler") += schema(std::int64_t{});
-    add_notes(properties);
-  });
+Json operator_call_schema() {
+  Json properties{{"op", {{"const", "call"}}}, {"filler", defined("integer")}};
+  add_each(properties, {"args", "out"}, array_of(defined("argument"), kMaxCallTensors));
+  add_each(properties, {"operator", "schema"}, of_type("string"));
+  add_notes(properties);
+  return object_of({"op", "operator"}, properties);
+}
+
+Json failure_schema() {
+  Json properties{{"symptom", schema(Symptom{})},
+                  {"reason", schema(Reason{})},
+                  {"calls", schema(std::vector<std::string>())}};
+  add_each(properties, {"row_major", "intermittent"}, schema(true));
+  return object_of({"symptom", "calls"}, properties);
+}
+
+Json outcome_schema() {
+  Json properties;
+  Outcome::for_each_member(
+      [&](const char* key, auto member) { properties[key] = schema(Outcome{}.*member); });
+  return object_of({}, properties);
 }
 
 }  // namespace
 
 std::string case_schema() {
-  const std::string outcome = object_of({}, [](JsonObject& properties) {
-    Outcome::for_each_member(
-        [&](const char* key, auto member) { properties.member(key) += schema(Outcome{}.*member); });
-  });
-  return fmt::format(R"({{
-  "$schema": "https://json-schema.org/draft/2020-12/schema",
-  "title": "layoutcheck cases",
-  "description": "One case or an array of them. Each line of JSON Lines is one case. `layoutcheck schema` prints this file.",
-  "oneOf": [{{"$ref": "#/$defs/any"}}, {{"type": "array", "items": {{"$ref": "#/$defs/any"}}}}],
-  "$defs": {{
-    "integer": {{"type":"integer","minimum":{},"maximum":{}}},
-    "float": {{"anyOf":[{{"type":"number"}},{{"enum":["inf","-inf","nan"]}}]}},
-    "list": {},
-    "dtype": {},
-    "any": {{"oneOf":[{{"$ref":"#/$defs/case"}},{{"$ref":"#/$defs/call"}}]}},
-    "argument": {{"anyOf":[{{"type":["null","boolean","number","string"]}},{{"type":"object","required":["float"],"properties":{{"float":{{"$ref":"#/$defs/float"}}}},"additionalProperties":false}},{{"$ref":"#/$defs/tensor"}},{{"type":"array","items":{{"$ref":"#/$defs/argument"}}}}]}},
-    "tensor": {},
-    "call": {},
-    "case": {},
-    "step": {},
-    "failure": {},
-    "outcome": {}
-  }}
-}}
-)",
-                     INT64_MIN, INT64_MAX, list_of(schema(std::int64_t{}), kMaxListLength),
-                     one_of(kNames<ScalarType>), tensor_schema(), operator_call_schema(),
-                     any_call<Case>(), any_call<Step>(), failure_schema(), outcome);
+  const Json definitions{
+      {"integer", {{"type", "integer"}, {"minimum", INT64_MIN}, {"maximum", INT64_MAX}}},
+      {"float", {{"anyOf", {of_type("number"), one_of(word_list("inf", "-inf", "nan"))}}}},
+      {"list", array_of(defined("integer"), kMaxListLength)},
+      {"dtype", one_of(kNames<ScalarType>)},
+      {"any", {{"oneOf", {defined("case"), defined("call")}}}},
+      {"argument",
+       {{"anyOf",
+         {{{"type", word_list("null", "boolean", "number", "string")}},
+          object_of({"float"}, {{"float", defined("float")}}),
+          defined("tensor"),
+          array_of(defined("argument"), kMaxListLength)}}}},
+      {"tensor", tensor_schema()},
+      {"call", operator_call_schema()},
+      {"case", any_call<Case>()},
+      {"step", any_call<Step>()},
+      {"failure", failure_schema()},
+      {"outcome", outcome_schema()}};
+  const Json whole{{"$schema", "https://json-schema.org/draft/2020-12/schema"},
+                   {"title", "layoutcheck cases"},
+                   {"description",
+                    "One case or an array of them. Each line of JSON Lines is one case. "
+                    "`layoutcheck schema` prints this file."},
+                   {"oneOf", {defined("any"), {{"type", "array"}, {"items", defined("any")}}}},
+                   {"$defs", definitions}};
+  return whole.dump(2) + '\n';
 }
 
 }  // namespace layoutcheck

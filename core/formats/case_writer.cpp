@@ -8,115 +8,100 @@ namespace {
 // A field with its default value is left out, except a step's number, so that a target need not
 // know its default.
 template <class Call>
-void add_call(JsonObject& object, const Call& call) {
-  object.add("op", call.op);
+void add_call(Json& json, const Call& call) {
+  json["op"] = call.op;
   for_each_field(call, [&]<class Value>(CallField field, const Value& value, const Value& absent) {
     constexpr bool kIsStepNumber = std::same_as<Call, Step> && std::same_as<Value, std::int64_t>;
     if (kIsStepNumber || spec_of(call.op).required.has(field) || value != absent) {
-      object.add(name_of(field), value);
+      json[name_of(field)] = value;
     }
   });
 }
 
-void append_tensor(std::string& out, const OperatorCall& call, TensorId id, bool is_out) {
+Json tensor_json(const OperatorCall& call, TensorId id, bool is_out) {
   const CallTensor& tensor = call[id];
   const auto& absent = defaults_of<CallTensor>();
-  JsonObject object(out);
-  object.add("sizes", tensor.sizes)
-      .add_if_set("dim_order", tensor.dim_order)
-      .add_if_set("strides", tensor.strides);
-  if (tensor.storage_offset != 0) object.add("storage_offset", tensor.storage_offset);
-  object.add("dtype", tensor.dtype).add_if_set("elements", tensor.elements);
+  Json json = object_with_room(8);
+  json["sizes"] = tensor.sizes;
+  set_if_given(json, "dim_order", tensor.dim_order);
+  set_if_given(json, "strides", tensor.strides);
+  if (tensor.storage_offset != 0) json["storage_offset"] = tensor.storage_offset;
+  json["dtype"] = tensor.dtype;
+  set_if_given(json, "elements", tensor.elements);
   if (tensor.min != absent.min || tensor.max != absent.max) {
-    object.add("min", tensor.min).add("max", tensor.max);
+    json["min"] = tensor.min;
+    json["max"] = tensor.max;
   }
-  if (std::cmp_not_equal(tensor.seed, std::to_underlying(id))) object.add("seed", tensor.seed);
-  object.add_if_set("repeats", tensor.repeats);
-  if (tensor.written && !is_out) object.add("written", true);
-  if (tensor.optional) object.add("optional", true);
+  if (std::cmp_not_equal(tensor.seed, std::to_underlying(id))) json["seed"] = tensor.seed;
+  set_if_given(json, "repeats", tensor.repeats);
+  if (tensor.written && !is_out) json["written"] = true;
+  if (tensor.optional) json["optional"] = true;
+  return json;
 }
 
-void append_arguments(std::string& out, const OperatorCall& call, const Argument::List& list,
-                      bool is_out) {
-  out += '[';
-  for (const Argument& argument : list) {
-    if (out.back() != '[') out += ',';
-    std::visit(
-        [&]<class Value>(const Value& value) {
-          if constexpr (std::same_as<Value, std::monostate>) {
-            out += "null";
-          } else if constexpr (std::same_as<Value, TensorId>) {
-            append_tensor(out, call, value, is_out);
-          } else if constexpr (std::same_as<Value, Argument::List>) {
-            append_arguments(out, call, value, is_out);
-          } else if constexpr (std::same_as<Value, double>) {
-            // As plain text it could be taken for a string argument.
-            std::isfinite(value) ? append_json(out, value)
-                                 : void(JsonObject(out).add("float", value));
-          } else {
-            append_json(out, value);
-          }
-        },
-        argument.value);
-  }
-  out += ']';
-}
-
-void add_operator_call(JsonObject& object, const OperatorCall& call) {
-  object.add("profile", call.profile).add("op", call.name.empty() ? "operators" : "call");
-  if (call.name.empty()) return;
-  object.add("operator", call.name).add_if_set("schema", call.schema);
-  append_arguments(object.member("args"), call, call.args, false);
-  if (!call.out.empty()) append_arguments(object.member("out"), call, call.out, true);
-  if (call.filler != OperatorCall::kDefaultFiller) object.add("filler", call.filler);
+Json arguments_json(const OperatorCall& call, const Argument::List& list, bool is_out) {
+  const auto json_of = [&]<class Value>(const Value& value) -> Json {
+    if constexpr (std::same_as<Value, std::monostate>) {
+      return nullptr;
+    } else if constexpr (std::same_as<Value, TensorId>) {
+      return tensor_json(call, value, is_out);
+    } else if constexpr (std::same_as<Value, Argument::List>) {
+      return arguments_json(call, value, is_out);
+    } else if constexpr (std::same_as<Value, double>) {
+      // As plain text it could be taken for a string argument.
+      return std::isfinite(value) ? Json(value) : Json{{"float", value}};
+    } else {
+      return value;
+    }
+  };
+  return json_list(list,
+                   [&](const Argument& argument) { return std::visit(json_of, argument.value); });
 }
 
 }  // namespace
 
-void append_json(std::string& out, const OperatorCall& call) {
-  JsonObject object(out);
-  add_operator_call(object, call);
+void to_json(Json& json, const OperatorCall& call) {
+  json["profile"] = call.profile;
+  json["op"] = call.name.empty() ? "operators" : "call";
+  if (call.name.empty()) return;
+  json["operator"] = call.name;
+  set_if_given(json, "schema", call.schema);
+  json["args"] = arguments_json(call, call.args, false);
+  set_if_given(json, "out", arguments_json(call, call.out, true));
+  if (call.filler != OperatorCall::kDefaultFiller) json["filler"] = call.filler;
 }
 
-void append_json(std::string& out, const AnyCase& test) {
-  std::visit([&](const auto& either) { append_json(out, either); }, test);
+void to_json(Json& json, const Step& step) { add_call(json, step); }
+
+void to_json(Json& json, const Case& test) {
+  if (json.is_null()) json = object_with_room(8);
+  json["profile"] = test.profile;
+  add_call(json, test);
 }
 
-void append_json(std::string& out, const Step& step) {
-  JsonObject object(out);
-  add_call(object, step);
-}
-
-void append_json(std::string& out, const Case& test, DataUse data) {
-  JsonObject object(out);
-  add_call(object.add("profile", test.profile), test);
-  if (data != DataUse::Digest) object.add("data", data);
-}
-
-void append_json(std::string& out, const SavedCase& saved) {
-  JsonObject object(out);
-  object.add_if_set("name", saved.name);
-  saved.call ? add_operator_call(object, *saved.call)
-             : add_call(object.add("profile", saved.test.profile), saved.test);
-  object.add_if_set("note", saved.note).add_if_set("source", saved.source);
-  object.add_if_set("expect", saved.expect);
+void to_json(Json& json, const SavedCase& saved) {
+  set_if_given(json, "name", saved.name);
+  saved.call ? to_json(json, *saved.call) : to_json(json, saved.test);
+  set_if_given(json, "note", saved.note);
+  set_if_given(json, "source", saved.source);
+  set_if_given(json, "expect", saved.expect);
   if (const auto& failure = saved.failure) {
-    JsonObject failed(object.member("failure"));
-    failed.add("symptom", failure->symptom).add_if_set("reason", failure->reason);
-    failed.add("calls", failure->calls);
-    if (failure->is_row_major) failed.add("row_major", true);
-    if (failure->is_intermittent) failed.add("intermittent", true);
+    Json& failed = json["failure"] = {{"symptom", failure->symptom}};
+    set_if_given(failed, "reason", failure->reason);
+    failed["calls"] = failure->calls;
+    if (failure->is_row_major) failed["row_major"] = true;
+    if (failure->is_intermittent) failed["intermittent"] = true;
   }
-  if (saved.passes) object.add("passes", true);
-  if (saved.sequence.runs != 1) object.add("runs", saved.sequence.runs);
-  object.add_if_set("after", saved.sequence.after);
+  if (saved.passes) json["passes"] = true;
+  if (saved.sequence.runs != 1) json["runs"] = saved.sequence.runs;
+  set_if_given(json, "after", saved.sequence.after);
 }
 
-void append_json(std::string& out, const Outcome& outcome) {
-  JsonObject object(out);
+void to_json(Json& json, const Outcome& outcome) {
+  json = object_with_room(12);
   Outcome::for_each_member([&](std::string_view key, auto member) {
-    object.add_if_set(key, outcome.*member);
-    if (key == "reason" && !outcome.reason) object.add_if_set(key, outcome.message);
+    set_if_given(json, key, outcome.*member);
+    if (key == "reason" && !outcome.reason) set_if_given(json, key, outcome.message);
   });
 }
 

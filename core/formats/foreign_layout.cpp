@@ -55,12 +55,12 @@ std::optional<Api> api_of(const JsonMembers& members) {
   const auto starts_with = [&](std::string_view key, std::string_view prefix) {
     bool does = false;
     members.visit(key, [&](const Json& value) {
-      does = value.IsString() && json_text(value).starts_with(prefix);
+      does = value.is_string() && json_text(value).starts_with(prefix);
     });
     return does;
   };
   bool has_dlpack_dtype = false;
-  members.visit("dtype", [&](const Json& value) { has_dlpack_dtype = value.IsObject(); });
+  members.visit("dtype", [&](const Json& value) { has_dlpack_dtype = value.is_object(); });
   if (has_dlpack_dtype) return Api::DLPack;
   if (starts_with("dtype", "torch.") || starts_with("sizes", "torch.")) return Api::PyTorch;
   if (members.has("typestr") || members.has("byte_strides") || starts_with("dtype", "np.") ||

@@ -1,9 +1,5 @@
 #include "layoutcheck/formats/json_reader.h"
 
-#include <rapidjson/error/en.h>
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -13,11 +9,12 @@ namespace layoutcheck {
 namespace {
 
 void expect(bool is_right, std::string_view wanted, const Json& value) {
-  constexpr auto kTypes =
-      word_list("null", "boolean", "boolean", "object", "array", "string", "number");
-  if (!is_right) {
-    throw InputError(fmt::format("expected {}, and found {}", wanted, kTypes[value.GetType()]));
-  }
+  if (!is_right)
+    throw InputError(fmt::format("expected {}, and found {}", wanted, value.type_name()));
+}
+
+const Json::object_t& members_of(const Json& object) {
+  return object.get_ref<const Json::object_t&>();
 }
 
 // The value of an enum, given by its number.
@@ -31,36 +28,25 @@ Enum numbered(const Json& value, std::string_view what) {
   return static_cast<Enum>(number);
 }
 
-bool nests_too_deep(const Json& value, std::size_t room) {
-  if (!value.IsArray() && !value.IsObject()) return false;
-  if (room == 0) return true;
-  return value.IsArray() ? std::ranges::any_of(
-                               value.GetArray(),
-                               [&](const Json& entry) { return nests_too_deep(entry, room - 1); })
-                         : std::ranges::any_of(value.GetObject(), [&](const Json::Member& member) {
-                             return nests_too_deep(member.value, room - 1);
-                           });
-}
-
 // The path from a member to a key in it that gives part of a layout, such as `layout.strides`.
 std::optional<std::string> find_layout_key(std::string_view key, const Json& value) {
   constexpr auto kLayoutWords =
       word_list("stride", "dimorder", "memoryformat", "storageoffset", "byteoffset");
   const std::string folded = fold(key);
   const auto is_in_key = [&](std::string_view word) { return folded.contains(word); };
-  const bool names_sizes = value.IsArray() && (folded == "sizes" || folded == "shape");
-  if (!value.IsNull() && !value.IsBool() &&
+  const bool names_sizes = value.is_array() && (folded == "sizes" || folded == "shape");
+  if (!value.is_null() && !value.is_boolean() &&
       (names_sizes || std::ranges::any_of(kLayoutWords, is_in_key))) {
     return std::string(key);
   }
-  if (value.IsObject()) {
-    for (const Json::Member& member : value.GetObject()) {
-      if (const auto path = find_layout_key(json_text(member.name), member.value)) {
+  if (value.is_object()) {
+    for (const JsonMember& member : members_of(value)) {
+      if (const auto path = find_layout_key(member.first, member.second)) {
         return fmt::format("{}.{}", key, *path);
       }
     }
-  } else if (value.IsArray()) {
-    for (const Json& entry : value.GetArray()) {
+  } else if (value.is_array()) {
+    for (const Json& entry : value) {
       if (auto path = find_layout_key(key, entry)) return path;
     }
   }
@@ -68,9 +54,9 @@ std::optional<std::string> find_layout_key(std::string_view key, const Json& val
 }
 
 // Returns the known key that a member's name stands for, or null after telling `unknown`.
-const std::string_view* match_key(const Json::Member& member, const JsonKeys& keys,
+const std::string_view* match_key(const JsonMember& member, const JsonKeys& keys,
                                   const UnknownKeySink& unknown) {
-  const std::string_view typed = json_text(member.name);
+  const std::string_view typed = member.first;
   auto found = std::ranges::find(keys.known, typed);
   if (found != keys.known.end()) return &*found;
   const std::string folded = fold(typed);
@@ -96,7 +82,7 @@ const std::string_view* match_key(const Json::Member& member, const JsonKeys& ke
   }
   if (!unknown) return nullptr;
   unknown(typed);
-  if (const auto path = find_layout_key(typed, member.value)) {
+  if (const auto path = find_layout_key(typed, member.second)) {
     throw InputError(fmt::format(
         "{} looks like part of a layout, and is not read: give it under a key of a case, such as "
         "\"strides\", or remove it",
@@ -107,107 +93,72 @@ const std::string_view* match_key(const Json::Member& member, const JsonKeys& ke
 
 }  // namespace
 
-JsonDocument::JsonDocument(std::string_view text) {
-  using namespace rapidjson;
-  constexpr unsigned kFlags =
-      kParseFullPrecisionFlag | kParseCommentsFlag | kParseTrailingCommasFlag;
-  unsigned char all_bits = 0;
-  std::size_t brackets = 0;
-  for (const char letter : text) {
-    all_bits |= static_cast<unsigned char>(letter);
-    brackets += letter == '[' || letter == '{' ? 1 : 0;
-  }
-  // Nearly every text is ASCII, and too shallow to overflow the stack of the faster, recursive
-  // parser.
-  if (all_bits < 0x80 && brackets < 1000) {
-    auto* const copy = static_cast<char*>(pool_.Malloc(text.size() + 1));
-    *std::ranges::copy(text, copy).out = '\0';
-    document_.ParseInsitu<kFlags>(copy);
-  } else {
-    document_.Parse<kFlags | kParseValidateEncodingFlag | kParseIterativeFlag>(text.data(),
-                                                                               text.size());
-  }
-  if (document_.HasParseError()) {
-    throw JsonSyntaxError(
-        fmt::format("not valid JSON: {}", GetParseError_En(document_.GetParseError())),
-        document_.GetErrorOffset());
-  }
-}
-
 std::string_view json_text(const Json& value) {
-  expect(value.IsString(), "text", value);
-  return {value.GetString(), value.GetStringLength()};
+  expect(value.is_string(), "text", value);
+  return value.get_ref<const std::string&>();
 }
 
 std::span<const Json> json_entries(const Json& value, std::size_t limit) {
-  expect(value.IsArray(), "a list", value);
-  if (value.Size() > limit) {
+  expect(value.is_array(), "a list", value);
+  if (value.size() > limit) {
     throw InputError(
-        fmt::format("the list has {} entries, and the limit is {}", value.Size(), limit));
+        fmt::format("the list has {} entries, and the limit is {}", value.size(), limit));
   }
-  return {value.Begin(), value.Size()};
+  return value.get_ref<const Json::array_t&>();
 }
 
 void read_json(const Json& value, std::int64_t& out) {
-  if (value.IsInt64() || value.IsString()) {
-    out = value.IsInt64() ? value.GetInt64() : parse_integer(json_text(value));
+  if (value.type() == Json::value_t::number_integer || value.is_string()) {
+    out = value.is_string() ? parse_integer(json_text(value)) : value.get<std::int64_t>();
     return;
   }
-  expect(value.IsNumber(), "an integer", value);
-  const double real = value.GetDouble();
+  expect(value.is_number(), "an integer", value);
+  const double real = value.get<double>();
   if (real != std::trunc(real)) throw InputError(fmt::format("{} is not an integer", real));
   if (std::abs(real) >= 0x1p53) {
-    throw InputError(fmt::format(
-        "{} {}", value.IsUint64() ? fmt::to_string(value.GetUint64()) : fmt::to_string(real),
-        std::abs(real) >= 0x1p63 ? "does not fit a signed 64-bit integer"
-                                 : "may have lost digits: write it as an integer"));
+    throw InputError(
+        fmt::format("{} {}",
+                    value.is_number_unsigned() ? fmt::to_string(value.get<std::uint64_t>())
+                                               : fmt::to_string(real),
+                    std::abs(real) >= 0x1p63 ? "does not fit a signed 64-bit integer"
+                                             : "may have lost digits: write it as an integer"));
   }
   out = static_cast<std::int64_t>(real);
 }
 
 void read_json(const Json& value, double& out) {
-  const auto not_finite = value.IsString() ? parse_not_finite(json_text(value)) : std::nullopt;
-  expect(not_finite || value.IsNumber(), "a number", value);
-  out = not_finite ? *not_finite : value.GetDouble();
+  const auto not_finite = value.is_string() ? parse_not_finite(json_text(value)) : std::nullopt;
+  expect(not_finite || value.is_number(), "a number", value);
+  out = not_finite ? *not_finite : value.get<double>();
 }
 
 void read_json(const Json& value, bool& out) {
-  expect(value.IsBool(), "true or false", value);
-  out = value.GetBool();
+  expect(value.is_boolean(), "true or false", value);
+  out = value.get<bool>();
 }
 
 void read_json(const Json& value, std::string& out) {
-  if (value.IsString()) {
-    out = json_text(value);
-    return;
-  }
-  if (nests_too_deep(value, kMaxNesting)) {
-    throw InputError(fmt::format("brackets nest deeper than the limit of {}", kMaxNesting));
-  }
-  rapidjson::StringBuffer text;
-  rapidjson::Writer writer(text);
-  value.Accept(writer);
-  out = text.GetString();
+  out = value.is_string() ? value.get<std::string>() : dump(value);
 }
 
 void read_json(const Json& value, Scalar& out) {
-  value.IsDouble() ? read_json(value, out.emplace<double>())
-                   : read_json(value, out.emplace<std::int64_t>());
+  value.is_number_float() ? read_json(value, out.emplace<double>())
+                          : read_json(value, out.emplace<std::int64_t>());
 }
 
 void read_json(const Json& value, Dims& out) {
-  if (value.IsString()) {
+  if (value.is_string()) {
     out = parse_list(json_text(value));
     return;
   }
-  expect(value.IsArray(), "a list such as [2, 3]", value);
+  expect(value.is_array(), "a list such as [2, 3]", value);
   const auto entries = json_entries(value, kMaxListLength);
   out.resize_for_overwrite(entries.size());
   for (std::size_t i = 0; i < entries.size(); ++i) read_json(entries[i], out[i]);
 }
 
 void read_json(const Json& value, ScalarType& out) {
-  if (value.IsObject()) {
+  if (value.is_object()) {
     static constexpr auto kKeys = word_list("code", "bits", "lanes");
     const JsonMembers members(value, {kKeys}, nullptr);
     std::int64_t code = 0;
@@ -219,11 +170,12 @@ void read_json(const Json& value, ScalarType& out) {
     out = dlpack_dtype(code, bits, lanes);
     return;
   }
-  out = value.IsNumber() ? numbered<ScalarType>(value, "dtype") : parse_dtype(json_text(value));
+  out = value.is_number() ? numbered<ScalarType>(value, "dtype") : parse_dtype(json_text(value));
 }
 
 void read_json(const Json& value, Dynamism& out) {
-  out = value.IsNumber() ? numbered<Dynamism>(value, "dynamism") : parse_dynamism(json_text(value));
+  out =
+      value.is_number() ? numbered<Dynamism>(value, "dynamism") : parse_dynamism(json_text(value));
 }
 
 void read_json(const Json& value, Device& out) { out = parse_device(json_text(value)); }
@@ -239,7 +191,7 @@ void read_json(const Json& value, Digest& out) {
 }
 
 void read_json(const Json& value, ValueRange& out) {
-  expect(value.IsArray() && value.Size() == 2, "[min, max]", value);
+  expect(value.is_array() && value.size() == 2, "[min, max]", value);
   read_json(value[0], out.min);
   read_json(value[1], out.max);
 }
@@ -250,10 +202,11 @@ void read_json(const Json& value, CallResult& out) {
   const auto read_hex = [&](const Json& data) {
     const std::string_view text = json_text(data);
     out.data.resize(text.size() / 2);
-    // Without branches, as most of a call's traffic is these digits.
-    const auto digit = [](char letter) { return (letter & 15) + (9 * (letter >> 6 & 1)); };
     for (const char* pair = text.data(); std::byte& byte : out.data) {
-      byte = static_cast<std::byte>((digit(pair[0]) * 16) + digit(pair[1]));
+      std::uint8_t number = 0;
+      if (std::from_chars(pair, pair + 2, number, 16).ptr != pair + 2)
+        throw InputError("expected hex digits");
+      byte = std::byte{number};
       pair += 2;
     }
   };
@@ -272,24 +225,23 @@ void read_json(const Json& value, Verdict& out) {
 }
 
 JsonMembers::JsonMembers(const Json& object, const JsonKeys& keys, const UnknownKeySink& unknown) {
-  expect(object.IsObject(), "an object", object);
-  for (const Json::Member& member : object.GetObject()) {
-    const std::string_view typed = json_text(member.name);
+  expect(object.is_object(), "an object", object);
+  for (const JsonMember& member : members_of(object)) {
+    const std::string_view typed = member.first;
     const std::string_view* const key = match_key(member, keys, unknown);
-    if (key == nullptr || member.value.IsNull()) continue;
+    if (key == nullptr || member.second.is_null()) continue;
     const std::size_t slot =
         std::ranges::find(entries_.begin(), entries_.begin() + size_, key, &Entry::key) -
         entries_.begin();
     if (slot == size_) {
       ++size_;
-    } else if (const auto earlier = json_text(entries_[slot].member->name); earlier != typed) {
+    } else if (const std::string_view earlier = entries_[slot].member->first; earlier != typed) {
       throw InputError(
           fmt::format("{} and {} both give the {}", quote(earlier), quote(typed), *key));
     } else if (!keys.may_repeat) {
       throw InputError(fmt::format("the key {} is given twice", quote(typed)));
     }
     entries_.at(slot) = {key, &member};
-    present_ |= bit_of(*key);
   }
 }
 

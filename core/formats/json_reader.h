@@ -1,7 +1,6 @@
 #pragma once
 
 #include <fmt/format.h>
-#include <rapidjson/document.h>
 
 #include <array>
 #include <cstddef>
@@ -12,35 +11,14 @@
 #include <string_view>
 #include <vector>
 
+#include "layoutcheck/formats/json.h"
 #include "layoutcheck/formats/spellings.h"
-#include "layoutcheck/model/outcome.h"
 
-// Parses JSON, and reads typed values from it. Each function throws `InputError` with the cause.
+// Reads typed values from parsed JSON. Each function throws `InputError` with the cause.
 
 namespace layoutcheck {
 
-using Json = rapidjson::Value;
-
-/// Text that is not JSON.
-class JsonSyntaxError : public InputError {
- public:
-  JsonSyntaxError(const std::string& cause, std::size_t at) : InputError(cause), offset(at) {}
-  std::size_t offset;
-};
-
-/// One parsed value, which may have comments and trailing commas. A small one takes no heap memory.
-class JsonDocument {
- public:
-  explicit JsonDocument(std::string_view text);
-  const Json& root() const { return document_; }
-
- private:
-  using Pool = rapidjson::MemoryPoolAllocator<>;
-
-  alignas(std::max_align_t) std::array<char, 16384> memory_;
-  Pool pool_{memory_.data(), memory_.size()};
-  rapidjson::GenericDocument<rapidjson::UTF8<>, Pool, Pool> document_{&pool_, 2048, &pool_};
-};
+using JsonMember = Json::object_t::value_type;
 
 std::string_view json_text(const Json& value);
 /// The entries of a list of at most `limit`.
@@ -105,19 +83,19 @@ class JsonMembers {
 
   /// The member's name as the file has it, or nothing.
   std::string_view typed_key(std::string_view key) const {
-    const Json::Member* const member = find(key);
-    return member != nullptr ? json_text(member->name) : "";
+    const JsonMember* const member = find(key);
+    return member != nullptr ? std::string_view(member->first) : "";
   }
 
   /// Calls `use` with the member, and returns whether it is there. An error names the key as it
   /// was typed.
   bool visit(std::string_view key, const auto& use) const {
-    const Json::Member* const member = find(key);
+    const JsonMember* const member = find(key);
     if (member == nullptr) return false;
     try {
-      use(member->value);
+      use(member->second);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", json_text(member->name), error.what()));
+      throw InputError(fmt::format("{}: {}", std::string_view(member->first), error.what()));
     }
     return true;
   }
@@ -130,21 +108,11 @@ class JsonMembers {
  private:
   struct Entry {
     const std::string_view* key;
-    const Json::Member* member;
+    const JsonMember* member;
   };
   static constexpr std::size_t kMostKeys = 32;
 
-  // Most keys that are asked for are absent, and one bit of `present_` shows that.
-  static constexpr std::uint64_t bit_of(std::string_view key) {
-    return std::uint64_t{1} << (((5 * key.size()) + key.front() + (std::size_t{3} * key.back())) %
-                                64);
-  }
-
-  [[gnu::always_inline]] const Json::Member* find(std::string_view key) const {
-    return (present_ & bit_of(key)) == 0 ? nullptr : search(key);
-  }
-
-  const Json::Member* search(std::string_view key) const {
+  const JsonMember* find(std::string_view key) const {
     for (const Entry& entry : std::span(entries_).first(size_)) {
       if (*entry.key == key) return entry.member;
     }
@@ -153,7 +121,6 @@ class JsonMembers {
 
   std::array<Entry, kMostKeys> entries_;
   std::size_t size_ = 0;
-  std::uint64_t present_ = 0;
 };
 
 }  // namespace layoutcheck

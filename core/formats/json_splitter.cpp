@@ -28,8 +28,14 @@ bool expects_object(std::string_view text, char last_token) {
           text.ends_with("\"then\":[\n") || text.ends_with("\"expect\":\n"));
 }
 
+// In `[,]` the comma trails nothing, and is left for the parser to refuse.
+bool follows_value(std::string_view text, std::size_t comma) {
+  return !std::string_view("[{").contains(text[text.find_last_not_of(" \t\n", comma - 1)]);
+}
+
 // The length of the object that `text` starts with, if it is within the limits and has no line
-// break, escape or comment. Nearly every line of JSON Lines is like that, and needs no more care.
+// break, escape, comment or trailing comma. Nearly every line of JSON Lines is like that, and needs
+// no more care.
 std::optional<std::size_t> length_if_plain(std::string_view text) {
   constexpr int kNotPlain = 2;
   static constexpr auto kDepthChange = [] {
@@ -40,9 +46,12 @@ std::optional<std::size_t> length_if_plain(std::string_view text) {
     return change;
   }();
   bool in_string = false;
+  unsigned char last_token = 0;
   std::size_t depth = 0;
   for (std::size_t length = 0; const unsigned char letter : text) {
     if (kDepthChange[letter] == kNotPlain) break;
+    if (kDepthChange[letter] < 0 && last_token == ',') break;
+    if (!is_blank(letter)) last_token = letter;
     ++length;
     in_string = in_string != (letter == '"');
     depth += in_string ? 0 : kDepthChange[letter];
@@ -144,7 +153,10 @@ JsonPiece JsonSplitter::take_object() {
       }
       continue;
     }
-    if (letter == '}' || letter == ']') --depth;
+    if (letter == '}' || letter == ']') {
+      --depth;
+      if (text[last_token] == ',' && follows_value(text, last_token)) text[last_token] = ' ';
+    }
     if ((letter == '{' || letter == '[') && ++depth > kMaxNesting) {
       return give_up(line, fmt::format("brackets nest deeper than the limit of {}", kMaxNesting));
     }

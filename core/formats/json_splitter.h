@@ -15,7 +15,7 @@ struct JsonPiece {
 };
 
 /// Cuts one object, an array of them, or JSON Lines into objects, in constant memory. It holds
-/// each to the input limits before a parser sees it, blanks out comments, and
+/// each to the input limits before a parser sees it, blanks out comments and trailing commas, and
 /// after a broken object picks up at the next line that starts one.
 class JsonSplitter {
  public:

@@ -23,8 +23,9 @@ std::size_t write_piece(std::span<const Job> jobs, std::size_t start, std::strin
   const std::size_t end = std::min(start + 64, jobs.size());
   text.clear();
   for (const Job& job : jobs.subspan(start, end - start)) {
-    job.call != nullptr ? append_json(text, *job.call) : append_json(text, *job.test, job.data);
-    text += '\n';
+    Json request = job.call != nullptr ? Json(*job.call) : Json(*job.test);
+    if (job.call == nullptr && job.data != DataUse::Digest) request["data"] = job.data;
+    text.append(dump(std::move(request))).append("\n");
   }
   return end;
 }
@@ -143,7 +144,7 @@ bool JsonTarget::blames_previous(std::span<const Job> jobs, std::size_t answered
   const auto last = std::exchange(last_case_, std::nullopt);
   Outcome unused;
   if (!last || !fails_alone({&last->first, last->second, &unused})) return false;
-  trouble_.fatal_case = to_json(last->first);
+  trouble_.fatal_case = dump(last->first);
   return true;
 }
 

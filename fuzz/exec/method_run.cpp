@@ -1,7 +1,6 @@
 #include "fuzz/exec/method_run.h"
 
 #include "layoutcheck/formats/json_reader.h"
-#include "layoutcheck/formats/json_writer.h"
 
 namespace layoutcheck {
 namespace {
@@ -12,30 +11,28 @@ std::string path_of(const std::vector<std::int64_t>& bytes) { return {bytes.begi
 
 }  // namespace
 
-void append_json(std::string& out, const MethodRequest& request) {
-  JsonObject(out)
-      .add("program", bytes_of(request.program))
-      .add("method", bytes_of(request.method))
-      .add("data", request.data | std::views::transform(bytes_of))
-      .add("memory_bytes", request.memory_bytes)
-      .add("integer", request.integer)
-      .add("resized_input", request.resized_input)
-      .add("sizes", request.sizes);
+void to_json(Json& json, const MethodRequest& request) {
+  json = {{"program", bytes_of(request.program)},
+          {"method", bytes_of(request.method)},
+          {"data", json_list(request.data, bytes_of)},
+          {"memory_bytes", request.memory_bytes},
+          {"integer", request.integer},
+          {"resized_input", request.resized_input},
+          {"sizes", request.sizes}};
 }
 
-void append_json(std::string& out, const MethodProgress& progress) {
-  JsonObject(out)
-      .add("state", progress.state)
-      .add("step", progress.step)
-      .add_if_set("message", progress.message)
-      .add_if_set("remedy", progress.remedy);
+void to_json(Json& json, const MethodProgress& progress) {
+  json = {{"state", progress.state},
+          {"step", progress.step},
+          {"message", progress.message},
+          {"remedy", progress.remedy}};
 }
 
 MethodRequest parse_method_request(std::string_view text) {
   static constexpr auto kKeys =
       word_list("program", "method", "data", "memory_bytes", "integer", "resized_input", "sizes");
-  const JsonDocument document(text);
-  const JsonMembers members(document.root(), {kKeys}, nullptr);
+  const Json document = parse_json(text);
+  const JsonMembers members(document, {kKeys}, nullptr);
   std::vector<std::int64_t> program;
   std::vector<std::int64_t> method;
   std::vector<std::vector<std::int64_t>> data;
@@ -53,8 +50,8 @@ MethodRequest parse_method_request(std::string_view text) {
 
 MethodProgress parse_method_progress(std::string_view line) {
   static constexpr auto kKeys = word_list("state", "step", "message", "remedy");
-  const JsonDocument document(line);
-  const JsonMembers members(document.root(), {kKeys}, nullptr);
+  const Json document = parse_json(line);
+  const JsonMembers members(document, {kKeys}, nullptr);
   MethodProgress progress;
   if (!members.read("state", progress.state)) throw InputError("there is no \"state\"");
   members.read("step", progress.step);

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "layoutcheck/formats/json.h"
 #include "layoutcheck/model/dims.h"
 #include "layoutcheck/model/names.h"
 
@@ -42,8 +43,8 @@ struct MethodProgress {
 inline constexpr std::string_view kLoadKernels =
     "load its kernel library with --target 'layoutcheck-executorch LIBRARY'";
 
-void append_json(std::string& out, const MethodRequest& request);
-void append_json(std::string& out, const MethodProgress& progress);
+void to_json(Json& json, const MethodRequest& request);
+void to_json(Json& json, const MethodProgress& progress);
 
 /// Each throws `InputError`.
 MethodRequest parse_method_request(std::string_view text);

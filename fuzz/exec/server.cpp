@@ -24,7 +24,7 @@ class Server {
     } else {
       answer(request->test, request->data.value_or(DataUse::Digest));
     }
-    output << to_json(outcome_) << '\n';
+    output << dump(outcome_) << '\n';
   }
 
   void answer_window(Channel& channel) {

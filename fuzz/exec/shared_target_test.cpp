@@ -41,8 +41,8 @@ TEST(Wire, ACaseAndItsOutcomeComeBackEqualOverWhatWasThereBefore) {
     WireReader outcome_reader(outcome_bytes);
     carry(reader, test_back);
     carry(outcome_reader, outcome_back);
-    ASSERT_EQ(to_json(test_back), to_json(test));
-    ASSERT_EQ(to_json(outcome_back), to_json(outcome));
+    ASSERT_EQ(dump(test_back), dump(test));
+    ASSERT_EQ(dump(outcome_back), dump(outcome));
   }
 }
 
@@ -60,7 +60,7 @@ TEST(Wire, DamagedBytesAreRefusedOrReadAsSomeOutcome) {
     Outcome outcome;
     try {
       carry(reader, outcome);
-      ASSERT_FALSE(to_json(outcome).empty());
+      ASSERT_FALSE(dump(outcome).empty());
     } catch (const WireError&) {
       ++refused;
     }

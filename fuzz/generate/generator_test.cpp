@@ -18,7 +18,7 @@ TEST(Generator, ACaseDependsOnlyOnTheSeedAndItsIndex) {
     generator.make(index, reused);
     ASSERT_TRUE(reused == Generator(7).make(index)) << index;
   }
-  EXPECT_NE(to_json(generator.make(0)), to_json(Generator(8).make(0)));
+  EXPECT_NE(dump(generator.make(0)), dump(Generator(8).make(0)));
 }
 
 // Any compiler and platform must give this number. Update it when the generator changes on purpose.
@@ -26,9 +26,9 @@ TEST(Generator, MakesTheSameCasesEverywhere) {
   const Generator generator(1);
   Digester digest;
   for (std::uint64_t index = 0; index < 10'000; ++index) {
-    for (const char letter : to_json(generator.make(index))) digest.add(letter);
+    for (const char letter : dump(generator.make(index))) digest.add(letter);
   }
-  EXPECT_EQ(std::to_underlying(digest.digest()), 15702932551948190855U);
+  EXPECT_EQ(std::to_underlying(digest.digest()), 1810737739933415057U);
 }
 
 TEST(Generator, AimsAtTheEdgesOfRankAndPutsZeroAndOneInEveryPosition) {
@@ -37,7 +37,7 @@ TEST(Generator, AimsAtTheEdgesOfRankAndPutsZeroAndOneInEveryPosition) {
   std::set<std::pair<std::size_t, std::int64_t>> placed;
   for (std::uint64_t index = 0; index < 150'000; ++index) {
     const Case test = generator.make(index);
-    ASSERT_FALSE(find_flaw(test)) << to_json(test);
+    ASSERT_FALSE(find_flaw(test)) << dump(test);
     ASSERT_LE(test.then.size(), Generator::kMostSteps);
     ranks.insert(test.sizes.size());
     for (std::size_t dim = 0; dim < std::min(test.sizes.size(), kMaxRank); ++dim) {
@@ -55,7 +55,7 @@ TEST(Mutator, AlwaysGivesAnotherWellFormedCase) {
   for (int round = 0; round < 5000; ++round) {
     const Case before = test;
     mutate(random, test, [](std::int64_t& value) { value = ~value; });
-    ASSERT_TRUE(test != before && !find_flaw(test)) << to_json(test);
+    ASSERT_TRUE(test != before && !find_flaw(test)) << dump(test);
     ops.insert(test.op);
   }
   EXPECT_EQ(ops.size(), kCountOf<Op>);
@@ -65,15 +65,15 @@ TEST(Mutator, AlwaysGivesAnotherWellFormedCase) {
 std::set<std::string> every_case_of_rank_2(std::int64_t error) {
   std::set<std::string> cases;
   for (const Dims& sizes : {Dims{0, 0}, Dims{0, 3}, Dims{3, 0}, Dims{3, 3}}) {
-    cases.insert(to_json(Case{.sizes = sizes}));
+    cases.insert(dump(Case{.sizes = sizes}));
     for (const Dims& order : {Dims{0, 1}, Dims{1, 0}}) {
-      cases.insert(to_json(Case{.sizes = sizes, .dim_order = order}));
+      cases.insert(dump(Case{.sizes = sizes, .dim_order = order}));
       for (const Dims& added : {Dims{0, 0}, Dims{error, 0}, Dims{0, error}}) {
         Dims strides = added;
         strides[order[1]] += 1;
         strides[order[0]] += std::max<std::int64_t>(sizes[order[1]], 1);
-        cases.insert(to_json(Case{.sizes = sizes, .strides = strides}));
-        cases.insert(to_json(Case{.sizes = sizes, .dim_order = order, .strides = strides}));
+        cases.insert(dump(Case{.sizes = sizes, .strides = strides}));
+        cases.insert(dump(Case{.sizes = sizes, .dim_order = order, .strides = strides}));
       }
     }
   }
@@ -86,7 +86,7 @@ TEST(Sweep, HoldsEveryCaseOfItsSpace) {
   Case test;
   for (std::uint64_t index = 0; index < sweep.size(); ++index) {
     sweep.make(index, test);
-    if (test.sizes.size() == 2) swept.insert(to_json(test));
+    if (test.sizes.size() == 2) swept.insert(dump(test));
   }
   EXPECT_EQ(swept, every_case_of_rank_2(5));
 }

@@ -53,7 +53,7 @@ std::optional<Case> decode_case(const std::uint8_t* data, std::size_t size) {
 }
 
 void fail_on(std::string_view signature, const Case& test) {
-  fmt::print(stderr, "Assertion failure: {}\n{}\n", signature, to_json(test));
+  fmt::print(stderr, "Assertion failure: {}\n{}\n", signature, dump(test));
   std::abort();
 }
 
@@ -65,7 +65,7 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(  // NOLINT(readability-identifie
   Random random(seed, 0);
   Case test = decode_case(data, size).value_or(Case{});
   mutate(random, test, mutate_bytes);
-  std::string text = to_json(test);
+  std::string text = dump(test);
   if (text.size() > max_size) return size;
   std::ranges::copy(text, data);
   KnownInputs& known = known_inputs();

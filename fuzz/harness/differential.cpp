@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "fuzz/harness/case_input.h"
-#include "fuzz/run/findings.h"
+#include "fuzz/run/block.h"
 #include "fuzz/run/reference_checker.h"
 #include "fuzz/targets/core_target.h"
 #include "fuzz/targets/legacy_strides.h"
@@ -23,6 +23,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
   const auto test = decode_case(data, size);
   if (!test) return -1;
   const CaseRun case_run = checker.check_one(*test);
-  if (case_run.grade.failure) fail_on(signature_of(locate(checker, case_run), *test), *test);
+  if (case_run.grade.failure)
+    fail_on(signature_of(way_of(locate(checker, case_run), *test), *test), *test);
   return 0;
 }

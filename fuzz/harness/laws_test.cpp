@@ -16,7 +16,7 @@ TEST(Laws, HoldOnRandomCases) {
   CoreTarget core;
   for (std::uint64_t index = 0; index < 30'000; ++index) {
     const Case test = generator.make(index);
-    ASSERT_EQ(find_broken_law(core, test, 1 << 16), std::nullopt) << to_json(test);
+    ASSERT_EQ(find_broken_law(core, test, 1 << 16), std::nullopt) << dump(test);
   }
 }
 
@@ -28,8 +28,7 @@ TEST(Laws, HoldOnTheCorpus) {
     if (!entry.path().extension().string().starts_with(".json")) continue;
     std::ifstream file(entry.path());
     for (CaseReader reader(file); const auto saved = reader.next(); ++cases) {
-      ASSERT_EQ(find_broken_law(core, saved->value().test, 1 << 16), std::nullopt)
-          << to_json(**saved);
+      ASSERT_EQ(find_broken_law(core, saved->value().test, 1 << 16), std::nullopt) << dump(**saved);
     }
   }
   EXPECT_GT(cases, 3000);

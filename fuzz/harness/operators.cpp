@@ -104,8 +104,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const Way way = way_of(*case_run.grade.failure, *call);
   if (state.book.is_known(way)) return 0;
   const std::string signature = signature_of(way, *call);
-  fmt::print(stderr, "Assertion failure: {}\n{}\n", signature,
-             to_json(to_saved_case(AnyCase(*call))));
+  fmt::print(stderr, "Assertion failure: {}\n{}\n", signature, dump(to_saved_case(AnyCase(*call))));
   std::abort();
 }
 
@@ -126,7 +125,7 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
         random.below(state.operators.size()) * CallGenerator::kLayoutsPerCall;
     CallGenerator(seed, state.operators, state.profile, state.aten).make(index, call.emplace());
   }
-  const std::string text = to_json(to_saved_case(AnyCase(*call)));
+  const std::string text = dump(to_saved_case(AnyCase(*call)));
   if (text.size() > max_size) return size;
   std::ranges::copy(text, data);
   return text.size();

@@ -26,10 +26,10 @@ void read_cases(const std::string& text) {
   while (const auto next = reader.next()) {
     if (!*next) continue;
     const SavedCase& saved = **next;
-    const auto again = parse_case(to_json(saved));
+    const auto again = parse_case(dump(saved));
     if (!again || again->any() != saved.any() || again->expect != saved.expect ||
         again->name != saved.name) {
-      fmt::print(stderr, "Assertion failure: case-changes-when-saved\n{}\n", to_json(saved));
+      fmt::print(stderr, "Assertion failure: case-changes-when-saved\n{}\n", dump(saved));
       std::abort();
     }
     if (const auto anatomy = explain(saved.test).anatomy) map_memory(saved.test, *anatomy);

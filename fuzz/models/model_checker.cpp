@@ -298,7 +298,7 @@ void ModelChecker::check_calls(const ModelMethod& method, Results& results) cons
   std::map<std::string, std::size_t> by_text;
   for (InstructionCall& made : calls) {
     if (!made.call || !runtime || !runtime->has_kernel(made.call->name)) continue;
-    std::string text = to_json(*made.call);
+    std::string text = dump(*made.call);
     if (by_text.contains(text)) continue;
     try {
       distinct.push_back({.test = runtime->within_limit(*made.call)});
@@ -313,7 +313,7 @@ void ModelChecker::check_calls(const ModelMethod& method, Results& results) cons
     if (runtime && !runtime->has_kernel(name)) continue;
     InstructionResult found =
         !runtime    ? unchecked(kNoAdapter, kBuildAdapter)
-        : made.call ? result_of_call(made, distinct[by_text.at(to_json(*made.call))])
+        : made.call ? result_of_call(made, distinct[by_text.at(dump(*made.call))])
                     : unchecked(made.call.error(), find_operator(name) == nullptr
                                                        ? "declare the operator with --schemas"
                                                        : kCompareByHand);

@@ -11,7 +11,7 @@
 #include "fuzz/operators/probes.h"
 #include "fuzz/run/call_checker.h"
 #include "layoutcheck/formats/input_error.h"
-#include "layoutcheck/formats/json_writer.h"
+#include "layoutcheck/formats/json.h"
 
 namespace layoutcheck {
 
@@ -73,7 +73,7 @@ MethodProgress Runtime::run(const MethodRequest& request, std::size_t steps,
                             const ProgressSink& on_progress) const {
   const auto deadline = std::chrono::steady_clock::now() + time_;
   // The request holds only keys and numbers, so no quote.
-  ChildProcess child({fmt::format("{} --run-method '{}'", command_, to_json(request))});
+  ChildProcess child({fmt::format("{} --run-method '{}'", command_, dump(request))});
   child.close_input();
   MethodProgress progress;
   std::string_view nothing;

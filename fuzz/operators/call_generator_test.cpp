@@ -31,13 +31,13 @@ TEST(RandomCalls, SurviveAFileAndHaveTheElementsOfTheirControl) {
     std::set<LayoutKind> kinds;
     for (const OperatorCall& call : some_calls(profile)) {
       kinds.insert(kind_of(call));
-      OperatorCall read = parse_case(to_json(call)).value().call.value();
+      OperatorCall read = parse_case(dump(call)).value().call.value();
       bind_arguments(read);
-      ASSERT_EQ(to_json(read), to_json(call));
+      ASSERT_EQ(dump(read), dump(call));
       const OperatorCall control = control_of(*find_operator(call.name), call);
       ASSERT_EQ(kind_of(control), LayoutKind::RowMajor);
       for (std::size_t i = 0; i < count_inputs(call); ++i) {
-        ASSERT_EQ(numbers_in(call.tensors[i]), numbers_in(control.tensors[i])) << to_json(call);
+        ASSERT_EQ(numbers_in(call.tensors[i]), numbers_in(control.tensors[i])) << dump(call);
       }
     }
     EXPECT_EQ(kinds.size(), profile == Profile::PyTorch ? 8U : 5U);
@@ -48,15 +48,17 @@ TEST(RandomCalls, SurviveAFileAndHaveTheElementsOfTheirControl) {
 TEST(RandomCalls, GiveTheSameOutcomeWhenStagedThroughOtherMemory) {
   const auto direct = make_libtorch_target(kTimeout);
   const auto staged = make_libtorch_target(kTimeout, {.device = {}, .is_staged = true});
-  int stray_writes = 0;
+  // PyTorch resizes an output that is too short, and so writes into this one's gap.
+  OperatorCall overrun{.profile = Profile::PyTorch, .name = "aten::neg.out"};
+  overrun.args = {overrun.add({.sizes = {3}})};
+  overrun.out = {overrun.add({.sizes = {2}, .strides = {2}, .written = true})};
+  EXPECT_EQ(staged->run_call(overrun).wrote_outside, 1);
   for (const OperatorCall& call : some_calls(Profile::PyTorch)) {
     const Outcome expected = direct->run_call(call);
     const Outcome actual = staged->run_call(call);
-    ASSERT_TRUE(actual.call_results == expected.call_results) << to_json(call);
-    ASSERT_EQ(actual.wrote_outside, expected.wrote_outside) << to_json(call);
-    stray_writes += actual.wrote_outside ? 1 : 0;
+    ASSERT_TRUE(actual.call_results == expected.call_results) << dump(call);
+    ASSERT_EQ(actual.wrote_outside, expected.wrote_outside) << dump(call);
   }
-  EXPECT_GT(stray_writes, 0);
 }
 
 }  // namespace

@@ -55,8 +55,7 @@ bool print_table(bool with_baseline) {
                  with_baseline ? score(bug, uniform).cells() : "|");
       std::fflush(stdout);
       if (ours.cases.back() <= kBudget && ours.largest.sizes.size() <= bug.most_dims) continue;
-      fmt::print(stderr, "{} falls short; its largest case is {}\n", bug.name,
-                 to_json(ours.largest));
+      fmt::print(stderr, "{} falls short; its largest case is {}\n", bug.name, dump(ours.largest));
       passed = false;
     }
   }

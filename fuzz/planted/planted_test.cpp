@@ -20,7 +20,7 @@ TEST(PlantedBugs, AreEachFoundWithinTheBudgetAndShrinkToFewDims) {
       const auto caught = hunt(bug, random_cases(Generator(1), kBudget));
       ASSERT_TRUE(caught) << bug.name;
       const Case& shrunk = caught.value().shrunk;
-      EXPECT_LE(shrunk.sizes.size(), bug.most_dims) << bug.name << to_json(shrunk);
+      EXPECT_LE(shrunk.sizes.size(), bug.most_dims) << bug.name << dump(shrunk);
     }
   }
   EXPECT_GE(planted, 30U);
@@ -41,7 +41,7 @@ TEST(PlantedBugs, PassTheirOwnBaselineOnAnotherSeed) {
       // A short run misses some of a bug's ways to fail, so the second may find a new signature.
       for (const Finding& finding : findings_of(bug, random_cases(Generator(2), cases), folder)) {
         if (finding.is_known) known_cases += finding.count;
-        EXPECT_FALSE(finding.is_regression) << bug.name << ' ' << to_json(finding.case_run.test);
+        EXPECT_FALSE(finding.is_regression) << bug.name << ' ' << dump(finding.case_run.test);
         EXPECT_EQ(finding.is_known, saved.contains(finding.signature)) << bug.name;
       }
       std::filesystem::remove_all(folder);
@@ -73,7 +73,7 @@ TEST(PlantedKernels, ACorrectOneHasNoFindingInWhateverOrderItSums) {
     if (kernel.symptom) continue;
     const KernelHunt result = hunt(kernel, 1, 30'000);
     for (const Finding& finding : result.findings)
-      ADD_FAILURE() << to_json(to_saved_case(finding)) << finding.case_run.actual.message;
+      ADD_FAILURE() << dump(to_saved_case(finding)) << finding.case_run.actual.message;
     EXPECT_GT(result.compared, 500U) << kernel.name;
     EXPECT_EQ(result.rounded_differently > 50, kernel.name == "sums-in-memory-order")
         << result.rounded_differently;

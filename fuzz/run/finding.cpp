@@ -52,7 +52,7 @@ std::string signature_of(const Way& way, const AnyCase& test) {
   if (way.is_intermittent) signature += "-intermittent";
   if (way.symptom == Symptom::MissedExpect) {
     Digester hash;
-    for (const char letter : to_json(test)) hash.add(static_cast<unsigned char>(letter));
+    for (const char letter : dump(test)) hash.add(static_cast<unsigned char>(letter));
     signature += fmt::format("-{:08x}", std::to_underlying(hash.digest()) >> 32U);
   }
   return signature;

@@ -253,7 +253,7 @@ void FindingBook::write(const std::string& name, const std::string& text) const 
 void FindingBook::save(Finding& finding) const {
   if (!folder_ || finding.is_regression) return;
   finding.file = *folder_ / (finding.signature + ".json");
-  write(finding.file.filename(), to_json(to_saved_case(finding)) + '\n');
+  write(finding.file.filename(), dump(to_saved_case(finding)) + '\n');
   if (const auto program = reproducer_ ? reproducer_(finding) : std::nullopt) {
     finding.reproducer = std::filesystem::path(finding.file).replace_extension(program->extension);
     write(finding.reproducer.filename(), program->text);

@@ -87,7 +87,7 @@ void Witnesses::offer(const CaseRun& case_run, std::uint64_t index, std::vector<
 void PassingCases::append(const AnyCase& test) {
   SavedCase saved = to_saved_case(test);
   saved.passes = true;
-  const std::string line = to_json(saved);
+  const std::string line = dump(saved);
   // A generated case may be one that no file can hold.
   if (parse_case(line)) text_.append(line).append("\n");
 }

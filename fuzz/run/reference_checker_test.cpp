@@ -139,7 +139,7 @@ TEST(Grade, ATargetMayAcceptOnlyTheLossyValuesThatExecuTorchDoes) {
 std::string reading(std::initializer_list<std::uint64_t> positions) {
   Digester digester;
   for (const std::uint64_t position : positions) digester.add(((37 * position) + 11) % 251);
-  return to_json(Outcome{.verdict = Verdict::Accept, .digest = digester.digest()});
+  return dump(Outcome{.verdict = Verdict::Accept, .digest = digester.digest()});
 }
 
 std::string pytorch_view(std::string_view fields) {
@@ -195,7 +195,7 @@ void run_core_clean(const Generator& generator, std::uint64_t cases, Tally& tall
   ReferenceChecker checker(std::make_shared<CoreTarget>());
   for (std::uint64_t index = 0; index < cases; ++index) {
     const CaseRun case_run = checker.check_one(generator.make(index));
-    ASSERT_FALSE(case_run.grade.failure) << to_json(case_run.tensor_case());
+    ASSERT_FALSE(case_run.grade.failure) << dump(case_run.tensor_case());
     tally.add(case_run);
   }
 }
@@ -218,7 +218,7 @@ TEST(Grade, AgreeMeansThatPyTorchGivesTheSameLayoutAndElements) {
     if (case_run.grade.kind() != GradeKind::Agree) continue;
     ++agreed;
     pytorch.run(case_run.tensor_case(), case_run.data, &theirs);
-    ASSERT_FALSE(find_mismatch(case_run.actual, theirs, {})) << to_json(case_run.tensor_case());
+    ASSERT_FALSE(find_mismatch(case_run.actual, theirs, {})) << dump(case_run.tensor_case());
   }
   EXPECT_GT(agreed, 15'000);
 }

@@ -37,13 +37,13 @@ TEST(Shapes, AnswerAsEmptyPermutedDoes) {
       tensor = at::empty_permuted(ref(test.sizes), ref(order),
                                   at::device(at::kMeta).dtype(aten_type(plain_dtype(test))));
     });
-    ASSERT_EQ(!layout.refusal, passed) << to_json(test);
+    ASSERT_EQ(!layout.refusal, passed) << dump(test);
     if (!passed) continue;
     ++accepted;
-    ASSERT_EQ(layout.strides, Dims(tensor.strides())) << to_json(test);
-    ASSERT_EQ(dense_strides(test.sizes, order).values, layout.strides) << to_json(test);
-    ASSERT_EQ(layout.numel, tensor.numel()) << to_json(test);
-    ASSERT_EQ(static_cast<std::size_t>(layout.nbytes), tensor.storage().nbytes()) << to_json(test);
+    ASSERT_EQ(layout.strides, Dims(tensor.strides())) << dump(test);
+    ASSERT_EQ(dense_strides(test.sizes, order).values, layout.strides) << dump(test);
+    ASSERT_EQ(layout.numel, tensor.numel()) << dump(test);
+    ASSERT_EQ(static_cast<std::size_t>(layout.nbytes), tensor.storage().nbytes()) << dump(test);
   }
   EXPECT_GT(accepted, kCases / 2);
   EXPECT_LT(accepted, kCases * 95 / 100);
@@ -65,11 +65,11 @@ TEST(Shapes, AnswerAsAsStridedDoesOverARealBuffer) {
     at::Tensor view;
     const bool passed = passes(
         [&] { view = buffer.as_strided(ref(test.sizes), ref(test.strides), test.storage_offset); });
-    ASSERT_EQ(!layout.refusal, passed) << to_json(test);
+    ASSERT_EQ(!layout.refusal, passed) << dump(test);
     if (!passed) continue;
     ++accepted;
-    ASSERT_EQ(layout.strides, Dims(view.strides())) << to_json(test);
-    ASSERT_EQ(layout.numel, view.numel()) << to_json(test);
+    ASSERT_EQ(layout.strides, Dims(view.strides())) << dump(test);
+    ASSERT_EQ(layout.numel, view.numel()) << dump(test);
     ASSERT_EQ(shapes.is_dense(test.sizes, test.strides), view.is_non_overlapping_and_dense());
   }
   EXPECT_GT(accepted, kCases / 4);
@@ -99,9 +99,7 @@ TEST(Reference, EqualsAPlainSequenceOfPublicCallsWithAndWithoutData) {
       outcome.device.reset();
       outcome.digest.reset();
       outcome.earlier_digests.clear();
-      ASSERT_TRUE(outcome == plain) << to_json(test) << '\n'
-                                    << to_json(outcome) << '\n'
-                                    << to_json(plain);
+      ASSERT_TRUE(outcome == plain) << dump(test) << '\n' << dump(outcome) << '\n' << dump(plain);
     }
   }
   EXPECT_GT(with_elements, compared / 3);

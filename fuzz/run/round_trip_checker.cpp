@@ -275,7 +275,7 @@ void RoundTripChecker::run_and_grade(std::span<CaseRun> case_runs) {
     if (!fault) continue;
     if (!fault->is_kernel_bug) {
       throw CannotRun(
-          fmt::format("the GPU cannot run {}: {}", to_json(case_run.test), fault->message));
+          fmt::format("the GPU cannot run {}: {}", dump(case_run.test), fault->message));
     }
     throw FatalFailure(
         {.test = case_run.test,

@@ -75,7 +75,7 @@ class Search {
     }
     hit_.test = cases.back();
     cases.pop_back();
-    if (cases.size() <= kMaxListLength && to_json(cases).size() < kMaxCaseBytes / 2) {
+    if (cases.size() <= kMaxListLength && dump(cases).size() < kMaxCaseBytes / 2) {
       return {{hit_, {.after = std::move(cases)}}};
     }
     return repeat(last, 2 * given);

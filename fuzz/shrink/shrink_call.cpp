@@ -24,7 +24,7 @@ auto complexity(const Operator& op, OperatorCall call) {
   for_each_integer(call.args, [&](std::int64_t value) {
     integers += (2 * std::min<std::int64_t>(magnitude(value), 1 << 20)) + (value < 0 ? 9 : 1);
   });
-  return std::tuple(tensor_complexity(call), given, integers, to_json(call).size());
+  return std::tuple(tensor_complexity(call), given, integers, dump(call).size());
 }
 
 // Takes one dim out of each tensor that has it, counting from the back or the front.

@@ -24,7 +24,7 @@ TEST(Shrink, DropsEverythingButTheCauseAndLowersItToTheThreshold) {
   const auto has_large_size = [](const Case& test) {
     return std::ranges::any_of(test.sizes, [](std::int64_t size) { return size >= 1234; });
   };
-  EXPECT_EQ(to_json(shrunk(large, has_large_size)), to_json(Case{.sizes = {1234}}));
+  EXPECT_EQ(dump(shrunk(large, has_large_size)), dump(Case{.sizes = {1234}}));
 }
 
 TEST(Shrink, TriesOnlyWellFormedCasesAndEndsAtAFixedPoint) {
@@ -32,12 +32,12 @@ TEST(Shrink, TriesOnlyWellFormedCasesAndEndsAtAFixedPoint) {
   for (std::uint64_t index = 0; index < 200; ++index) {
     const Case start = generator.make(index);
     const auto fails = [&](const Case& test) {
-      EXPECT_FALSE(find_flaw(test)) << to_json(test);
+      EXPECT_FALSE(find_flaw(test)) << dump(test);
       return test.op == start.op && test.then.size() == start.then.size();
     };
     const Case once = shrunk(start, fails);
     EXPECT_TRUE(fails(once));
-    EXPECT_EQ(to_json(shrunk(once, fails)), to_json(once));
+    EXPECT_EQ(dump(shrunk(once, fails)), dump(once));
   }
 }
 

@@ -22,7 +22,7 @@ requirements:
     - libtorch 2.13.0.* cpu_generic*
     - cli11 2.7.2.*
     - fmt 12.1.0.*
-    - rapidjson ==1.1.0.post20250205
+    - nlohmann_json 3.12.0.*
     - flatbuffers 25.12.19.*
   ignore_run_exports:
     by_name:

@@ -31,7 +31,7 @@ def become(source: Path, programs: Path, output: int, symptom: str) -> None:
     if source.suffix == ".cpp":
         os.execv(programs / source.stem, [source.stem])
     if symptom == "crash":
-        os.execve(sys.executable, [sys.executable, source], os.environ | CHECKED_MALLOC)
+        os.execve(sys.executable, [sys.executable, str(source)], os.environ | CHECKED_MALLOC)
     torch.set_num_threads(1)
     runpy.run_path(str(source))
 

@@ -191,7 +191,7 @@ ExitStatus run_gen(const Options& options) {
   AnyCase test;
   for (std::uint64_t index = 0; index < source.size; ++index) {
     source.make(index, test);
-    fmt::print("{}\n", to_json(test));
+    fmt::print("{}\n", dump(test));
   }
   return ExitStatus::Clean;
 }

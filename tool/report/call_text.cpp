@@ -5,7 +5,7 @@
 
 #include "fuzz/operators/catalog.h"
 #include "fuzz/operators/layouts.h"
-#include "layoutcheck/formats/json_writer.h"
+#include "layoutcheck/formats/json.h"
 
 namespace layoutcheck {
 namespace {
@@ -21,7 +21,7 @@ std::string argument_text(const Argument& argument, const OperatorCall& call) {
           const auto text_of = [&](const Argument& entry) { return argument_text(entry, call); };
           return fmt::format("[{}]", fmt::join(value | std::views::transform(text_of), ", "));
         } else {
-          return to_json(value);
+          return dump(value);
         }
       },
       argument.value);

@@ -68,41 +68,41 @@ Outcome layout_only(const Outcome& outcome) {
           .storage_offset = outcome.storage_offset};
 }
 
+Json fix_json(const Fix& fix) {
+  Json json = object_with_room(4);
+  json["advice"] = fix.advice;
+  json["copies"] = fix.copies;
+  json["case"] = fix.fixed;
+  set_if_given(json, "code", fix.code);
+  return json;
+}
+
 std::string json_of(const CheckResult& result, std::uint64_t number, const std::string& runtime) {
   const Explanation& explanation = result.explanation;
   const Grade& grade = result.case_run.grade;
-  std::string line;
-  {
-    JsonObject object(line);
-    object
-        .add("name",
-             result.origin.name.empty() ? fmt::format("case {}", number) : result.origin.name)
-        .add("case", result.case_run.test)
-        .add("outcome", without_elements(result.case_run.actual))
-        .add("pytorch", layout_only(result.pytorch))
-        .add("grade", grade.kind())
-        .add("class", grade.class_name().empty() ? std::nullopt : std::optional(grade.class_name()))
-        .add("hints", hints_of(result))
-        .add("traits", explanation.anatomy ? explanation.anatomy->traits : std::vector<Trait>{})
-        .add_objects("fixes", explanation.fixes, [](JsonObject& entry, const Fix& fix) {
-          entry.add("advice", fix.advice)
-              .add("copies", fix.copies)
-              .add("case", fix.fixed)
-              .add_if_set("code", fix.code);
-        });
-    object.add_if_set("read", result.read).add_if_set("not_compared", grade.expect_left_out.list());
-    object.add_if_set("runtime", runtime);
-    if (grade.call_status) object.add("result", verdict_of(result));
-    if (result.executorch) object.add("executorch", result.executorch->outcome);
-    if (result.fit) {
-      JsonObject model(object.member("model"));
-      model.add("fits", result.fit->problems.empty()).add_if_set("unchecked", result.fit->doubts);
-      if (const auto& misplaced = result.fit->misplaced) {
-        model.add("misplaced", misplaced->count).add("first_misplaced", misplaced->first);
-      }
+  Json json = object_with_room(16);
+  json["name"] = result.origin.name.empty() ? fmt::format("case {}", number) : result.origin.name;
+  json["case"] = result.case_run.test;
+  json["outcome"] = without_elements(result.case_run.actual);
+  json["pytorch"] = layout_only(result.pytorch);
+  json["grade"] = grade.kind();
+  json["class"] = grade.class_name().empty() ? Json() : Json(grade.class_name());
+  json["hints"] = hints_of(result);
+  json["traits"] = explanation.anatomy ? explanation.anatomy->traits : std::vector<Trait>{};
+  json["fixes"] = json_list(explanation.fixes, fix_json);
+  set_if_given(json, "read", result.read);
+  set_if_given(json, "not_compared", grade.expect_left_out.list());
+  set_if_given(json, "runtime", runtime);
+  if (grade.call_status) json["result"] = verdict_of(result);
+  if (result.executorch) json["executorch"] = result.executorch->outcome;
+  if (result.fit) {
+    Json& model = json["model"] = {{"fits", result.fit->problems.empty()}};
+    set_if_given(model, "unchecked", result.fit->doubts);
+    if (const auto& misplaced = result.fit->misplaced) {
+      model.update({{"misplaced", misplaced->count}, {"first_misplaced", misplaced->first}});
     }
   }
-  return line;
+  return dump(std::move(json));
 }
 
 }  // namespace
@@ -190,7 +190,7 @@ void CheckReport::add(const MessageResult& result) {
     ci_->add({CiItem::Result::Failed, place_of(result.origin), read + "\n" + result.detail(),
               result.origin});
   } else if (out_.format() == Format::Json) {
-    out_.print("{}\n", to_json(result));
+    out_.print("{}\n", dump(result));
   } else if (out_.format() == Format::Markdown) {
     print_row(result.origin, read, result.hints());
   } else {
@@ -274,7 +274,7 @@ void CheckReport::add_note(CiItem::Result result, const std::string& title,
   if (ci_) ci_->add({result, title, text});
   if (out_.format() == Format::Markdown) print_row({"the run"}, title, {text});
   if (out_.format() == Format::Json && !out_.is_stdout()) {
-    out_.print("{{\"name\":{},\"error\":{}}}\n", to_json(title), to_json(text));
+    out_.print("{}\n", dump({{"name", title}, {"error", text}}));
   }
   if (out_.format() == Format::Text && !out_.is_stdout()) {
     out_.print("{}: {}\n", title, printable(text));

@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "layoutcheck/formats/json_writer.h"
+#include "layoutcheck/formats/json.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {

@@ -7,7 +7,7 @@
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/catalog.h"
 #include "fuzz/operators/values.h"
-#include "layoutcheck/formats/json_writer.h"
+#include "layoutcheck/formats/json.h"
 #include "tool/report/reproducer.h"
 
 namespace layoutcheck {
@@ -127,7 +127,7 @@ std::string number_type_text(ScalarType dtype) {
 }
 
 std::string double_text(double number) {
-  if (std::isfinite(number)) return to_json(number);
+  if (std::isfinite(number)) return dump(number);
   return std::isnan(number) ? "double(NAN)" : number > 0 ? "HUGE_VAL" : "-HUGE_VAL";
 }
 
@@ -149,14 +149,13 @@ std::string argument_text(const Argument& argument, const reference::Parameter& 
             return fmt::format("EValue(int64_t{{{}}}) /* {} */",
                                index_of(from_name<ScalarType>(value).value()), value);
           }
-          return fmt::format("EValue(new executorch::runtime::ArrayRef<char>({}, {}))",
-                             to_json(value), value.size());
+          return fmt::format("EValue(new executorch::runtime::ArrayRef<char>({}, {}))", dump(value),
+                             value.size());
         } else if constexpr (std::same_as<Value, Argument::List>) {
           using enum reference::ParameterType;
           if (parameter.type == Bool || parameter.type == Float) {
             const auto plain = [](const Argument& entry) {
-              return entry.is<bool>() ? to_json(*entry.as<bool>())
-                                      : double_text(*entry.as<double>());
+              return entry.is<bool>() ? dump(*entry.as<bool>()) : double_text(*entry.as<double>());
             };
             return fmt::format(
                 "EValue(new executorch::runtime::ArrayRef<{0}>(new {0}[{1}]{{{2}}}, {1}))",
@@ -174,7 +173,7 @@ std::string argument_text(const Argument& argument, const reference::Parameter& 
         } else if constexpr (std::same_as<Value, double>) {
           return fmt::format("EValue({})", double_text(value));
         } else {
-          return fmt::format("EValue({})", to_json(value));
+          return fmt::format("EValue({})", dump(value));
         }
       },
       argument.value);
@@ -195,7 +194,7 @@ std::string cpp_reproducer(const Demonstration& shown) {
         i < count_inputs(call) ? numbers_in(tensor) : std::vector<double>();
     tensors += fmt::format(
         "  Operand<{}> t{}({}, ScalarType({}) /* {} */, {{{}}}, order({{{}}}), {}{});\n",
-        number_type_text(tensor.dtype), i, to_json(tensor_name(call, i)), index_of(tensor.dtype),
+        number_type_text(tensor.dtype), i, dump(tensor_name(call, i)), index_of(tensor.dtype),
         tensor.dtype, fmt::join(tensor.sizes, ", "), fmt::join(tensor.dim_order, ", "),
         doubles_text(values), is_complex(tensor.dtype) ? ", 2" : "");
     checks.push_back(fmt::format("t{}.is_intact({}, results)", i, tensor.written));
@@ -223,7 +222,7 @@ std::string cpp_reproducer(const Demonstration& shown) {
       kCppProgram, fmt::arg("summary", shown.summary), fmt::arg("buffer_size", longest + 128),
       fmt::arg("tensors", tensors),
       fmt::arg("arguments", fmt::join(arguments, ",\n                             ")),
-      fmt::arg("name", to_json(call.name)), fmt::arg("checks", fmt::join(checks, " && ")),
+      fmt::arg("name", dump(call.name)), fmt::arg("checks", fmt::join(checks, " && ")),
       fmt::arg("tolerance", shown.tolerance),
       fmt::arg("expected", shown.expected ? doubles_text(*shown.expected) + " /* from PyTorch */"
                                           : "run(true)"),

@@ -26,7 +26,7 @@ std::string replay_command(const Finding& finding, const Options& options) {
                                     : "replay";
   std::string command =
       finding.file.empty()
-          ? fmt::format("echo {} | layoutcheck {} -", shell_word(to_json(to_saved_case(finding))),
+          ? fmt::format("echo {} | layoutcheck {} -", shell_word(dump(to_saved_case(finding))),
                         verb)
           : fmt::format("layoutcheck {} {}", verb, shell_word(finding.file.string()));
   if (is_trip) command += " --device " + (options.gpu ? format_as(*options.gpu) : "sim");
@@ -62,13 +62,13 @@ std::string sequence_text(const Finding& finding) {
   if (after.empty()) return fmt::format("it fails within {} in one process", counted(runs, "run"));
   const auto* const call = std::get_if<OperatorCall>(&after.front());
   return fmt::format("it fails after {}, starting with {}", counted(after.size(), "earlier case"),
-                     call != nullptr ? call_text(*call) : to_json(after.front()));
+                     call != nullptr ? call_text(*call) : dump(after.front()));
 }
 
 std::string field_text(const Outcome& outcome, std::string_view field) {
   std::string text;
   Outcome::for_each_member([&](std::string_view key, auto member) {
-    if (key == field) text = to_json(outcome.*member);
+    if (key == field) text = dump(outcome.*member);
   });
   return text == "null" ? "not given" : text;
 }
@@ -130,7 +130,7 @@ std::string finding_text(const Finding& finding, const Options& options) {
   if (!finding.sequence.is_alone()) add("sequence", sequence_text(finding));
   if (const OperatorCall* const call = finding.case_run.call()) {
     add("call", call_text(*call));
-    add("case", to_json(*call));
+    add("case", dump(*call));
     add("replay", replay_command(finding, options));
     if (const auto program = reproducer_of(finding)) {
       add(program->extension == ".py" ? "PyTorch" : "C++",
@@ -138,12 +138,12 @@ std::string finding_text(const Finding& finding, const Options& options) {
     }
     return text;
   }
-  add("case", to_json(finding.case_run.test));
+  add("case", dump(finding.case_run.test));
   Outcome outcome = finding.case_run.actual;
   if (finding.failure.field.empty()) outcome.message.clear();  // It is the first line already.
-  if (finding.case_run.grade.failure) add("outcome", to_json(without_elements(outcome)));
+  if (finding.case_run.grade.failure) add("outcome", dump(without_elements(outcome)));
   if (finding.case_run.expected != Outcome{}) {
-    add("expected", to_json(without_elements(finding.case_run.expected)));
+    add("expected", dump(without_elements(finding.case_run.expected)));
   }
   add("replay", replay_command(finding, options));
   const Case& test = finding.case_run.tensor_case();

@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "layoutcheck/formats/json_writer.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
@@ -44,24 +43,22 @@ std::string MessageResult::detail() const {
   return lines;
 }
 
-void append_json(std::string& out, const MessageResult& result) {
+void to_json(Json& json, const MessageResult& result) {
   const Pasted& pasted = result.pasted;
-  JsonObject object(out);
-  object.add("name", place_of(result.origin))
-      .add("message", pasted.error)
-      .add("read", pasted.read)
-      .add("hints", result.hints());
-  object.add_objects("fixes", rows_of(result) | std::views::filter([](const Row& row) {
-                                return row.first == "fix";
-                              }),
-                     [&](JsonObject& entry, const Row& row) {
-                       entry.add("advice", row.second).add_if_set("code", pasted.code);
-                     });
-  if (pasted.instruction) {
-    object.add("instruction", pasted.instruction->place)
-        .add_if_set("operator", pasted.instruction->name);
+  json = {{"name", place_of(result.origin)},
+          {"message", pasted.error},
+          {"read", pasted.read},
+          {"hints", result.hints()},
+          {"fixes", Json::array()}};
+  for (const auto& [label, text] : rows_of(result)) {
+    if (label == "fix")
+      set_if_given(json["fixes"].emplace_back(Json{{"advice", text}}), "code", pasted.code);
   }
-  if (result.instruction) object.add("tensors", result.instruction->tensors);
+  if (pasted.instruction) {
+    json["instruction"] = pasted.instruction->place;
+    set_if_given(json, "operator", pasted.instruction->name);
+  }
+  if (result.instruction) json["tensors"] = result.instruction->tensors;
 }
 
 }  // namespace layoutcheck

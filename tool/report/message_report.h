@@ -6,6 +6,7 @@
 
 #include "fuzz/models/model_checker.h"
 #include "fuzz/run/finding.h"
+#include "layoutcheck/formats/json.h"
 #include "layoutcheck/formats/pasted/pasted.h"
 
 namespace layoutcheck {
@@ -22,6 +23,6 @@ struct MessageResult {
   std::string detail() const;
 };
 
-void append_json(std::string& out, const MessageResult& result);
+void to_json(Json& json, const MessageResult& result);
 
 }  // namespace layoutcheck

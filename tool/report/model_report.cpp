@@ -9,7 +9,7 @@
 #include "fuzz/models/advice.h"
 #include "fuzz/run/tally.h"
 #include "layoutcheck/explain/loader.h"
-#include "layoutcheck/formats/json_writer.h"
+#include "layoutcheck/formats/json.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
@@ -163,20 +163,16 @@ std::vector<ModelLine> lines_of(const std::filesystem::path& file, const DataFil
 }
 
 std::string json_of(const ModelLine& line, const std::string& runtime) {
-  std::string text;
-  {
-    JsonObject object(text);
-    object.add("name", line.origin.name).add_if_set("method", line.method);
-    if (const Instruction* const instruction = line.found.instruction) {
-      object.add("instruction", place_of(*instruction)).add("operator", instruction->name);
-    }
-    object.add("result", line.found.result)
-        .add("hints", line.hints())
-        .add_if_set("tensors", line.found.tensors)
-        .add("file", line.origin.file)
-        .add_if_set("runtime", runtime);
+  Json json{{"name", line.origin.name}};
+  set_if_given(json, "method", line.method);
+  if (const Instruction* const instruction = line.found.instruction) {
+    json.update({{"instruction", place_of(*instruction)}, {"operator", instruction->name}});
   }
-  return text;
+  json.update({{"result", line.found.result}, {"hints", line.hints()}});
+  set_if_given(json, "tensors", line.found.tensors);
+  json["file"] = line.origin.file;
+  set_if_given(json, "runtime", runtime);
+  return dump(std::move(json));
 }
 
 std::string detail_of(const InstructionResult& found) {

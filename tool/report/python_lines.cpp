@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "layoutcheck/formats/json_writer.h"
+#include "layoutcheck/formats/json.h"
 
 namespace layoutcheck {
 namespace {
@@ -39,7 +39,7 @@ std::string buffer_of(const Case& test) {
     case Op::Ones:
     case Op::Rand:
     case Op::Randn: return fmt::format("torch.{}(count, {})", test.op, dtype);
-    case Op::Full: return fmt::format("torch.full([count], {}, {})", to_json(test.value), dtype);
+    case Op::Full: return fmt::format("torch.full([count], {}, {})", dump(test.value), dtype);
     case Op::Randint:
       return fmt::format("torch.randint({}, {}, [count], {})", test.low, test.high, dtype);
   }

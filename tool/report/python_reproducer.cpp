@@ -8,7 +8,7 @@
 #include "fuzz/operators/catalog.h"
 #include "fuzz/operators/memory.h"
 #include "fuzz/operators/values.h"
-#include "layoutcheck/formats/json_writer.h"
+#include "layoutcheck/formats/json.h"
 #include "tool/report/reproducer.h"
 
 namespace layoutcheck {
@@ -100,15 +100,15 @@ std::string argument_text(const Argument& argument, reference::ParameterType typ
           const auto text_of = [&](const Argument& entry) { return argument_text(entry, type); };
           return fmt::format("[{}]", fmt::join(value | std::views::transform(text_of), ", "));
         } else if constexpr (std::same_as<Value, std::string>) {
-          return type == reference::ParameterType::Dtype ? "torch." + value : to_json(value);
+          return type == reference::ParameterType::Dtype ? "torch." + value : dump(value);
         } else if constexpr (std::same_as<Value, std::int64_t>) {
           constexpr auto kFormats = word_list("contiguous_format", "preserve_format",
                                               "channels_last", "channels_last_3d");
           const bool is_format =
               type == reference::ParameterType::MemoryFormat && value >= 0 && value < 4;
-          return is_format ? fmt::format("torch.{}", kFormats[value]) : to_json(value);
+          return is_format ? fmt::format("torch.{}", kFormats[value]) : dump(value);
         } else {
-          return std::isfinite(value) ? to_json(value) : number_text(value, ScalarType::Double);
+          return std::isfinite(value) ? dump(value) : number_text(value, ScalarType::Double);
         }
       },
       argument.value);
@@ -128,9 +128,8 @@ std::string python_reproducer(const Demonstration& shown) {
     longest = std::max({longest, tensor.storage_offset + rough_span(tensor.sizes, strides, 0),
                         rough_numel(tensor.sizes)});
     tensors += fmt::format(
-        "    t{} = tensor({}, {}, {}, torch.{}, strides={}{}{})\n", i,
-        to_json(tensor_name(call, i)), i < count_inputs(call) ? values_text(tensor) : "None",
-        tensor.sizes, tensor.dtype, strides,
+        "    t{} = tensor({}, {}, {}, torch.{}, strides={}{}{})\n", i, dump(tensor_name(call, i)),
+        i < count_inputs(call) ? values_text(tensor) : "None", tensor.sizes, tensor.dtype, strides,
         tensor.storage_offset == 0 ? "" : fmt::format(", offset={}", tensor.storage_offset),
         tensor.written ? ", written=True" : "");
     if (tensor.written) written.push_back(fmt::format("t{}", i));

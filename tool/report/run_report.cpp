@@ -47,13 +47,14 @@ std::string closing_line(const RunSummary& summary, bool strict) {
 std::string hazard_text(const PlacedCase& first, std::uint64_t count) {
   const std::string place = first.origin.file.empty() ? "" : ", at " + place_of(first.origin) + ",";
   return fmt::format("{}, and the first{} is {}", counted(count, "case"), place,
-                     to_json(first.saved.test));
+                     dump(first.saved.test));
 }
 
 template <Named Enum>
-void add_counts(JsonObject& parent, std::string_view key, const Counts<Enum>& counts) {
-  JsonObject object(parent.member(key));
-  for (const Enum value : kAll<Enum>) object.add(name_of(value), counts[value]);
+Json counts_json(const Counts<Enum>& counts) {
+  Json json;
+  for (const Enum value : kAll<Enum>) json[name_of(value)] = counts[value];
+  return json;
 }
 
 // The cases of the run that could have failed as the finding's did.
@@ -72,64 +73,67 @@ std::string count_text(const Finding& finding, const RunSummary& summary) {
                          static_cast<double>(std::max<std::uint64_t>(all, 1)));
 }
 
-void add_finding(JsonObject& object, const Finding& finding, const RunSummary& summary) {
+Json finding_json(const Finding& finding, const RunSummary& summary) {
   const CaseRun& case_run = finding.case_run;
-  object.add("signature", finding.signature)
-      .add("count", finding.count)
-      .add("case", case_run.test)
-      .add("outcome", without_elements(case_run.actual))
-      .add("expected", without_elements(case_run.expected))
-      .add("file", finding.file.empty() ? std::nullopt : std::optional(finding.file.string()))
-      .add("message", finding_message(finding))
-      .add_objects("from", finding.origins, [](JsonObject& entry, const Origin& origin) {
-        entry.add("file", origin.file).add("line", origin.line).add("name", origin.name);
-      });
-  object.add_if_set("caveat", finding.caveat);
+  const auto origin_json = [](const Origin& origin) {
+    return Json{{"file", origin.file}, {"line", origin.line}, {"name", origin.name}};
+  };
+  Json json{{"signature", finding.signature},
+            {"count", finding.count},
+            {"case", case_run.test},
+            {"outcome", without_elements(case_run.actual)},
+            {"expected", without_elements(case_run.expected)},
+            {"file", finding.file.empty() ? Json() : Json(finding.file.string())},
+            {"message", finding_message(finding)},
+            {"from", json_list(finding.origins, origin_json)}};
+  set_if_given(json, "caveat", finding.caveat);
   if (finding.way.is_intermittent) {
-    object.add("out_of", cases_like(finding, summary)).add("runs", finding.sequence.runs);
-    object.add("after", finding.sequence.after);
+    json.update({{"out_of", cases_like(finding, summary)},
+                 {"runs", finding.sequence.runs},
+                 {"after", finding.sequence.after}});
   }
-  if (case_run.call() != nullptr) object.add("operator", finding.way.call);
-  if (const auto program = reproducer_of(finding)) object.add("reproducer", program->text);
+  if (case_run.call() != nullptr) json["operator"] = finding.way.call;
+  if (const auto program = reproducer_of(finding)) json["reproducer"] = program->text;
+  return json;
 }
 
-void append_json(std::string& out, const RunSummary& summary) {
+Json summary_json(const RunSummary& summary) {
   const Tally& tally = summary.tally;
   std::uint64_t unconfirmed = 0;
   for (const Finding& finding : summary.findings) {
     if (finding.way.is_intermittent) unconfirmed += finding.count;
   }
-  JsonObject object(out);
-  object.add("seed", summary.seed)
-      .add_if_set("space", summary.space)
-      .add_if_set("target", summary.target_version);
-  if (!summary.device.empty()) object.add("device", summary.device).add("leaks", summary.leaks);
-  object.add("cases", tally.cases)
-      .add("accepted", tally.verdicts[Verdict::Accept])
-      .add("rejected", tally.verdicts[Verdict::Reject])
-      .add("unsupported", tally.verdicts[Verdict::Unsupported])
-      .add("skipped", tally.verdicts[Verdict::Skipped])
-      .add("unchecked", tally.unchecked_answers)
-      .add("overflows", tally.overflows)
-      .add("unconfirmed", unconfirmed)
-      .add("undecided", tally.call_statuses[CallStatus::Undecided])
-      .add("seconds", std::round(summary.seconds * 1000) / 1000);
-  add_counts(object, "compared", tally.compared);
-  add_counts(object, "not_compared", tally.expects_left_out);
-  add_counts(object, "differences", tally.differences);
-  add_counts(object, "hazards", tally.hazards);
-  add_counts(object, "reasons", tally.reasons);
-  for (const bool known : {false, true}) {
-    const auto is_listed = [&](const Finding& finding) { return finding.is_known == known; };
-    object.add_objects(
-        known ? "known" : "findings", summary.findings | std::views::filter(is_listed),
-        [&](JsonObject& entry, const Finding& finding) { add_finding(entry, finding, summary); });
+  Json json{{"seed", summary.seed}};
+  set_if_given(json, "space", summary.space);
+  set_if_given(json, "target", summary.target_version);
+  if (!summary.device.empty()) json.update({{"device", summary.device}, {"leaks", summary.leaks}});
+  json.update({{"cases", tally.cases},
+               {"accepted", tally.verdicts[Verdict::Accept]},
+               {"rejected", tally.verdicts[Verdict::Reject]},
+               {"unsupported", tally.verdicts[Verdict::Unsupported]},
+               {"skipped", tally.verdicts[Verdict::Skipped]},
+               {"unchecked", tally.unchecked_answers},
+               {"overflows", tally.overflows},
+               {"unconfirmed", unconfirmed},
+               {"undecided", tally.call_statuses[CallStatus::Undecided]},
+               {"seconds", std::round(summary.seconds * 1000) / 1000},
+               {"compared", counts_json(tally.compared)},
+               {"not_compared", counts_json(tally.expects_left_out)},
+               {"differences", counts_json(tally.differences)},
+               {"hazards", counts_json(tally.hazards)},
+               {"reasons", counts_json(tally.reasons)},
+               {"findings", Json::array()},
+               {"known", Json::array()},
+               {"fixed", json_list(summary.baseline.fixed, &Origin::file)},
+               {"unchecked_known", json_list(summary.baseline.unchecked, &Origin::file)},
+               {"warnings", json_list(warnings_of(summary), &Warning::text)}});
+  for (const Finding& finding : summary.findings) {
+    json[finding.is_known ? "known" : "findings"].push_back(finding_json(finding, summary));
   }
-  object.add("fixed", summary.baseline.fixed | std::views::transform(&Origin::file));
-  object.add("unchecked_known", summary.baseline.unchecked | std::views::transform(&Origin::file));
-  object.add("warnings", warnings_of(summary) | std::views::transform(&Warning::text));
-  object.add_if_set("bad_exit", summary.trouble.bad_exit).add_if_set("error", summary.error);
-  add_operators(object, summary);
+  set_if_given(json, "bad_exit", summary.trouble.bad_exit);
+  set_if_given(json, "error", summary.error);
+  set_if_given(json, "operators", operators_json(summary));
+  return json;
 }
 
 void print_row(Output& out, std::string_view name, std::uint64_t count, std::uint64_t cases) {
@@ -212,7 +216,7 @@ void print_markdown(Output& out, const RunSummary& summary, const Options& optio
         "| {} | {} | {} | {} |\n", markdown_code(finding->signature),
         finding->way.is_intermittent ? count_text(*finding, summary) : with_commas(finding->count),
         markdown_code(symptom_line(*finding)),
-        markdown_code(call != nullptr ? call_text(*call) : to_json(finding->case_run.test)));
+        markdown_code(call != nullptr ? call_text(*call) : dump(finding->case_run.test)));
   }
   out.print("\n| verdict | cases |\n|---|--:|\n");
   for (const Verdict verdict : kAll<Verdict>) {
@@ -353,9 +357,7 @@ void print_summary(const RunSummary& summary, const Options& options, Output& ou
   if (const auto report = CiReport::for_output(out, options.command)) {
     print_ci(summary, options, *report);
   } else if (out.format() == Format::Json) {
-    std::string text;
-    append_json(text, summary);
-    out.print("{}\n", text);
+    out.print("{}\n", dump(summary_json(summary)));
   } else if (out.format() == Format::Markdown) {
     print_markdown(out, summary, options);
   } else {

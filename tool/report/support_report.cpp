@@ -181,38 +181,38 @@ std::string operators_markdown(const RunSummary& summary) {
   return text + "\n";
 }
 
-void add_operators(JsonObject& object, const RunSummary& summary) {
+Json operators_json(const RunSummary& summary) {
   const SupportTable table = full_table(summary);
-  if (table.empty()) return;
-  JsonObject operators(object.member("operators"));
-  operators.add_if_set("target", summary.target_version);
-  operators.add("reached", table.size() - not_reached(table).size())
-      .add("not_reached", not_reached(table));
-  operators.add_objects(
-      "excluded", summary.operators ? summary.operators->excluded : std::vector<const Operator*>(),
-      [](JsonObject& entry, const Operator* op) {
-        entry.add("operator", op->name()).add("reason", op->exclusion);
-      });
+  if (table.empty()) return {};
+  const auto excluded_json = [](const Operator* op) {
+    return Json{{"operator", op->name()}, {"reason", op->exclusion}};
+  };
   const auto is_row_major = [](const Finding& finding) { return finding.way.is_row_major; };
-  operators.add_objects("wrong_row_major", summary.findings | std::views::filter(is_row_major),
-                        [](JsonObject& entry, const Finding& finding) {
-                          entry.add("operator", finding.way.call)
-                              .add("case", finding.case_run.test)
-                              .add("message", finding_message(finding));
-                        });
-  operators.add_objects("support", table | std::views::values,
-                        [](JsonObject& row, const OperatorSupport& support) {
-                          row.add("operator", support.name);
-                          for (const LayoutKind kind : kAll<LayoutKind>) {
-                            JsonObject cell(row.member(name_of(kind)));
-                            cell.add("result", summary_of(support[kind]));
-                            for (const CallStatus status : kAll<CallStatus>) {
-                              if (support[kind][status] > 0) {
-                                cell.add(name_of(status), support[kind][status]);
-                              }
-                            }
-                          }
-                        });
+  const auto wrong_json = [](const Finding& finding) {
+    return Json{{"operator", finding.way.call},
+                {"case", finding.case_run.test},
+                {"message", finding_message(finding)}};
+  };
+  const auto row_json = [](const OperatorSupport& support) {
+    Json row{{"operator", support.name}};
+    for (const LayoutKind kind : kAll<LayoutKind>) {
+      Json& cell = row[name_of(kind)] = {{"result", summary_of(support[kind])}};
+      for (const CallStatus status : kAll<CallStatus>) {
+        if (support[kind][status] > 0) cell[name_of(status)] = support[kind][status];
+      }
+    }
+    return row;
+  };
+  Json json;
+  set_if_given(json, "target", summary.target_version);
+  json["reached"] = table.size() - not_reached(table).size();
+  json["not_reached"] = not_reached(table);
+  json["excluded"] =
+      summary.operators ? json_list(summary.operators->excluded, excluded_json) : Json::array();
+  json["wrong_row_major"] =
+      json_list(summary.findings | std::views::filter(is_row_major), wrong_json);
+  json["support"] = json_list(table | std::views::values, row_json);
+  return json;
 }
 
 }  // namespace layoutcheck

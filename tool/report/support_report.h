@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "layoutcheck/formats/json_writer.h"
+#include "layoutcheck/formats/json.h"
 #include "tool/report/run_report.h"
 
 // What a run's operator calls came to. Each function adds nothing if there were none.
@@ -15,7 +15,7 @@ std::string operators_text(const RunSummary& summary, bool in_full);
 
 /// The same, always in full.
 std::string operators_markdown(const RunSummary& summary);
-void add_operators(JsonObject& object, const RunSummary& summary);
+Json operators_json(const RunSummary& summary);
 
 /// A user's text as a Markdown code span that stays in its table cell.
 std::string markdown_code(std::string_view text);

@@ -1,5 +1,6 @@
 """The real SlimTensor. `scripts/test executorch` installs it and runs this."""
 
+import json
 import os
 import sys
 
@@ -16,8 +17,15 @@ class SlimTensor(CommandTest):
         self.assertGreater(len(self.summary(*run)["known"]), 8)
 
     def test_a_library_that_refuses_negative_strides_passes_their_findings(self):
-        self.call("replay", KNOWN, "--target=slimtensor", "--findings=found", status=1)
-        self.call("replay", "found")
+        replay = ["replay", KNOWN, "--target=slimtensor", "--findings=found"]
+        findings = self.summary(*replay, status=1)["findings"]
+        negative = [
+            each["file"] for each in findings if '"strides": [-' in json.dumps(each["case"])
+        ]
+        self.assertGreater(len(negative), 2)
+        summary = self.summary("replay", *negative)
+        self.assertEqual((summary["rejected"], summary["findings"]), (len(negative), []))
+        self.assertEqual(self.summary("replay", "found")["compared"]["verdict"], len(findings))
 
     def test_each_still_fails_and_shows_without_layoutcheck(self):
         findings = self.summary("replay", KNOWN, "--target=slimtensor", status=1)["findings"]

@@ -167,7 +167,7 @@ class PastedReader {
   void give(const Pasted& pasted) {
     has_read_any_ = true;
     has_explained_error_ |= !pasted.error.empty();
-    if (is_new(pasted.read + (pasted.layout ? to_json(*pasted.layout) : ""))) on_pasted_(pasted);
+    if (is_new(pasted.read + (pasted.layout ? dump(*pasted.layout) : ""))) on_pasted_(pasted);
   }
   void refuse(std::int64_t line, const std::string& cause) {
     has_read_any_ = true;

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "layoutcheck/formats/case_reader.h"
-#include "layoutcheck/formats/json_writer.h"
+#include "layoutcheck/formats/json.h"
 #include "layoutcheck/formats/spellings.h"
 
 namespace layoutcheck {
@@ -140,14 +140,12 @@ ScalarType guess_dtype(const Numbers& numbers) {
 
 // Through the reader of case files, so that both follow the same rules.
 SavedCase case_of(const Numbers& numbers, bool in_bytes) {
-  std::string json;
-  JsonObject(json)
-      .add("sizes", numbers.sizes)
-      .add_if_set(in_bytes ? "byte_strides" : "strides", numbers.strides)
-      .add_if_set("dim_order", numbers.dim_order)
-      .add_if_set("dtype", numbers.dtype)
-      .add(in_bytes || numbers.has_byte_offset ? "byte_offset" : "storage_offset", numbers.offset);
-  auto saved = parse_case(json);
+  Json json{{"sizes", numbers.sizes}};
+  set_if_given(json, in_bytes ? "byte_strides" : "strides", numbers.strides);
+  set_if_given(json, "dim_order", numbers.dim_order);
+  set_if_given(json, "dtype", numbers.dtype);
+  json[in_bytes || numbers.has_byte_offset ? "byte_offset" : "storage_offset"] = numbers.offset;
+  auto saved = parse_case(dump(json));
   if (!saved) throw InputError(saved.error().cause);
   return std::move(*saved);
 }

@@ -12,7 +12,7 @@
 
 #include "fuzz/adapters/abort_trap.h"
 #include "fuzz/operators/values.h"
-#include "layoutcheck/formats/json_writer.h"
+#include "layoutcheck/formats/json.h"
 
 namespace layoutcheck {
 namespace {
@@ -37,7 +37,7 @@ class MethodRun {
       errno = ENOMEM;
       end(RunState::Crashed, "");
     }
-    std::cout << to_json(progress_) << '\n' << std::flush;
+    std::cout << dump(progress_) << '\n' << std::flush;
   }
 
  private:
@@ -120,7 +120,7 @@ class MethodRun {
     Error error = Error::Ok;
     for (std::int64_t step = 0; error == Error::Ok; ++step) {
       progress_ = {RunState::Running, step};
-      std::cout << to_json(progress_) << '\n' << std::flush;
+      std::cout << dump(progress_) << '\n' << std::flush;
       forget_log_message();
       error = (*method)->step();
     }
