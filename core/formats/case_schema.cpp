@@ -77,8 +77,9 @@ Json call_schema(decltype(Call::op) op) {
     if (spec_of(op).required.has(field)) required.push_back(key);
     if (spec_of(op).takes(field)) {
       properties[key] = schema(absent);
-      if (field == CallField::BufferBytes || field == CallField::Count)
+      if (field == CallField::BufferBytes || field == CallField::Count) {
         properties[key]["minimum"] = 0;
+      }
     } else if (kIsCase) {
       properties[key]["const"] = absent;
     }

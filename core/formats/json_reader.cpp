@@ -9,8 +9,9 @@ namespace layoutcheck {
 namespace {
 
 void expect(bool is_right, std::string_view wanted, const Json& value) {
-  if (!is_right)
+  if (!is_right) {
     throw InputError(fmt::format("expected {}, and found {}", wanted, value.type_name()));
+  }
 }
 
 const Json::object_t& members_of(const Json& object) {
@@ -204,8 +205,9 @@ void read_json(const Json& value, CallResult& out) {
     out.data.resize(text.size() / 2);
     for (const char* pair = text.data(); std::byte& byte : out.data) {
       std::uint8_t number = 0;
-      if (std::from_chars(pair, pair + 2, number, 16).ptr != pair + 2)
+      if (std::from_chars(pair, pair + 2, number, 16).ptr != pair + 2) {
         throw InputError("expected hex digits");
+      }
       byte = std::byte{number};
       pair += 2;
     }

@@ -46,6 +46,7 @@ ResultMismatch Referee::measure(const OperatorCall& call, const Outcome& actual,
     std::vector<OperatorCall> calls(kNudges);
     std::vector<Job> jobs;
     nudged = nudged_outcomes_.emplace(nudged, control, kNudges);
+    jobs.reserve(kNudges);
     for (std::uint64_t draw = 0; draw < kNudges; ++draw) {
       jobs.push_back(call_job(calls[draw] = nudged_call(control, draw), nudged->second[draw]));
     }
@@ -116,8 +117,9 @@ Ruling Referee::rule(const OperatorCall& call, const Outcome& actual) {
     // with other values.
     const bool may_be_chance = mismatch.deviation.is_slight && is_narrow(epsilon_of(call)) &&
                                !op_.schema.is_pointwise && !is_exact(op_, call);
-    if (may_be_chance && rule_by_probes(call, Distance::Sensitive) == Ruling::Right)
+    if (may_be_chance && rule_by_probes(call, Distance::Sensitive) == Ruling::Right) {
       return Ruling::Right;
+    }
     evidence_ = {std::nullopt, call, actual, expected_, mismatch};
     return Ruling::Wrong;
   }

@@ -55,8 +55,9 @@ Channel::Channel(Descriptor file) : file_(std::move(file)) {
   if (guarded == MAP_FAILED) refuse_memory();
   memory_ = {static_cast<std::byte*>(guarded) + kMoatBytes, kChannelBytes};
   if (mmap(memory_.data(), kChannelBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-           file_.number(), 0) == MAP_FAILED)
+           file_.number(), 0) == MAP_FAILED) {
     refuse_memory();
+  }
   // A stray write in one child must not reach the channel of another.
   madvise(memory_.data(), kChannelBytes, MADV_DONTFORK);
 }

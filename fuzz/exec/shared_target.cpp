@@ -37,8 +37,9 @@ std::optional<SharedTarget::Fault> SharedTarget::wait(std::size_t sent) {
     if (header.is_idle != 0 && header.done > 0) return std::nullopt;
     const auto now = steady_clock::now();
     if (const decltype(seen) state{header.is_attached, header.done};
-        std::exchange(seen, state) != state)
+        std::exchange(seen, state) != state) {
       last_news = now;
+    }
     const Duration silence = now - last_news - (seen.first != 0 ? Duration{} : kStartUpAllowance);
     if (child_->has_finished() || silence > settings_.timeout) return fault_of_child();
     if (gives_up(sent, silence)) {
@@ -56,8 +57,9 @@ std::size_t SharedTarget::receive(std::span<const Job> jobs) {
     try {
       carry(wire, *job.outcome);
       if (job.outcome->verdict &&
-          std::ranges::all_of(job.outcome->call_results, &CallResult::is_whole))
+          std::ranges::all_of(job.outcome->call_results, &CallResult::is_whole)) {
         return true;
+      }
     } catch (const WireError&) {  // NOLINT(bugprone-empty-catch): the answer is unsound.
     }
     job.outcome->clear();
@@ -112,8 +114,9 @@ Trouble SharedTarget::take_trouble(bool is_last) {
       child_->pump(nothing);
     }
     const std::string how = child_->finish();
-    if (child_->has_failed())
+    if (child_->has_failed()) {
       trouble_ += {.bad_exit = how + " at the end of its input" + stderr_of_child()};
+    }
     if (!child_->has_exited()) trouble_ += {.bad_exit = std::string(kLingers)};
     child_.reset();
   }

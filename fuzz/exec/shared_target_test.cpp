@@ -97,8 +97,9 @@ std::map<std::int64_t, Verdict> faults_of_fragile(StrayFaults stray_faults) {
   ProcessTarget({"fragile", serve_fragile}, 1s, stray_faults).run(jobs);
   std::map<std::int64_t, Verdict> faults;
   for (std::int64_t size = 0; size < 100; ++size) {
-    if (outcomes[size].numel != size)
+    if (outcomes[size].numel != size) {
       faults[size] = outcomes[size].verdict.value_or(Verdict::Skipped);
+    }
   }
   return faults;
 }

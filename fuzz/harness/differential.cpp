@@ -23,7 +23,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
   const auto test = decode_case(data, size);
   if (!test) return -1;
   const CaseRun case_run = checker.check_one(*test);
-  if (case_run.grade.failure)
+  if (case_run.grade.failure) {
     fail_on(signature_of(way_of(locate(checker, case_run), *test), *test), *test);
+  }
   return 0;
 }

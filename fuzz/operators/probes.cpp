@@ -58,7 +58,7 @@ void give_positive_values(OperatorCall& call) {
   for (CallTensor& tensor : inputs_of(call)) {
     if (!holds_floats(tensor)) continue;
     const double least = tensor.max > 1 ? 1 : 0.5;
-    give_values(tensor, [&] { return least * (1 + static_cast<double>(random.below(64)) / 64); });
+    give_values(tensor, [&] { return least * (1 + (static_cast<double>(random.below(64)) / 64)); });
   }
 }
 

@@ -72,8 +72,9 @@ TEST(PlantedKernels, ACorrectOneHasNoFindingInWhateverOrderItSums) {
   for (const Kernel& kernel : all_kernels()) {
     if (kernel.symptom) continue;
     const KernelHunt result = hunt(kernel, 1, 30'000);
-    for (const Finding& finding : result.findings)
+    for (const Finding& finding : result.findings) {
       ADD_FAILURE() << dump(to_saved_case(finding)) << finding.case_run.actual.message;
+    }
     EXPECT_GT(result.compared, 500U) << kernel.name;
     EXPECT_EQ(result.rounded_differently > 50, kernel.name == "sums-in-memory-order")
         << result.rounded_differently;

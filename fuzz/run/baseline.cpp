@@ -87,8 +87,9 @@ class Loader {
       const auto part = cases.subspan(first, std::min(checker_.batch_size(), cases.size() - first));
       std::vector<CaseRun> case_runs;
       case_runs.reserve(part.size());
-      for (const PlacedCase* const placed : part)
+      for (const PlacedCase* const placed : part) {
         case_runs.push_back({.test = placed->saved.any()});
+      }
       checker_.check(case_runs);
       for (std::size_t i = 0; i < part.size() && !was_interrupted(); ++i) {
         if (has_worked(case_runs[i]) || case_runs[i].grade.call_status == CallStatus::Undecided) {
@@ -152,8 +153,9 @@ class Loader {
                   .failure = case_run.grade.failure.value_or(Failure{way.symptom}),
                   .way = way,
                   .sequence = saved.sequence};
-    if (saved.failure)
+    if (saved.failure) {
       known.other_calls = {saved.failure->calls.begin(), saved.failure->calls.end()};
+    }
     book_.add_known(std::move(known));
   }
 

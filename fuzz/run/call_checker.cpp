@@ -242,7 +242,7 @@ void CallChecker::find_intermittent(std::span<Group> groups) {
     for (CaseRun& case_run : group.case_runs) {
       if (case_run.grade.call_status == CallStatus::Wrong &&
           case_run.actual.verdict == Verdict::Accept &&
-          case_run.grade.failure->symptom == Symptom::WrongElements) {
+          case_run.grade.failure.value().symptom == Symptom::WrongElements) {
         jobs.push_back(call_job(*case_run.call(), seconds.emplace_back(group, &case_run).outcome));
       }
     }

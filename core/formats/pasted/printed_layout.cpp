@@ -36,8 +36,9 @@ struct Numbers {
   bool keeps_elements_apart() const {
     std::multimap<std::int64_t, std::int64_t> size_by_stride;
     for (std::size_t dim = 0; strides && dim < strides->size(); ++dim) {
-      if (sizes[dim] > 1 && (*strides)[dim] != 0)
+      if (sizes[dim] > 1 && (*strides)[dim] != 0) {
         size_by_stride.emplace((*strides)[dim], sizes[dim]);
+      }
     }
     double span = 0;
     return std::ranges::all_of(size_by_stride, [&](const auto& entry) {

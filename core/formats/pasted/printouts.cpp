@@ -121,8 +121,9 @@ void PrintoutReader::read_line(std::int64_t number, std::string_view text) {
   if (number - last_line_ > kMostLinesApart + 1) flush();
   // A layer's stride is not a tensor's, and nor is a second shape.
   if (text.empty() || describes_layer(text) ||
-      (text.contains("shapes ") && !text.contains("stride")))
+      (text.contains("shapes ") && !text.contains("stride"))) {
     return;
+  }
   Clues own;
   const std::vector<Token> tokens = tokens_of(text, own);
   Clues clues = own;
