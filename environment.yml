@@ -7,6 +7,7 @@ dependencies:
   - cli11=2.7.2
   - fmt=12.1.0
   - nlohmann_json=3.12.0
+  - yaml-cpp=0.8.0
   - flatbuffers=25.12.19
   - gtest=1.17.0
   - benchmark=1.9.5

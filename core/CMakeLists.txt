@@ -10,7 +10,7 @@ endif()
 
 set(tensor_sources
   device/allocator.cpp device/simulated_device.cpp tensor/copy.cpp tensor/error.cpp
-  tensor/factories.cpp tensor/filled.cpp tensor/layout.cpp tensor/on_device.cpp tensor/steps.cpp
+  tensor/factories.cpp tensor/filled.cpp tensor/layout.cpp tensor/layout_kind.cpp tensor/on_device.cpp tensor/steps.cpp
   tensor/storage.cpp tensor/strided_copy.cpp tensor/tensor.cpp tensor/validate.cpp tensor/values.cpp
   tensor/view_layout.cpp tensor/views.cpp)
 

@@ -44,35 +44,42 @@ layoutcheck_library(layoutcheck_grade
   USES layoutcheck_reference)
 layoutcheck_guide_fuzzer(layoutcheck_grade)
 
+find_package(yaml-cpp 0.8 REQUIRED)
 layoutcheck_library(layoutcheck_operators
   SOURCES compare/numbers.cpp compare/results.cpp operators/ambiguity.cpp operators/arguments.cpp operators/call_generator.cpp operators/call_shape.cpp operators/catalog.cpp
-          operators/completion.cpp operators/exclusions.cpp operators/hints.cpp
+          operators/choice.cpp operators/completion.cpp operators/facts.cpp
           operators/layouts.cpp operators/preconditions.cpp
-  USES layoutcheck_call_memory layoutcheck_formats layoutcheck_reference)
+  USES layoutcheck_call_memory layoutcheck_formats layoutcheck_reference yaml-cpp::yaml-cpp)
 
 layoutcheck_library(layoutcheck_plain_calls SOURCES adapters/libtorch/plain_calls.cpp USES layoutcheck_protocol layoutcheck_reference)
 target_link_libraries(layoutcheck_plain_calls PRIVATE LibTorch::ATen)
 target_compile_options(layoutcheck_plain_calls PRIVATE -fno-sanitize=undefined)
 
+layoutcheck_library(layoutcheck_kinds
+  SOURCES compare/referee.cpp operators/probes.cpp kinds/checker.cpp kinds/kind.cpp
+          kinds/calls/call_checker.cpp kinds/calls/call_kind.cpp kinds/calls/cpp_reproducer.cpp
+          kinds/calls/python_reproducer.cpp kinds/calls/shrink.cpp kinds/calls/tensor_shrinker.cpp kinds/calls/text.cpp kinds/programs/shrink.cpp
+          kinds/tensors/cpp_lines.cpp kinds/tensors/peer_checker.cpp kinds/tensors/python_lines.cpp
+          kinds/tensors/reference_checker.cpp kinds/tensors/round_trip_checker.cpp kinds/tensors/shrink.cpp
+          kinds/tensors/tensor_kind.cpp
+  USES layoutcheck_core_target layoutcheck_grade layoutcheck_operators layoutcheck_pte)
+
 layoutcheck_library(layoutcheck_fuzz
-  SOURCES exec/child_process.cpp exec/child_target.cpp exec/json_target.cpp exec/process_target.cpp exec/shared_target.cpp
-          exec/stop.cpp run/block.cpp
-          run/campaign.cpp run/checker.cpp run/expect.cpp run/finding.cpp run/findings.cpp run/peer_checker.cpp
-          run/reduce.cpp run/reference_checker.cpp run/round_trip_checker.cpp run/source.cpp run/workers.cpp
-          adapters/libtorch/target.cpp run/call_checker.cpp shrink/shrink.cpp shrink/shrink_call.cpp
-          shrink/tensor_shrinker.cpp compare/referee.cpp operators/probes.cpp run/baseline.cpp run/passing.cpp
-          run/sequence.cpp
-  USES layoutcheck_core_target layoutcheck_generate layoutcheck_grade layoutcheck_legacy layoutcheck_operators
-       layoutcheck_plain_calls)
+  SOURCES adapters/libtorch/target.cpp exec/child_process.cpp exec/child_target.cpp exec/json_target.cpp
+          exec/process_target.cpp exec/shared_target.cpp exec/stop.cpp
+          run/baseline.cpp run/block.cpp run/campaign.cpp run/expect.cpp run/finding.cpp run/findings.cpp
+          run/passing.cpp run/reduce.cpp run/sequence.cpp run/source.cpp run/summary.cpp run/workers.cpp
+  USES layoutcheck_generate layoutcheck_kinds layoutcheck_legacy layoutcheck_plain_calls)
 
 find_package(Threads REQUIRED)
-layoutcheck_library(layoutcheck_models
-  SOURCES models/advice.cpp models/instruction_calls.cpp models/model_checker.cpp models/runtime.cpp
-  USES layoutcheck_explain layoutcheck_fuzz Threads::Threads)
+layoutcheck_library(layoutcheck_check
+  SOURCES check/chosen_input.cpp check/inspector.cpp
+          models/advice.cpp models/instruction_calls.cpp models/model_checker.cpp models/runtime.cpp
+  USES layoutcheck_explain layoutcheck_fuzz layoutcheck_pte Threads::Threads)
 
 layoutcheck_test(fuzz_test
-  SOURCES compare/numbers_test.cpp exec/shared_target_test.cpp generate/generator_test.cpp operators/call_generator_test.cpp run/campaign_test.cpp run/reference_checker_test.cpp
-          run/round_trip_checker_test.cpp shrink/shrink_test.cpp
+  SOURCES compare/numbers_test.cpp exec/shared_target_test.cpp generate/generator_test.cpp operators/call_generator_test.cpp run/campaign_test.cpp 
+          kinds/programs/program_test.cpp kinds/tensors/reference_checker_test.cpp kinds/tensors/round_trip_checker_test.cpp kinds/tensors/shrink_test.cpp
   USES layoutcheck_fuzz)
 if(LAYOUTCHECK_TESTS AND NOT LAYOUTCHECK_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   layoutcheck_test(overflow_watch_test SOURCES targets/overflow_watch_test.cpp USES layoutcheck_overflow_watch)

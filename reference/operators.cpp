@@ -14,7 +14,7 @@
 #include <cstring>
 #include <unordered_map>
 
-#include "reference/aten.h"
+#include "reference/boxed.h"
 
 namespace layoutcheck::reference {
 namespace {
@@ -111,27 +111,6 @@ const Operator* find_operator(const std::string& name) {
   return &found.emplace(name, std::move(result)).first->second;
 }
 
-c10::IValue value_of(const Argument& argument, c10::TypePtr type,
-                     const std::vector<at::Tensor>& tensors) {
-  if (argument.is_null()) return {};
-  if (type->kind() == c10::TypeKind::OptionalType) type = type->containedType(0);
-  if (const auto* const id = argument.as<TensorId>()) return tensors[static_cast<std::size_t>(*id)];
-  if (const auto* const number = argument.as<std::int64_t>()) return *number;
-  if (const auto* const real = argument.as<double>()) return *real;
-  if (const auto* const flag = argument.as<bool>()) return *flag;
-  if (const auto* const text = argument.as<std::string>()) {
-    const auto dtype =
-        type->kind() == c10::TypeKind::StringType ? std::nullopt : from_name<ScalarType>(*text);
-    return dtype ? c10::IValue(aten_type(*dtype)) : c10::IValue(*text);
-  }
-  TORCH_CHECK(type->kind() == c10::TypeKind::ListType, "a list was given for ", type->str());
-  c10::impl::GenericList list(type->containedType(0));
-  for (const Argument& entry : *argument.as<Argument::List>()) {
-    list.push_back(value_of(entry, type->containedType(0), tensors));
-  }
-  return list;
-}
-
 // The arguments in the order of `schema`. Those that only it has, such as a factory's dtype, are
 // null.
 torch::jit::Stack stack_for(const c10::FunctionSchema& schema, const c10::FunctionSchema& named,
@@ -156,35 +135,6 @@ torch::jit::Stack stack_for(const c10::FunctionSchema& schema, const c10::Functi
     }
   }
   return stack;
-}
-
-void collect(const c10::IValue& value, std::vector<at::Tensor>& results) {
-  if (value.isList()) {
-    for (const c10::IValue& entry : value.toListRef()) collect(entry, results);
-  } else if (value.isScalar()) {
-    results.push_back(at::scalar_tensor(value.toScalar(), value.toScalar().type()));
-  } else if (value.isTensor()) {
-    const auto is_listed = [&](const at::Tensor& other) { return other.is_same(value.toTensor()); };
-    if (!value.toTensor().defined() || std::ranges::none_of(results, is_listed)) {
-      results.push_back(value.toTensor());
-    }
-  }
-}
-
-CallResult result_of(const at::Tensor& tensor) {
-  if (!tensor.defined()) return {.sizes = {0}};
-  const auto dtype = static_cast<ScalarType>(tensor.scalar_type());
-  TORCH_CHECK(tensor.layout() == at::kStrided && !tensor.is_nested() &&
-                  (has_values(dtype) || is_complex(dtype)),
-              "the result is not a plain tensor");
-  TORCH_CHECK(tensor.numel() * tensor.itemsize() <= kLargestResults,
-              "the result is larger than 64 MiB");
-  const at::Tensor packed = tensor.resolve_conj().resolve_neg().contiguous().cpu();
-  CallResult result{tensor.sizes(), dtype, std::vector<std::byte>(packed.nbytes())};
-  if (!result.data.empty() && !packed._is_zerotensor()) {
-    std::memcpy(result.data.data(), packed.const_data_ptr(), result.data.size());
-  }
-  return result;
 }
 
 void run(const Operator& op, const OperatorCall& call, std::span<std::byte> memory,
@@ -219,6 +169,70 @@ void run(const Operator& op, const OperatorCall& call, std::span<std::byte> memo
 
 }  // namespace
 
+c10::IValue value_of(const Argument& argument, c10::TypePtr type,
+                     const std::vector<at::Tensor>& tensors) {
+  if (argument.is_null()) return {};
+  if (type->kind() == c10::TypeKind::OptionalType) type = type->containedType(0);
+  if (const auto* const id = argument.as<TensorId>()) return tensors[static_cast<std::size_t>(*id)];
+  if (const auto* const number = argument.as<std::int64_t>()) return *number;
+  if (const auto* const real = argument.as<double>()) return *real;
+  if (const auto* const flag = argument.as<bool>()) return *flag;
+  if (const auto* const text = argument.as<std::string>()) {
+    const auto dtype =
+        type->kind() == c10::TypeKind::StringType ? std::nullopt : from_name<ScalarType>(*text);
+    return dtype ? c10::IValue(aten_type(*dtype)) : c10::IValue(*text);
+  }
+  TORCH_CHECK(type->kind() == c10::TypeKind::ListType, "a list was given for ", type->str());
+  c10::impl::GenericList list(type->containedType(0));
+  for (const Argument& entry : *argument.as<Argument::List>()) {
+    list.push_back(value_of(entry, type->containedType(0), tensors));
+  }
+  return list;
+}
+
+void collect(const c10::IValue& value, std::vector<at::Tensor>& results) {
+  if (value.isList()) {
+    for (const c10::IValue& entry : value.toListRef()) collect(entry, results);
+  } else if (value.isScalar()) {
+    results.push_back(at::scalar_tensor(value.toScalar(), value.toScalar().type()));
+  } else if (value.isTensor()) {
+    const auto is_listed = [&](const at::Tensor& other) { return other.is_same(value.toTensor()); };
+    if (!value.toTensor().defined() || std::ranges::none_of(results, is_listed)) {
+      results.push_back(value.toTensor());
+    }
+  }
+}
+
+CallResult result_of(const at::Tensor& tensor) {
+  if (!tensor.defined()) return {.sizes = {0}};
+  const auto dtype = static_cast<ScalarType>(tensor.scalar_type());
+  TORCH_CHECK(tensor.layout() == at::kStrided && !tensor.is_nested() &&
+                  (has_values(dtype) || is_complex(dtype)),
+              "the result is not a plain tensor");
+  TORCH_CHECK(tensor.numel() * tensor.itemsize() <= kLargestResults,
+              "the result is larger than 64 MiB");
+  const at::Tensor packed = tensor.resolve_conj().resolve_neg().contiguous().cpu();
+  CallResult result{tensor.sizes(), dtype, std::vector<std::byte>(packed.nbytes())};
+  if (!result.data.empty() && !packed._is_zerotensor()) {
+    std::memcpy(result.data.data(), packed.const_data_ptr(), result.data.size());
+  }
+  return result;
+}
+
+Outcome refusal_of(const std::exception& error) {
+  const auto* const atens = dynamic_cast<const c10::Error*>(&error);
+  const std::string_view message =
+      atens != nullptr ? atens->what_without_backtrace() : error.what();
+  return {
+      .verdict = Verdict::Reject,
+      .message = std::string(message.substr(0, std::min<std::size_t>(message.find('\n'), 200)))};
+}
+
+const c10::OperatorHandle* find_handle(const std::string& name) {
+  const Operator* const op = find_operator(name);
+  return op != nullptr ? &op->handle : nullptr;
+}
+
 void prepare_for_calls() {
   at::set_num_threads(1);  // OpenMP forgets this in a fork.
   c10::SetCPUAllocator(&filling_allocator(), 100);
@@ -235,12 +249,7 @@ void call_operator(const OperatorCall& call, std::span<std::byte> memory,
     const c10::InferenceMode no_autograd;
     run(*op, call, memory, placements, where, outcome);
   } catch (const std::exception& error) {
-    const auto* const atens = dynamic_cast<const c10::Error*>(&error);
-    const std::string_view message =
-        atens != nullptr ? atens->what_without_backtrace() : error.what();
-    outcome = {
-        .verdict = Verdict::Reject,
-        .message = std::string(message.substr(0, std::min<std::size_t>(message.find('\n'), 200)))};
+    outcome = refusal_of(error);
   }
 }
 

@@ -2,14 +2,11 @@ find_package(CLI11 2.6 REQUIRED)
 
 add_library(layoutcheck_tool OBJECT
   main.cpp inputs.cpp option_values.cpp options.cpp
-  commands/adapter.cpp commands/check.cpp commands/commands.cpp commands/inspector.cpp
-  commands/programs.cpp commands/run.cpp commands/targets.cpp
-  report/message_report.cpp report/model_report.cpp report/output.cpp report/run_notes.cpp
-  report/call_text.cpp report/check_report.cpp report/ci_report.cpp report/cpp_lines.cpp
-  report/cpp_reproducer.cpp report/finding_text.cpp report/layout_detail.cpp report/python_lines.cpp
-  report/python_reproducer.cpp report/reproducer.cpp report/run_report.cpp report/support_report.cpp
-  report/terminal.cpp)
-target_link_libraries(layoutcheck_tool PUBLIC layoutcheck_models layoutcheck_pasted layoutcheck_pte PRIVATE CLI11::CLI11)
+  commands/adapter.cpp commands/check.cpp commands/commands.cpp commands/run.cpp commands/targets.cpp
+  report/check_report.cpp report/ci_report.cpp report/finding_text.cpp report/layout_detail.cpp
+  report/message_report.cpp report/model_report.cpp report/output.cpp report/reports.cpp report/run_notes.cpp
+  report/run_report.cpp report/support_report.cpp report/terminal.cpp)
+target_link_libraries(layoutcheck_tool PUBLIC layoutcheck_check layoutcheck_pasted PRIVATE CLI11::CLI11)
 add_executable(layoutcheck)
 target_link_libraries(layoutcheck PRIVATE layoutcheck_tool layoutcheck_cuda)
 add_dependencies(layoutcheck layoutcheck-aoti)

@@ -132,13 +132,14 @@ void Inputs::deliver(PlacedCase placed, const CaseSink& on_case) try {
   for (AnyCase& earlier : placed.saved.sequence.after) {
     if (auto* const call = std::get_if<OperatorCall>(&earlier)) bind_arguments(*call);
   }
-  if (auto& call = placed.saved.call) {
+  if (auto* const call = std::get_if<OperatorCall>(&placed.saved.test)) {
     if (!placed.saved.has_profile) call->profile = profiles_.front();
     bind_arguments(*call);
+    return on_case(placed);
   }
-  if (placed.saved.call || placed.saved.has_profile) return on_case(placed);
+  if (placed.saved.has_profile) return on_case(placed);
   for (const Profile profile : profiles_) {
-    placed.saved.test.profile = profile;
+    placed.saved.tensor_case().profile = profile;
     on_case(placed);
   }
 } catch (const InputError& error) {

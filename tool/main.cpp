@@ -19,7 +19,7 @@ namespace layoutcheck {
 namespace {
 
 ExitStatus dispatch(const Options& options) {
-  declare_users_operators(options);
+  std::ranges::for_each(options.schemas, declare_operators_in);
   switch (options.command) {
     case Command::Check: return run_check(options);
     case Command::Fuzz: return run_fuzz(options);

@@ -85,11 +85,6 @@ void find_flaws(const Case& test, Anatomy& anatomy) {
 
 }  // namespace
 
-Dims channels_last_order(std::size_t rank) {
-  if (rank == 4) return {0, 2, 3, 1};
-  return rank == 5 ? Dims{0, 2, 3, 4, 1} : Dims{};
-}
-
 std::optional<Anatomy> anatomy_of(const Case& test) {
   Layout dense;
   if (!resolve_layout({test.sizes, test.dim_order}, Profile::Aten, checked_strides, dense)) {
@@ -100,10 +95,15 @@ std::optional<Anatomy> anatomy_of(const Case& test) {
   anatomy.strides = test.strides.empty() ? dense.strides : test.strides;
   anatomy.dim_order = order_in_memory(test.sizes, anatomy.strides);
   find_flaws(test, anatomy);
-  anatomy.traits.push_back(std::ranges::is_sorted(anatomy.dim_order) ? Trait::RowMajor
-                           : anatomy.dim_order == channels_last_order(test.sizes.size())
-                               ? Trait::ChannelsLast
-                               : Trait::Permuted);
+  const LayoutKind order = layout_kind({test.sizes, anatomy.dim_order});
+  anatomy.traits.push_back(order == LayoutKind::RowMajor       ? Trait::RowMajor
+                           : order == LayoutKind::ChannelsLast ? Trait::ChannelsLast
+                                                               : Trait::Permuted);
+  // With dims of size 1, a layout can be both.
+  if (order == LayoutKind::RowMajor && anatomy.flaws.empty() &&
+      layout_kind({test.sizes, test.dim_order, test.strides}) == LayoutKind::ChannelsLast) {
+    anatomy.traits.push_back(Trait::ChannelsLast);
+  }
   for (const Flaw& flaw : anatomy.flaws) anatomy.traits.push_back(flaw.trait);
   if (dense.numel == 0) anatomy.traits.push_back(Trait::Empty);
   return anatomy;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "layoutcheck/model/case.h"
+#include "layoutcheck/tensor/layout_kind.h"
 
 // What kind of layout a case describes, whether or not the rules accept it.
 
@@ -42,9 +43,6 @@ struct Anatomy {
 
 /// Nothing if the lists do not describe a tensor, or its counts pass 64 bits.
 std::optional<Anatomy> anatomy_of(const Case& test);
-
-/// Channels-last for ranks 4 and 5, and else empty.
-Dims channels_last_order(std::size_t rank);
 
 /// The logical indices of the elements at each position, from the lowest one in use.
 struct MemoryMap {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "layoutcheck/formats/input_error.h"
-#include "layoutcheck/tensor/layout.h"
+#include "layoutcheck/tensor/layout_kind.h"
 
 namespace layoutcheck {
 namespace {
@@ -60,8 +60,7 @@ std::optional<std::string> find_data_fault(const ModelTensor& tensor, const Data
 
 }  // namespace
 
-std::vector<std::string> loader_refusals(const ModelMethod& method,
-                                         std::span<const DataFile> data) {
+std::vector<std::string> loader_refusals(const Program& method, std::span<const DataFile> data) {
   std::vector<std::string> refusals;
   if (auto newer = find_newer_version(method.schema_version)) refusals.push_back(std::move(*newer));
   std::map<std::string_view, const DataEntry*> entries;
@@ -97,7 +96,7 @@ std::optional<std::string> find_length_fault(const ModelTensor& tensor, std::uin
 
 std::string tensor_text(const ModelTensor& tensor) {
   const Dims& order = tensor.dim_order;
-  const bool is_channels_last = order == Dims{0, 2, 3, 1} || order == Dims{0, 2, 3, 4, 1};
+  const bool is_channels_last = order == channels_last_order(order.size());
   return fmt::format("{}{} {}", tensor.dtype, tensor.sizes,
                      std::ranges::is_sorted(order) ? "row-major"
                      : is_channels_last            ? "channels-last"

@@ -13,7 +13,7 @@ namespace layoutcheck {
 
 /// Each reason why the loader refuses a method. Its external tensors are looked for only if there
 /// are data files.
-std::vector<std::string> loader_refusals(const ModelMethod& method, std::span<const DataFile> data);
+std::vector<std::string> loader_refusals(const Program& method, std::span<const DataFile> data);
 
 /// Why the loader refuses a whole data file, if it does.
 std::optional<std::string> loader_refusal(const DataFile& data);

@@ -64,7 +64,7 @@ Storage storage_of(const ModelTensor& tensor) {
 // Walks the instructions in order, and keeps which tensor last wrote each piece of memory.
 class PlanWalk {
  public:
-  explicit PlanWalk(const ModelMethod& method)
+  explicit PlanWalk(const Program& method)
       : method_(method), is_defined_(method.values.size()), last_use_(method.values.size()) {
     for (std::size_t at = 0; at < method.instructions.size(); ++at) {
       for (const ModelTensor* const tensor : tensors_in(method.instructions[at].args)) {
@@ -181,7 +181,7 @@ class PlanWalk {
     }
   }
 
-  const ModelMethod& method_;
+  const Program& method_;
   std::vector<bool> is_defined_;
   std::vector<std::size_t> last_use_;
   std::map<Storage, Owner> owners_;
@@ -195,7 +195,7 @@ bool have_same_placement(const ModelTensor& a, const ModelTensor& b) {
   return coalesced(a) == coalesced(b);
 }
 
-std::vector<MisplacedView> find_misplaced_views(const ModelMethod& method) {
+std::vector<MisplacedView> find_misplaced_views(const Program& method) {
   return PlanWalk(method).run();
 }
 

@@ -33,6 +33,6 @@ struct MisplacedView {
 bool have_same_placement(const ModelTensor& a, const ModelTensor& b);
 
 /// Every tensor of the method has a valid layout. The results point into it.
-std::vector<MisplacedView> find_misplaced_views(const ModelMethod& method);
+std::vector<MisplacedView> find_misplaced_views(const Program& method);
 
 }  // namespace layoutcheck

@@ -42,12 +42,12 @@ TEST(MemoryPlan, TwoTensorsHaveTheSamePlacementExactlyIfEachElementDoes) {
 }
 
 // Value 0 is the input. Value 1 is channels-last, and value 2 is row-major at the same address.
-ModelMethod method_with(std::vector<Instruction> instructions) {
-  ModelMethod method{.name = "forward",
-                     .tensors = {},
-                     .inputs = {0},
-                     .outputs = {3},
-                     .instructions = std::move(instructions)};
+Program method_with(std::vector<Instruction> instructions) {
+  Program method{.name = "forward",
+                 .tensors = {},
+                 .inputs = {0},
+                 .outputs = {3},
+                 .instructions = std::move(instructions)};
   for (const std::uint64_t offset : {0, 100, 100, 200, 300}) {
     const bool is_channels_last = method.tensors.size() == 1;
     method.values.push_back({{static_cast<TensorId>(method.tensors.size())}});
@@ -82,7 +82,7 @@ TEST(MemoryPlan, ADelegatesInputsAreToldFromItsOutputs) {
 
 TEST(MemoryPlan, AViewOfWhatABranchReturnsIsAtAnAddressThatNothingWrites) {
   const Instruction move{.kind = InstructionKind::Move, .args = {4, 1}};
-  const ModelMethod method = method_with({kernel(0, 4), move, kernel(2, 3)});
+  const Program method = method_with({kernel(0, 4), move, kernel(2, 3)});
   EXPECT_EQ(find_misplaced_views(method).at(0).fault, ViewFault::SourceIsElsewhere);
 }
 
@@ -91,7 +91,7 @@ TEST(MemoryPlan, ABufferThatStartsWithNoValuesHasViewsToo) {
 }
 
 TEST(MemoryPlan, AConstantWithEqualElementsMayShareItsBytesByChance) {
-  ModelMethod method = method_with({kernel(2, 3)});
+  Program method = method_with({kernel(2, 3)});
   for (const std::size_t constant : {1, 2}) {
     method.tensors[constant].place.reset();
     method.tensors[constant].data_index = 1;
@@ -103,9 +103,9 @@ TEST(MemoryPlan, AConstantWithEqualElementsMayShareItsBytesByChance) {
 }
 
 TEST(Loader, RefusesAMissingDimOrderANewerSchemaAndAWeightInAnotherOrder) {
-  const ModelMethod sound = method_with({});
+  const Program sound = method_with({});
   EXPECT_TRUE(loader_refusals(sound, {}).empty());
-  ModelMethod method = sound;
+  Program method = sound;
   method.tensors[0].dim_order.clear();
   method.schema_version = 1;
   method.tensors[1].external_name = "w";

@@ -1,6 +1,6 @@
 layoutcheck_library(layoutcheck_formats
   SOURCES call_fields.cpp case_fields.cpp case_reader.cpp case_schema.cpp case_writer.cpp foreign_layout.cpp
-          input_error.cpp json.cpp json_reader.cpp json_splitter.cpp spellings.cpp
+          input_error.cpp json.cpp json_reader.cpp json_splitter.cpp spellings.cpp words.cpp
   USES layoutcheck_model nlohmann_json::nlohmann_json)
 layoutcheck_guide_fuzzer(layoutcheck_formats)
 
@@ -23,7 +23,7 @@ if(NOT LAYOUTCHECK_GENERATED_DIR)
     COMMAND "${FLATC}" --cpp -o "${LAYOUTCHECK_GENERATED_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/program.fbs")
 endif()
 layoutcheck_library(layoutcheck_pte
-  SOURCES flat_file.cpp ptd_reader.cpp pte_reader.cpp "${LAYOUTCHECK_GENERATED_DIR}/program_generated.h"
+  SOURCES ../model/program.cpp flat_file.cpp ptd_reader.cpp pte_reader.cpp "${LAYOUTCHECK_GENERATED_DIR}/program_generated.h"
   USES layoutcheck_formats layoutcheck_watched_core)
 target_include_directories(layoutcheck_pte SYSTEM
   PUBLIC "${FLATBUFFERS_INCLUDE_DIR}" "${LAYOUTCHECK_GENERATED_DIR}")

@@ -140,17 +140,17 @@ std::span<const std::string_view> outcome_keys() {
 }
 
 // A request for the list of a target's operators counts as a call with no name.
-enum class CallKind : std::uint8_t { None, Call, Operators };
+enum class Request : std::uint8_t { None, Call, Operators };
 
-CallKind call_kind_of(const Json& object) {
-  if (!object.is_object()) return CallKind::None;
+Request request_of(const Json& object) {
+  if (!object.is_object()) return Request::None;
   const auto op = object.find("op");
   const std::string_view text = op != object.end() && op->is_string() ? json_text(*op) : "";
-  if (text == "call") return CallKind::Call;
-  if (text == "operators") return CallKind::Operators;
-  if (!object.contains("operator") || !object.contains("args")) return CallKind::None;
-  if (text.empty() || fold(text) == "call") return CallKind::Call;
-  if (object.contains("sizes")) return CallKind::None;
+  if (text == "call") return Request::Call;
+  if (text == "operators") return Request::Operators;
+  if (!object.contains("operator") || !object.contains("args")) return Request::None;
+  if (text.empty() || fold(text) == "call") return Request::Call;
+  if (object.contains("sizes")) return Request::None;
   throw InputError(
       fmt::format(R"(op: a case with an "operator" has the op "call", and not {})", quote(text)));
 }
@@ -176,11 +176,11 @@ void read_sequence(const JsonMembers& members, const UnknownKeySink& unknown, Se
     throw InputError(fmt::format("runs: expected a count from 1 to {}", kMaxRuns));
   }
   members.visit("after", [&](const Json& list) {
-    SavedCase earlier;
     for (const Json& entry : json_entries(list, kMaxListLength)) {
+      SavedCase earlier;
       read_case(entry, unknown, earlier);
       if (!earlier.sequence.is_alone()) throw InputError("a case here has no sequence of its own");
-      sequence.after.push_back(earlier.any());
+      sequence.after.push_back(earlier.test);
     }
   });
 }
@@ -222,15 +222,14 @@ void read_order(const Json& value, std::size_t rank, Dims& order) {
 }
 
 void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& saved) {
-  if (const CallKind kind = call_kind_of(object); kind != CallKind::None) {
+  if (const Request kind = request_of(object); kind != Request::None) {
     static constexpr auto kCallKeys =
         word_list("profile", "op", "operator", "args", "out", "schema", "filler", "expect", "name",
                   "note", "source", "$schema", "failure", "passes", "runs", "after");
     const JsonMembers members(object, {kCallKeys}, unknown);
-    saved.reset();
-    OperatorCall& call = saved.call.emplace();
+    OperatorCall& call = saved.test.emplace<OperatorCall>();
     saved.has_profile = members.read("profile", call.profile);
-    if (kind == CallKind::Call) read_call(members, unknown, call);
+    if (kind == Request::Call) read_call(members, unknown, call);
     return read_notes(members, unknown, saved);
   }
   static const auto kKeys = keys_of<Case>(
@@ -239,8 +238,7 @@ void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& sav
                           "descr", "$schema", "failure", "passes", "runs", "after"});
   const JsonMembers members(object, {kKeys, kAliases}, unknown);
   if (!members.has("sizes")) throw InputError("the case has no \"sizes\"");
-  saved.reset();
-  Case& test = saved.test;
+  Case& test = saved.tensor_case();
   saved.has_profile = members.read("profile", test.profile);
   members.read("op", test.op);
   read_fields(members, unknown, test);

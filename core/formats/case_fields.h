@@ -13,7 +13,7 @@ std::span<const KeyAlias> key_aliases();
 /// Reads a dim order: a list, or NumPy's "C" or "F".
 void read_order(const Json& value, std::size_t rank, Dims& order);
 
-/// Overwrites `saved`, whose memory is reused.
+/// `saved` is a new one.
 void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& saved);
 
 /// Overwrites `outcome` with what a target printed, which has to give a verdict.

@@ -20,7 +20,7 @@ Lines read_all(const std::string& text) {
     seen.push_back(fmt::format("{}: {}", line, warning));
   });
   while (const auto next = reader.next()) {
-    seen.push_back(*next ? fmt::format("{}", (*next)->test.sizes)
+    seen.push_back(*next ? fmt::format("{}", (*next)->tensor_case().sizes)
                          : fmt::format("{}: {}", next->error().line, next->error().cause));
   }
   return seen;
@@ -74,7 +74,8 @@ TEST(CaseReader, AnOrderIsAListOrOneOfNumPysLetters) {
   const auto order = [](std::string_view value) {
     return parse_case(fmt::format(R"({{"sizes": [2, 3, 4], "order": {}}})", value))
         .value()
-        .test.dim_order;
+        .tensor_case()
+        .dim_order;
   };
   EXPECT_EQ(order("[0, 2, 1]"), (Dims{0, 2, 1}));
   EXPECT_EQ(order(R"("C")"), (Dims{0, 1, 2}));
@@ -87,7 +88,7 @@ TEST(CaseReader, ARepeatedKeyIsAnError) {
 
 TEST(CaseReader, StridesAreBytesOnlyBesideATypestrOrUnderByteStrides) {
   const auto strides = [](std::string_view fields) {
-    return parse_case(fmt::format(R"({{"sizes": [2], {}}})", fields)).value().test.strides;
+    return parse_case(fmt::format(R"({{"sizes": [2], {}}})", fields)).value().tensor_case().strides;
   };
   EXPECT_EQ(strides(R"("strides": [8], "dtype": "<f8")"), Dims{8});
   EXPECT_EQ(strides(R"("strides": [8], "typestr": "<f8")"), Dims{1});
@@ -106,11 +107,15 @@ TEST(CaseReader, AViewStepTakesPyTorchsWordsAndRefusesALayoutKeyThatItLacks) {
   const auto with_step = [](std::string_view step) {
     return fmt::format(R"({{"op": "empty", "sizes": [4], "then": [{}]}})", step);
   };
+  EXPECT_EQ(parse_case(with_step(R"({"op": "slice", "axis": 0, "stop": 2})"))
+                .value()
+                .tensor_case()
+                .then[0]
+                .end,
+            2);
   EXPECT_EQ(
-      parse_case(with_step(R"({"op": "slice", "axis": 0, "stop": 2})")).value().test.then[0].end,
-      2);
-  EXPECT_EQ(parse_case(with_step(R"({"op": "permute", "dims": [0]})")).value().test.then[0].axes,
-            Dims{0});
+      parse_case(with_step(R"({"op": "permute", "dims": [0]})")).value().tensor_case().then[0].axes,
+      Dims{0});
   EXPECT_TRUE(is_refused(
       with_step(R"({"op": "as_strided", "sizes": [], "strides": [], "storage_offset": 4})"),
       "offset_increment"));
@@ -133,7 +138,7 @@ TEST(CaseWriter, EveryGeneratedCaseReadsBackTheSame) {
   const Generator generator(1);
   for (std::uint64_t index = 0; index < 3000; ++index) {
     const Case test = generator.make(index);
-    ASSERT_TRUE(parse_case(dump(test)).value().test == test) << dump(test);
+    ASSERT_TRUE(parse_case(dump(test)).value().tensor_case() == test) << dump(test);
   }
 }
 

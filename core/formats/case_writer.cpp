@@ -81,7 +81,7 @@ void to_json(Json& json, const Case& test) {
 
 void to_json(Json& json, const SavedCase& saved) {
   set_if_given(json, "name", saved.name);
-  saved.call ? to_json(json, *saved.call) : to_json(json, saved.test);
+  std::visit([&](const auto& test) { to_json(json, test); }, saved.test);
   set_if_given(json, "note", saved.note);
   set_if_given(json, "source", saved.source);
   set_if_given(json, "expect", saved.expect);

@@ -22,6 +22,7 @@ class MappedFile {
  public:
   explicit MappedFile(const std::filesystem::path& path);
   Bytes bytes() const { return bytes_; }
+  const std::shared_ptr<void>& mapping() const { return mapping_; }
 
  private:
   std::shared_ptr<void> mapping_;

@@ -50,43 +50,41 @@ std::vector<double> elements_in(pte::Bytes bytes, const Layout& layout, ScalarTy
 class ProgramReader {
  public:
   ProgramReader(const pte::Program& program, const std::vector<pte::Bytes>& segments)
-      : program_(program) {
+      : program_(program), segments_(segments) {
     const pte::Constants* const constants = program.constants();
     if (constants == nullptr || constants->segment_index() >= segments.size()) return;
     constant_bytes_ = segments[constants->segment_index()];
     constant_offsets_ = budget_.list<std::vector<std::uint64_t>>(constants->offsets());
   }
 
-  ModelMethod read_method(const pte::Method& method) {
+  Program read_method(const pte::Method& method) {
     read_ = {.name = budget_.text(method.name()),
-             .tensors = {},
              .inputs = budget_.list<Dims>(method.inputs()),
              .outputs = budget_.list<Dims>(method.outputs()),
              .schema_version = program_.version(),
              .has_delegate_weights = flatbuffers::VectorLength(program_.delegate_weights()) > 0};
     budget_.spend(sizeof read_);
-    const auto values = pte::entries_of(method.values());
-    value_count_ = std::ssize(values);
-    for (const Dims* const indices : {&read_.inputs, &read_.outputs}) {
-      check_indices(*indices, 0, "takes or returns");
-    }
-    for (const pte::Value* const value : values) {
+    for (const pte::Value* const value : pte::entries_of(method.values())) {
       budget_.spend(sizeof(ModelValue));
       read_.values.push_back(read_value(*value));
     }
     std::uint32_t chain_number = 0;
     for (const pte::Chain* const chain : pte::entries_of(method.chains())) {
+      const std::int64_t chain_start = std::ssize(read_.instructions);
       std::uint32_t index = 0;
       for (const pte::Instruction* const instruction : pte::entries_of(chain->instructions())) {
         budget_.spend(sizeof(Instruction));
         Instruction& read = read_.instructions.emplace_back(read_instruction(*instruction, method));
-        check_indices(read.args, 0, "has an instruction that uses");
-        // A list is expanded wherever it is used.
-        for (const std::int64_t arg : read.args) budget_.spend(length_of(read_.values[arg]));
+        if (read.kind == InstructionKind::Jump) read.destination += chain_start;
         read.chain = chain_number;
         read.index = index++;
       }
       ++chain_number;
+    }
+    if (const auto flaw = find_flaw(read_)) refuse(*flaw);
+    // A list is expanded wherever it is used.
+    for (const Instruction& instruction : read_.instructions) {
+      for (const std::int64_t arg : instruction.args) budget_.spend(length_of(read_.values[arg]));
     }
     return std::move(read_);
   }
@@ -101,14 +99,6 @@ class ProgramReader {
 
   [[noreturn]] void refuse(std::string_view cause) const {
     throw InputError(fmt::format("method {} {}", quote(read_.name), cause));
-  }
-
-  void check_indices(IntList indices, std::int64_t least, std::string_view use) const {
-    for (const std::int64_t index : indices) {
-      if (index < least || index >= value_count_) {
-        refuse(fmt::format("has no value {}, yet {} it", index, use));
-      }
-    }
   }
 
   // The verifier passes a union that has a tag and no table.
@@ -143,10 +133,11 @@ class ProgramReader {
       refuse(fmt::format("has a constant, value {}, that passes the end of its segment",
                          tensor.index));
     }
+    const std::int64_t width = item_size(tensor.dtype);
+    tensor.bytes = constant_bytes_.subspan(offset, layout.numel * width);
     if (!std::ranges::is_sorted(tensor.dim_order) && layout.numel > 1) {
-      const std::int64_t width = item_size(tensor.dtype);
       const pte::Bytes start =
-          constant_bytes_.subspan(offset, std::min<std::int64_t>(layout.numel, 256) * width);
+          tensor.bytes.first(std::min<std::int64_t>(layout.numel, 256) * width);
       tensor.is_varied =
           !std::ranges::equal(start.subspan(width), start.first(start.size() - width));
     }
@@ -154,7 +145,7 @@ class ProgramReader {
     if (layout.numel <= kMostElementsRead &&
         (tensor.dtype == Long || tensor.dtype == Int || tensor.dtype == Bool)) {
       budget_.spend(layout.numel * sizeof(double));
-      tensor.elements = elements_in(constant_bytes_.subspan(offset), layout, tensor.dtype);
+      tensor.elements = elements_in(tensor.bytes, layout, tensor.dtype);
     }
   }
 
@@ -191,10 +182,18 @@ class ProgramReader {
     return {{std::move(list)}};
   }
 
-  ModelValue list_of_values(const auto* indices, std::int64_t least) {
-    auto entries = budget_.list<Indices>(indices);
-    check_indices(entries, least, "lists");
-    return {{}, std::move(entries)};
+  ModelValue list_of_values(const auto* indices) { return {{}, budget_.list<Indices>(indices)}; }
+
+  pte::Bytes data_of(const pte::DataPlace* place) const {
+    if (place == nullptr) return {};
+    if (place->is_segment() != 0) {
+      if (place->index() >= segments_.size()) refuse("has a delegate whose segment is missing");
+      return segments_[place->index()];
+    }
+    const auto* const bytes =
+        entry(program_.inline_data(), static_cast<std::int32_t>(place->index()), "delegate data")
+            .bytes();
+    return bytes == nullptr ? pte::Bytes() : pte::Bytes(bytes->data(), bytes->size());
   }
 
   ModelValue read_value(const pte::Value& value) {
@@ -208,11 +207,11 @@ class ProgramReader {
       case pte::Content_Booleans:
         return list_of<bool>(present(value.content_as_Booleans()).values());
       case pte::Content_Integers:
-        return list_of_values(present(value.content_as_Integers()).indices(), 0);
+        return list_of_values(present(value.content_as_Integers()).indices());
       case pte::Content_Tensors:
-        return list_of_values(present(value.content_as_Tensors()).indices(), 0);
+        return list_of_values(present(value.content_as_Tensors()).indices());
       case pte::Content_OptionalTensors:
-        return list_of_values(present(value.content_as_OptionalTensors()).indices(), -1);
+        return list_of_values(present(value.content_as_OptionalTensors()).indices());
       case pte::Content_NONE:
       case pte::Content_Nothing: return {};
     }
@@ -230,16 +229,17 @@ class ProgramReader {
               .args = budget_.list<Indices>(call->args())};
     }
     if (const auto* const call = instruction.action_as_DelegateCall()) {
+      const pte::Delegate& delegate = entry(method.delegates(), call->delegate_index(), "delegate");
       return {.kind = Delegate,
-              .name = budget_.text(
-                  entry(method.delegates(), call->delegate_index(), "delegate").backend()),
-              .args = budget_.list<Indices>(call->args())};
+              .name = budget_.text(delegate.backend()),
+              .args = budget_.list<Indices>(call->args()),
+              .data = data_of(delegate.data())};
     }
     if (const auto* const move = instruction.action_as_Move()) {
       return {.kind = Move, .args = {move->source(), move->destination()}};
     }
     if (const auto* const jump = instruction.action_as_JumpUnless()) {
-      return {.kind = Jump, .args = {jump->condition()}};
+      return {.kind = Jump, .args = {jump->condition()}, .destination = jump->destination()};
     }
     if (const auto* const free = instruction.action_as_Free()) {
       return {.kind = Free, .args = {free->value()}};
@@ -248,11 +248,11 @@ class ProgramReader {
   }
 
   const pte::Program& program_;
+  std::vector<pte::Bytes> segments_;
   pte::Budget budget_;
   pte::Bytes constant_bytes_;
   std::vector<std::uint64_t> constant_offsets_;
-  ModelMethod read_;
-  std::int64_t value_count_ = 0;
+  Program read_;
 };
 
 }  // namespace
@@ -281,7 +281,10 @@ std::expected<Model, std::string> parse_program(std::span<const std::uint8_t> fi
 }
 
 std::expected<Model, std::string> read_program(const std::filesystem::path& path) try {
-  return parse_program(pte::MappedFile(path).bytes());
+  const pte::MappedFile file(path);
+  auto model = parse_program(file.bytes());
+  for (std::size_t i = 0; model && i < model->size(); ++i) (*model)[i].mapping = file.mapping();
+  return model;
 } catch (const InputError& error) {
   return std::unexpected(error.what());
 }

@@ -21,7 +21,7 @@ Bytes bytes_of(std::string_view name) {
 }
 
 TEST(Program, GivesTheDimOrderOfAnInput) {
-  const ModelMethod method = read_program(model("channels-last.pte")).value().at(0);
+  const Program method = read_program(model("channels-last.pte")).value().at(0);
   EXPECT_EQ(method.name, "forward");
   EXPECT_EQ(method.inputs, Dims{method.tensors.at(0).index});
   EXPECT_EQ(method.tensors[0].sizes, (Dims{1, 3, 2, 2}));
@@ -39,7 +39,7 @@ TEST(Program, GivesEveryMethodAndTheBoundsOfADynamicTensor) {
 }
 
 TEST(Program, GivesItsInstructionsAndTheElementsOfAnIndex) {
-  const ModelMethod method =
+  const Program method =
       read_program(model("index-select.channels-last.portable.pte")).value().at(0);
   const Instruction& select = method.instructions.at(1);
   EXPECT_EQ(select.name, "aten::index_select.out");

@@ -41,7 +41,7 @@ struct Sequence {
 
 /// A case with all that a file says about it.
 struct SavedCase {
-  Case test{};
+  AnyCase test{};
   std::optional<Outcome> expect{};
   std::string name{};
   std::string note{};
@@ -49,34 +49,22 @@ struct SavedCase {
   std::optional<DataUse> data{};  ///< Set on a case that is sent to a target.
   bool has_profile = true;        ///< If not, `--profile` chooses.
   std::int64_t line = 0;
-  std::optional<OperatorCall> call{};  ///< If the case is an operator call. `test` is then unused.
-
   Spelling spelling{};
   std::optional<SavedFailure> failure{};
   Sequence sequence{};
   bool passes = false;  ///< A baseline has it as a case that worked.
 
-  AnyCase any() const { return call ? AnyCase(*call) : AnyCase(test); }
+  Case& tensor_case() { return std::get<Case>(test); }
+  const Case& tensor_case() const { return std::get<Case>(test); }
 
-  /// Becomes `SavedCase{}`, and keeps its memory.
-  void reset() {
-    test.reset();
-    expect.reset();
-    for (std::string* const text : {&name, &note, &source}) text->clear();
-    data.reset();
-    has_profile = true;
-    line = 0;
-    call.reset();
-    spelling = {};
-    failure.reset();
-    sequence = {};
-    passes = false;
+  /// Whether it is a finding that a single run of its case may not show.
+  bool is_intermittent() const {
+    // Formats 1 and 2 say so only by this note, whose words are part of those formats.
+    return failure ? failure->is_intermittent
+                   : note ==
+                         "does not reproduce alone: it failed only after other cases in the same "
+                         "process";
   }
 };
-
-inline SavedCase to_saved_case(const AnyCase& test) {
-  const auto* const call = std::get_if<OperatorCall>(&test);
-  return call != nullptr ? SavedCase{.call = *call} : SavedCase{.test = std::get<Case>(test)};
-}
 
 }  // namespace layoutcheck

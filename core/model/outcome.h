@@ -92,6 +92,7 @@ struct Outcome {
   std::vector<CallResult> call_results{};
   std::optional<std::int64_t> changed_input{};
   std::optional<std::int64_t> wrote_outside{};
+  std::optional<bool> aborted{};  ///< The kernel refused by aborting, which would end an app.
   // A target's answer when it is asked which operators it has.
   std::vector<std::string> operator_list{};
   std::optional<std::string> target_version{};
@@ -118,6 +119,7 @@ struct Outcome {
     visit("call_results", &Outcome::call_results);
     visit("changed_input", &Outcome::changed_input);
     visit("wrote_outside", &Outcome::wrote_outside);
+    visit("aborted", &Outcome::aborted);
     visit("operator_list", &Outcome::operator_list);
     visit("target_version", &Outcome::target_version);
   }

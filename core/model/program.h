@@ -2,7 +2,9 @@
 
 #include <compare>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,7 +13,7 @@
 #include "layoutcheck/model/dynamism.h"
 #include "layoutcheck/model/operator_call.h"
 
-// What an ExecuTorch program (.pte) and its data files (.ptd) hold, but for the weights.
+// A graph of operator calls, and the data files (.ptd) that may hold its weights.
 
 namespace layoutcheck {
 
@@ -22,7 +24,7 @@ struct MemoryPlace {
   friend auto operator<=>(const MemoryPlace&, const MemoryPlace&) = default;
 };
 
-/// A tensor among the values of a method.
+/// A tensor among the values of a program.
 struct ModelTensor {
   std::int64_t index = 0;
   Dims sizes{};  ///< Upper bounds, unless it is static.
@@ -37,14 +39,16 @@ struct ModelTensor {
   /// In logical order, if it is a small constant of int32, int64 or bool, such as an index.
   std::vector<double> elements{};
   bool is_varied = false;  ///< A constant that is not row-major, and whose first elements differ.
+  Dims strides{};          ///< Empty for the dense ones of its dim order.
+  std::span<const std::uint8_t> bytes{};  ///< Its saved elements, as they lie in the file.
 
   bool has_data() const { return data_index > 0 || external_name; }
   bool is_constant() const { return has_data() && !place; }
 };
 
-/// One entry of a method's table of values.
+/// One entry of a program's table of values.
 struct ModelValue {
-  Argument content{};  ///< A `TensorId` is a position in the method's `tensors`.
+  Argument content{};  ///< A `TensorId` is a position in the program's `tensors`.
   /// Set for a list of other values, by their indices. -1 is a null.
   std::optional<std::vector<std::int64_t>> entries{};
 };
@@ -59,17 +63,32 @@ struct Instruction {
   /// Indices of values. A kernel's are its schema's arguments, and then what it returns. A
   /// delegate's are its inputs and then its outputs. A move's are its source and its destination.
   std::vector<std::int64_t> args{};
+  std::int64_t destination = 0;  ///< The position that a jump goes to, unless its value is true.
+  std::span<const std::uint8_t> data{};  ///< What a delegate was compiled to.
 };
 
-struct ModelMethod {
+/// One method of a model, or one operator call.
+struct Program {
   std::string name;
-  std::vector<ModelTensor> tensors;
-  Dims inputs;  ///< Indices of values, not all of which are tensors.
-  Dims outputs;
+  std::vector<ModelTensor> tensors{};
+  Dims inputs{};  ///< Indices of values, not all of which are tensors.
+  Dims outputs{};
   std::vector<ModelValue> values{};
   std::vector<Instruction> instructions{};  ///< Of all its chains, in order.
   std::uint32_t schema_version = 0;         ///< Of its file.
   bool has_delegate_weights = false;        ///< Whether its file holds any.
+  std::shared_ptr<const void> mapping{};    ///< Keeps the file's bytes in memory.
+
+  /// Each adds a value, and returns its index.
+  std::int64_t add(ModelValue value) {
+    values.push_back(std::move(value));
+    return std::ssize(values) - 1;
+  }
+  std::int64_t add(ModelTensor tensor) {
+    tensor.index = std::ssize(values);
+    tensors.push_back(std::move(tensor));
+    return add(ModelValue{{static_cast<TensorId>(tensors.size() - 1)}});
+  }
 
   /// Null if the value is no tensor.
   const ModelTensor* tensor_at(std::int64_t value) const {
@@ -86,7 +105,14 @@ struct ModelMethod {
   }
 };
 
-using Model = std::vector<ModelMethod>;
+/// The verifier: what is wrong with a program, as words that follow its name. Other code may then
+/// trust its indices.
+std::optional<std::string> find_flaw(const Program& program);
+
+/// The program of one node that makes a call. Its inputs are the tensors among the call's `args`.
+Program program_of(const OperatorCall& call);
+
+using Model = std::vector<Program>;
 
 /// A named run of bytes in a data file.
 struct DataEntry {

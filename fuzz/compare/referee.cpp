@@ -72,7 +72,7 @@ Ruling Referee::rule_by_probes(const OperatorCall& call, Distance own) {
   // A narrow dtype may have code of its own, which a wider one says nothing of. The wider one can
   // then only show that a tie, or a difference as small as rounding, is no misplaced element.
   bool may_trust_wider =
-      !is_narrow(epsilon_of(call)) || own <= Distance::Rounding || op_.picks_among_ties;
+      !is_narrow(epsilon_of(call)) || own <= Distance::Rounding || op_.has(Fact::PicksAmongTies);
   bool wider_is_right = false;
   for (const Probe probe : kAll<Probe>) {
     const auto other = probe_of(probe, op_, call, aten_);
@@ -85,11 +85,11 @@ Ruling Referee::rule_by_probes(const OperatorCall& call, Distance own) {
 
     ResultMismatch mismatch = measure(*other, actual, control, expected);
     if (probe == Probe::SmallIntegers && mismatch.distance() > Distance::Suspect &&
-        op_.only_adds_and_multiplies && has_small_integers_only(expected)) {
+        op_.has(Fact::OnlyAddsAndMultiplies) && has_small_integers_only(expected)) {
       mismatch.deviation = {Distance::Far, mismatch.deviation.number};
     }
     if (mismatch.distance() == Distance::Far) {
-      evidence_ = {probe, *other, actual, expected, mismatch};
+      evidence_ = {mismatch.place(name_of(probe)), {{*other, actual, expected}}};
       return Ruling::Wrong;
     }
     const bool agrees = mismatch.distance() <= Distance::Suspect &&
@@ -120,7 +120,7 @@ Ruling Referee::rule(const OperatorCall& call, const Outcome& actual) {
     if (may_be_chance && rule_by_probes(call, Distance::Sensitive) == Ruling::Right) {
       return Ruling::Right;
     }
-    evidence_ = {std::nullopt, call, actual, expected_, mismatch};
+    evidence_ = {mismatch.place()};
     return Ruling::Wrong;
   }
   const Ruling ruling = mismatch.distance() == Distance::Close && !shows_nothing_

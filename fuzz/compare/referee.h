@@ -10,13 +10,16 @@
 
 namespace layoutcheck {
 
-/// A call that shows a wrong result, with both its outcomes.
+/// What shows a result to be wrong.
 struct Evidence {
-  std::optional<Probe> probe;  ///< How it was made from the call that was asked about.
-  OperatorCall call;
-  Outcome actual;
-  Outcome expected;
-  ResultMismatch mismatch;
+  struct ProbeRun {
+    OperatorCall call;
+    Outcome actual;
+    Outcome expected;
+  };
+
+  WrongResult wrong;
+  std::optional<ProbeRun> probe{};  ///< Unset if the call's own values show it.
 };
 
 enum class Ruling : std::uint8_t { Right, Undecided, Wrong };
@@ -39,7 +42,7 @@ class Referee {
   /// `actual` is the call's outcome, which accepts it.
   Ruling rule(const OperatorCall& call, const Outcome& actual);
   /// Of the last call that was wrong.
-  Evidence& evidence() { return evidence_.value(); }
+  const Evidence& evidence() const { return evidence_.value(); }
 
  private:
   ResultMismatch measure(const OperatorCall& call, const Outcome& actual,

@@ -30,7 +30,7 @@ std::int64_t most_terms(const Operator& op, const OperatorCall& call, const Call
     const std::int64_t numel = rough_numel(tensor.sizes);
     terms = std::max(terms, numel / std::max<std::int64_t>(rough_numel(result.sizes), 1));
     for (const std::int64_t size : tensor.sizes) terms = std::max(terms, size);
-    if (op.convolves) terms = std::max(terms, numel / 2);
+    if (op.has(Fact::Convolves)) terms = std::max(terms, numel / 2);
   }
   return terms;
 }
@@ -49,7 +49,9 @@ double scale_of_inputs(const OperatorCall& call) {
 }
 
 Tolerance tolerance_of(const Operator& op, const OperatorCall& call, const CallResult& result) {
-  Tolerance tolerance{.integers = op.interpolates ? 1.0 : 0.0, .filler = kFiller};
+  Tolerance tolerance{
+      .integers = op.has(Fact::Upsamples) && !op.has(Fact::TakesNearest) ? 1.0 : 0.0,
+      .filler = kFiller};
   if (is_exact(op, call)) return tolerance;
   tolerance.epsilon = std::max(epsilon_of(call), epsilon_of(result.dtype));
   tolerance.input_scale = scale_of_inputs(call);
@@ -78,14 +80,14 @@ bool is_near_singular(const Outcome& outcome) {
 bool is_ambiguous(const Operator& op, const OperatorCall& call, std::size_t index,
                   const Outcome& expected) {
   const bool holds_indices = expected.call_results[index].dtype == ScalarType::Long &&
-                             (index > 0 || op.name().contains("::arg"));
-  if (op.picks_among_ties && holds_indices &&
+                             (index > 0 || op.has(Fact::GivesOnlyIndices));
+  if (op.has(Fact::PicksAmongTies) && holds_indices &&
       (has_ties(call.tensors[0]) || has_empty_window(expected.call_results.front()))) {
     return true;
   }
-  return (op.jumps_when_singular && is_near_singular(expected)) ||
-         (op.needs_unique_indices && has_repeated_indices(op, call)) ||
-         (op.multiplies_all && may_leave_range(op, call));
+  return (op.has(Fact::JumpsWhenSingular) && is_near_singular(expected)) ||
+         (op.has(Fact::WritesByIndex) && has_repeated_indices(op, call)) ||
+         (op.has(Fact::MultipliesAll) && may_leave_range(op, call));
 }
 
 }  // namespace
@@ -104,7 +106,7 @@ bool is_exact(const Operator& op, const OperatorCall& call) {
     return epsilon_of(tensor.dtype) > 0 && tensor.dtype != call.tensors[0].dtype;
   };
   const auto accumulates = op.position_of("accumulate");
-  return op.only_moves && std::ranges::none_of(call.tensors, casts) &&
+  return op.has(Fact::OnlyMoves) && std::ranges::none_of(call.tensors, casts) &&
          !(accumulates && call.args[*accumulates] == Argument{true});
 }
 
@@ -165,7 +167,7 @@ bool shows_nothing(const Outcome& outcome) {
 }
 
 std::string describe_mismatch(const OperatorCall& call, const Outcome& actual,
-                              const Outcome& expected, const ResultMismatch& mismatch) {
+                              const Outcome& expected, const WrongResult& mismatch) {
   if (mismatch.result >= std::min(actual.call_results.size(), expected.call_results.size())) {
     return fmt::format("there are {} results, expected {}", actual.call_results.size(),
                        expected.call_results.size());
@@ -186,7 +188,7 @@ std::string describe_mismatch(const OperatorCall& call, const Outcome& actual,
     return fmt::format("{} is {} {}, expected {} {}", name, found.dtype, found.sizes, wanted.dtype,
                        wanted.sizes);
   }
-  const std::size_t number = mismatch.deviation.number;
+  const std::size_t number = mismatch.number;
   Dims index = wanted.sizes;
   auto rest = static_cast<std::int64_t>(number / (is_complex(wanted.dtype) ? 2 : 1));
   for (std::int64_t& size_then_index : std::views::reverse(index)) {

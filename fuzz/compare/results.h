@@ -6,6 +6,7 @@
 #include <string>
 
 #include "fuzz/compare/numbers.h"
+#include "fuzz/grade/grade.h"
 #include "fuzz/operators/catalog.h"
 
 // Compares the results of two runs of an operator call.
@@ -19,6 +20,9 @@ struct ResultMismatch {
   bool is_shape = false;  ///< The counts of results, their sizes or their dtypes differ.
 
   Distance distance() const { return deviation.distance; }
+  WrongResult place(std::string_view probe = {}) const {
+    return {result, deviation.number, is_shape, probe};
+  }
 };
 
 /// The epsilon of the narrowest float among a call's tensors, or 0 if it has none.
@@ -39,7 +43,7 @@ bool shows_nothing(const Outcome& outcome);
 
 /// A mismatch in words, such as "out[0, 1] is 2, expected 3".
 std::string describe_mismatch(const OperatorCall& call, const Outcome& actual,
-                              const Outcome& expected, const ResultMismatch& mismatch);
+                              const Outcome& expected, const WrongResult& mismatch);
 
 /// A filler that differs from the default in sign and in size, in every dtype.
 inline constexpr std::int64_t kOtherFiller = 0xC1;

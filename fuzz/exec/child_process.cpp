@@ -66,7 +66,7 @@ void close_other_descriptors() {
   }
 }
 
-pid_t fork_function(const Program& program, pid_t group, Streams streams) {
+pid_t fork_function(const ChildCommand& program, pid_t group, Streams streams) {
   std::fflush(nullptr);
   const pid_t pid = fork();
   if (pid < 0) {
@@ -110,7 +110,7 @@ bool is_kill(int wait_status) {
   return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
 }
 
-ChildProcess::ChildProcess(const Program& program, Channel* offered) {
+ChildProcess::ChildProcess(const ChildCommand& program, Channel* offered) {
   keep_exit_statuses();
   std::signal(SIGPIPE, SIG_IGN);  // A child may die while it is being written to.
   Pipe lifeline;

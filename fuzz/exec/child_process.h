@@ -17,7 +17,7 @@ class Channel;
 
 /// What a child runs: a shell command, or a function in a fork of this process. A fork starts in a
 /// hundredth of the time that loading LibTorch takes.
-struct Program {
+struct ChildCommand {
   std::string command;  ///< With a function, only a name for messages.
   std::function<void(std::istream& input, std::ostream& output)> function = nullptr;
 };
@@ -29,7 +29,7 @@ bool is_kill(int wait_status);
 /// process however that dies.
 class ChildProcess {
  public:
-  explicit ChildProcess(const Program& program, Channel* offered = nullptr);
+  explicit ChildProcess(const ChildCommand& program, Channel* offered = nullptr);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();

@@ -22,7 +22,7 @@ class ChildTarget : public Target {
   using Duration = std::chrono::steady_clock::duration;
 
   struct Settings {
-    Program program;
+    ChildCommand program;
     Duration timeout;  ///< For one case.
     StrayFaults stray_faults = StrayFaults::Reported;
   };

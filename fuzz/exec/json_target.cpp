@@ -23,8 +23,8 @@ std::size_t write_piece(std::span<const Job> jobs, std::size_t start, std::strin
   const std::size_t end = std::min(start + 64, jobs.size());
   text.clear();
   for (const Job& job : jobs.subspan(start, end - start)) {
-    Json request = job.call != nullptr ? Json(*job.call) : Json(*job.test);
-    if (job.call == nullptr && job.data != DataUse::Digest) request["data"] = job.data;
+    Json request = std::visit([](const auto* test) { return Json(*test); }, job.test);
+    if (job.data != DataUse::Digest) request["data"] = job.data;
     text.append(dump(std::move(request))).append("\n");
   }
   return end;
@@ -128,7 +128,7 @@ void JsonTarget::end_child(Exchange& progress, bool has_all_answers) {
 
 // A target that dies of a case never answers it twice, and one that only exits badly does.
 bool JsonTarget::dies_after(const Job& job) {
-  if (job.test == nullptr) return false;
+  if (!job.is_whole_case) return false;
   Outcome unused;
   const Job again{job.test, job.data, &unused};
   const Exchange twice = exchange(std::array{again, again}, true);
@@ -140,10 +140,10 @@ bool JsonTarget::dies_after(const Job& job) {
 
 // After a crash that the first unanswered case may not have caused.
 bool JsonTarget::blames_previous(std::span<const Job> jobs, std::size_t answered) {
-  if (answered > 0) return jobs[answered - 1].test != nullptr && fails_alone(jobs[answered - 1]);
+  if (answered > 0) return jobs[answered - 1].is_whole_case && fails_alone(jobs[answered - 1]);
   const auto last = std::exchange(last_case_, std::nullopt);
   Outcome unused;
-  if (!last || !fails_alone({&last->first, last->second, &unused})) return false;
+  if (!last || !fails_alone(job_for(last->first, last->second, unused))) return false;
   trouble_.fatal_case = dump(last->first);
   return true;
 }
@@ -275,13 +275,13 @@ void JsonTarget::run(std::span<const Job> jobs) {
   for (const Job& job : jobs) job.outcome->clear();
   std::vector<Job> sendable(jobs.begin(), jobs.end());
   const Job last = sendable.back();
-  if (std::exchange(next_is_alone_, false) && jobs.size() == 1 && last.test != nullptr &&
+  if (std::exchange(next_is_alone_, false) && jobs.size() == 1 && last.is_whole_case &&
       !constant_fault_) {
     fails_alone(last);
     return;
   }
   Outcome unused;
-  const std::size_t repeats = repeats_last_case_ && last.test != nullptr ? 1 : 0;
+  const std::size_t repeats = repeats_last_case_ && last.is_whole_case ? 1 : 0;
   sendable.resize(sendable.size() + repeats, {last.test, last.data, &unused});
   std::span<const Job> left = sendable;
   while (left.size() > repeats && !constant_fault_) {
@@ -289,7 +289,9 @@ void JsonTarget::run(std::span<const Job> jobs) {
     if (left.size() > repeats && (stop_requested() || must_end())) return;
   }
   last_case_.reset();
-  if (child_ && last.test != nullptr) last_case_.emplace(*last.test, last.data);
+  if (child_ && last.is_whole_case) {
+    std::visit([&](const auto* test) { last_case_.emplace(*test, last.data); }, last.test);
+  }
   for (const Job& job : left) job.outcome->verdict = Verdict::Skipped;
   // A run is told once. A case on its own, as in shrinking, is told each time.
   if (constant_fault_ && jobs.size() == 1 && !left.empty()) {

@@ -52,7 +52,7 @@ class JsonTarget final : public ChildTarget {
   bool next_is_alone_ = false;
   // It has died just after an answer, so the last case of each run is sent twice to show that.
   bool repeats_last_case_ = false;
-  std::optional<std::pair<Case, DataUse>>
+  std::optional<std::pair<AnyCase, DataUse>>
       last_case_;  // Of the run before, if the child has lived since.
 };
 

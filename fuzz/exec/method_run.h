@@ -42,6 +42,9 @@ struct MethodProgress {
 
 inline constexpr std::string_view kLoadKernels =
     "load its kernel library with --target 'layoutcheck-executorch LIBRARY'";
+inline constexpr std::string_view kPassData = "pass the data file with --data";
+inline constexpr std::string_view kLacksWeights =
+    "a delegate's weights seem to be in a data file. Without it, ";
 
 void to_json(Json& json, const MethodRequest& request);
 void to_json(Json& json, const MethodProgress& progress);

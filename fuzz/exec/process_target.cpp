@@ -6,7 +6,7 @@
 
 namespace layoutcheck {
 
-ProcessTarget::ProcessTarget(Program program, ChildTarget::Duration timeout,
+ProcessTarget::ProcessTarget(ChildCommand program, ChildTarget::Duration timeout,
                              StrayFaults stray_faults)
     : settings_{std::move(program), timeout, stray_faults},
       is_shared_(settings_.program.function != nullptr) {
@@ -25,7 +25,8 @@ void ProcessTarget::run(std::span<const Job> jobs) {
   }
   sendable_.clear();
   for (const Job& job : jobs) {
-    if (job.call != nullptr || can_leave_process(*job.test, job.data)) {
+    const auto* const test = std::get_if<const Case*>(&job.test);
+    if (test == nullptr || can_leave_process(**test, job.data)) {
       sendable_.push_back(job);
     } else {
       *job.outcome = {.verdict = Verdict::Skipped};

@@ -13,12 +13,11 @@ namespace layoutcheck {
 class ProcessTarget final : public Target {
  public:
   /// The command starts with the first case. `timeout` is for one case.
-  ProcessTarget(Program program, ChildTarget::Duration timeout,
+  ProcessTarget(ChildCommand program, ChildTarget::Duration timeout,
                 StrayFaults stray_faults = StrayFaults::Reported);
 
   /// Throws `CannotRun` if the command dies without ever answering.
   void run(std::span<const Job> jobs) override;
-  bool takes_calls() const override { return true; }
   Outcome describe() override { return run_call({}); }
   bool is_outside() const override { return true; }
   bool proves_in_step() override { return child_->proves_in_step(); }

@@ -17,12 +17,10 @@ class Server {
 
   void answer_line(std::string_view line, std::ostream& output) {
     const auto request = parse_request(line);
-    if (!request) {
-      outcome_ = {.verdict = Verdict::Unsupported, .message = request.error()};
-    } else if (request->call) {
-      answer(*request->call);
-    } else {
+    if (request) {
       answer(request->test, request->data.value_or(DataUse::Digest));
+    } else {
+      outcome_ = {.verdict = Verdict::Unsupported, .message = request.error()};
     }
     output << dump(outcome_) << '\n';
   }
@@ -33,11 +31,9 @@ class Server {
     WireWriter answers(channel.answers());
     const std::uint32_t count = header.requests;
     for (std::uint32_t done = 0; done < count && answers.used() < Channel::kWindowBytes;) {
-      bool is_call = false;
       DataUse data{};
-      carry(requests, is_call);
-      is_call ? carry(requests, call_) : carry_all(requests, test_, data);
-      is_call ? answer(call_) : answer(test_, data);
+      carry_all(requests, test_, data);
+      answer(test_, data);
       carry(answers, std::as_const(outcome_));
       header.done.store(++done, std::memory_order_release);
     }
@@ -45,26 +41,17 @@ class Server {
   }
 
  private:
-  void answer(const OperatorCall& call) {
-    const Job job = call_job(call, outcome_);
-    if (call.name.empty() || !target_.takes_calls()) {
-      outcome_ = target_.describe();
-    } else {
-      target_.run({&job, 1});
-    }
-  }
-
-  void answer(const Case& test, DataUse data) {
-    const bool is_small = data_use_for(test, max_bytes_) != DataUse::None;
-    const Job job{&test, is_small ? data : DataUse::None, &outcome_};
+  void answer(const AnyCase& test, DataUse data) {
+    const auto* const sized = std::get_if<Case>(&test);
+    const bool is_large = sized != nullptr && data_use_for(*sized, max_bytes_) == DataUse::None;
+    const Job job = job_for(test, is_large ? DataUse::None : data, outcome_);
     target_.run({&job, 1});
   }
 
   Target& target_;
   std::int64_t max_bytes_;
   // These keep their memory from one case to the next.
-  Case test_;
-  OperatorCall call_;
+  AnyCase test_;
   Outcome outcome_;
 };
 

@@ -16,8 +16,8 @@ std::size_t SharedTarget::send(std::span<const Job> jobs) {
   std::uint32_t count = 0;
   for (; count < jobs.size() && wire.used() < Channel::kWindowBytes; ++count) {
     const Job& job = jobs[count];
-    const bool is_call = job.call != nullptr;
-    is_call ? carry_all(wire, is_call, *job.call) : carry_all(wire, is_call, *job.test, job.data);
+    wire.bounded(static_cast<std::uint8_t>(job.test.index()));  // As an `AnyCase` is carried.
+    std::visit([&](const auto* test) { carry_all(wire, *test, job.data); }, job.test);
   }
   Channel::Header& header = channel_.header();
   header.is_open = 1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <limits>
 #include <ranges>
@@ -29,6 +30,10 @@ constexpr std::int64_t wrap_to(Profile profile, std::int64_t value) {
 
 constexpr std::int64_t magnitude(std::int64_t value) {
   return value >= 0 ? value : -std::max(value, -kLargestInteger);
+}
+
+constexpr std::size_t count_bits(std::int64_t value) {
+  return std::bit_width(static_cast<std::uint64_t>(value));
 }
 
 /// The operands of both of these are not negative.

@@ -43,6 +43,36 @@ constexpr auto names(CallStatus) {
   return word_list("right", "refused", "wrong", "wrong-row-major", "undecided", "not-reached");
 }
 
+/// Why a case shows nothing of its target, whatever the target answered.
+enum class Excuse : std::uint8_t {
+  // These count as unsupported.
+  NoOperators,
+  Declined,
+  RefusesControl,
+  // This counts as what the other target made of the case.
+  PeerDeclines,
+  // These count as skipped.
+  Excluded,
+  BrokenPrecondition,
+  ReferenceRefuses,
+  ResizesOutput,
+  ReadsPast,
+  NoClearValues,
+  NoTrip,
+};
+
+/// Where the results of an operator call differ from those expected.
+struct WrongResult {
+  std::size_t result = 0;
+  std::size_t number = 0;
+  bool is_shape = false;
+  std::string_view probe{};  ///< The probe that showed it, if the call's own values did not.
+};
+
+/// What a failure has for its call if it was the `--against` target's, or took down a worker.
+inline constexpr std::string_view kPeer = "against";
+inline constexpr std::string_view kWorker = "worker";
+
 /// How a case failed. Its texts are constants or the names of operators, so it can pass between
 /// forked processes as bytes.
 struct Failure {
@@ -66,7 +96,7 @@ constexpr auto names(GradeKind) {
   return word_list("agree", "difference", "hazard", "finding", "unchecked");
 }
 
-/// The grade of one case. A failure outranks a hazard, and a hazard a difference.
+/// The judgement of one case. A failure outranks a hazard, and a hazard a difference.
 struct Grade {
   bool checked = false;
   std::optional<Failure> failure{};
@@ -75,6 +105,9 @@ struct Grade {
   std::optional<CallStatus> call_status{};  ///< Of an operator call.
   FieldSet compared{};
   FieldSet expect_left_out{};  ///< The fields of its `expect` that were not compared.
+  std::optional<Excuse> excuse{};
+  std::optional<WrongResult> wrong_result{};
+  bool moves_data = false;  ///< The case's elements would show more than its strides do.
 
   GradeKind kind() const {
     if (failure) return GradeKind::Finding;

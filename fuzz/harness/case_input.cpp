@@ -47,9 +47,9 @@ std::optional<Case> decode_case(const std::uint8_t* data, std::size_t size) {
     return found->second;
   }
   const auto saved = parse_case(text);
-  if (!saved || saved->call) return std::nullopt;
+  if (!saved || !std::holds_alternative<Case>(saved->test)) return std::nullopt;
   if (known.parsed.size() == kMostRemembered) known.parsed.clear();
-  return known.parsed.emplace(text, saved->test).first->second;
+  return known.parsed.emplace(text, saved->tensor_case()).first->second;
 }
 
 void fail_on(std::string_view signature, const Case& test) {

@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "fuzz/harness/case_input.h"
+#include "fuzz/kinds/tensors/reference_checker.h"
 #include "fuzz/run/block.h"
-#include "fuzz/run/reference_checker.h"
 #include "fuzz/targets/core_target.h"
 #include "fuzz/targets/legacy_strides.h"
 

@@ -12,10 +12,10 @@
 
 #include "fuzz/adapters/libtorch/target.h"
 #include "fuzz/exec/process_target.h"
+#include "fuzz/kinds/calls/call_checker.h"
 #include "fuzz/operators/call_generator.h"
 #include "fuzz/operators/layouts.h"
 #include "fuzz/run/baseline.h"
-#include "fuzz/run/call_checker.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/input_error.h"
@@ -39,7 +39,7 @@ struct Harness {
   Profile profile = is_aten ? Profile::PyTorch : Profile::Portable;
   std::shared_ptr<Target> aten = make_libtorch_target(kTimeout);
   std::shared_ptr<Target> target =
-      is_aten ? aten : std::make_shared<ProcessTarget>(Program{command}, kTimeout);
+      is_aten ? aten : std::make_shared<ProcessTarget>(ChildCommand{command}, kTimeout);
   CallChecker checker{target, is_aten ? nullptr : aten, aten};
   FindingBook book{checker, std::nullopt};
   std::vector<const Operator*> operators;
@@ -61,8 +61,8 @@ struct Harness {
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       std::ifstream file(entry.path());
       auto saved = entry.path().extension() == ".json" ? CaseReader(file).next() : std::nullopt;
-      if (!saved || !*saved || !(*saved)->call) continue;
-      bind_arguments((*saved)->call.value());
+      if (!saved || !*saved || !std::holds_alternative<OperatorCall>((*saved)->test)) continue;
+      bind_arguments(std::get<OperatorCall>((*saved)->test));
       findings.push_back({std::move(**saved), {entry.path()}});
     }
     PassingCases unused;
@@ -70,13 +70,14 @@ struct Harness {
   }
 
   std::optional<OperatorCall> decode(const std::uint8_t* data, std::size_t size) const try {
-    auto call = parse_case({reinterpret_cast<const char*>(data), size}).value_or(SavedCase{}).call;
-    if (!call || call->profile != profile ||
+    SavedCase saved = parse_case({reinterpret_cast<const char*>(data), size}).value_or(SavedCase{});
+    auto* const call = std::get_if<OperatorCall>(&saved.test);
+    if (call == nullptr || call->profile != profile ||
         !std::ranges::contains(operators, find_operator(call->name))) {
       return std::nullopt;
     }
     bind_arguments(*call);
-    return call;
+    return *call;
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -98,13 +99,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!call) return -1;
   const CaseRun case_run = state.checker.check_one(*call);
   const std::string cell =
-      fmt::format("{} {} {}", call->name, kind_of(*call), case_run.grade.call_status.value());
+      fmt::format("{} {} {}", call->name, layout_kind(*call), case_run.grade.call_status.value());
   cells[std::hash<std::string>{}(cell) % cells.size()] = 1;
   if (!case_run.grade.failure) return 0;
   const Way way = way_of(*case_run.grade.failure, *call);
   if (state.book.is_known(way)) return 0;
   const std::string signature = signature_of(way, *call);
-  fmt::print(stderr, "Assertion failure: {}\n{}\n", signature, dump(to_saved_case(AnyCase(*call))));
+  fmt::print(stderr, "Assertion failure: {}\n{}\n", signature, dump(*call));
   std::abort();
 }
 
@@ -125,7 +126,7 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
         random.below(state.operators.size()) * CallGenerator::kLayoutsPerCall;
     CallGenerator(seed, state.operators, state.profile, state.aten).make(index, call.emplace());
   }
-  const std::string text = dump(to_saved_case(AnyCase(*call)));
+  const std::string text = dump(*call);
   if (text.size() > max_size) return size;
   std::ranges::copy(text, data);
   return text.size();

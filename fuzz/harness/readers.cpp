@@ -27,12 +27,14 @@ void read_cases(const std::string& text) {
     if (!*next) continue;
     const SavedCase& saved = **next;
     const auto again = parse_case(dump(saved));
-    if (!again || again->any() != saved.any() || again->expect != saved.expect ||
+    if (!again || again->test != saved.test || again->expect != saved.expect ||
         again->name != saved.name) {
       fmt::print(stderr, "Assertion failure: case-changes-when-saved\n{}\n", dump(saved));
       std::abort();
     }
-    if (const auto anatomy = explain(saved.test).anatomy) map_memory(saved.test, *anatomy);
+    const auto* const test = std::get_if<Case>(&saved.test);
+    if (test == nullptr) continue;
+    if (const auto anatomy = explain(*test).anatomy) map_memory(*test, *anatomy);
   }
 }
 
@@ -42,7 +44,8 @@ void read_text(const std::string& text) {
   std::istream input(&peeked);
   const auto explain_layout = [](const Pasted& pasted) {
     if (pasted.layout) {
-      explain(pasted.layout->test, {pasted.layout->spelling.api.value_or(Api::ExecuTorch)});
+      explain(pasted.layout->tensor_case(),
+              {pasted.layout->spelling.api.value_or(Api::ExecuTorch)});
     }
   };
   read_pasted(
@@ -58,7 +61,7 @@ void read_protocol_line(const std::string& text) {
 void read_model(std::span<const std::uint8_t> bytes) {
   const auto model = parse_program(bytes);
   if (!model) return;
-  for (const ModelMethod& method : *model) {
+  for (const Program& method : *model) {
     if (loader_refusals(method, {}).empty()) find_misplaced_views(method);
     for (const ModelTensor& tensor : method.tensors) {
       Layout row_major;

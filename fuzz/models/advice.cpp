@@ -25,10 +25,11 @@ std::string export_row_major() {
 bool has_own_output_order(const OperatorCall& call) {
   const auto inputs = std::span(call.tensors).first(count_inputs(call));
   const bool all_row_major = std::ranges::all_of(inputs, &Dims::empty, &CallTensor::dim_order);
-  return !call.name.starts_with("dim_order_ops::") &&
+  const Operator& op = *find_operator(call.name);
+  return !op.has(Fact::SetsDimOrder) &&
          std::ranges::any_of(
              std::span(call.tensors).subspan(inputs.size()), [&](const CallTensor& out) {
-               return !out.dim_order.empty() && (all_row_major || call.name == "aten::nonzero.out");
+               return !out.dim_order.empty() && (all_row_major || op.has(Fact::HasOwnOutputOrder));
              });
 }
 
@@ -50,7 +51,8 @@ std::vector<std::string> fixes_for_call(const InstructionCall& failing) {
                                 fmt::join(weights, " and "), kClone));
   }
   // A copy between dim orders is what the advice would add.
-  if (steps.empty() || call.name.starts_with("dim_order_ops::")) return {export_row_major()};
+  if (steps.empty() || find_operator(call.name)->has(Fact::SetsDimOrder))
+    return {export_row_major()};
   return {fmt::format("{}", fmt::join(steps, ", and ")), export_row_major()};
 }
 

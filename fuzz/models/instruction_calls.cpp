@@ -9,7 +9,7 @@
 
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/catalog.h"
-#include "fuzz/operators/exclusions.h"
+#include "fuzz/operators/facts.h"
 #include "layoutcheck/formats/input_error.h"
 
 namespace layoutcheck {
@@ -34,7 +34,7 @@ std::int64_t index_bound(const Operator& op, const OperatorCall& call, std::size
   const Dims& sizes = call.tensors[0].sizes;
   if (sizes.empty()) return 1;
   if (op.schema.args[argument].is_list) return sizes[std::min(entry, sizes.size() - 1)];
-  if (op.name().contains("embedding")) return sizes[0];
+  if (op.has(Fact::Embeds)) return sizes[0];
   const auto position = op.position_of("dim");
   const auto* const dim = position ? call.args[*position].as<std::int64_t>() : nullptr;
   if (dim == nullptr) {
@@ -76,7 +76,7 @@ void choose_values(const Operator& op, OperatorCall& call) {
 // Follows a method's instructions, and knows each value as far as the file decides it.
 class CallMaker {
  public:
-  explicit CallMaker(const ModelMethod& method) : method_(method) {
+  explicit CallMaker(const Program& method) : method_(method) {
     // A loop moves a value after the instructions that read it, so moves are gathered first.
     for (const Instruction& instruction : method.instructions) {
       if (instruction.kind == InstructionKind::Move) {
@@ -197,7 +197,7 @@ class CallMaker {
     return std::unexpected(error.what());
   }
 
-  const ModelMethod& method_;
+  const Program& method_;
   std::map<std::int64_t, std::set<std::int64_t>> moved_from_;
   std::map<std::int64_t, std::optional<std::int64_t>> computed_;  // Unset if it cannot be known.
   std::vector<const ModelTensor*> tensors_;                       // Of the call in hand.
@@ -207,7 +207,7 @@ class CallMaker {
 
 }  // namespace
 
-std::vector<InstructionCall> calls_to_check(const ModelMethod& method) {
+std::vector<InstructionCall> calls_to_check(const Program& method) {
   std::vector<InstructionCall> calls;
   CallMaker maker(method);
   for (std::size_t position = 0; position < method.instructions.size(); ++position) {

@@ -19,6 +19,6 @@ struct InstructionCall {
 };
 
 /// In order. An instruction that reads the result of a branch comes once for each branch.
-std::vector<InstructionCall> calls_to_check(const ModelMethod& method);
+std::vector<InstructionCall> calls_to_check(const Program& method);
 
 }  // namespace layoutcheck

@@ -6,9 +6,10 @@
 #include <map>
 #include <set>
 
+#include "fuzz/grade/mismatch.h"
+#include "fuzz/kinds/kind.h"
 #include "fuzz/models/advice.h"
 #include "fuzz/operators/catalog.h"
-#include "fuzz/run/call_checker.h"
 #include "layoutcheck/explain/loader.h"
 #include "layoutcheck/explain/memory_plan.h"
 #include "layoutcheck/formats/case_writer.h"
@@ -19,9 +20,9 @@ namespace {
 
 using enum ModelResult;
 
+constexpr std::string_view kInterrupted = "the check was interrupted";
 constexpr std::string_view kNoAdapter = "there is no ExecuTorch adapter";
 constexpr std::string_view kBuildAdapter = "run `layoutcheck build-adapter`";
-constexpr std::string_view kPassData = "pass the data file with --data";
 
 InstructionResult unchecked(std::string_view cause, std::string_view remedy) {
   return {.result = Unchecked, .causes = {std::string(cause)}, .remedy = std::string(remedy)};
@@ -33,8 +34,7 @@ MethodProgress lacking(std::string_view cause, std::string_view remedy) {
 
 bool is_row_major(const ModelTensor* tensor) { return std::ranges::is_sorted(tensor->dim_order); }
 
-std::vector<const ModelTensor*> tensors_of(const ModelMethod& method,
-                                           const Instruction& instruction) {
+std::vector<const ModelTensor*> tensors_of(const Program& method, const Instruction& instruction) {
   std::vector<const ModelTensor*> tensors;
   for (const std::int64_t arg : instruction.args) {
     for (const ModelTensor* const tensor : method.tensors_in(arg)) {
@@ -55,7 +55,7 @@ std::vector<std::string> tensor_lines(const std::vector<const ModelTensor*>& ten
 }
 
 // Whether any input, weight or buffer is not row-major.
-bool takes_other_orders(const ModelMethod& method) {
+bool takes_other_orders(const Program& method) {
   // Buffers are listed before the inputs, whether or not they have data.
   const std::int64_t last_input = method.inputs.empty() ? -1 : std::ranges::max(method.inputs);
   const auto is_given = [&](const ModelTensor& tensor) {
@@ -66,24 +66,25 @@ bool takes_other_orders(const ModelMethod& method) {
   });
 }
 
-InstructionResult result_of_call(const InstructionCall& made, const CaseRun& case_run) {
+// With no fixes yet. `is_about_layout` is set if the call fails, and its control does not.
+InstructionResult result_of_call(const CaseRun& case_run, bool& is_about_layout) {
   const Grade& grade = case_run.grade;
-  InstructionResult found = unchecked(case_run.actual.message, kCompareByHand);
   if (grade.call_status == CallStatus::Right) return {};
+  if (!case_run.verdict()) return unchecked(kInterrupted, kCompareByHand);
+  InstructionResult found = unchecked(call_kind().shown_outcome(case_run).message, kCompareByHand);
   if (grade.call_status == CallStatus::Refused) {
-    found.result = case_run.actual.message.starts_with("aborts") ? Crash : Refused;
+    found.result = case_run.actual.aborted ? Crash : Refused;
   } else if (grade.failure && grade.failure->symptom == Symptom::Hang) {
     found = unchecked("the kernel did not end within --run-time", kRaiseRunTime);
   } else if (grade.failure) {
-    found.result =
-        grade.failure->symptom == Symptom::Crash || grade.failure->symptom == Symptom::Protocol
-            ? Crash
-            : Wrong;
-    found.causes = {call_symptom(*case_run.call(), case_run.actual, *grade.failure)};
-  } else if (!case_run.actual.verdict) {
-    found.causes = {"the check was interrupted"};
+    found.result = find_fault(case_run.actual) ? Crash : Wrong;
+    found.causes = {call_kind().fault_text(case_run, *grade.failure)};
   }
-  if (!found.fails() || grade.call_status == CallStatus::WrongRowMajor) return found;
+  is_about_layout = found.fails() && grade.call_status != CallStatus::WrongRowMajor;
+  return found;
+}
+
+void add_fixes(const InstructionCall& made, InstructionResult& found) {
   if (has_own_output_order(made.call.value())) {
     found.causes.emplace_back(
         "the exporter gives this operator's output another dim order even if its inputs are "
@@ -91,7 +92,6 @@ InstructionResult result_of_call(const InstructionCall& made, const CaseRun& cas
   } else {
     found.fixes = fixes_for_call(made);
   }
-  return found;
 }
 
 InstructionResult result_of_view(const MisplacedView& misplaced) {
@@ -125,7 +125,7 @@ bool is_dynamic(const ModelTensor* tensor) {
 
 // Whether a kernel may refuse made-up values or sizes, and take the app's. `at_bounds` says that
 // the sizes are made up too.
-bool checks_inputs(const ModelMethod& method, const Instruction& instruction, bool at_bounds) {
+bool checks_inputs(const Program& method, const Instruction& instruction, bool at_bounds) {
   const auto tensors = tensors_of(method, instruction);
   const auto may_be_invalid = [&](const ModelTensor* tensor) {
     const bool holds_indices =
@@ -138,7 +138,7 @@ bool checks_inputs(const ModelMethod& method, const Instruction& instruction, bo
 }
 
 // A tensor that has no memory unless the app gives it some, through `Method::get_attribute`.
-const ModelTensor* find_unplanned_buffer(const ModelMethod& method) {
+const ModelTensor* find_unplanned_buffer(const Program& method) {
   std::set<std::int64_t> supplied(method.inputs.begin(), method.inputs.end());
   supplied.insert(method.outputs.begin(), method.outputs.end());
   for (const Instruction& instruction : method.instructions) {
@@ -154,8 +154,8 @@ const ModelTensor* find_unplanned_buffer(const ModelMethod& method) {
 }
 
 // Why a failed run may be the fault of the inputs or buffers that were made up for it.
-std::optional<std::string> find_excuse(const ModelMethod& method,
-                                       std::optional<std::size_t> position, bool at_bounds) {
+std::optional<std::string> find_excuse(const Program& method, std::optional<std::size_t> position,
+                                       bool at_bounds) {
   if (const ModelTensor* const buffer = find_unplanned_buffer(method)) {
     return fmt::format("without value {}, a buffer that the app supplies,", buffer->index);
   }
@@ -172,7 +172,7 @@ std::optional<std::string> find_excuse(const ModelMethod& method,
 }
 
 // After a jump, the count of steps is no longer the position.
-std::optional<std::size_t> position_of(const ModelMethod& method, const MethodProgress& end) {
+std::optional<std::size_t> position_of(const Program& method, const MethodProgress& end) {
   if (!end.step || *end.step < 0 || *end.step >= std::ssize(method.instructions)) {
     return std::nullopt;
   }
@@ -186,7 +186,7 @@ std::optional<std::size_t> position_of(const ModelMethod& method, const MethodPr
 // Gathers what each check says of each instruction.
 class ModelChecker::Results {
  public:
-  explicit Results(const ModelMethod& method) : method_(method) {}
+  explicit Results(const Program& method) : method_(method) {}
 
   /// Without a position it is about the method.
   void add(std::optional<std::size_t> position, InstructionResult news) {
@@ -249,7 +249,7 @@ class ModelChecker::Results {
   }
 
  private:
-  const ModelMethod& method_;
+  const Program& method_;
   std::map<std::size_t, InstructionResult> by_position_;
 };
 
@@ -264,7 +264,7 @@ ModelResult MethodResult::worst() const {
 }
 
 InstructionResult explain_failure(const MethodResult& checked, const Instruction& instruction) {
-  const ModelMethod& method = *checked.method;
+  const Program& method = *checked.method;
   const auto known =
       std::ranges::find(checked.results, &instruction, &InstructionResult::instruction);
   if (known != checked.results.end() && known->fails()) return *known;
@@ -291,29 +291,49 @@ InstructionResult explain_failure(const MethodResult& checked, const Instruction
   return found;
 }
 
-void ModelChecker::check_calls(const ModelMethod& method, Results& results) const {
+InstructionResult check_entry(const DataEntry& entry) {
+  if (!entry.tensor)
+    return unchecked("it has no layout: only a delegate can read it", kCompareByHand);
+  const auto fault = find_length_fault(*entry.tensor, entry.bytes);
+  InstructionResult found{.result = fault ? Wrong : Right, .tensors = {tensor_text(*entry.tensor)}};
+  if (fault) found.causes = {*fault};
+  return found;
+}
+
+void ModelChecker::check_calls(const Program& method, Results& results) const {
   const std::optional<Runtime>& runtime = settings_.runtime;
   std::vector<InstructionCall> calls = calls_to_check(method);
-  std::vector<CaseRun> distinct;
+  std::vector<OperatorCall> distinct;
   std::map<std::string, std::size_t> by_text;
   for (InstructionCall& made : calls) {
     if (!made.call || !runtime || !runtime->has_kernel(made.call->name)) continue;
     std::string text = dump(*made.call);
     if (by_text.contains(text)) continue;
     try {
-      distinct.push_back({.test = runtime->within_limit(*made.call)});
+      distinct.push_back(runtime->within_limit(*made.call));
       by_text.emplace(std::move(text), distinct.size() - 1);
     } catch (const InputError& error) {
       made.call = std::unexpected(error.what());
     }
   }
-  if (runtime) runtime->check_calls(distinct, settings_.on_progress);
+  std::vector verdicts(distinct.size(), std::pair(unchecked(kInterrupted, kCompareByHand), false));
+  if (runtime) {
+    runtime->check_calls(distinct, settings_.on_progress,
+                         [&](std::size_t i, const CaseRun& case_run) {
+                           verdicts[i].first = result_of_call(case_run, verdicts[i].second);
+                         });
+  }
+  const auto result_of = [&](const InstructionCall& made) {
+    auto [found, is_about_layout] = verdicts[by_text.at(dump(made.call.value()))];
+    if (is_about_layout) add_fixes(made, found);
+    return found;
+  };
   for (const InstructionCall& made : calls) {
     const std::string& name = method.instructions[made.position].name;
     if (runtime && !runtime->has_kernel(name)) continue;
     InstructionResult found =
         !runtime    ? unchecked(kNoAdapter, kBuildAdapter)
-        : made.call ? result_of_call(made, distinct[by_text.at(dump(*made.call))])
+        : made.call ? result_of(made)
                     : unchecked(made.call.error(), find_operator(name) == nullptr
                                                        ? "declare the operator with --schemas"
                                                        : kCompareByHand);
@@ -325,7 +345,7 @@ void ModelChecker::check_calls(const ModelMethod& method, Results& results) cons
   }
 }
 
-std::optional<MethodProgress> ModelChecker::find_lack(const ModelMethod& method) const {
+std::optional<MethodProgress> ModelChecker::find_lack(const Program& method) const {
   if (!settings_.runs_methods) return lacking("--no-run was given", "leave out --no-run");
   if (!settings_.runtime) return lacking(kNoAdapter, kBuildAdapter);
   const auto is_external = [](const ModelTensor& tensor) {
@@ -343,7 +363,7 @@ std::optional<MethodProgress> ModelChecker::find_lack(const ModelMethod& method)
   return std::nullopt;
 }
 
-MethodProgress ModelChecker::run(const std::filesystem::path& file, const ModelMethod& method,
+MethodProgress ModelChecker::run(const std::filesystem::path& file, const Program& method,
                                  std::optional<std::int64_t> resized_input,
                                  const Dims& sizes) const {
   if (auto lack = find_lack(method)) return std::move(*lack);
@@ -358,11 +378,8 @@ MethodProgress ModelChecker::run(const std::filesystem::path& file, const ModelM
   const bool may_lack_weights =
       !method.has_delegate_weights &&
       std::ranges::contains(method.instructions, InstructionKind::Delegate, &Instruction::kind);
-  if (has_failed && !end.step && settings_.data.empty() &&
-      (end.message.contains("constant data") ||
-       (may_lack_weights && end.state == RunState::Crashed))) {
-    return lacking("a delegate's weights seem to be in a data file. Without it, " + end.message,
-                   kPassData);
+  if (end.state == RunState::Crashed && !end.step && settings_.data.empty() && may_lack_weights) {
+    return lacking(std::string(kLacksWeights) + end.message, kPassData);
   }
   // The fault may be that of the inputs: 0 is a valid index, and 1 a valid divisor or length.
   const bool takes_integers = std::ranges::any_of(method.inputs, [&](std::int64_t value) {
@@ -391,8 +408,7 @@ MethodProgress ModelChecker::run(const std::filesystem::path& file, const ModelM
       kCompareByHand);
 }
 
-MethodResult ModelChecker::check(const std::filesystem::path& file,
-                                 const ModelMethod& method) const {
+MethodResult ModelChecker::check(const std::filesystem::path& file, const Program& method) const {
   Results results(method);
   if (auto refusals = loader_refusals(method, settings_.data); !refusals.empty()) {
     constexpr std::size_t kMostRefusals = 100;

@@ -34,7 +34,7 @@ struct InstructionResult {
 };
 
 struct MethodResult {
-  const ModelMethod* method;
+  const Program* method;
   /// In order, and then the method's own, if it does not load or was not run to its end.
   std::vector<InstructionResult> results{};
   bool ran_to_its_end = false;
@@ -48,6 +48,8 @@ std::string place_of(const Instruction& instruction);
 
 /// For an instruction that is known to have failed in an app, whatever the checks found.
 InstructionResult explain_failure(const MethodResult& checked, const Instruction& instruction);
+
+InstructionResult check_entry(const DataEntry& entry);
 
 /// Says which instructions of a model are wrong, as far as can be known.
 class ModelChecker {
@@ -64,10 +66,10 @@ class ModelChecker {
   explicit ModelChecker(Settings settings) : settings_(std::move(settings)) {}
 
   /// The result points into the method.
-  MethodResult check(const std::filesystem::path& file, const ModelMethod& method) const;
+  MethodResult check(const std::filesystem::path& file, const Program& method) const;
 
   /// Runs the method whole, or says what is lacking for that. One input may have other sizes.
-  MethodProgress run(const std::filesystem::path& file, const ModelMethod& method,
+  MethodProgress run(const std::filesystem::path& file, const Program& method,
                      std::optional<std::int64_t> resized_input = {}, const Dims& sizes = {}) const;
 
   const Settings& settings() const { return settings_; }
@@ -75,8 +77,8 @@ class ModelChecker {
  private:
   class Results;
 
-  void check_calls(const ModelMethod& method, Results& results) const;
-  std::optional<MethodProgress> find_lack(const ModelMethod& method) const;
+  void check_calls(const Program& method, Results& results) const;
+  std::optional<MethodProgress> find_lack(const Program& method) const;
 
   Settings settings_;
 };

@@ -8,8 +8,8 @@
 #include "fuzz/adapters/libtorch/target.h"
 #include "fuzz/exec/process_target.h"
 #include "fuzz/exec/stop.h"
+#include "fuzz/kinds/calls/call_checker.h"
 #include "fuzz/operators/probes.h"
-#include "fuzz/run/call_checker.h"
 #include "layoutcheck/formats/input_error.h"
 #include "layoutcheck/formats/json.h"
 
@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 
 Runtime::Runtime(std::string command, std::chrono::microseconds time, std::size_t jobs)
     : command_(std::move(command)), time_(time), jobs_(jobs), aten_(make_libtorch_target(time)) {
-  const Outcome description = ProcessTarget(Program{command_}, 15s).describe();
+  const Outcome description = ProcessTarget(ChildCommand{command_}, 15s).describe();
   if (description.operator_list.empty()) {
     throw CannotRun(
         fmt::format("the adapter {} lists no kernels: {}", quote(command_), description.message));
@@ -38,24 +38,23 @@ OperatorCall Runtime::within_limit(const OperatorCall& call) const {
   return bound;
 }
 
-void Runtime::check_calls(std::span<CaseRun> case_runs, const ProgressSink& on_progress) const {
+void Runtime::check_calls(std::span<const OperatorCall> calls, const ProgressSink& on_progress,
+                          const std::function<void(std::size_t, const CaseRun&)>& take) const {
   std::atomic<std::size_t> next = 0;
   std::atomic<std::size_t> done = 0;
   // Each thread mostly waits for an adapter of its own.
   const auto work = [&](const std::shared_ptr<Target>& aten) {
-    CallChecker checker(std::make_shared<ProcessTarget>(Program{command_}, time_), aten, aten);
-    for (std::size_t i = next++; i < case_runs.size() && !stop_requested(); i = next++, ++done) {
-      CaseRun& case_run = case_runs[i];
-      checker.check(case_runs.subspan(i, 1));
-      case_run.actual.call_results.clear();
-      case_run.expected.clear();
+    CallChecker checker(std::make_shared<ProcessTarget>(ChildCommand{command_}, time_), aten, aten);
+    for (std::size_t i = next++; i < calls.size() && !stop_requested(); i = next++, ++done) {
+      const CaseRun case_run = checker.check_one(calls[i]);
+      take(i, case_run);
       // A wrong kernel may have damaged the adapter's memory.
       if (case_run.grade.failure) checker.restart();
     }
   };
   // PyTorch's processes are forks of this one, so they start before any thread can hold a lock.
   std::vector<std::shared_ptr<Target>> atens;
-  while (atens.size() < std::min(jobs_, case_runs.size())) {
+  while (atens.size() < std::min(jobs_, calls.size())) {
     atens.emplace_back(atens.empty() ? aten_ : make_libtorch_target(time_))->describe();
   }
   std::vector<std::future<void>> workers;
@@ -63,7 +62,7 @@ void Runtime::check_calls(std::span<CaseRun> case_runs, const ProgressSink& on_p
   for (const auto& aten : atens) workers.push_back(std::async(std::launch::async, work, aten));
   for (std::future<void>& worker : workers) {
     while (worker.wait_for(100ms) == std::future_status::timeout) {
-      on_progress("calls", done, case_runs.size());
+      on_progress("calls", done, calls.size());
     }
     worker.get();
   }

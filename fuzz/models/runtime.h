@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "fuzz/exec/method_run.h"
-#include "fuzz/run/checker.h"
+#include "fuzz/kinds/checker.h"
 
 namespace layoutcheck {
 
@@ -33,9 +33,10 @@ class Runtime {
   /// `InputError` if there is none.
   OperatorCall within_limit(const OperatorCall& call) const;
 
-  /// Grades each call against its control, and the control against PyTorch. Only their messages are
-  /// kept of the outcomes.
-  void check_calls(std::span<CaseRun> case_runs, const ProgressSink& on_progress) const;
+  /// Grades each call against its control, and the control against PyTorch. Several threads call
+  /// `take` at once, each for its own calls.
+  void check_calls(std::span<const OperatorCall> calls, const ProgressSink& on_progress,
+                   const std::function<void(std::size_t, const CaseRun&)>& take) const;
 
   /// Runs a method in a process of its own, and gives how that ended. `steps` is only for progress.
   MethodProgress run(const MethodRequest& request, std::size_t steps,

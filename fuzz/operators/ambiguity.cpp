@@ -20,7 +20,7 @@ std::vector<std::size_t> index_tensors(const OperatorCall& call) {
 
 std::optional<std::size_t> scatter_dim(const Operator& op, const OperatorCall& call) {
   const auto position = op.position_of("dim");
-  if (!position || !op.name().contains("scatter")) return std::nullopt;
+  if (!position || !op.has(Fact::Scatters)) return std::nullopt;
   const std::int64_t rank = std::ssize(call.tensors[1].sizes);
   if (rank == 0) return std::nullopt;
   return ((std::get<std::int64_t>(call.args[*position].value) % rank) + rank) % rank;

@@ -4,8 +4,7 @@
 
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/call_shape.h"
-#include "fuzz/operators/exclusions.h"
-#include "fuzz/operators/hints.h"
+#include "fuzz/operators/facts.h"
 
 namespace layoutcheck {
 namespace {
@@ -132,7 +131,7 @@ class ArgumentDrawer {
   // The same elements under other sizes, or sizes that the first tensor broadcasts to.
   Dims draw_new_sizes() {
     Dims sizes = sizes_;
-    if (op_.name().contains("expand") || op_.name().contains("broadcast")) {
+    if (op_.has(Fact::Broadcasts)) {
       for (std::int64_t& size : sizes) size = size == 1 ? random_.between(1, 3) : size;
       if (random_.percent(25)) sizes.insert(0, 2);
     } else if (sizes.size() >= 2 && random_.percent(40)) {
@@ -150,9 +149,9 @@ class ArgumentDrawer {
     if (named("dim dims dims_* axes axis source destination")) {
       Dims dims = Dims::iota(sizes_.size());
       random_.shuffle(dims);
-      const std::size_t count = op_.name().contains("permute") ? dims.size()
-                                : fixed_length > 1             ? fixed_length
-                                                               : list_length_;
+      const std::size_t count = op_.has(Fact::Permutes) ? dims.size()
+                                : fixed_length > 1      ? fixed_length
+                                                        : list_length_;
       dims.resize_for_overwrite(std::min(count, dims.size()));
       return dims;
     }
@@ -162,8 +161,8 @@ class ArgumentDrawer {
     if (named("kernel_size stride")) return repeated(spatial, {1, 1, 2, 2, 2, 3});
     if (named("dilation")) return repeated(spatial, {1, 1, 1, 1, 1, 2});
     if (named("padding")) {
-      return op_.name().contains("_pad") ? repeated(spatial, {0, 1, 1, 1, 2})
-                                         : repeated(spatial, {0, 0, 0, 1});
+      return op_.has(Fact::Pads) ? repeated(spatial, {0, 1, 1, 1, 2})
+                                 : repeated(spatial, {0, 0, 0, 1});
     }
     if (named("output_padding")) return repeated(spatial, {0});
     if (named("output_size")) return repeated(spatial, {1, 2, 3, 4, 5});
@@ -208,13 +207,13 @@ class ArgumentDrawer {
         call_.tensors.empty() || named("self input grad_out*") ? sizes_ : draw_related_sizes();
     if (named("mask condition")) return shape_.tensor(sizes, ScalarType::Bool);
     if (named("weight bias running_* save_* mean invstd") && rank() >= 2 &&
-        (op_.name().contains("norm") || random_.percent(85))) {
+        (op_.has(Fact::Normalizes) || random_.percent(85))) {
       CallTensor channels = shape_.tensor({sizes_[1]}, shape_.dtype);
       if (named("*var *invstd")) channels.min = 0.25;
       return channels;
     }
     // Past these, an integer shift or power overflows, and has no defined value.
-    if (named("exponent") || (named("other") && op_.name().contains("shift"))) {
+    if (named("exponent") || (named("other") && op_.has(Fact::Shifts))) {
       CallTensor small = shape_.tensor(sizes, shape_.dtype);
       std::tie(small.min, small.max) = std::pair(0, 4);
       return small;
@@ -232,7 +231,7 @@ class ArgumentDrawer {
     for (std::size_t i = 0; i < list_length_; ++i) {
       Dims sizes = sizes_;
       if (!are_indices) {
-        if (op_.name().contains("cat") && !sizes.empty()) {
+        if (op_.has(Fact::Concatenates) && !sizes.empty()) {
           sizes[dim_ % sizes.size()] = random_.between(1, 3);
         }
         entries.push_back(call_.add(shape_.tensor(sizes, shape_.dtype)));

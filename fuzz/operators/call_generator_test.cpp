@@ -30,12 +30,12 @@ TEST(RandomCalls, SurviveAFileAndHaveTheElementsOfTheirControl) {
   for (const Profile profile : {Profile::Portable, Profile::PyTorch}) {
     std::set<LayoutKind> kinds;
     for (const OperatorCall& call : some_calls(profile)) {
-      kinds.insert(kind_of(call));
-      OperatorCall read = parse_case(dump(call)).value().call.value();
+      kinds.insert(layout_kind(call));
+      OperatorCall read = std::get<OperatorCall>(parse_case(dump(call)).value().test);
       bind_arguments(read);
       ASSERT_EQ(dump(read), dump(call));
       const OperatorCall control = control_of(*find_operator(call.name), call);
-      ASSERT_EQ(kind_of(control), LayoutKind::RowMajor);
+      ASSERT_EQ(layout_kind(control), LayoutKind::RowMajor);
       for (std::size_t i = 0; i < count_inputs(call); ++i) {
         ASSERT_EQ(numbers_in(call.tensors[i]), numbers_in(control.tensors[i])) << dump(call);
       }

@@ -7,8 +7,7 @@
 #include <map>
 
 #include "fuzz/operators/call_shape.h"
-#include "fuzz/operators/exclusions.h"
-#include "fuzz/operators/hints.h"
+#include "fuzz/operators/facts.h"
 #include "fuzz/operators/layouts.h"
 #include "fuzz/operators/memory.h"
 #include "layoutcheck/formats/spellings.h"
@@ -23,10 +22,7 @@ using Catalog = std::map<std::string, Operator, std::less<>>;
 
 Operator& add(Catalog& operators, const reference::OperatorSchema& schema) {
   const auto [place, is_new] = operators.try_emplace(schema.name, Operator{schema});
-  if (is_new) {
-    place->second.hints = hints_for(schema.name);
-    classify(place->second);
-  }
+  if (is_new) apply_facts(place->second);
   return place->second;
 }
 

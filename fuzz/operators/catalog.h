@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,21 +13,38 @@
 
 namespace layoutcheck {
 
+/// Something that an operator does, which its schema does not say. facts.cpp says which do.
+enum class Fact : std::uint8_t {
+  // These bear on how its results are compared.
+  PicksAmongTies,  ///< Its indices may name any of several equal elements.
+  GivesOnlyIndices,
+  WritesByIndex,  ///< With repeated indices, any write may win.
+  JumpsWhenSingular,
+  MultipliesAll,
+  Upsamples,  ///< Unless it takes the nearest, it rounds a mean, which may go either way.
+  TakesNearest,
+  Convolves,
+  OnlyAddsAndMultiplies,
+  OnlyMoves,  ///< Each result is an input's element, its negative, or a constant.
+  // These bear on which arguments are drawn for it, and which are valid.
+  // clang-format off
+  Scatters, Broadcasts, Permutes, Pads, Normalizes, Shifts, Concatenates, Embeds, PoolsMaxima,
+  AveragesVolumes, NeedsTargetLikeInput,
+  // clang-format on
+  // These bear on the advice for a model.
+  SetsDimOrder,
+  HasOwnOutputOrder,  ///< The exporter lays out its output alike, whatever its inputs are.
+};
+
 struct Operator {
   reference::OperatorSchema schema;
   std::string_view exclusion{};  ///< Why it is not compared across layouts, if it is not.
-  /// Ways to give its arguments, for when random ones are not enough. See hints.h.
+  /// Ways to give its arguments, for when random ones are not enough.
   std::vector<std::string> hints{};
   bool is_users = false;
-  bool picks_among_ties = false;      ///< Its indices may name any of several equal elements.
-  bool needs_unique_indices = false;  ///< It writes by index, so with repeats any write may win.
-  bool jumps_when_singular = false;
-  bool multiplies_all = false;
-  bool interpolates = false;  ///< It rounds a mean of integers, which may go either way.
-  bool convolves = false;
-  bool only_moves = false;  ///< Each result is an input's element, its negative, or a constant.
-  bool only_adds_and_multiplies = false;
+  std::bitset<32> facts{};
 
+  bool has(Fact fact) const { return facts[std::to_underlying(fact)]; }
   /// Whether only the arguments of a hint are known to be valid, as the operator does not check.
   bool trusts_arguments() const;
   const std::string& name() const { return schema.name; }

@@ -113,7 +113,7 @@ bool fit_to_forward(const Operator& op, OperatorCall& call, Target& aten) {
   const auto results = results_of(*forward, *probe, aten);
   if (!results || results->empty()) return false;
   // A pooling window that lies wholly in the padding has no element for its index to name.
-  if (op.picks_among_ties && has_empty_window(results->front())) return false;
+  if (op.has(Fact::PicksAmongTies) && has_empty_window(results->front())) return false;
   change_sizes(call.tensors[0], results->front().sizes);
   call.tensors[0].dtype = results->front().dtype;
   // What the forward call saves for the backward one, by the position that it has in the results.

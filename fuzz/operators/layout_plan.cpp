@@ -11,7 +11,7 @@ namespace {
 // Gives `tensor` the layout of another, unless that would lose some of its values.
 void take_layout(CallTensor& tensor, const CallTensor& other) {
   if (tensor.sizes != other.sizes || tensor.sizes.contains(0) ||
-      kind_of(other) == LayoutKind::RowMajor) {
+      layout_kind(other) == LayoutKind::RowMajor) {
     return;
   }
   const Dims strides = strides_of(other);

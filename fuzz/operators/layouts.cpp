@@ -10,11 +10,6 @@
 namespace layoutcheck {
 namespace {
 
-// Empty for a rank that has no such order.
-Dims channels_last(std::size_t rank) {
-  return rank == 4 ? Dims{0, 2, 3, 1} : rank == 5 ? Dims{0, 2, 3, 4, 1} : Dims{};
-}
-
 Dims order_of(const CallTensor& tensor) {
   if (!tensor.strides.empty()) return order_by_strides(tensor.strides);
   return tensor.dim_order.empty() ? Dims::iota(tensor.sizes.size()) : tensor.dim_order;
@@ -55,7 +50,7 @@ void draw_layout(Random& random, Random shared, LayoutKind kind, CallTensor& ten
   Dims order = Dims::iota(rank);
   Dims gaps = no_gaps(tensor.sizes);
   if (kind == LayoutKind::ChannelsLast) {
-    tensor.dim_order = channels_last(rank);
+    tensor.dim_order = channels_last_order(rank);
   } else if (kind == LayoutKind::Size1Order) {
     tensor.dim_order = draw_size1_order(shared, tensor.sizes);
   } else if (kind == LayoutKind::Permuted && rank >= 2) {
@@ -69,7 +64,7 @@ void draw_layout(Random& random, Random shared, LayoutKind kind, CallTensor& ten
               (kind == LayoutKind::Broadcast && !tensor.written && tensor.elements.empty()))) {
     if (random.percent(30)) {
       order = rank >= 4 && rank <= 5 && random.percent(60)
-                  ? channels_last(rank)
+                  ? channels_last_order(rank)
                   : Dims(std::views::reverse(std::views::iota(std::int64_t{0}, std::ssize(order))));
     }
     for (std::int64_t count = random.one_of({1, 1, 2}); count > 0; --count) {
@@ -83,14 +78,6 @@ void draw_layout(Random& random, Random shared, LayoutKind kind, CallTensor& ten
   if (std::ranges::is_sorted(tensor.dim_order)) tensor.dim_order.clear();
 }
 
-// Of a dense tensor that is not plainly row-major.
-LayoutKind kind_of(const Dims& sizes, const Dims& order) {
-  if (order == channels_last(order.size())) return LayoutKind::ChannelsLast;
-  auto moving = order | std::views::filter([&](std::int64_t dim) { return sizes[dim] != 1; });
-  return sizes.contains(0) || std::ranges::is_sorted(moving) ? LayoutKind::Size1Order
-                                                             : LayoutKind::Permuted;
-}
-
 LayoutKind draw_kind(Random& random, Profile profile) {
   using enum LayoutKind;
   return profile == Profile::PyTorch
@@ -102,33 +89,16 @@ LayoutKind draw_kind(Random& random, Profile profile) {
 
 }  // namespace
 
-LayoutKind kind_of(const CallTensor& tensor) {
-  if (tensor.strides.empty()) {
-    if (!std::ranges::is_sorted(tensor.dim_order)) return kind_of(tensor.sizes, tensor.dim_order);
-    return tensor.storage_offset == 0 ? LayoutKind::RowMajor : LayoutKind::Offset;
-  }
-  Layout layout{tensor.sizes, order_of(tensor), strides_of(tensor), rough_numel(tensor.sizes)};
-  for (std::size_t dim = 0; dim < tensor.sizes.size(); ++dim) {
-    if (layout.strides[dim] == 0 && tensor.sizes[dim] > 1) return LayoutKind::Broadcast;
-  }
-  if (!is_exhaustive(layout)) return LayoutKind::Gapped;
-  if (tensor.strides !=
-      strides_for(tensor.sizes, Dims::iota(tensor.sizes.size()), Profile::PyTorch)) {
-    return kind_of(tensor.sizes, layout.dim_order);
-  }
-  return tensor.storage_offset == 0 ? LayoutKind::RowMajor : LayoutKind::Offset;
-}
-
 bool is_row_major(const OperatorCall& call) {
   return std::ranges::all_of(call.tensors, [](const CallTensor& tensor) {
-    return kind_of(tensor) == LayoutKind::RowMajor;
+    return layout_kind(tensor) == LayoutKind::RowMajor;
   });
 }
 
-LayoutKind kind_of(const OperatorCall& call) {
+LayoutKind layout_kind(const OperatorCall& call) {
   LayoutKind kind = LayoutKind::RowMajor;
   for (const CallTensor& tensor : call.tensors) {
-    const LayoutKind own = kind_of(tensor);
+    const LayoutKind own = layout_kind(tensor);
     if (own == LayoutKind::RowMajor || own == kind) continue;
     kind = kind == LayoutKind::RowMajor ? own : LayoutKind::Mixed;
   }

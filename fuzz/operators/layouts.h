@@ -5,31 +5,16 @@
 
 #include "fuzz/generate/random.h"
 #include "layoutcheck/model/operator_call.h"
+#include "layoutcheck/tensor/layout_kind.h"
 
 // Layouts for the tensors of a call.
 
 namespace layoutcheck {
 
-/// A column of the support table. ExecuTorch has only the first four.
-enum class LayoutKind : std::uint8_t {
-  RowMajor,
-  ChannelsLast,
-  Permuted,
-  Size1Order,  ///< Row-major in memory, with size-1 dims elsewhere in the order or under odd
-               ///< strides.
-  Gapped,
-  Offset,
-  Broadcast,
-  Mixed,  ///< Of a call whose tensors have two kinds besides row-major.
-};
-
-constexpr auto names(LayoutKind) {
-  return word_list("row-major", "channels-last", "permuted", "size-1-order", "gapped", "offset",
-                   "broadcast", "mixed");
+inline LayoutKind layout_kind(const CallTensor& tensor) {
+  return layout_kind({tensor.sizes, tensor.dim_order, tensor.strides}, tensor.storage_offset);
 }
-
-LayoutKind kind_of(const CallTensor& tensor);
-LayoutKind kind_of(const OperatorCall& call);
+LayoutKind layout_kind(const OperatorCall& call);
 /// Whether every tensor is row-major, so that the call is its own control.
 bool is_row_major(const OperatorCall& call);
 

@@ -64,7 +64,7 @@ bool has_odd_statistics(const NamedArguments& args) {
 bool has_odd_pool_indices(const NamedArguments& args) {
   const CallTensor* const self = args.tensor("self");
   const CallTensor* const indices = args.tensor("indices");
-  if (!args.op.picks_among_ties || self == nullptr || indices == nullptr) return false;
+  if (!args.op.has(Fact::PicksAmongTies) || self == nullptr || indices == nullptr) return false;
   const std::size_t spatial = args.op.name().contains("3d") ? 3 : 2;
   if (self->sizes.size() < spatial || indices->sizes.size() != self->sizes.size() ||
       args.sizes_differ("grad_output", "indices")) {
@@ -83,8 +83,7 @@ bool has_window_in_padding(const NamedArguments& args) {
   const CallTensor* const self = args.tensor("self");
   const Dims padding = args.integers("padding");
   const Dims dilation = args.integers("dilation");
-  if (!args.op.name().contains("max_pool") || self == nullptr || padding.empty() ||
-      dilation.empty()) {
+  if (!args.op.has(Fact::PoolsMaxima) || self == nullptr || padding.empty() || dilation.empty()) {
     return false;
   }
   const std::size_t spatial =
@@ -104,7 +103,7 @@ bool has_window_in_padding(const NamedArguments& args) {
 bool has_odd_pool_gradient(const NamedArguments& args) {
   const CallTensor* const self = args.tensor("self");
   const CallTensor* const gradient = args.tensor("grad_output");
-  if (!args.op.name().contains("avg_pool3d") || self == nullptr || gradient == nullptr ||
+  if (!args.op.has(Fact::AveragesVolumes) || self == nullptr || gradient == nullptr ||
       self->sizes.size() < 3) {
     return false;
   }
@@ -138,7 +137,7 @@ std::optional<std::string_view> find_broken_precondition(const Operator& op,
     return "a window or a count of bins is 0";
   }
   if (args.is_true("unsafe")) return "its own checks are turned off";
-  if (op.name().contains("binary_cross_entropy") && args.sizes_differ("self", "target")) {
+  if (op.has(Fact::NeedsTargetLikeInput) && args.sizes_differ("self", "target")) {
     return "the target has other sizes than the input";
   }
   if (has_odd_pool_gradient(args)) return "the gradient has other planes than the input";

@@ -7,11 +7,11 @@
 
 #include "fuzz/compare/results.h"
 #include "fuzz/generate/arithmetic.h"
+#include "fuzz/kinds/calls/tensor_shrinker.h"
 #include "fuzz/operators/ambiguity.h"
 #include "fuzz/operators/completion.h"
 #include "fuzz/operators/layouts.h"
 #include "fuzz/operators/values.h"
-#include "fuzz/shrink/tensor_shrinker.h"
 #include "layoutcheck/formats/input_error.h"
 
 namespace layoutcheck {
@@ -46,8 +46,8 @@ void give_small_integers(const Operator& op, OperatorCall& call) {
     if (!holds_floats(tensor) || least >= most) continue;
     give_values(tensor, [&] {
       // One 0 would hide every other factor of a product.
-      return static_cast<double>(op.multiplies_all ? random.one_of({-1, 1})
-                                                   : random.between(least, most));
+      return static_cast<double>(op.has(Fact::MultipliesAll) ? random.one_of({-1, 1})
+                                                             : random.between(least, most));
     });
   }
 }
@@ -65,7 +65,7 @@ void give_positive_values(OperatorCall& call) {
 // Also gives each tensor values that are all different, as a narrow dtype cannot.
 void widen_dtypes(const Operator& op, OperatorCall& call) {
   const ScalarType first = call.tensors[0].dtype;
-  const bool widens_integers = op.picks_among_ties && !holds_floats(call.tensors[0]);
+  const bool widens_integers = op.has(Fact::PicksAmongTies) && !holds_floats(call.tensors[0]);
   const ScalarType wider =
       is_narrow(epsilon_of(call)) || widens_integers ? ScalarType::Float : ScalarType::Double;
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
@@ -73,7 +73,7 @@ void widen_dtypes(const Operator& op, OperatorCall& call) {
     if (is_floating(tensor.dtype) || (widens_integers && i == 0)) tensor.dtype = wider;
     if (is_complex(tensor.dtype)) tensor.dtype = ScalarType::ComplexDouble;
   }
-  if (op.picks_among_ties) {
+  if (op.has(Fact::PicksAmongTies)) {
     call.tensors[0].elements.clear();
     call.tensors[0].max = std::max(call.tensors[0].max, call.tensors[0].min + 1);
   }
@@ -169,7 +169,7 @@ std::optional<OperatorCall> probe_of(Probe probe, const Operator& op, OperatorCa
     widen_dtypes(op, call);
     if (!call.out.empty() && !complete_call(op, call, aten)) return std::nullopt;
   }
-  if (op.needs_unique_indices && has_repeated_indices(op, call)) separate_indices(op, call);
+  if (op.has(Fact::WritesByIndex) && has_repeated_indices(op, call)) separate_indices(op, call);
   return call;
 }
 

@@ -2,8 +2,8 @@
 
 #include <fstream>
 
+#include "fuzz/kinds/tensors/reference_checker.h"
 #include "fuzz/run/campaign.h"
-#include "fuzz/run/reference_checker.h"
 #include "fuzz/targets/core_target.h"
 #include "layoutcheck/formats/case_reader.h"
 
@@ -14,18 +14,14 @@ class FaultyTarget final : public CoreTarget {
  public:
   explicit FaultyTarget(const Bug& bug) : bug_(bug) {}
 
-  void run(std::span<const Job> jobs) override {
-    for (const Job& job : jobs) {
-      if (can_leave_process(*job.test, job.data)) {
-        CoreTarget::run({&job, 1});
-      } else {
-        *job.outcome = {.verdict = Verdict::Skipped};
-      }
-    }
-  }
   bool is_outside() const override { return true; }
 
  protected:
+  void answer_case(const Case& test, DataUse data, Outcome& outcome) override {
+    if (can_leave_process(test, data)) return CoreTarget::answer_case(test, data, outcome);
+    outcome.verdict = Verdict::Skipped;
+  }
+
   void validate(const Case& test, Outcome& outcome) override {
     const Validate right = [&](const Case& asked) {
       Outcome answer;
@@ -124,7 +120,7 @@ std::vector<Finding> findings_of(const Bug& bug, const CaseSource& source,
 
 CaseSource uniform_cases(std::uint64_t seed, std::uint64_t size) {
   return {size, [seed](std::uint64_t index, AnyCase& any) {
-            Case& test = as_tensor_case(any);
+            Case& test = hold<Case>(any);
             Random random(seed, index);
             test = {.profile = random.pick(kExecuTorchProfiles),
                     .op = random.pick(std::array{Op::Validate, Op::FromBlob, Op::View}),

@@ -6,9 +6,9 @@
 
 #include "fuzz/adapters/libtorch/target.h"
 #include "fuzz/generate/arithmetic.h"
+#include "fuzz/kinds/calls/call_checker.h"
 #include "fuzz/operators/call_generator.h"
 #include "fuzz/operators/memory.h"
-#include "fuzz/run/call_checker.h"
 #include "layoutcheck/tensor/half.h"
 
 namespace layoutcheck::planted {
@@ -125,34 +125,31 @@ constexpr auto kKernels = std::to_array<Kernel>({
     {"sums-in-memory-order", "aten::sum.out", sums_in_memory_order},
 });
 
-class KernelTarget final : public Target {
+class KernelTarget final : public LocalTarget {
  public:
   explicit KernelTarget(const Kernel& kernel) : kernel_(kernel) {}
 
   Outcome describe() override {
     return {.verdict = Verdict::Accept, .operator_list = {std::string(kernel_.op)}};
   }
-  void run(std::span<const Job> jobs) override {
-    for (const Job& job : jobs) *job.outcome = answer(*job.call);
-  }
 
- private:
-  Outcome answer(const OperatorCall& call) {
+ protected:
+  void answer_call(const OperatorCall& call, Outcome& outcome) override {
     memory_.prepare(call);
     std::vector<Operand> operands;
     for (const CallTensor& tensor : call.tensors) {
-      if (tensor.dtype != ScalarType::Half) return {.verdict = Verdict::Unsupported};
+      if (tensor.dtype != ScalarType::Half) return LocalTarget::answer_call(call, outcome);
       operands.push_back({reinterpret_cast<Half*>(memory_.first_element(operands.size())),
                           tensor.sizes, strides_of(tensor), tensor.storage_offset});
     }
     kernel_.run(operands);
     const Operand& out = operands.back();
-    Outcome outcome{.verdict = Verdict::Accept};
+    outcome.verdict = Verdict::Accept;
     outcome.call_results.push_back(read_result(out.data, out.sizes, out.strides, ScalarType::Half));
     memory_.check(outcome);
-    return outcome;
   }
 
+ private:
   const Kernel& kernel_;
   CallMemory memory_;
 };
@@ -178,7 +175,7 @@ KernelHunt hunt(const Kernel& kernel, std::uint64_t seed, std::uint64_t calls) {
         book.add({*failure, [&] { return case_run.test; }});
       } else if (case_run.grade.checked) {
         ++result.compared;
-        const Outcome control = target->run_call(control_of(*op, *case_run.call()));
+        const Outcome control = target->run_call(control_of(*op, case_run.call()));
         if (case_run.actual.call_results != control.call_results) ++result.rounded_differently;
       }
     }

@@ -63,7 +63,7 @@ TEST(PlantedKernels, EachBugIsFoundWithItsSymptomAndShrunk) {
     const KernelHunt result = hunt(kernel, 1, kBudget);
     ASSERT_EQ(result.findings.size(), 1U) << kernel.name;
     EXPECT_EQ(result.findings[0].failure.symptom, kernel.symptom) << kernel.name;
-    EXPECT_LE(rough_numel(result.findings[0].case_run.call()->tensors[0].sizes), 32) << kernel.name;
+    EXPECT_LE(rough_numel(result.findings[0].case_run.call().tensors[0].sizes), 32) << kernel.name;
   }
   EXPECT_EQ(planted, 8);
 }

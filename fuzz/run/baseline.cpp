@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "fuzz/exec/stop.h"
-#include "fuzz/operators/layouts.h"
 #include "fuzz/run/block.h"
 #include "fuzz/run/expect.h"
 #include "fuzz/run/reduce.h"
@@ -19,10 +18,10 @@ class Loader {
 
   void load_finding(const PlacedCase& placed) {
     const SavedCase& saved = placed.saved;
-    if (is_intermittent(saved) && saved.sequence.is_alone()) {
+    if (saved.is_intermittent() && saved.sequence.is_alone()) {
       // Running it would show nothing, so it stays known.
       state_.unchecked.push_back(placed.origin);
-      for (const Way& way : ways_unseen(saved)) add_known(saved, {.test = saved.any()}, way);
+      for (const Way& way : ways_unseen(saved)) add_known(saved, {.test = saved.test}, way);
       return;
     }
     const CaseRun case_run = run(saved);
@@ -37,16 +36,16 @@ class Loader {
                                 : locate(checker_, case_run);
     // Formats 1 and 2 do not record the failure, so it is the one that the case's last call has
     // now. Their cases were cut off after the first call that failed.
-    const Way way = saved.failure ? way_of(*saved.failure) : way_of(located, saved.any());
-    const bool is_at_last_call = saved.call || located.steps == saved.test.then.size() ||
-                                 way.symptom == Symptom::MissedExpect;
+    const Way way = saved.failure ? way_of(*saved.failure) : way_of(located, saved.test);
+    const Kind& kind = kind_of(saved.test);
+    const bool is_at_last_call =
+        located.steps == kind.count_steps(saved.test) || way.symptom == Symptom::MissedExpect;
     if (saved.failure || is_at_last_call) add_known(saved, case_run, way);
-    // Format 2 may have saved PyTorch's overrun of its own memory as a wrong result. It is a crash.
-    if (!saved.failure && saved.call && saved.call->profile == Profile::PyTorch &&
-        way.symptom == Symptom::Crash) {
-      add_known(saved, case_run, {way.call, Symptom::WrongElements});
+    if (!saved.failure && is_at_last_call) {
+      const Symptom former = kind.former_symptom(saved.test, way.symptom);
+      if (former != way.symptom) add_known(saved, case_run, {way.call, former});
+      check_barest_case(placed, way);
     }
-    if (!saved.failure && !saved.call && is_at_last_call) check_barest_case(placed, way);
     if (saved.sequence.is_alone() && located.symptom != Symptom::MissedExpect) {
       failing_.push_back({located, [test = case_run.test] { return test; }, 1, {}, placed.origin});
     }
@@ -69,9 +68,8 @@ class Loader {
     std::vector<const PlacedCase*> repeats;
     expect_to_work(cases, [&](const PlacedCase* placed, const CaseRun& case_run) {
       passing.keep(case_run);
-      const OperatorCall* const call = case_run.call();
-      if (call != nullptr && !call->tensors.empty() &&
-          repeated.emplace(call->name, kind_of(*call), call->tensors[0].sizes.size()).second) {
+      const auto cell = kind_of(case_run.test).cell_of(case_run.test);
+      if (cell && repeated.emplace(cell->name, cell->layout, cell->rank).second) {
         repeats.insert(repeats.end(), kRepeats, placed);
       }
     });
@@ -82,31 +80,28 @@ class Loader {
 
  private:
   void expect_to_work(std::span<const PlacedCase* const> cases, const auto& on_working) {
-    for (std::size_t first = 0; first < cases.size() && !was_interrupted();
-         first += checker_.batch_size()) {
-      const auto part = cases.subspan(first, std::min(checker_.batch_size(), cases.size() - first));
-      std::vector<CaseRun> case_runs;
-      case_runs.reserve(part.size());
-      for (const PlacedCase* const placed : part) {
-        case_runs.push_back({.test = placed->saved.any()});
-      }
-      checker_.check(case_runs);
-      for (std::size_t i = 0; i < part.size() && !was_interrupted(); ++i) {
-        if (has_worked(case_runs[i]) || case_runs[i].grade.call_status == CallStatus::Undecided) {
-          on_working(part[i], case_runs[i]);
-        } else {
-          file_regression(case_runs[i], part[i]->origin,
-                          history_of(cases.first(first + part.size())));
-        }
-      }
-    }
+    const auto make = [&](std::size_t i, CaseRun& case_run) {
+      case_run.test = cases[i]->saved.test;
+    };
+    Loop(checker_, was_interrupted)
+        .run(0, cases.size(), make, [&](std::size_t i, CaseRun& case_run) {
+          if (has_worked(case_run) || case_run.grade.call_status == CallStatus::Undecided) {
+            on_working(cases[i], case_run);
+          } else {
+            file_regression(
+                case_run, cases[i]->origin,
+                history_of(cases.size(), i, checker_.batch_size(),
+                           [cases](std::uint64_t at) { return cases[at]->saved.test; }));
+          }
+          return !was_interrupted();
+        });
   }
 
   static std::vector<Way> ways_unseen(const SavedCase& saved) {
     if (saved.failure) return {way_of(*saved.failure)};
     // The symptom was not recorded. What the rules expected leaves few that it could have been.
     const auto reason = saved.expect ? saved.expect->reason : std::nullopt;
-    const std::string call = saved.call ? saved.call->name : std::string(saved.test.last_call());
+    const std::string call = std::string(kind_of(saved.test).last_call(saved.test));
     std::vector<Way> ways;
     for (const Symptom symptom : kAll<Symptom>) {
       if (symptom <= Symptom::Overflow) {
@@ -117,30 +112,19 @@ class Loader {
     return ways;
   }
 
-  static History history_of(std::span<const PlacedCase* const> cases) {
-    return [cases](std::uint64_t count) {
-      std::vector<AnyCase> tests;
-      for (const PlacedCase* const placed :
-           cases.last(std::min<std::size_t>(count, cases.size()))) {
-        tests.push_back(placed->saved.any());
-      }
-      return tests;
-    };
-  }
-
   CaseRun run(const SavedCase& saved) {
-    if (!saved.sequence.is_alone()) return check_after(checker_, saved.any(), saved.sequence);
-    CaseRun case_run = checker_.check_one(saved.any());
+    if (!saved.sequence.is_alone()) return check_after(checker_, saved.test, saved.sequence);
+    CaseRun case_run = checker_.check_one(saved.test);
     // An earlier finding may have damaged the target, and so have hidden or changed this failure.
     const auto& failure = case_run.grade.failure;
     if (!failure || !saved.failure || failure->symptom != saved.failure->symptom) {
-      case_run = check_alone(checker_, saved.any());
+      case_run = check_alone(checker_, saved.test);
     }
     // Every other finding has an `expect` too, which is only what the rules gave at the time.
     const bool may_miss = !saved.failure || saved.failure->symptom == Symptom::MissedExpect;
     if (!case_run.grade.failure && saved.expect && may_miss) {
       const bool is_outside = checker_.is_outside();
-      case_run = checker_.check_one(saved.any(), needs_elements(saved.expect, is_outside));
+      case_run = checker_.check_one(saved.test, needs_elements(saved.expect, is_outside));
       if (case_run.grade.difference < Difference::LossyValues || saved.failure) {
         hold_to_expect(case_run, *saved.expect, is_outside);
       }
@@ -159,15 +143,11 @@ class Loader {
     book_.add_known(std::move(known));
   }
 
-  // Formats 1 and 2 have no passing cases. But their findings were shrunk, so one that is larger
-  // than a scalar shows that the scalar did not fail in its way.
+  // Formats 1 and 2 have no passing cases, but a finding that was shrunk may imply one.
   void check_barest_case(const PlacedCase& placed, const Way& way) {
-    const Case& test = placed.saved.test;
-    if (test.sizes.empty() || !test.then.empty() || !placed.saved.note.empty() ||
-        way.symptom != Symptom::Rejects) {
-      return;
-    }
-    const CaseRun barest = checker_.check_one(Case{.profile = test.profile, .op = test.op});
+    const auto test = kind_of(placed.saved.test).barest_case(placed.saved.test, way.symptom);
+    if (!test || !placed.saved.note.empty()) return;
+    const CaseRun barest = checker_.check_one(*test);
     if (barest.grade.failure && way_of(*barest.grade.failure, barest.test) == way) {
       add_regression(barest, placed.origin);
     }
@@ -180,7 +160,7 @@ class Loader {
   }
 
   void file_regression(CaseRun& case_run, const Origin& origin, const History& history) {
-    if (!case_run.actual.verdict) return;
+    if (!case_run.verdict()) return;
     if (!case_run.grade.failure) {
       case_run.grade.failure = {Symptom::Refuses};
       return add_regression(case_run, origin);

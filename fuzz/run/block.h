@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "fuzz/exec/stop.h"
+#include "fuzz/run/loop.h"
 #include "fuzz/run/passing.h"
 #include "fuzz/run/source.h"
 #include "fuzz/run/support.h"
@@ -38,12 +40,12 @@ struct BlockResult {
   Trouble trouble{};
 };
 
-/// The loop at the centre of every command: source, target and reference, grade.
+/// Runs blocks of a source, and keeps only counts and indices of what came of them.
 class BlockRunner {
  public:
-  /// `in_hand` holds the first index of the batch being run, for when that kills the process.
+  /// `in_hand` holds the first index of the batch being run, in case the batch kills the process.
   BlockRunner(const CaseSource& source, Checker& checker, std::atomic<std::uint64_t>& in_hand)
-      : source_(source), checker_(checker), in_hand_(in_hand), case_runs_(checker.batch_size()) {}
+      : source_(source), checker_(checker), in_hand_(in_hand), loop_(checker, stop_requested) {}
 
   /// Runs the cases from `first` up to `end`, or until a stop is requested.
   BlockResult run(std::uint64_t first, std::uint64_t end);
@@ -52,7 +54,7 @@ class BlockRunner {
   const CaseSource& source_;
   Checker& checker_;
   std::atomic<std::uint64_t>& in_hand_;
-  std::vector<CaseRun> case_runs_;
+  Loop loop_;
   Witnesses witnesses_;
 };
 

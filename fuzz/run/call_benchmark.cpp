@@ -22,13 +22,12 @@ int main() try {
   Clock::duration in_aten{};
   double calls = 0;
   while (auto saved = reader.next()) {
-    std::optional<OperatorCall>& call = saved->value().call;
-    if (!call) continue;
-    bind_arguments(*call);
-    memory.prepare(*call);
+    auto& call = std::get<OperatorCall>(saved->value().test);
+    bind_arguments(call);
+    memory.prepare(call);
     outcome.clear();
     const auto start = Clock::now();
-    reference::call_operator(*call, memory.bytes(), memory.placements(), {}, outcome);
+    reference::call_operator(call, memory.bytes(), memory.placements(), {}, outcome);
     in_aten += Clock::now() - start;
     ++calls;
   }

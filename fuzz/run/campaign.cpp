@@ -25,18 +25,6 @@ AnyCase case_at(const CaseSource& source, std::uint64_t index) {
   return test;
 }
 
-// The cases up to the end of this one's batch, since they are not run quite in their order.
-History history_of(const CaseSource& source, std::uint64_t index, std::uint64_t batch_size) {
-  return [&source, index, batch_size](std::uint64_t count) {
-    const std::uint64_t end = std::min(source.size, ((index / batch_size) + 1) * batch_size);
-    std::vector<AnyCase> tests;
-    for (std::uint64_t i = end - std::min(count, end); i < end; ++i) {
-      tests.push_back(case_at(source, i));
-    }
-    return tests;
-  };
-}
-
 // Runs a dead worker's batch again, one case at a time, until one kills a worker.
 std::optional<DeadWorker> pin_down(const DeadWorker& death, const CaseSource& source,
                                    std::uint64_t batch_size, const CheckerFactory& make_checker) {
@@ -83,11 +71,10 @@ Trouble Campaign::trouble() const {
 SupportTable Campaign::support() const {
   SupportTable table = support_;
   for (const Finding& finding : book_.findings()) {
-    const OperatorCall* const call = finding.case_run.call();
-    const auto row = call != nullptr ? table.find(call->name) : table.end();
-    if (row != table.end() && finding.way.call == call->name &&
-        finding.way.symptom != Symptom::Refuses) {
-      row->second.add_failing(*call);
+    const auto cell = kind_of(finding.case_run.test).cell_of(finding.case_run.test);
+    const auto row = cell && cell->name == finding.way.call ? table.find(cell->name) : table.end();
+    if (cell && row != table.end() && finding.way.symptom != Symptom::Refuses) {
+      row->second.add_failing(cell->layout);
     }
   }
   return table;
@@ -98,10 +85,15 @@ void Campaign::absorb(const Trouble& trouble) {
   if (trouble.fatal_case.empty() || has_enough()) return;
   CaseRun case_run{.test = parse_case(trouble.fatal_case).value().test};
   case_run.grade.failure = {Symptom::Crash};
-  const bool has_origin = last_replayed_ && last_replayed_->saved.any() == case_run.test;
+  const bool has_origin = last_replayed_ && last_replayed_->saved.test == case_run.test;
   book_.add({.located = locate(checker_, case_run),
              .example = [&] { return case_run.test; },
              .origin = has_origin ? std::optional(last_replayed_->origin) : std::nullopt});
+}
+
+void Campaign::absorb(const std::vector<OperatorSupport>& rows) {
+  for (const OperatorSupport& row : rows)
+    support_.try_emplace(row.name, row.name).first->second += row;
 }
 
 void Campaign::absorb(const CaseSource& source, const BlockResult& result) try {
@@ -110,17 +102,16 @@ void Campaign::absorb(const CaseSource& source, const BlockResult& result) try {
   for (const Hazard hazard : kAll<Hazard>) {
     const auto index = result.first_hazards[index_of(hazard)];
     if (index && !hazard_examples_.contains(hazard)) {
-      hazard_examples_[hazard].saved = to_saved_case(case_at(source, *index));
+      hazard_examples_[hazard].saved.test = case_at(source, *index);
     }
   }
   for (const FailingCases& group : result.failing) {
     if (has_enough()) break;
     book_.add({group.failure, [&] { return case_at(source, group.first_index); }, group.count,
-               history_of(source, group.first_index, checker_.batch_size())});
+               history_of(source.size, group.first_index, checker_.batch_size(),
+                          std::bind_front(case_at, std::cref(source)))});
   }
-  for (const OperatorSupport& support : result.support) {
-    support_.try_emplace(support.name, support.name).first->second += support;
-  }
+  absorb(result.support);
   passing_.add(result.witnesses);
   absorb(result.trouble);
   if (on_progress_) on_progress_(tally_);
@@ -150,7 +141,7 @@ void Campaign::report_death(const CaseSource& source, const DeadWorker& death,
           "the worker that ran this case " +
           (again ? again->how
                  : death.how + ", on it or one of the next, and not when they were run again")};
-  case_run.grade = {true, Failure{.symptom = Symptom::Crash, .call = "worker"}};
+  case_run.grade = {true, Failure{.symptom = Symptom::Crash, .call = kWorker}};
   report_fatal(case_run);
 }
 
@@ -210,10 +201,10 @@ void Campaign::file_if_failing(CaseRun& case_run, const PlacedCase& placed) {
   if (may_be_hidden || !saved.sequence.is_alone()) {
     // A restart would kill the process that ran the batch, and so lose how it exits.
     absorb(checker_.take_trouble(true));
-    case_run = check_after(checker_, saved.any(), saved.sequence);
+    case_run = check_after(checker_, saved.test, saved.sequence);
   }
   if (!case_run.grade.failure) return;
-  if (!saved.sequence.is_alone() && !confirm(checker_, saved.any())) {
+  if (!saved.sequence.is_alone() && !confirm(checker_, saved.test)) {
     Finding finding = finding_of(case_run);
     finding.sequence = saved.sequence;
     finding.caveat = Caveat::NeedsEarlierCases;
@@ -230,17 +221,17 @@ void Campaign::file_if_failing(CaseRun& case_run, const PlacedCase& placed) {
 
 void Campaign::replay(std::span<const PlacedCase> cases,
                       const std::function<void(const Origin&, const std::string&)>& refuse) {
-  std::vector<CaseRun> case_runs;
-  for (const PlacedCase& placed : cases) {
-    const auto& expect = placed.saved.expect;
-    case_runs.push_back({.test = placed.saved.any(),
-                         .lists_elements = needs_elements(expect, checker_.is_outside())});
-  }
-  checker_.check(case_runs);
-  absorb(checker_.take_trouble(false));
-  if (!cases.empty()) last_replayed_ = cases.back();
-  for (std::size_t i = 0; i < case_runs.size() && !has_enough(); ++i) {
-    CaseRun& case_run = case_runs[i];
+  const auto make = [&](std::size_t i, CaseRun& case_run) {
+    case_run.test = cases[i].saved.test;
+    case_run.lists_elements = needs_elements(cases[i].saved.expect, checker_.is_outside());
+  };
+  std::vector<OperatorSupport> rows;
+  Loop(checker_, was_interrupted).run(0, cases.size(), make, [&](std::size_t i, CaseRun& case_run) {
+    if (i == 0) {
+      absorb(checker_.take_trouble(false));
+      last_replayed_ = cases.back();
+    }
+    if (has_enough()) return false;
     const auto& [saved, origin] = cases[i];
     if (checker_.is_outside()) replayed_.push_back(case_run.test);
     if (replayed_.size() > kMostRemembered) replayed_.pop_front();
@@ -250,19 +241,20 @@ void Campaign::replay(std::span<const PlacedCase> cases,
         hold_to_expect(case_run, *saved.expect, checker_.is_outside());
       } catch (const InputError& error) {
         refuse(origin, error.what());
-        continue;
+        return true;
       }
       if (case_run.grade.failure) book_.add_as_it_is(finding_of(case_run), origin);
     }
     tally_.add(case_run);
-    if (case_run.grade.call_status && case_run.actual.verdict != Verdict::Unsupported) {
-      const std::string_view name = find_operator(case_run.call()->name)->name();
-      support_.try_emplace(name, name).first->second.add(case_run);
+    if (case_run.grade.call_status && case_run.verdict() != Verdict::Unsupported) {
+      count_support(case_run, rows);
     }
     if (case_run.grade.kind() == GradeKind::Hazard) {
       hazard_examples_.try_emplace(case_run.grade.hazard.value(), cases[i]);
     }
-  }
+    return true;
+  });
+  absorb(rows);
   if (on_progress_) on_progress_(tally_);
 }
 

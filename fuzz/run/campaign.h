@@ -36,7 +36,8 @@ class Campaign {
   void run_in_workers(CaseSource source, std::size_t jobs, const CheckerFactory& make_checker);
   /// For a device, whose state does not survive a fork.
   void run_here(CaseSource source);
-  /// Also holds each case to its `expect`. `refuse` hears of one that cannot be compared.
+  /// Runs one batch, and holds each case to its `expect`. `refuse` hears of one that cannot be
+  /// compared.
   void replay(std::span<const PlacedCase> cases,
               const std::function<void(const Origin&, const std::string&)>& refuse);
   /// Ends the target that `replay` used, and takes note of how it exits.
@@ -55,6 +56,7 @@ class Campaign {
  private:
   void absorb(const CaseSource& source, const BlockResult& result);
   void absorb(const Trouble& trouble);
+  void absorb(const std::vector<OperatorSupport>& rows);
   void begin(CaseSource& source);
   void file_if_failing(CaseRun& case_run, const PlacedCase& placed);
   void report_death(const CaseSource& source, const DeadWorker& death,

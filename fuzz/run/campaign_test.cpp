@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "fuzz/run/reference_checker.h"
+#include "fuzz/kinds/tensors/reference_checker.h"
 #include "fuzz/targets/core_target.h"
 #include "layoutcheck/test_support.h"
 
@@ -25,9 +25,9 @@ TEST(Campaign, AWorkerThatDiesIsReportedWithItsCaseAndLosesNoSavedFinding) {
     return std::make_unique<ReferenceChecker>(std::make_shared<Mortal>());
   };
   const CaseSource source{30'000, [](std::uint64_t index, AnyCase& test) {
-                            as_tensor_case(test).sizes =
-                                index == 5 ? Dims::iota(17)
-                                           : Dims{static_cast<std::int64_t>(index)};
+                            hold<Case>(test).sizes = index == 5
+                                                         ? Dims::iota(17)
+                                                         : Dims{static_cast<std::int64_t>(index)};
                           }};
   const auto checker = make_checker();
   FindingBook book(*checker, folder);
@@ -44,7 +44,7 @@ TEST(Campaign, AWorkerThatDiesIsReportedWithItsCaseAndLosesNoSavedFinding) {
 
 TEST(Shard, ThePartsHaveNoOverlapAndNoGap) {
   const auto make = [](std::uint64_t index, AnyCase& test) {
-    as_tensor_case(test).count = static_cast<std::int64_t>(index);
+    hold<Case>(test).count = static_cast<std::int64_t>(index);
   };
   for (const std::uint64_t group_size : {1, 4}) {
     for (const std::uint64_t count : {1, 3, 4, 10, 13}) {

@@ -5,29 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fuzz/generate/arithmetic.h"
 #include "fuzz/grade/mismatch.h"
+#include "fuzz/kinds/kind.h"
 #include "layoutcheck/formats/input_error.h"
 #include "layoutcheck/tensor/values.h"
 
 namespace layoutcheck {
 namespace {
-
-// The library states these only where they are not plain from the rest.
-void add_implied_fields(Outcome& outcome, const Case& test) {
-  if (!outcome.overflow) outcome.overflow = false;
-  if (outcome.verdict != Verdict::Accept) return;
-  if (!outcome.storage_offset) outcome.storage_offset = 0;
-  if (!outcome.dtype) outcome.dtype = test.dtype_or_default();
-  if (!outcome.device) outcome.device = Device{};
-  if (!outcome.nbytes && outcome.numel) {
-    outcome.nbytes = saturating_multiply(*outcome.numel, item_size(*outcome.dtype));
-  }
-  if (!outcome.range && outcome.elements && !outcome.elements->empty()) {
-    const auto [least, most] = std::ranges::minmax(*outcome.elements);
-    outcome.range = {least, most};
-  }
-}
 
 // A person writes 0.1 for the float32 that is nearest to it.
 void round_to_dtype(Outcome& expect, ScalarType dtype) {
@@ -80,10 +64,9 @@ bool needs_elements(const std::optional<Outcome>& expect, bool is_outside) {
 }
 
 void hold_to_expect(CaseRun& case_run, const Outcome& expect, bool is_outside) {
-  if (case_run.grade.failure || !is_answer(case_run.actual)) return;
-  is_outside = is_outside || case_run.call() != nullptr;
+  if (case_run.grade.failure || case_run.grade.excuse || !is_answer(case_run.actual)) return;
   Outcome outcome = case_run.actual;
-  if (!is_outside) add_implied_fields(outcome, case_run.tensor_case());
+  is_outside = is_outside || !kind_of(case_run.test).add_implied_fields(case_run.test, outcome);
   Outcome wanted = expect;
   if (!wanted.verdict) wanted.verdict = implied_verdict(expect, outcome.verdict.value());
   if (outcome.dtype) round_to_dtype(wanted, *outcome.dtype);

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "fuzz/run/checker.h"
+#include "fuzz/kinds/checker.h"
 
 // Holding a saved case to its `expect`.
 

@@ -9,6 +9,10 @@
 
 namespace layoutcheck {
 
+std::string place_of(const Origin& origin) {
+  return origin.line > 0 ? fmt::format("{}:{}", origin.file, origin.line) : origin.file;
+}
+
 Way intermittent(Way way) {
   way.is_intermittent = true;
   way.is_row_major = false;
@@ -16,10 +20,7 @@ Way intermittent(Way way) {
 }
 
 Way way_of(const Failure& failure, const AnyCase& test) {
-  const auto* const call = std::get_if<OperatorCall>(&test);
-  const Way way{std::string(!failure.call.empty() ? failure.call
-                            : call != nullptr     ? std::string_view(call->name)
-                                                  : std::get<Case>(test).last_call()),
+  const Way way{std::string(failure.call.empty() ? kind_of(test).last_call(test) : failure.call),
                 failure.symptom, failure.reason, failure.is_row_major};
   return failure.is_intermittent ? intermittent(way) : way;
 }
@@ -27,12 +28,6 @@ Way way_of(const Failure& failure, const AnyCase& test) {
 Way way_of(const SavedFailure& failure) {
   return {failure.calls.front(), failure.symptom, failure.reason, failure.is_row_major,
           failure.is_intermittent};
-}
-
-bool is_intermittent(const SavedCase& saved) {
-  // Formats 1 and 2 say so only in the note.
-  return saved.failure ? saved.failure->is_intermittent
-                       : saved.note == name_of(Caveat::NeedsEarlierCases);
 }
 
 Finding finding_of(CaseRun case_run) {
@@ -59,29 +54,15 @@ std::string signature_of(const Way& way, const AnyCase& test) {
 }
 
 SavedCase to_saved_case(const Finding& finding) {
-  SavedCase saved = to_saved_case(finding.case_run.test);
-  saved.name = finding.signature;
+  SavedCase saved{.test = finding.case_run.test, .name = finding.signature};
   const Way& way = finding.way;
   saved.failure = {way.symptom, way.reason, {way.call}, way.is_row_major, way.is_intermittent};
   std::ranges::remove_copy(finding.other_calls, std::back_inserter(saved.failure->calls), way.call);
   saved.sequence = finding.sequence;
   if (finding.caveat) saved.note = name_of(*finding.caveat);
-  if (finding.failure.symptom == Symptom::MissedExpect) {
-    saved.expect = finding.case_run.expected;
-    return saved;
-  }
-  if (saved.call) return saved;  // A call is always compared with its own control.
-  // A refusal would be right too, so the case has no one outcome to expect.
-  if (finding.case_run.grade.difference == Difference::BeyondPyTorch) return saved;
-  // A round trip's expectation is about the trip, and not the case.
-  const bool is_about_case =
-      finding.failure.call.empty() || finding.failure.call == saved.test.last_call();
-  Outcome expect = finding.case_run.expected;
-  if (!is_about_case || expect.verdict >= Verdict::Unsupported || expect == Outcome{}) return saved;
-  expect.message.clear();
-  expect.elements.reset();
-  if (finding.failure.symptom == Symptom::Overflow) expect.overflow = false;
-  saved.expect = std::move(expect);
+  saved.expect = finding.failure.symptom == Symptom::MissedExpect
+                     ? finding.case_run.expected
+                     : kind_of(saved.test).expect_of(finding.case_run, finding.failure);
   return saved;
 }
 

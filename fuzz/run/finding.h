@@ -2,13 +2,12 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "fuzz/run/checker.h"
+#include "fuzz/kinds/kind.h"
 #include "layoutcheck/formats/saved_case.h"
 
 namespace layoutcheck {
@@ -19,6 +18,9 @@ struct Origin {
   std::int64_t line = 0;
   std::string name{};
 };
+
+/// `file:line`.
+std::string place_of(const Origin& origin);
 
 /// A case from a file.
 struct PlacedCase {
@@ -57,9 +59,6 @@ Way way_of(const Failure& failure, const AnyCase& test);
 /// That of its first call.
 Way way_of(const SavedFailure& failure);
 
-/// Whether a saved finding is one that a single run of its case may not show.
-bool is_intermittent(const SavedCase& saved);
-
 /// One bug, and the cases that show it.
 struct Finding {
   std::string signature{};
@@ -89,11 +88,9 @@ std::string signature_of(const Way& way, const AnyCase& test);
 /// The finding as a regression case, with the right outcome as its `expect`.
 SavedCase to_saved_case(const Finding& finding);
 
-/// A program that shows a finding without layoutcheck.
-struct ReproducerFile {
-  std::string_view extension;
-  std::string text;
-};
-using Reproducer = std::function<std::optional<ReproducerFile>(const Finding&)>;
+inline std::optional<Reproducer> reproducer_of(const Finding& finding) {
+  return kind_of(finding.case_run.test)
+      .reproducer(finding.case_run, finding.failure, !finding.way.is_intermittent);
+}
 
 }  // namespace layoutcheck

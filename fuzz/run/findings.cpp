@@ -10,7 +10,6 @@
 
 #include "fuzz/exec/stop.h"
 #include "fuzz/grade/mismatch.h"
-#include "fuzz/operators/catalog.h"
 #include "fuzz/run/block.h"
 #include "fuzz/run/reduce.h"
 #include "layoutcheck/formats/case_writer.h"
@@ -28,18 +27,16 @@ constexpr std::size_t kMostSearches = 8;
 std::optional<std::string> find_culprit(const Sequence& sequence) {
   std::set<std::string> names;
   for (const AnyCase& earlier : sequence.after) {
-    const auto* const call = std::get_if<OperatorCall>(&earlier);
-    if (call == nullptr) return std::nullopt;
-    names.insert(call->name);
+    if (kind_of(earlier).shrinks_to_other_calls()) return std::nullopt;
+    names.emplace(kind_of(earlier).last_call(earlier));
   }
   return names.size() == 1 ? std::optional(*names.begin()) : std::nullopt;
 }
 
 }  // namespace
 
-FindingBook::FindingBook(Checker& checker, std::optional<std::filesystem::path> folder,
-                         Reproducer reproducer)
-    : checker_(checker), folder_(std::move(folder)), reproducer_(std::move(reproducer)) {
+FindingBook::FindingBook(Checker& checker, std::optional<std::filesystem::path> folder)
+    : checker_(checker), folder_(std::move(folder)) {
   if (!folder_) return;
   std::error_code error;
   std::filesystem::create_directories(*folder_, error);
@@ -94,11 +91,11 @@ std::size_t FindingBook::file_confirmed(const CaseRun& confirmed) {
   const Way way = way_of(confirmed.grade.failure.value(), confirmed.test);
   if (const auto position = position_of(way)) return *position;
 
-  // A tensor case may shrink to another call. If that could be a known one, the verdict rests on
-  // the shrinking, which then has no time limit.
-  const bool is_tensor_case = confirmed.call() == nullptr;
+  // If the case could shrink to a known call, the verdict rests on the shrinking, which then has
+  // no time limit.
+  const bool may_change_call = kind_of(confirmed.test).shrinks_to_other_calls();
   const auto is_alike = [&](const Way& other) {
-    return is_tensor_case && other.symptom == way.symptom && other.reason == way.reason &&
+    return may_change_call && other.symptom == way.symptom && other.reason == way.reason &&
            !other.is_intermittent;
   };
   const bool may_be_known = has_known(is_alike);
@@ -133,7 +130,8 @@ std::optional<std::size_t> FindingBook::file_unconfirmed(const Sighting& sightin
     const auto& failure = case_run.grade.failure;
     if (!failure || failure->symptom != way.symptom) return false;
     const Way other = way_of(*failure, case_run.test);
-    const bool is_elsewhere = case_run.call() != nullptr && other.call != way.call;
+    const bool is_elsewhere =
+        other.call != way.call && !kind_of(case_run.test).shrinks_to_other_calls();
     return !position_of(other) && (!is_elsewhere || find_fault(case_run.actual));
   };
   const bool may_be_known = has_known(&Way::is_intermittent);
@@ -180,12 +178,7 @@ void FindingBook::add(const Sighting& sighting) {
   std::optional<Untimed> untimed;
   if (has_known([](const Way&) { return true; })) untimed.emplace();
   AnyCase example = sighting.example();
-  if (auto* const test = std::get_if<Case>(&example)) test->then.resize(sighting.located.steps);
-
-  if (auto* const call = std::get_if<OperatorCall>(&example);
-      call != nullptr && sighting.located.is_row_major) {
-    *call = control_of(*find_operator(call->name), *call);
-  }
+  kind_of(example).cut_to(sighting.located, example);
 
   std::optional<std::size_t> position;
   if (const auto alone = confirm(checker_, example)) {
@@ -254,7 +247,7 @@ void FindingBook::save(Finding& finding) const {
   if (!folder_ || finding.is_regression) return;
   finding.file = *folder_ / (finding.signature + ".json");
   write(finding.file.filename(), dump(to_saved_case(finding)) + '\n');
-  if (const auto program = reproducer_ ? reproducer_(finding) : std::nullopt) {
+  if (const auto program = reproducer_of(finding); program && !program->extension.empty()) {
     finding.reproducer = std::filesystem::path(finding.file).replace_extension(program->extension);
     write(finding.reproducer.filename(), program->text);
   }

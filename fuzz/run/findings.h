@@ -27,8 +27,7 @@ struct Sighting {
 class FindingBook {
  public:
   /// Throws `CannotRun` if `folder` cannot be made. Without one, nothing is saved.
-  FindingBook(Checker& checker, std::optional<std::filesystem::path> folder,
-              Reproducer reproducer = nullptr);
+  FindingBook(Checker& checker, std::optional<std::filesystem::path> folder);
 
   /// Lets the cases that fail in the finding's ways pass.
   void add_known(Finding finding);
@@ -59,7 +58,6 @@ class FindingBook {
 
   Checker& checker_;
   std::optional<std::filesystem::path> folder_;
-  Reproducer reproducer_;
   std::vector<Finding> findings_;
   std::map<Way, std::size_t> by_way_;
   std::multimap<std::string, std::size_t> known_misses_;  // Of an `expect`, by signature.

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "fuzz/kinds/tensors/reference_checker.h"
 #include "fuzz/run/block.h"
-#include "fuzz/run/reference_checker.h"
 #include "fuzz/targets/core_target.h"
 
 namespace layoutcheck {

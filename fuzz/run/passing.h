@@ -16,13 +16,10 @@ namespace layoutcheck {
 
 inline constexpr std::string_view kPassingFile = "passing.jsonl";
 
-/// A hash of a call's name with one thing about a case, such as a dtype or a kind of layout.
-enum class TraitHash : std::uint64_t {};
-
 /// A passing case, and a trait that no case before it had. It can pass between forks as bytes.
 struct Witness {
   std::uint64_t index;
-  TraitHash trait;
+  Digest trait;  ///< Of its call's name and one thing about it, such as a dtype.
   /// Set to its operator if the case is worth keeping only beside a finding in that operator.
   std::string_view only_beside;
 };
@@ -35,10 +32,10 @@ class Witnesses {
  public:
   /// Appends a witness for each new trait of a case that has worked.
   void offer(const CaseRun& case_run, std::uint64_t index, std::vector<Witness>& picked);
-  bool is_new(TraitHash trait) { return seen_.insert(trait).second; }
+  bool is_new(Digest trait) { return seen_.insert(trait).second; }
 
  private:
-  std::unordered_set<TraitHash> seen_;
+  std::unordered_set<Digest> seen_;
 };
 
 /// Gathers the passing cases of a baseline and of a run, and saves them beside the findings.

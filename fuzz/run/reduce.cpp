@@ -23,7 +23,7 @@ Finding shrunk(Checker& checker, CaseRun failing, bool is_fresh,
     failing = std::move(attempt);
     return true;
   };
-  checker.shrink(failing.test, still_fails, [&] { return keep_going(failing); });
+  checker.shrink(failing.test, {still_fails, [&] { return keep_going(failing); }});
   Finding finding = finding_of(failing);
   if (!keep_going(failing)) finding.caveat = Caveat::NotShrunk;
   return finding;
@@ -43,7 +43,7 @@ std::optional<CaseRun> confirm(Checker& checker, const AnyCase& test) {
     std::vector<CaseRun> again(is_fault ? 1 : 24, {.test = test});
     checker.check(again);
     const auto passes = [](const CaseRun& case_run) {
-      return case_run.actual.verdict && !case_run.grade.failure;
+      return case_run.verdict() && !case_run.grade.failure;
     };
     if (std::ranges::any_of(again, passes)) return std::nullopt;
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fuzz/exec/stop.h"
+#include "fuzz/run/loop.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/input_error.h"
 
@@ -15,17 +17,12 @@ using Cases = std::vector<AnyCase>;
 void run_in_order(Checker& checker, const Cases& cases, const auto& visit) {
   constexpr std::size_t kBatch = 256;  // Fixed, so that every command sends a sequence alike.
   checker.restart();
-  std::vector<CaseRun> batch;
-  for (std::size_t first = 0; first < cases.size(); first += kBatch) {
-    batch.clear();
-    for (std::size_t i = first; i < std::min(first + kBatch, cases.size()); ++i) {
-      batch.push_back({.test = cases[i]});
-    }
-    checker.check(batch);
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (!batch[i].actual.verdict || !visit(first + i, batch[i])) return;
-    }
-  }
+  Loop(checker, was_interrupted, kBatch)
+      .run(
+          0, cases.size(), [&](std::size_t i, CaseRun& case_run) { case_run.test = cases[i]; },
+          [&](std::size_t i, CaseRun& case_run) {
+            return case_run.verdict() && visit(i, case_run);
+          });
 }
 
 class Search {
@@ -123,6 +120,16 @@ class Search {
 
 }  // namespace
 
+History history_of(std::uint64_t size, std::uint64_t index, std::uint64_t batch_size,
+                   std::function<AnyCase(std::uint64_t)> case_at) {
+  const std::uint64_t end = std::min(size, ((index / batch_size) + 1) * batch_size);
+  return [end, make = std::move(case_at)](std::uint64_t count) {
+    Cases tests;
+    for (std::uint64_t i = end - std::min(count, end); i < end; ++i) tests.push_back(make(i));
+    return tests;
+  };
+}
+
 CaseRun check_alone(Checker& checker, const AnyCase& test, bool lists_elements) {
   checker.restart();
   return checker.check_one(test, lists_elements);
@@ -134,7 +141,7 @@ CaseRun check_after(Checker& checker, const AnyCase& test, const Sequence& seque
   CaseRun last{.test = test};
   run_in_order(checker, cases, [&](std::size_t position, CaseRun& case_run) {
     if (position < sequence.after.size()) return true;
-    last = std::move(case_run);
+    last = case_run;
     return !last.grade.failure;
   });
   checker.restart();

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "fuzz/run/checker.h"
+#include "fuzz/kinds/checker.h"
 #include "layoutcheck/formats/saved_case.h"
 
 // Failures that one run of a case, alone, does not show.
@@ -14,6 +14,11 @@ namespace layoutcheck {
 
 /// Up to `count` cases that ran in one process with a failing case, in order, and ending near it.
 using History = std::function<std::vector<AnyCase>(std::uint64_t count)>;
+
+/// Of the case at `index`, among `size` that ran in batches. It ends with that case's batch, since
+/// a batch is not run quite in its order.
+History history_of(std::uint64_t size, std::uint64_t index, std::uint64_t batch_size,
+                   std::function<AnyCase(std::uint64_t)> case_at);
 
 /// A failure that can be had again.
 struct Recurrence {

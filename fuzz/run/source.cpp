@@ -37,7 +37,7 @@ CaseSource shard_of(CaseSource whole, Shard shard) {
 
 CaseSource random_cases(Generator generator, std::uint64_t size) {
   return {size, [from = std::move(generator)](std::uint64_t index, AnyCase& test) {
-            from.make(index, as_tensor_case(test));
+            from.make(index, hold<Case>(test));
           }};
 }
 
@@ -51,8 +51,7 @@ CaseSource random_calls(std::uint64_t seed, std::vector<const Operator*> operato
     if (mine == by_process->end()) {
       mine = by_process->emplace(forks_so_far(), CallGenerator(seed, ops, profile, start())).first;
     }
-    if (!std::holds_alternative<OperatorCall>(test)) test.emplace<OperatorCall>();
-    mine->second.make(index, std::get<OperatorCall>(test));
+    mine->second.make(index, hold<OperatorCall>(test));
   };
   return {size, make, CallGenerator::kLayoutsPerCall};
 }
@@ -72,7 +71,7 @@ CaseSource random_tensors(Generator generator, std::uint64_t size, std::int64_t 
   constexpr std::uint64_t kTries = 64;
   return {size, [from = std::move(generator), core = std::make_shared<CoreTarget>(), max_bytes](
                     std::uint64_t index, AnyCase& any) {
-            Case& test = as_tensor_case(any);
+            Case& test = hold<Case>(any);
             for (std::uint64_t attempt = 0; attempt < kTries; ++attempt) {
               from.make((index * kTries) + attempt, test);
               if (data_use_for(test, max_bytes) != DataUse::None &&

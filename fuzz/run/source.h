@@ -17,12 +17,6 @@ struct CaseSource {
   bool picks_witnesses = false;  ///< Whether a few of the passing cases are to be saved.
 };
 
-/// The tensor case in `test`, which is made one if it is not.
-inline Case& as_tensor_case(AnyCase& test) {
-  auto* const held = std::get_if<Case>(&test);
-  return held != nullptr ? *held : test.emplace<Case>();
-}
-
 /// Part `number` of `count`, from 1.
 struct Shard {
   std::uint64_t number = 1;

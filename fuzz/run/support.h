@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "fuzz/operators/layouts.h"
+#include "fuzz/kinds/kind.h"
 #include "fuzz/run/tally.h"
 
 namespace layoutcheck {
@@ -16,10 +16,8 @@ struct OperatorSupport {
   std::array<Counts<CallStatus>, kCountOf<LayoutKind>> by_layout{};
   std::uint64_t calls = 0;
 
-  void add(const CaseRun& case_run) {
+  void add(LayoutKind kind, CallStatus status) {
     ++calls;
-    const CallStatus status = case_run.grade.call_status.value();
-    const LayoutKind kind = kind_of(*case_run.call());
     const bool speaks_of_control =
         status == CallStatus::WrongRowMajor || status == CallStatus::NotReached;
     // Any other result shows that the control was right.
@@ -33,8 +31,8 @@ struct OperatorSupport {
 
   /// Shrinking, or a baseline, may give a failing case a kind of layout that no failing call of the
   /// run had.
-  void add_failing(const OperatorCall& call) {
-    Counts<CallStatus>& counts = by_layout[index_of(kind_of(call))];
+  void add_failing(LayoutKind kind) {
+    Counts<CallStatus>& counts = by_layout[index_of(kind)];
     if (counts[CallStatus::Wrong] + counts[CallStatus::WrongRowMajor] == 0) {
       ++counts[CallStatus::Wrong];
     }
@@ -55,6 +53,15 @@ struct OperatorSupport {
     return counts != Counts<CallStatus>{};
   }
 };
+
+/// Neighbouring cases of one operator share a row.
+inline void count_support(const CaseRun& case_run, std::vector<OperatorSupport>& rows) {
+  const Kind& kind = kind_of(case_run.test);
+  const SupportCell cell = kind.cell_of(case_run.test).value();
+  if (rows.empty() || rows.back().name != cell.name)
+    rows.push_back({kind.last_call(case_run.test)});
+  rows.back().add(cell.layout, case_run.grade.call_status.value());
+}
 
 /// The worst that was seen. A layout is refused only if no call with it was accepted.
 inline CallStatus summary_of(const Counts<CallStatus>& counts) {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "fuzz/run/checker.h"
+#include "fuzz/kinds/checker.h"
 
 namespace layoutcheck {
 
@@ -33,8 +33,7 @@ class Counts {
 struct Tally {
   std::uint64_t cases = 0;
   std::uint64_t overflows = 0;
-  std::uint64_t unchecked_answers =
-      0;  ///< Cases that the target answered, and that could not be graded.
+  std::uint64_t unchecked_answers = 0;   ///< Answered, and yet could not be graded.
   std::uint64_t accepted_with_data = 0;  ///< Whose elements show more than their strides do.
   Counts<Field> compared;
   Counts<Field> expects_left_out;
@@ -47,26 +46,20 @@ struct Tally {
 
   /// A case that a stop cut short is not counted.
   void add(const CaseRun& case_run) {
-    if (!case_run.actual.verdict) return;
+    const auto verdict = case_run.verdict();
+    if (!verdict) return;
     const Grade& grade = case_run.grade;
     ++cases;
-    ++verdicts[*case_run.actual.verdict];
+    ++verdicts[*verdict];
     ++grades[grade.kind()];
     if (grade.call_status) ++call_statuses[*grade.call_status];
-    if (!grade.checked && case_run.actual.verdict <= Verdict::Reject) ++unchecked_answers;
+    if (!grade.checked && verdict <= Verdict::Reject) ++unchecked_answers;
     FieldSet fields = grade.compared;
     if (grade.checked) fields.add(Field::Verdict);
     compared.add_each(fields.bits);
     expects_left_out.add_each(grade.expect_left_out.bits);
-    if (grade.checked && case_run.actual.verdict == Verdict::Accept &&
-        case_run.data != DataUse::None && case_run.call() == nullptr) {
-      const Case& test = case_run.tensor_case();
-      const bool moves_data = test.op > Op::FromBlob || !test.then.empty();
-      if (moves_data && has_values(case_run.expected.dtype.value_or(test.dtype_or_default())) &&
-          case_run.expected.numel > 0) {
-        ++accepted_with_data;
-      }
-    }
+    if (grade.moves_data) ++accepted_with_data;
+    if (grade.excuse) return;
     if (case_run.actual.overflow == true) ++overflows;
     if (case_run.expected.reason) ++reasons[*case_run.expected.reason];
     if (grade.failure) return;

@@ -226,27 +226,22 @@ void CoreTarget::run_chain(const Case& test, DataUse data, Outcome& outcome) {
   });
 }
 
-void CoreTarget::run(std::span<const Job> jobs) {
-  for (const Job& job : jobs) {
-    job.outcome->clear();
-    const std::uint64_t overflows_before = signed_overflow_count();
-    const auto lack =
-        job.test->profile == Profile::PyTorch ? outside_pytorch_support(*job.test) : std::nullopt;
-    if (lack) {
-      *job.outcome = {.verdict = Verdict::Unsupported, .message = std::string(*lack)};
-    } else if (job.test->op == Op::Validate) {
-      validate(*job.test, *job.outcome);
-    } else {
-      run_chain(*job.test, job.data, *job.outcome);
-    }
-    if (signed_overflow_count() != overflows_before) job.outcome->overflow = true;
+void CoreTarget::answer_case(const Case& test, DataUse data, Outcome& outcome) {
+  const std::uint64_t overflows_before = signed_overflow_count();
+  const auto lack = test.profile == Profile::PyTorch ? outside_pytorch_support(test) : std::nullopt;
+  if (lack) {
+    outcome = {.verdict = Verdict::Unsupported, .message = std::string(*lack)};
+  } else if (test.op == Op::Validate) {
+    validate(test, outcome);
+  } else {
+    run_chain(test, data, outcome);
   }
+  if (signed_overflow_count() != overflows_before) outcome.overflow = true;
 }
 
 Outcome CoreTarget::run_one(const Case& test, DataUse data) {
   Outcome outcome;
-  const Job job{&test, data, &outcome};
-  run({&job, 1});
+  answer_case(test, data, outcome);
   return outcome;
 }
 

@@ -10,19 +10,19 @@
 namespace layoutcheck {
 
 /// Runs cases on the tensor library, in this process. Tests plant bugs by overriding its calls.
-class CoreTarget : public Target {
+class CoreTarget : public LocalTarget {
  public:
   /// `to` steps use `device`, or with null a simulated one.
   explicit CoreTarget(StrideRule factory_strides = wrapped_strides,
                       std::shared_ptr<DeviceAllocator> device = nullptr);
 
-  void run(std::span<const Job> jobs) override;
   Outcome run_one(const Case& test, DataUse data);
 
   /// The tensor that a case ends with. It may borrow a buffer that lasts until the next case.
   Result<TensorPtr> final_tensor(const Case& test, DataUse data);
 
  protected:
+  void answer_case(const Case& test, DataUse data, Outcome& outcome) override;
   virtual void validate(const Case& test, Outcome& outcome);
   virtual Result<TensorPtr> make(const Case& test, const Context& context);
   virtual Result<TensorPtr> apply(const TensorPtr& tensor, const Step& step);

@@ -11,16 +11,20 @@
 
 namespace layoutcheck {
 
-/// A case for a target, and the place for its answer. It has a tensor case or an operator call.
+/// A case for a target, and the place for its answer.
 struct Job {
-  const Case* test;
+  std::variant<const Case*, const OperatorCall*> test;
   DataUse data;
   Outcome* outcome;
-  const OperatorCall* call = nullptr;
+  bool is_whole_case = true;  ///< False for one of the several runs that grade a case together.
 };
 
 inline Job call_job(const OperatorCall& call, Outcome& outcome) {
-  return {nullptr, DataUse::Elements, &outcome, &call};
+  return {&call, DataUse::Digest, &outcome, false};
+}
+
+inline Job job_for(const AnyCase& test, DataUse data, Outcome& outcome) {
+  return std::visit([&](const auto& held) { return Job{&held, data, &outcome}; }, test);
 }
 
 /// The run cannot go on, through no fault of a case.
@@ -49,8 +53,6 @@ class Target {
 
   /// Overwrites each outcome. Once a stop is requested, some may be left with no verdict.
   virtual void run(std::span<const Job> jobs) = 0;
-  /// Whether `run` may be given operator calls.
-  virtual bool takes_calls() const { return false; }
   /// Gives `operator_list` and `target_version`, if the target takes operator calls.
   virtual Outcome describe() { return {.verdict = Verdict::Unsupported}; }
   Outcome run_call(const OperatorCall& call) {
@@ -68,6 +70,33 @@ class Target {
   virtual void restart() {}
   /// Since the last call. With `is_last`, the target's process is ended first, to see how it exits.
   virtual Trouble take_trouble([[maybe_unused]] bool is_last) { return {}; }
+};
+
+/// A target that answers each case in this process, into an outcome that has been cleared. It
+/// declines a kind of case whose function it does not override.
+class LocalTarget : public Target {
+ public:
+  void run(std::span<const Job> jobs) final {
+    for (const Job& job : jobs) {
+      job.outcome->clear();
+      std::visit([&](const auto* test) { dispatch(*test, job); }, job.test);
+    }
+  }
+
+ protected:
+  virtual void answer_case(const Case&, DataUse, Outcome& outcome) {
+    outcome.verdict = Verdict::Unsupported;
+  }
+  virtual void answer_call(const OperatorCall&, Outcome& outcome) {
+    outcome.verdict = Verdict::Unsupported;
+  }
+
+ private:
+  void dispatch(const Case& test, const Job& job) { answer_case(test, job.data, *job.outcome); }
+  // A call with no name asks which operators there are.
+  void dispatch(const OperatorCall& call, const Job& job) {
+    call.name.empty() ? void(*job.outcome = describe()) : answer_call(call, *job.outcome);
+  }
 };
 
 }  // namespace layoutcheck

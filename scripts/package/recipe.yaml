@@ -23,6 +23,7 @@ requirements:
     - cli11 2.7.2.*
     - fmt 12.1.0.*
     - nlohmann_json 3.12.0.*
+    - yaml-cpp 0.8.0.*
     - flatbuffers 25.12.19.*
   ignore_run_exports:
     by_name:

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <csignal>
-#include <deque>
 #include <set>
 #include <utility>
 
@@ -10,25 +9,42 @@
 #include "layoutcheck/formats/input_error.h"
 #include "layoutcheck/formats/ptd_reader.h"
 #include "layoutcheck/formats/pte_reader.h"
+#include "tool/commands/adapter.h"
 #include "tool/commands/commands.h"
-#include "tool/commands/inspector.h"
-#include "tool/commands/programs.h"
 #include "tool/commands/run.h"
 #include "tool/report/check_report.h"
 
 namespace layoutcheck {
 namespace {
 
+// Reads the `--data` files, and starts the adapter if there is one.
+ModelChecker make_model_checker(const Options& options, ProgressLine& progress) {
+  ModelChecker::Settings settings{
+      .runtime = {},
+      .data_paths = options.data,
+      .data = {},
+      .runs_methods = !options.no_run,
+      .memory_bytes = options.run_memory,
+      .on_progress = std::bind_front(&ProgressLine::draw_bar, &progress)};
+  for (const std::string& path : options.data) {
+    auto data = read_data_file(path);
+    if (!data) throw InputError(fmt::format("{}: {}", path, data.error()));
+    settings.data.push_back(std::move(*data));
+  }
+  if (const auto command = adapter_for_models(options)) {
+    settings.runtime.emplace(*command, options.run_time, options.jobs);
+  }
+  return ModelChecker(std::move(settings));
+}
+
 // Takes each input of `check` to the code that can judge it, and its results to the report.
 class Check {
  public:
   explicit Check(const Options& options)
       : options_(options),
-        outputs_(Output::open_all(options)),
-        inputs_(options.profiles, [this](const Origin& origin, const std::string& cause) {
-          for (CheckReport& report : reports_) report.add_unreadable(origin, cause);
-        }) {
-    for (Output& output : outputs_) reports_.emplace_back(options, output);
+        tally_{options.strict},
+        report_(options, tally_),
+        inputs_(options.profiles, std::bind_front(&CheckReport::add_unreadable, &report_)) {
     inputs_.take_pasted(options.hints, std::bind_front(&Check::check_pasted, this));
   }
 
@@ -36,76 +52,63 @@ class Check {
     stop_on_signals();
     // The reports are written even if no one reads stdout.
     if (!options_.reports.empty()) std::signal(SIGPIPE, SIG_IGN);
-    bool target_fails = false;
     std::string error;
     try {
-      if (options_.model) model_input_ = std::make_unique<ChosenInput>(options_, models());
+      if (options_.model) {
+        model_input_.emplace(ChosenInput::Settings{*options_.model, options_.method,
+                                                   options_.input.value_or(0), options_.binding},
+                             models());
+      }
       progress_.erase();
-      inspector_ = std::make_unique<Inspector>(options_, model_input_.get());
+      inspector_ = std::make_unique<Inspector>(
+          make_checker(options_),
+          Inspector::Settings{options_.strict, options_.hints.api, options_.binding},
+          model_input_ ? &*model_input_ : nullptr);
       check_inputs();
       const Trouble trouble = inspector_->end_target();
-      target_fails = note_trouble(trouble);
+      note_trouble(trouble);
       error = trouble.undecided;
     } catch (const CannotRun& cause) {
       error = cause.what();
     }
     if (was_interrupted()) error = "the check was interrupted";
-    const CheckReport& counts = reports_.front();
-    const bool has_failed = counts.failures() > 0 || target_fails;
-    if (error.empty() && counts.checked() + counts.unchecked() == 0 && !has_failed &&
-        !inputs_.had_errors()) {
-      error = "no case was checked: the input holds none";
-    }
-    const bool is_undecided = error.empty() && counts.unchecked() > 0 && !has_failed &&
-                              !inputs_.had_errors() && !options_.allows_unchecked;
-    for (auto [report, output] : std::views::zip(reports_, outputs_)) {
-      if (!error.empty()) report.add_note(CiItem::Result::Unreadable, "could not run", error);
-      report.finish(is_undecided);
-      output.close();
-    }
+    const bool has_read_all = error.empty() && !inputs_.had_errors();
+    const bool is_undecided = has_read_all && tally_.is_undecided() && !options_.allows_unchecked;
+    if (has_read_all && tally_.is_empty()) error = "no case was checked: the input holds none";
+    if (!error.empty()) report_.add_note(CiItem::Result::Unreadable, "could not run", error);
+    report_.finish(is_undecided);
     std::fflush(stdout);
     if (is_undecided && (options_.format != Format::Text || !is_stderr_also_stdout())) {
-      say(counts.undecided_line());
+      say(report_.undecided_line());
     }
     if (was_interrupted()) return ExitStatus::Interrupted;
     if (!error.empty()) say(error);
     if (inputs_.had_errors()) return ExitStatus::BadInput;
-    if (has_failed) return ExitStatus::Failed;
+    if (tally_.has_failed()) return ExitStatus::Failed;
     return is_undecided || !error.empty() ? ExitStatus::CouldNotRun : ExitStatus::Clean;
   }
 
  private:
-  // Returns whether it fails the check.
-  bool note_trouble(const Trouble& trouble) {
-    if (trouble.fatal_case.empty() && trouble.bad_exit.empty()) return false;
+  void note_trouble(const Trouble& trouble) {
+    if (trouble.fatal_case.empty() && trouble.bad_exit.empty()) return;
     const bool is_crash = !trouble.fatal_case.empty();
     const std::string text =
         is_crash ? "the target answered this case, and then crashed: " + trouble.fatal_case
                  : "the target " + trouble.bad_exit;
     say(text);
-    for (CheckReport& report : reports_) {
-      report.add_note(CiItem::Result::Failed, is_crash ? "crash" : "bad exit", text);
-    }
-    return true;
-  }
-
-  void name_runtime(const std::string& version) {
-    for (CheckReport& report : reports_) report.name_runtime(version);
+    ++tally_.other_failures;
+    report_.add_note(CiItem::Result::Failed, is_crash ? "crash" : "bad exit", text);
   }
 
   CheckResult inspect(const PlacedCase& placed, const Pasted* pasted = nullptr) {
     CheckResult result = inspector_->inspect(placed, pasted);
-    if (placed.saved.call) name_runtime(inspector_->target_version());
-    const auto needs_detail = [&](const CheckReport& report) {
-      return report.may_show_detail(result);
-    };
-    if (std::ranges::any_of(reports_, needs_detail)) inspector_->add_detail(placed.saved, result);
+    if (result.case_run.grade.call_status) report_.name_runtime(inspector_->target_version());
+    if (report_.may_show_detail(result)) inspector_->add_detail(placed.saved, result);
     return result;
   }
 
   void check_case(const PlacedCase& placed, const Pasted* pasted = nullptr) {
-    const CheckResult result = inspect(placed, pasted);
-    for (CheckReport& report : reports_) report.add(result);
+    report_.add(inspect(placed, pasted));
   }
 
   void check_inputs() {
@@ -147,26 +150,21 @@ class Check {
         inputs_.refuse(result.origin, found.error());
       }
     }
-    // The user has done that already.
-    if (model_input_ && pasted.print_rest.starts_with("pass --model")) {
-      result.pasted.print_rest = "";
-    }
-    for (CheckReport& report : reports_) report.add(result);
+    if (model_input_ && pasted.asks_for_model) result.pasted.print_rest = "";
+    report_.add(result);
   }
 
   // The adapter is not started for layouts alone.
   const ModelChecker& models() {
     if (!models_) models_ = make_model_checker(options_, progress_);
-    if (const auto& runtime = models_->settings().runtime) name_runtime(runtime->version());
+    if (const auto& runtime = models_->settings().runtime) report_.name_runtime(runtime->version());
     return *models_;
   }
 
   void check_tensor(PlacedCase placed) {
     if (stop_requested()) return;
-    inputs_.deliver(std::move(placed), [&](const PlacedCase& each) {
-      const CheckResult result = inspect(each);
-      for (CheckReport& report : reports_) report.add_tensor(result);
-    });
+    inputs_.deliver(std::move(placed),
+                    [&](const PlacedCase& each) { report_.add_tensor(inspect(each)); });
   }
 
   void check_program(const std::filesystem::path& file) {
@@ -177,12 +175,12 @@ class Check {
                             "the program has no method, so it is empty or damaged");
     }
     std::vector<MethodResult> methods;
-    for (const ModelMethod& method : *model) methods.push_back(models().check(file, method));
+    for (const Program& method : *model) methods.push_back(models().check(file, method));
     progress_.erase();
-    for (const ModelMethod& method : *model) {
+    for (const Program& method : *model) {
       for (const ModelTensor& tensor : method.tensors) check_tensor(case_of(method, tensor, file));
     }
-    for (CheckReport& report : reports_) report.add_program(file, methods);
+    report_.add_program(file, methods);
   }
 
   void check_data(const std::filesystem::path& file) {
@@ -192,16 +190,16 @@ class Check {
     for (const DataEntry& entry : data->entries) {
       if (entry.tensor && !options_.model) check_tensor(case_of(entry.name, *entry.tensor, file));
     }
-    for (CheckReport& report : reports_) report.add_data(file, *data);
+    report_.add_data(file, *data);
   }
 
   const Options& options_;
   ProgressLine progress_;
   std::optional<ModelChecker> models_;
-  std::unique_ptr<ChosenInput> model_input_;
+  std::optional<ChosenInput> model_input_;
   std::unique_ptr<Inspector> inspector_;
-  std::vector<Output> outputs_;
-  std::deque<CheckReport> reports_;
+  CheckTally tally_;
+  CheckReport report_;
   Inputs inputs_;
   std::set<std::filesystem::path> data_files_;
 };

@@ -9,7 +9,7 @@
 
 #include "fuzz/adapters/libtorch/target.h"
 #include "fuzz/exec/server.h"
-#include "fuzz/run/round_trip_checker.h"
+#include "fuzz/kinds/tensors/round_trip_checker.h"
 #include "layoutcheck/device/cuda_device.h"
 #include "layoutcheck/device/simulated_device.h"
 #include "layoutcheck/formats/case_writer.h"
@@ -120,10 +120,10 @@ ExitStatus run_sweep(const Options& options) {
     throw InputError(
         "that space has more than 2^63 cases: lower --max-rank, or give fewer --sizes");
   }
-  const CaseSource source = shard_of(
-      {sweep->size(),
-       [&](std::uint64_t index, AnyCase& test) { sweep->make(index, as_tensor_case(test)); }},
-      options.shard);
+  const CaseSource source =
+      shard_of({sweep->size(),
+                [&](std::uint64_t index, AnyCase& test) { sweep->make(index, hold<Case>(test)); }},
+               options.shard);
 
   const auto checker = prepared(options, make_checker);
   Run run(options, *checker);

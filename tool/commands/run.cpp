@@ -8,51 +8,19 @@
 
 #include "fuzz/exec/stop.h"
 #include "layoutcheck/formats/input_error.h"
-#include "tool/report/reproducer.h"
 #include "tool/report/run_notes.h"
 
 namespace layoutcheck {
-namespace {
-
-// Why a run that has no finding still shows nothing, or too little.
-std::optional<std::string> find_no_pass(const RunSummary& summary, const Options& options) {
-  const Tally& tally = summary.tally;
-  if (!summary.trouble.undecided.empty()) return summary.trouble.undecided;
-  // A known crash is no proof that the target can answer the cases that were then skipped.
-  const bool has_compared =
-      tally.verdicts[Verdict::Accept] + tally.verdicts[Verdict::Reject] > tally.unchecked_answers;
-  if (has_compared || (tally.cases > 0 && tally.checked() == tally.cases) ||
-      has_failed(summary, options.strict)) {
-    return find_shortfall(summary, options);
-  }
-  return tally.verdicts[Verdict::Unsupported] > 0
-             ? "no case was checked: the target supports none of them. Choose others with --ops "
-               "or --profile"
-             : "no case was checked: give cases that the target takes";
-}
-
-void write_reports(const RunSummary& summary, const Options& options,
-                   std::vector<Output>& outputs) {
-  for (Output& output : outputs) {
-    const bool would_be_noise = output.is_stdout() && output.format() == Format::Text &&
-                                summary.tally.cases == 0 && !was_interrupted();
-    if (!would_be_noise) print_summary(summary, options, output);
-    output.close();
-  }
-}
-
-}  // namespace
 
 Run::Run(const Options& options, Checker& checker)
     : options_(options),
       checker_(checker),
-      outputs_(Output::open_all(options)),
+      reports_(options),
       inputs_(options.profiles,
               [this](const Origin& origin, const std::string& cause) {
-                summary_.unreadable.push_back(
-                    {CiItem::Result::Unreadable, place_of(origin), cause, origin});
+                reports_.add_unreadable(origin, cause);
               }),
-      book_(checker, options.findings, reproducer_of),
+      book_(checker, options.findings),
       campaign_(checker, book_, {options.time, options.max_findings}, [this](const Tally& tally) {
         progress_.update(tally.cases, book_.new_findings());
       }) {
@@ -104,7 +72,7 @@ void Run::replay(const std::vector<std::string>& paths, bool holds_to_expect) {
     if (index++ % options_.shard.count != options_.shard.number - 1 || campaign_.has_enough()) {
       return;
     }
-    if (is_intermittent(placed.saved) && placed.saved.sequence.is_alone()) {
+    if (placed.saved.is_intermittent() && placed.saved.sequence.is_alone()) {
       summary_.trouble += {.undecided = place_of(placed.origin) +
                                         " has no sequence that shows its failure, so a pass shows "
                                         "nothing: repeat the run that found it"};
@@ -130,9 +98,9 @@ ExitStatus Run::finish() {
       summary_.operators ? summary_.operators->target_version : checker_.target_version();
   summary_.hazard_examples = campaign_.hazard_examples();
   summary_.trouble += campaign_.trouble();
-  if (was_interrupted()) summary_.error = "the run was interrupted";
-  if (summary_.error.empty()) summary_.error = find_no_pass(summary_, options_).value_or("");
-  write_reports(summary_, options_, outputs_);
+  summary_.conclude(
+      {options_.strict, options_.min_compared, options_.operators, options_.shard.count > 1});
+  report_run(summary_, options_, reports_);
   // The text has them too, and a terminal or a log should show each once.
   if (options_.format != Format::Text || !is_stderr_also_stdout()) {
     for (const Warning& warning : warnings_of(summary_)) say("warning: " + warning.text);
@@ -140,15 +108,15 @@ ExitStatus Run::finish() {
   std::fflush(stdout);
   if (!summary_.error.empty()) say(summary_.error);
   if (inputs_.had_errors()) return ExitStatus::BadInput;
-  if (has_failed(summary_, options_.strict)) return ExitStatus::Failed;
+  if (summary_.has_failed) return ExitStatus::Failed;
   return summary_.error.empty() ? ExitStatus::Clean : ExitStatus::CouldNotRun;
 }
 
 void report_failure_to_start(const Options& options, const std::string& cause) {
   RunSummary summary;
   summary.error = cause;
-  std::vector<Output> outputs = Output::open_all(options);
-  write_reports(summary, options, outputs);
+  Reports reports(options);
+  report_run(summary, options, reports);
 }
 
 }  // namespace layoutcheck

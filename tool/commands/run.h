@@ -34,7 +34,7 @@ class Run {
 
   const Options& options_;
   Checker& checker_;
-  std::vector<Output> outputs_;
+  Reports reports_;
   RunSummary summary_;
   Inputs inputs_;
   FindingBook book_;

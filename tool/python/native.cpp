@@ -12,10 +12,10 @@
 
 #include "fuzz/compare/numbers.h"
 #include "fuzz/generate/arithmetic.h"
+#include "fuzz/kinds/calls/tensor_shrinker.h"
 #include "fuzz/operators/layout_plan.h"
 #include "fuzz/operators/layouts.h"
 #include "fuzz/operators/memory.h"
-#include "fuzz/shrink/tensor_shrinker.h"
 #include "fuzz/targets/elements.h"
 
 namespace layoutcheck {
@@ -59,7 +59,7 @@ void bind_layout(nb::module_& module) {
       .def_prop_ro("strides",
                    [](const CallTensor& layout) { return integers_of(strides_of(layout)); })
       .def_ro("offset", &CallTensor::storage_offset)
-      .def_prop_ro("kind", [](const CallTensor& layout) { return name_of(kind_of(layout)); })
+      .def_prop_ro("kind", [](const CallTensor& layout) { return name_of(layout_kind(layout)); })
       .def("resized", [](CallTensor layout, const Integers& sizes) {
         change_sizes(layout, sizes);
         return layout;
@@ -108,8 +108,11 @@ void bind_functions(nb::module_& module) {
   });
   module.def("shrink", [](const Layouts& layouts, std::size_t inputs, bool may_lower_sizes,
                           const std::function<bool(Layouts)>& still_fails) {
-    shrink_tensors(call_of(layouts, inputs), may_lower_sizes,
-                   [&](const OperatorCall& call) { return still_fails(call.tensors); });
+    TensorShrinker shrinker(
+        call_of(layouts, inputs),
+        Judge<OperatorCall>{[&](const OperatorCall& call) { return still_fails(call.tensors); }});
+    shrinker.may_lower_sizes = may_lower_sizes;
+    shrinker.run();
   });
   module.def("span", [](const Integers& sizes, const Integers& strides, std::int64_t offset) {
     return rough_span(sizes, strides, offset);

@@ -1,6 +1,5 @@
 #include "tool/report/check_report.h"
 
-#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,9 +7,6 @@
 
 #include "fuzz/grade/mismatch.h"
 #include "layoutcheck/formats/case_writer.h"
-#include "tool/report/call_text.h"
-#include "tool/report/finding_text.h"
-#include "tool/report/support_report.h"
 
 namespace layoutcheck {
 namespace {
@@ -27,7 +23,8 @@ std::string verdict_of(const CheckResult& result) {
   if (grade.call_status && !misses_expect) {
     return grade.checked ? std::string(name_of(*grade.call_status)) : "unchecked";
   }
-  std::string text(name_of(outcome.verdict.value_or(Verdict::Skipped)));
+  std::string text(name_of(result.case_run.verdict().value_or(Verdict::Skipped)));
+  if (grade.excuse) return text;
   if (outcome.verdict == Verdict::Accept || outcome.verdict == Verdict::Reject) text += "ed";
   if (outcome.step.value_or(0) > 0) text += fmt::format(" at step {}", outcome.step.value_or(0));
   if (outcome.reason) text.append(": ").append(name_of(*outcome.reason));
@@ -59,6 +56,11 @@ std::vector<std::string> hints_of(const CheckResult& result) {
   return hints;
 }
 
+CiItem::Result ci_result(bool fails, bool is_unchecked) {
+  using enum CiItem::Result;
+  return fails ? Failed : is_unchecked ? Skipped : Passed;
+}
+
 Outcome layout_only(const Outcome& outcome) {
   return {.verdict = outcome.verdict,
           .step = outcome.step,
@@ -83,7 +85,7 @@ std::string json_of(const CheckResult& result, std::uint64_t number, const std::
   Json json = object_with_room(16);
   json["name"] = result.origin.name.empty() ? fmt::format("case {}", number) : result.origin.name;
   json["case"] = result.case_run.test;
-  json["outcome"] = without_elements(result.case_run.actual);
+  json["outcome"] = kind_of(result.case_run.test).shown_outcome(result.case_run);
   json["pytorch"] = layout_only(result.pytorch);
   json["grade"] = grade.kind();
   json["class"] = grade.class_name().empty() ? Json() : Json(grade.class_name());
@@ -102,7 +104,7 @@ std::string json_of(const CheckResult& result, std::uint64_t number, const std::
       model.update({{"misplaced", misplaced->count}, {"first_misplaced", misplaced->first}});
     }
   }
-  return dump(std::move(json));
+  return dump(std::move(json)) + '\n';
 }
 
 }  // namespace
@@ -112,132 +114,123 @@ bool CheckReport::deserves_detail(const CheckResult& result) const {
 }
 
 bool CheckReport::may_show_detail(const CheckResult& result) const {
-  return out_.format() == Format::Json || out_.format() == Format::Markdown || tally_.cases == 0 ||
+  return reports_.has(Format::Json) || reports_.has(Format::Markdown) || shown_.cases == 0 ||
          deserves_detail(result);
 }
 
-void CheckReport::print_text(const CheckResult& result, bool in_detail) const {
-  if (const OperatorCall* const call = result.case_run.call()) {
-    const Tone tone = result.fails                    ? Tone::Bad
-                      : result.case_run.grade.checked ? Tone::Good
-                                                      : Tone::Warning;
-    out_.print("{}: {}{}: {}\n{}", printable(title_of(result.origin)), printable(call_text(*call)),
-               runtime_.empty() ? "" : " in " + printable(runtime_),
-               paint(tone, verdict_of(result)), layout_detail(result, false, true));
-    return;
-  }
-  const Case& test = result.case_run.tensor_case();
-  const bool has_warning = result.case_run.grade.hazard || !result.explanation.warnings.empty() ||
-                           (result.fit && !result.fit->doubts.empty());
+std::string CheckReport::text_of(const CheckResult& result, bool in_detail) const {
+  const CaseRun& case_run = result.case_run;
+  const bool has_warning =
+      case_run.grade.hazard || !result.explanation.warnings.empty() || !result.remedy.empty();
   const Tone tone = result.fails ? Tone::Bad : has_warning ? Tone::Warning : Tone::Good;
-  fmt::memory_buffer heading;
-  fmt::format_to(fmt::appender(heading), FMT_COMPILE("{}: {}{}[{}] in {}: {}\n"),
-                 printable(title_of(result.origin)), test.dtype ? name_of(*test.dtype) : "",
-                 test.dtype ? " " : "", fmt::join(test.sizes, ", "), name_of(test.profile),
-                 paint(tone, verdict_of(result)));
-  out_.write({heading.data(), heading.size()});
+  std::string text = printable(title_of(result.origin));
+  text.append(": ").append(printable(kind_of(case_run.test).heading(case_run.test, runtime_)));
+  text.append(": ").append(paint(tone, verdict_of(result))).append("\n");
+  if (!result.is_explained) return text + layout_detail(result, false, true);
   if (in_detail || deserves_detail(result)) {
-    out_.write(layout_detail(result, options_.map, true) + '\n');
-  } else {
-    if (!result.read.empty()) out_.print("  read: {}\n", printable(result.read));
-    for (const std::string& warning : result.explanation.warnings) {
-      out_.print("  warning: {}\n", warning);
-    }
+    return text.append(layout_detail(result, options_.map, true)).append("\n");
   }
+  if (!result.read.empty()) text += fmt::format("  read: {}\n", printable(result.read));
+  for (const std::string& warning : result.explanation.warnings) {
+    text += fmt::format("  warning: {}\n", warning);
+  }
+  return text;
 }
 
-void CheckReport::print_row(const Origin& origin, const std::string& result,
-                            const std::vector<std::string>& hints) {
-  if (!std::exchange(has_table_, true)) out_.print("| case | result | why |\n|---|---|---|\n");
-  out_.print("| {} | {} | {} |\n", markdown_code(title_of(origin)), markdown_code(result),
-             fmt::join(hints | std::views::transform(markdown_code), "<br>"));
+std::string CheckReport::release_first(bool in_detail) {
+  if (!first_) return "";
+  return text_of(std::exchange(first_, std::nullopt).value(), in_detail);
 }
 
-void CheckReport::add(const CheckResult& result) {
-  tally_.add(result.case_run);
-  if (result.fails) ++failures_;
-  if (!result.remedy.empty()) count_unchecked(result.remedy);
-  if (ci_) {
+std::string CheckReport::row(const Origin& origin, const std::string& result,
+                             const std::vector<std::string>& hints) {
+  return fmt::format(
+      "{}| {} | {} | {} |\n",
+      std::exchange(has_table_, true) ? "" : "| case | result | why |\n|---|---|---|\n",
+      markdown_code(title_of(origin)), markdown_code(result),
+      fmt::join(hints | std::views::transform(markdown_code), "<br>"));
+}
+
+// For the formats that programs read.
+Item CheckReport::item_of(const CheckResult& result) {
+  tally_.add(result);
+  const auto ci = [&]() -> CiItem {
+    const Origin& origin = result.origin;
     const FieldSet left_out = result.case_run.grade.expect_left_out;
-    const auto passed = result.remedy.empty() ? CiItem::Result::Passed : CiItem::Result::Skipped;
     const std::string detail =
         verdict_of(result) +
         (left_out.empty() ? ""
                           : fmt::format("; not compared: {}", fmt::join(left_out.list(), ", "))) +
         (result.fails ? "\n" + layout_detail(result, options_.map, false) : "");
-    ci_->add({result.fails ? CiItem::Result::Failed : passed,
-              result.origin.name.empty() ? place_of(result.origin) : result.origin.name, detail,
-              result.origin,
-              fmt::format("{}{}", result.origin.name.empty() ? "" : place_of(result.origin) + ", ",
-                          std::visit([](const auto& test) { return test.profile; },
-                                     result.case_run.test))});
-  } else if (out_.format() == Format::Json) {
-    out_.print("{}\n", json_of(result, tally_.cases, runtime_));
-  } else if (out_.format() == Format::Markdown) {
-    print_row(result.origin, verdict_of(result), hints_of(result));
-  } else if (tally_.cases == 1) {
+    return {ci_result(result.fails, !result.remedy.empty()),
+            origin.name.empty() ? place_of(origin) : origin.name, detail, origin,
+            fmt::format("{}{}", origin.name.empty() ? "" : place_of(origin) + ", ",
+                        profile_of(result.case_run.test))};
+  };
+  return {.json = [&] { return json_of(result, tally_.cases.cases, runtime_); }, .ci = ci};
+}
+
+void CheckReport::add(const CheckResult& result) {
+  shown_.add(result.case_run);
+  Item item = item_of(result);
+  item.markdown = [&] { return row(result.origin, verdict_of(result), hints_of(result)); };
+  item.text = [&]() -> std::string {
+    if (shown_.cases != 1)
+      return first_ ? release_first(false) + text_of(result, false) : text_of(result, false);
     first_ = result;
-  } else {
-    if (const auto first = std::exchange(first_, std::nullopt)) print_text(*first, false);
-    print_text(result, false);
-  }
+    return "";
+  };
+  reports_.add(item);
 }
 
 void CheckReport::add(const MessageResult& result) {
-  ++messages_;
+  ++tally_.messages;
   const std::string& read = result.pasted.read;
-  if (ci_) {
-    ci_->add({CiItem::Result::Failed, place_of(result.origin), read + "\n" + result.detail(),
-              result.origin});
-  } else if (out_.format() == Format::Json) {
-    out_.print("{}\n", dump(result));
-  } else if (out_.format() == Format::Markdown) {
-    print_row(result.origin, read, result.hints());
-  } else {
-    if (const auto first = std::exchange(first_, std::nullopt)) print_text(*first, true);
-    out_.print("{}: {}\n{}\n", printable(place_of(result.origin)),
-               paint(Tone::Bad, printable(read)), result.detail());
-  }
+  const std::string place = place_of(result.origin);
+  reports_.add({.text =
+                    [&] {
+                      return fmt::format("{}{}: {}\n{}\n", release_first(true), printable(place),
+                                         paint(Tone::Bad, printable(read)), result.detail());
+                    },
+                .markdown = [&] { return row(result.origin, read, result.hints()); },
+                .json = [&] { return dump(result) + '\n'; },
+                .ci =
+                    [&] {
+                      return CiItem{CiItem::Result::Failed, place, read + "\n" + result.detail(),
+                                    result.origin};
+                    }});
 }
 
 void CheckReport::add_tensor(const CheckResult& result) {
-  const bool is_for_people = out_.format() == Format::Text || out_.format() == Format::Markdown;
-  if (!is_for_people || options_.lists_tensors || result.fails) add(result);
+  options_.lists_tensors || result.fails ? add(result) : reports_.add(item_of(result));
 }
 
 void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::string& text,
                             std::string summary) {
-  if (const auto first = std::exchange(first_, std::nullopt)) {
-    print_text(*first, options_.model.has_value());
-  }
-  const std::uint64_t failed_before = failed_lines_;
-  bool has_unchecked = false;
+  Tone tone = Tone::Good;
   for (const ModelLine& line : lines) {
-    const bool is_unchecked = line.found.result == ModelResult::Unchecked;
-    const bool fails = line.found.fails() || (is_unchecked && options_.strict);
-    has_unchecked |= is_unchecked;
-    if (is_unchecked) count_unchecked(line.found.remedy);
-    if (fails) ++failed_lines_;
-    if (ci_) {
-      using enum CiItem::Result;
-      ci_->add({fails          ? Failed
-                : is_unchecked ? Skipped
-                               : Passed,
-                line.origin.name, detail_of(line.found), line.origin, line.origin.file});
-    } else if (out_.format() == Format::Json) {
-      out_.print("{}\n", json_of(line, runtime_));
-    } else if (out_.format() == Format::Markdown && line.found.result != ModelResult::Right) {
-      const std::string detail = detail_of(line.found);
-      print_row(line.origin, detail.substr(0, detail.find('\n')), line.hints());
-    }
+    const bool fails = tally_.add(line.found);
+    const bool is_right = line.found.result == ModelResult::Right;
+    if (!is_right && tone != Tone::Bad) tone = fails ? Tone::Bad : Tone::Warning;
+    const std::string detail = detail_of(line.found);
+    reports_.add({.markdown =
+                      [&] {
+                        return is_right ? ""
+                                        : row(line.origin, detail.substr(0, detail.find('\n')),
+                                              line.hints());
+                      },
+                  .json = [&] { return json_of(line, runtime_) + '\n'; },
+                  .ci =
+                      [&] {
+                        return CiItem{ci_result(fails, !is_right), line.origin.name, detail,
+                                      line.origin, line.origin.file};
+                      }});
   }
-  ++files_checked_;
-  if (out_.format() == Format::Text) {
-    const Tone tone = failed_lines_ > failed_before ? Tone::Bad
-                      : has_unchecked               ? Tone::Warning
-                                                    : Tone::Good;
-    out_.print("{}{}\n", text, paint(tone, printable(summary)));
-  }
+  ++tally_.files;
+  reports_.add({.text = [&] {
+    return release_first(options_.model.has_value()) + text + paint(tone, printable(summary)) +
+           '\n';
+  }});
   file_summaries_.push_back(std::move(summary));
 }
 
@@ -265,69 +258,66 @@ void CheckReport::add_data(const std::filesystem::path& file, const DataFile& da
 }
 
 void CheckReport::add_unreadable(const Origin& origin, const std::string& cause) {
-  if (ci_) ci_->add({CiItem::Result::Unreadable, place_of(origin), cause, origin});
-  if (out_.format() == Format::Markdown) print_row(origin, "unreadable", {cause});
+  reports_.add(
+      {.markdown = [&] { return row(origin, "unreadable", {cause}); },
+       .ci = [&] { return CiItem{CiItem::Result::Unreadable, place_of(origin), cause, origin}; }});
 }
 
 void CheckReport::add_note(CiItem::Result result, const std::string& title,
                            const std::string& text) {
-  if (ci_) ci_->add({result, title, text});
-  if (out_.format() == Format::Markdown) print_row({"the run"}, title, {text});
-  if (out_.format() == Format::Json && !out_.is_stdout()) {
-    out_.print("{}\n", dump({{"name", title}, {"error", text}}));
-  }
-  if (out_.format() == Format::Text && !out_.is_stdout()) {
-    out_.print("{}: {}\n", title, printable(text));
-  }
-}
-
-void CheckReport::count_unchecked(const std::string& remedy) {
-  constexpr std::size_t kMostRemedies = 4;
-  ++unchecked_;
-  if (remedies_.size() < kMostRemedies && !std::ranges::contains(remedies_, remedy)) {
-    remedies_.push_back(remedy);
-  }
+  reports_.add({.text = [&] { return fmt::format("{}: {}\n", title, printable(text)); },
+                .markdown = [&] { return row({"the run"}, title, {text}); },
+                .json = [&] { return dump({{"name", title}, {"error", text}}) + '\n'; },
+                .ci = [&] { return CiItem{result, title, text}; },
+                .is_on_stderr = true});
 }
 
 std::string CheckReport::undecided_line() const {
   return fmt::format(
       "no pass, with {} unchecked. To decide: {}. To accept that, pass --allow-unchecked",
-      counted(unchecked_, "part"), fmt::join(remedies_, "; "));
+      counted(tally_.unchecked, "part"), fmt::join(tally_.remedies, "; "));
+}
+
+std::string CheckReport::count_line(const Tally& cases) const {
+  std::string line = fmt::format(
+      "{}: {} accepted, {} rejected, {} with a hazard; {} failed", counted(cases.cases, "layout"),
+      with_commas(cases.verdicts[Verdict::Accept]), with_commas(cases.verdicts[Verdict::Reject]),
+      with_commas(cases.grades[GradeKind::Hazard]), with_commas(tally_.failed_cases));
+  if (const auto unchecked = cases.grades[GradeKind::Unchecked]; unchecked > 0) {
+    line += fmt::format(", {} unchecked", with_commas(unchecked));
+  }
+  if (tally_.messages > 0) {
+    line = (cases.cases > 0 ? line + "; " : "") + counted(tally_.messages, "error message");
+  }
+  return runtime_.empty() || !file_summaries_.empty() ? line : line + ", with " + runtime_;
 }
 
 void CheckReport::finish(bool is_undecided) {
-  std::string summary = fmt::format(
-      "{}: {} accepted, {} rejected, {} with a hazard; {} failed", counted(tally_.cases, "layout"),
-      with_commas(tally_.verdicts[Verdict::Accept]), with_commas(tally_.verdicts[Verdict::Reject]),
-      with_commas(tally_.grades[GradeKind::Hazard]), with_commas(failures_));
-  if (const auto unchecked = tally_.grades[GradeKind::Unchecked]; unchecked > 0) {
-    summary += fmt::format(", {} unchecked", with_commas(unchecked));
-  }
-  if (messages_ > 0) {
-    summary = (tally_.cases > 0 ? summary + "; " : "") + counted(messages_, "error message");
-  }
-  if (!runtime_.empty() && file_summaries_.empty()) summary += ", with " + runtime_;
-  if (ci_) {
-    file_summaries_.push_back(summary);
-    if (is_undecided) {
-      ci_->add({CiItem::Result::Unreadable, "unchecked", undecided_line()});
-      file_summaries_.push_back(undecided_line());
+  const std::string counts = count_line(shown_);
+  const auto text = [&]() -> std::string {
+    if (first_) {
+      const bool names_runtime = options_.model && !runtime_.empty();
+      return release_first(true) +
+             (names_runtime ? "checked with " + printable(runtime_) + '\n' : "");
     }
-    ci_->finish(fmt::format("{}", fmt::join(file_summaries_, "\n")), clock_.seconds());
-  } else if (out_.format() == Format::Markdown) {
-    for (const std::string& line : file_summaries_) out_.print("\n{}\n", markdown_code(line));
-    if (tally_.cases > 0 || file_summaries_.empty())
-      out_.print("\n{}\n", runtime_.empty() ? summary : markdown_code(summary));
-    if (is_undecided) out_.print("\n{}\n", markdown_code(undecided_line()));
-  } else if (first_) {
-    print_text(*first_, true);
-    if (options_.model && !runtime_.empty()) out_.print("checked with {}\n", printable(runtime_));
-  } else if (out_.format() == Format::Text && tally_.cases > 1) {
-    out_.print("{}\n", paint(failures() > 0 ? Tone::Bad : Tone::Good, printable(summary)));
+    if (shown_.cases < 2) return "";
+    return paint(tally_.has_failed() ? Tone::Bad : Tone::Good, printable(counts)) + '\n';
+  };
+  const auto markdown = [&] {
+    std::string lines;
+    for (const std::string& line : file_summaries_) lines += '\n' + markdown_code(line) + '\n';
+    if (shown_.cases == 0 && !file_summaries_.empty()) return lines;
+    return fmt::format("{}\n{}\n", lines, runtime_.empty() ? counts : markdown_code(counts));
+  };
+  reports_.add({text, markdown});
+  file_summaries_.push_back(count_line(tally_.cases));
+  if (is_undecided) {
+    const std::string& line = file_summaries_.emplace_back(undecided_line());
+    reports_.add({.text = [&] { return paint(Tone::Warning, printable(line)) + '\n'; },
+                  .markdown = [&] { return '\n' + markdown_code(line) + '\n'; },
+                  .ci = [&] { return CiItem{CiItem::Result::Unreadable, "unchecked", line}; }});
   }
-  if (is_undecided && out_.format() == Format::Text) {
-    out_.print("{}\n", paint(Tone::Warning, printable(undecided_line())));
-  }
+  reports_.finish(fmt::format("{}", fmt::join(file_summaries_, "\n")), clock_.seconds());
 }
 
 }  // namespace layoutcheck

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "fuzz/run/findings.h"
+#include "fuzz/run/finding.h"
 #include "tool/report/output.h"
 
 namespace layoutcheck {

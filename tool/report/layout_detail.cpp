@@ -110,7 +110,7 @@ std::string layout_detail(const CheckResult& result, bool with_map, bool in_colo
   const auto add = [&](std::string_view label, std::string_view value) {
     append_detail_row(text, label, value);
   };
-  if (result.case_run.call() != nullptr) {
+  if (!result.is_explained) {
     if (!result.faults.empty()) add("cause", result.faults[0]);
     return text;
   }

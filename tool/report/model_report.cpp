@@ -30,7 +30,7 @@ std::string first_few(const std::vector<std::string>& items, std::string_view se
       shown == items.size() ? "" : fmt::format("{}and {} more", separator, items.size() - shown));
 }
 
-std::string ends_text(const ModelMethod& method, std::string_view role, const Dims& values) {
+std::string ends_text(const Program& method, std::string_view role, const Dims& values) {
   std::vector<std::string> lines;
   for (const std::int64_t value : values) {
     const ModelTensor* const tensor = method.tensor_at(value);
@@ -45,7 +45,7 @@ std::string ends_text(const ModelMethod& method, std::string_view role, const Di
   return lines.empty() ? "" : row(role, first_few(lines, "\n"));
 }
 
-std::string delegates_text(const ModelMethod& method) {
+std::string delegates_text(const Program& method) {
   std::map<std::string_view, std::size_t> calls;
   for (const Instruction& instruction : method.instructions) {
     if (instruction.kind == InstructionKind::Delegate) ++calls[instruction.name];
@@ -104,7 +104,7 @@ std::string group_text(const Group& group) {
 }
 
 std::string method_text(const MethodResult& checked) {
-  const ModelMethod& method = *checked.method;
+  const Program& method = *checked.method;
   std::string text = ends_text(method, "inputs", method.inputs) +
                      ends_text(method, "outputs", method.outputs) + delegates_text(method);
   for (const Group& group : groups_of(checked)) text += group_text(group);
@@ -146,18 +146,7 @@ std::vector<ModelLine> lines_of(const std::filesystem::path& file, const DataFil
   }
   std::vector<ModelLine> lines;
   for (const DataEntry& entry : data.entries) {
-    InstructionResult& found = lines.emplace_back(Origin{file.string(), 0, entry.name}).found;
-    if (!entry.tensor) {
-      found = {.result = ModelResult::Unchecked,
-               .causes = {"it has no layout: only a delegate can read it"},
-               .remedy = std::string(kCompareByHand)};
-      continue;
-    }
-    found.tensors = {tensor_text(*entry.tensor)};
-    if (const auto fault = find_length_fault(*entry.tensor, entry.bytes)) {
-      found.result = ModelResult::Wrong;
-      found.causes = {*fault};
-    }
+    lines.push_back({{file.string(), 0, entry.name}, {}, check_entry(entry)});
   }
   return lines;
 }
@@ -189,7 +178,7 @@ std::string model_text(const std::filesystem::path& file,
   std::string text;
   std::vector<std::string> constant_methods;
   for (const MethodResult& checked : methods) {
-    const ModelMethod& method = *checked.method;
+    const Program& method = *checked.method;
     // A model may have dozens that only return a setting.
     if (method.instructions.empty() && method.inputs.empty() &&
         checked.worst() <= ModelResult::Unchecked) {

@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <ranges>
-#include <set>
+#include <algorithm>
 
-#include "layoutcheck/formats/input_error.h"
-#include "tool/report/terminal.h"
+#include "layoutcheck/formats/words.h"
 
 namespace layoutcheck {
 namespace {
@@ -56,38 +54,6 @@ void warn_of_little_compared(const RunSummary& summary, std::vector<Warning>& wa
   }
 }
 
-std::optional<std::string> find_next_to_nothing(const RunSummary& summary, const Options& options) {
-  constexpr std::uint64_t kLeastPercent = 5;
-  const Tally& tally = summary.tally;
-  if (100 * tally.checked() < kLeastPercent * tally.cases) {
-    return fmt::format(
-        "only {} of {} were graded, which is under {}%: choose those that the target takes with "
-        "--ops and --profile, or allow so few with --min-compared",
-        with_commas(tally.checked()), counted(tally.cases, "case"), kLeastPercent);
-  }
-  if (const auto count = tally.call_statuses[CallStatus::Undecided];
-      count > 0 && summary.cases_are_saved) {
-    return fmt::format("{} could be shown neither right nor wrong: `layoutcheck check` says which",
-                       counted(count, "saved call"));
-  }
-  if (!summary.operators || options.shard.count > 1) return std::nullopt;
-  std::set<std::string_view> reached;
-  for (const auto& [name, support] : summary.support) {
-    if (support.is_reached())
-      std::ranges::copy(spellings_of(name), std::inserter(reached, reached.end()));
-  }
-  for (const std::string& glob : options.operators) {
-    const auto matches = [&](std::string_view name) { return matches_glob(name, glob); };
-    if (!reached.contains(glob) && std::ranges::none_of(reached, matches)) {
-      return fmt::format(
-          "no call of {} was compared: run more cases, leave it out of --operators, or allow that "
-          "with --min-compared",
-          quote(glob));
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::vector<Warning> warnings_of(const RunSummary& summary) {
@@ -118,21 +84,6 @@ std::vector<Warning> warnings_of(const RunSummary& summary) {
 std::string compared_line(const Tally& tally) {
   return fmt::format("graded {} of {}; compared: {}", with_commas(tally.checked()),
                      counted(tally.cases, "case"), counts_text(tally.compared));
-}
-
-std::optional<std::string> find_shortfall(const RunSummary& summary, const Options& options) {
-  if (options.min_compared.empty()) return find_next_to_nothing(summary, options);
-  const Tally& tally = summary.tally;
-  for (const auto& [field, percent] : options.min_compared) {
-    const auto count = static_cast<double>(tally.compared[field]);
-    if (100 * count >= percent * static_cast<double>(std::max<std::uint64_t>(tally.cases, 1))) {
-      continue;
-    }
-    return fmt::format(
-        "--min-compared asks for {} in {:g}% of the cases, and it was compared in {} of {}", field,
-        percent, with_commas(tally.compared[field]), with_commas(tally.cases));
-  }
-  return std::nullopt;
 }
 
 }  // namespace layoutcheck

@@ -7,9 +7,7 @@
 #include <cmath>
 
 #include "layoutcheck/formats/case_writer.h"
-#include "tool/report/call_text.h"
 #include "tool/report/finding_text.h"
-#include "tool/report/reproducer.h"
 #include "tool/report/run_notes.h"
 #include "tool/report/support_report.h"
 #include "tool/report/terminal.h"
@@ -17,12 +15,10 @@
 namespace layoutcheck {
 namespace {
 
-std::size_t count_new(const RunSummary& summary) {
-  return std::ranges::count(summary.findings, false, &Finding::is_known);
-}
+using Result = CiItem::Result;
 
-std::string closing_line(const RunSummary& summary, bool strict) {
-  const std::size_t findings = count_new(summary);
+std::string closing_line(const RunSummary& summary, bool names_target = true) {
+  const std::size_t findings = summary.count_new();
   const bool has_known = findings < summary.findings.size();
   std::string line = fmt::format("{} in {}",
                                  findings == 0 ? (has_known ? "no new findings" : "no findings")
@@ -33,10 +29,10 @@ std::string closing_line(const RunSummary& summary, bool strict) {
   }
   if (summary.seed) line += fmt::format(", seed {}", *summary.seed);
   if (!summary.device.empty()) line += ", on " + summary.device;
-  if (!summary.target_version.empty()) line += ", with " + summary.target_version;
+  if (names_target && !summary.target_version.empty()) line += ", with " + summary.target_version;
   if (findings == 0 && !summary.trouble.bad_exit.empty()) {
     line += ", but the target ended badly";
-  } else if (findings == 0 && has_failed(summary, strict)) {
+  } else if (findings == 0 && summary.has_failed) {
     line += ", but --strict fails on hazards";
   } else if (findings == 0 && !summary.error.empty()) {
     line += ", which is no pass";
@@ -73,6 +69,10 @@ std::string count_text(const Finding& finding, const RunSummary& summary) {
                          static_cast<double>(std::max<std::uint64_t>(all, 1)));
 }
 
+bool is_of_operator(const Finding& finding) {
+  return kind_of(finding.case_run.test).cell_of(finding.case_run.test).has_value();
+}
+
 Json finding_json(const Finding& finding, const RunSummary& summary) {
   const CaseRun& case_run = finding.case_run;
   const auto origin_json = [](const Origin& origin) {
@@ -81,7 +81,7 @@ Json finding_json(const Finding& finding, const RunSummary& summary) {
   Json json{{"signature", finding.signature},
             {"count", finding.count},
             {"case", case_run.test},
-            {"outcome", without_elements(case_run.actual)},
+            {"outcome", kind_of(case_run.test).shown_outcome(case_run)},
             {"expected", without_elements(case_run.expected)},
             {"file", finding.file.empty() ? Json() : Json(finding.file.string())},
             {"message", finding_message(finding)},
@@ -92,8 +92,10 @@ Json finding_json(const Finding& finding, const RunSummary& summary) {
                  {"runs", finding.sequence.runs},
                  {"after", finding.sequence.after}});
   }
-  if (case_run.call() != nullptr) json["operator"] = finding.way.call;
-  if (const auto program = reproducer_of(finding)) json["reproducer"] = program->text;
+  if (is_of_operator(finding)) json["operator"] = finding.way.call;
+  if (const auto program = reproducer_of(finding); program && !program->extension.empty()) {
+    json["reproducer"] = program->text;
+  }
   return json;
 }
 
@@ -136,26 +138,47 @@ Json summary_json(const RunSummary& summary) {
   return json;
 }
 
-void print_row(Output& out, std::string_view name, std::uint64_t count, std::uint64_t cases) {
-  out.print("  {:<18}{:>14}{:>7.1f}%\n", name, with_commas(count),
-            cases == 0 ? 0.0 : 100.0 * static_cast<double>(count) / static_cast<double>(cases));
+template <Named Enum>
+std::string section_text(std::string_view title, const Counts<Enum>& counts, std::uint64_t cases) {
+  std::string rows;
+  for (const Enum value : kAll<Enum>) {
+    if (counts[value] == 0) continue;
+    rows += fmt::format("  {:<18}{:>14}{:>7.1f}%\n", name_of(value), with_commas(counts[value]),
+                        100.0 * static_cast<double>(counts[value]) / static_cast<double>(cases));
+  }
+  return rows.empty() ? "" : fmt::format("{}\n{}", paint(Tone::Strong, title), rows);
 }
 
-template <Named Enum>
-void print_section(Output& out, std::string_view title, const Counts<Enum>& counts,
-                   std::uint64_t cases) {
-  if (counts == Counts<Enum>{}) return;
-  out.print("{}\n", paint(Tone::Strong, title));
-  for (const Enum value : kAll<Enum>) {
-    if (counts[value] > 0) print_row(out, name_of(value), counts[value], cases);
+std::string counters_text(const RunSummary& summary, const Options& options) {
+  const Tally& tally = summary.tally;
+  return section_text("verdicts", tally.verdicts, tally.cases) +
+         section_text("compared", tally.compared, tally.cases) +
+         section_text("differences from PyTorch, on purpose", tally.differences, tally.cases) +
+         section_text(options.strict ? "hazards, which fail a --strict run" : "hazards",
+                      tally.hazards, tally.cases) +
+         fmt::format("{:<20}{:>14}\n", "signed overflows", with_commas(tally.overflows)) +
+         (summary.leaks ? fmt::format("{:<20}{:>14}\n", "leaks", *summary.leaks) : "") +
+         operators_text(summary, options.support);
+}
+
+std::string counters_markdown(const RunSummary& summary) {
+  std::string text = "\n| verdict | cases |\n|---|--:|\n";
+  for (const Verdict verdict : kAll<Verdict>) {
+    if (const std::uint64_t count = summary.tally.verdicts[verdict]) {
+      text += fmt::format("| {} | {} |\n", verdict, with_commas(count));
+    }
   }
+  if (const std::size_t known = summary.findings.size() - summary.count_new()) {
+    text += fmt::format("\n{} still failing.\n", counted(known, "known finding"));
+  }
+  return text;
 }
 
 // More findings among operator calls than this get a line each.
 constexpr std::ptrdiff_t kMostInDetail = 3;
 
 bool is_new_call(const Finding& finding) {
-  return !finding.is_known && finding.case_run.call() != nullptr && !finding.way.is_intermittent;
+  return !finding.is_known && is_of_operator(finding) && !finding.way.is_intermittent;
 }
 
 std::string symptom_line(const Finding& finding) {
@@ -172,197 +195,148 @@ std::vector<const Finding*> new_findings_by_signature(const RunSummary& summary)
   return sorted;
 }
 
-void print_calls_table(Output& out, const RunSummary& summary, const Options& options) {
-  out.print("{}\n", paint(Tone::Bad, fmt::format("{:<44} {:<32} {}", "findings",
-                                                 "tensors that are not row-major", "symptom")));
+std::string calls_table(const RunSummary& summary, const Options& options) {
+  std::string text = paint(Tone::Bad, fmt::format("{:<44} {:<32} {}", "findings",
+                                                  "tensors that are not row-major", "symptom"));
   for (const Finding* const finding : new_findings_by_signature(summary)) {
-    const OperatorCall* const call = finding->case_run.call();
-    if (is_new_call(*finding)) {
-      out.print("  {:<42} {:<32} {}\n", printable(call->name), printable(layouts_text(*call)),
-                symptom_line(*finding));
-    }
+    if (!is_new_call(*finding)) continue;
+    const AnyCase& test = finding->case_run.test;
+    text += fmt::format("\n  {:<42} {:<32} {}", printable(kind_of(test).last_call(test)),
+                        printable(kind_of(test).layouts_text(test)), symptom_line(*finding));
   }
-  out.print("{}\n\n", options.findings
-                          ? fmt::format("Each is in {}, with a program that shows it.",
-                                        printable(options.findings->string()))
-                          : "For each one's call and a program that shows it, add --findings DIR, "
-                            "or --operators NAME.");
+  return text + (options.findings
+                     ? fmt::format("\nEach is in {}, with a program that shows it.\n\n",
+                                   printable(options.findings->string()))
+                     : "\nFor each one's call and a program that shows it, add --findings DIR, "
+                       "or --operators NAME.\n\n");
 }
 
-void print_markdown(Output& out, const RunSummary& summary, const Options& options) {
-  RunSummary without_target = summary;  // Its name is the target's own text.
-  without_target.target_version.clear();
-  out.print("## layoutcheck: {}\n", closing_line(without_target, options.strict));
+std::string findings_markdown(const RunSummary& summary) {
+  std::string text = fmt::format("## layoutcheck: {}\n", closing_line(summary, false));
   if (!summary.target_version.empty()) {
-    out.print("\nThe target is {}.\n", markdown_code(summary.target_version));
+    text += fmt::format("\nThe target is {}.\n", markdown_code(summary.target_version));
   }
-  out.print("\n{}\n", compared_line(summary.tally));
-  if (!summary.error.empty()) out.print("\n**Error:** {}\n", markdown_code(summary.error));
-  if (!summary.trouble.bad_exit.empty()) {
-    out.print("\n**Bad exit:** {}\n", markdown_code("the target " + summary.trouble.bad_exit));
-  }
-  for (const CiItem& item : summary.unreadable) {
-    out.print("\n**Unreadable:** {}\n", markdown_code(item.title + ": " + item.detail));
-  }
-  for (const Warning& warning : warnings_of(summary)) {
-    out.print("\n**Warning:** {}\n", markdown_code(warning.text));
-  }
-  if (count_new(summary) > 0) {
-    out.print("\n| finding | cases | symptom | smallest case |\n|---|--:|---|---|\n");
+  text += fmt::format("\n{}\n", compared_line(summary.tally));
+  if (summary.count_new() > 0) {
+    text += "\n| finding | cases | symptom | smallest case |\n|---|--:|---|---|\n";
   }
   for (const Finding* const finding : new_findings_by_signature(summary)) {
-    const OperatorCall* const call = finding->case_run.call();
-    out.print(
+    const AnyCase& test = finding->case_run.test;
+    text += fmt::format(
         "| {} | {} | {} | {} |\n", markdown_code(finding->signature),
         finding->way.is_intermittent ? count_text(*finding, summary) : with_commas(finding->count),
-        markdown_code(symptom_line(*finding)),
-        markdown_code(call != nullptr ? call_text(*call) : dump(finding->case_run.test)));
+        markdown_code(symptom_line(*finding)), markdown_code(kind_of(test).text(test)));
   }
-  out.print("\n| verdict | cases |\n|---|--:|\n");
-  for (const Verdict verdict : kAll<Verdict>) {
-    if (const std::uint64_t count = summary.tally.verdicts[verdict]) {
-      out.print("| {} | {} |\n", verdict, with_commas(count));
-    }
-  }
-  if (const std::size_t known = summary.findings.size() - count_new(summary)) {
-    out.print("\n{} still failing.\n", counted(known, "known finding"));
-  }
-  for (const Origin& origin : summary.baseline.fixed) {
-    out.print("\nNo longer fails: {}\n", markdown_code(place_of(origin)));
-  }
-  for (const Origin& origin : summary.baseline.unchecked) {
-    out.print("\nKnown, and not checked: {}\n", markdown_code(place_of(origin)));
-  }
-  out.print("{}", operators_markdown(summary));
+  return text;
 }
 
-void print_text(Output& out, const RunSummary& summary, const Options& options) {
-  const Tally& tally = summary.tally;
-  const bool has_table = std::ranges::count_if(summary.findings, is_new_call) > kMostInDetail;
-  if (has_table) print_calls_table(out, summary, options);
-  for (const Finding& finding : summary.findings) {
-    if (finding.is_known || (has_table && is_new_call(finding))) continue;
-    out.print("{} {} ({}): {}\n\n", paint(Tone::Bad, "finding"), finding.signature,
-              count_text(finding, summary), finding_text(finding, options));
-  }
-  if (options.strict) {
-    for (const auto& [hazard, first] : summary.hazard_examples) {
-      out.print("{} {}: {}\n\n", paint(Tone::Bad, "hazard"), hazard,
-                printable(hazard_text(first, tally.hazards[hazard])));
-    }
-  }
-  if (options.command != Command::Shrink) {
-    print_section(out, "verdicts", tally.verdicts, tally.cases);
-    print_section(out, "compared", tally.compared, tally.cases);
-    print_section(out, "differences from PyTorch, on purpose", tally.differences, tally.cases);
-    print_section(out, options.strict ? "hazards, which fail a --strict run" : "hazards",
-                  tally.hazards, tally.cases);
-    out.print("{:<20}{:>14}\n", "signed overflows", with_commas(tally.overflows));
-    if (summary.leaks) out.print("{:<20}{:>14}\n", "leaks", *summary.leaks);
-    out.print("{}", operators_text(summary, options.support));
-  }
+CiItem ci_item(const Finding& finding, const RunSummary& summary, const Options& options) {
+  const Origin origin =
+      finding.origins.empty() ? Origin{finding.file.string()} : finding.origins.front();
+  const std::string title = finding.signature + (origin.name.empty() ? "" : ": " + origin.name);
+  if (finding.is_known) return {Result::Skipped, title, "a known finding", origin};
+  return {Result::Failed, title,
+          finding_text(finding, options) +
+              (finding.way.is_intermittent ? "\n  rate      " + count_text(finding, summary) : ""),
+          origin};
+}
+
+std::string known_text(const RunSummary& summary) {
   const auto is_known_call = [](const Finding& finding) {
-    return finding.is_known && finding.case_run.call() != nullptr;
+    return finding.is_known && is_of_operator(finding);
   };
-  const auto known_calls = std::ranges::count_if(summary.findings, is_known_call);
-  if (known_calls > kMostInDetail) {
-    out.print("known: {} among operator calls\n", counted(known_calls, "finding"));
+  const auto calls = std::ranges::count_if(summary.findings, is_known_call);
+  std::string text;
+  if (calls > kMostInDetail) {
+    text = fmt::format("known: {} among operator calls\n", counted(calls, "finding"));
   }
   for (const Finding& finding : summary.findings) {
-    if (finding.is_known && (known_calls <= kMostInDetail || !is_known_call(finding))) {
-      out.print("known: {} ({})\n", finding.signature, counted(finding.count, "case"));
+    if (finding.is_known && (calls <= kMostInDetail || !is_known_call(finding))) {
+      text += fmt::format("known: {} ({})\n", finding.signature, counted(finding.count, "case"));
     }
   }
-  for (const Origin& origin : summary.baseline.fixed) {
-    out.print("no longer fails: {}\n", printable(place_of(origin)));
-  }
-  for (const Origin& origin : summary.baseline.unchecked) {
-    out.print("known, and not checked, as it is declined or does not reproduce alone: {}\n",
-              printable(place_of(origin)));
-  }
-  for (const Warning& warning : warnings_of(summary)) {
-    out.print("warning: {}\n", printable(warning.text));
-  }
-  if (!summary.trouble.bad_exit.empty()) {
-    out.print("{}: the target {}\n", paint(Tone::Bad, "bad exit"),
-              printable(summary.trouble.bad_exit));
-  }
-  if (!summary.error.empty() && !out.is_stdout()) {
-    out.print("error: {}\n", printable(summary.error));
-  }
-  const auto rate = static_cast<std::uint64_t>(static_cast<double>(tally.cases) /
-                                               std::max(summary.seconds, 1e-6));
-  out.print(
-      "{} ({:.1f} s, {} a second)\n",
-      paint(has_failed(summary, options.strict) || !summary.error.empty() ? Tone::Bad : Tone::Good,
-            printable(closing_line(summary, options.strict))),
-      summary.seconds, with_commas(rate));
+  return text;
 }
 
-void print_ci(const RunSummary& summary, const Options& options, CiReport& report) {
-  using Result = CiItem::Result;
-  for (const CiItem& item : summary.unreadable) report.add(item);
+void add_findings(const RunSummary& summary, const Options& options, Reports& reports) {
+  const bool has_table = std::ranges::count_if(summary.findings, is_new_call) > kMostInDetail;
+  reports.add({.text = [&] { return has_table ? calls_table(summary, options) : ""; },
+               .markdown = [&] { return findings_markdown(summary); }});
   for (const Finding& finding : summary.findings) {
-    const Origin origin =
-        finding.origins.empty() ? Origin{finding.file.string()} : finding.origins.front();
-    report.add({finding.is_known ? Result::Skipped : Result::Failed,
-                finding.signature + (origin.name.empty() ? "" : ": " + origin.name),
-                finding.is_known ? "a known finding"
-                                 : finding_text(finding, options) +
-                                       (finding.way.is_intermittent
-                                            ? "\n  rate      " + count_text(finding, summary)
-                                            : ""),
-                origin});
+    const auto text = [&]() -> std::string {
+      if (finding.is_known || (has_table && is_new_call(finding))) return "";
+      return fmt::format("{} {} ({}): {}\n\n", paint(Tone::Bad, "finding"), finding.signature,
+                         count_text(finding, summary), finding_text(finding, options));
+    };
+    reports.add({.text = text, .ci = [&] { return ci_item(finding, summary, options); }});
   }
-  if (!summary.trouble.bad_exit.empty()) {
-    report.add({Result::Failed, "bad exit", "the target " + summary.trouble.bad_exit});
+  if (!options.strict) return;
+  for (const auto& [hazard, first] : summary.hazard_examples) {
+    const std::string title = fmt::format("hazard {}", hazard);
+    const std::string words = hazard_text(first, summary.tally.hazards[hazard]);
+    reports.add_note(title, words,
+                     {Result::Failed, title, "--strict is on: " + words, first.origin});
   }
+}
+
+void add_notes(const RunSummary& summary, Reports& reports) {
   for (const Origin& origin : summary.baseline.fixed) {
-    report.add({Result::Skipped, place_of(origin), "this known finding no longer fails", origin});
-  }
-  if (options.strict) {
-    for (const auto& [hazard, first] : summary.hazard_examples) {
-      report.add({Result::Failed, fmt::format("hazard {}", hazard),
-                  "--strict is on: " + hazard_text(first, summary.tally.hazards[hazard]),
-                  first.origin});
-    }
+    reports.add_note(
+        "no longer fails", place_of(origin),
+        {Result::Skipped, place_of(origin), "this known finding no longer fails", origin});
   }
   for (const Origin& origin : summary.baseline.unchecked) {
-    report.add({Result::Skipped, place_of(origin),
-                "this known finding is declined or does not reproduce alone, so it was not checked",
-                origin});
+    reports.add_note(
+        "known, and not checked, as it is declined or does not reproduce alone", place_of(origin),
+        {Result::Skipped, place_of(origin),
+         "this known finding is declined or does not reproduce alone, so it was not checked",
+         origin});
   }
-  for (const auto& [title, text] : warnings_of(summary)) report.add({Result::Warning, title, text});
+  for (const auto& [title, text] : warnings_of(summary)) {
+    reports.add_note("warning", text, {Result::Warning, title, text});
+  }
+  if (!summary.trouble.bad_exit.empty()) {
+    const std::string words = "the target " + summary.trouble.bad_exit;
+    reports.add_note("bad exit", words, {Result::Failed, "bad exit", words});
+  }
   if (const std::uint64_t ungraded = summary.tally.cases - summary.tally.checked()) {
-    report.add(
-        {Result::Skipped, "cases not graded", "declined or skipped: " + counted(ungraded, "case")});
+    const std::string words = "declined or skipped: " + counted(ungraded, "case");
+    reports.add({.ci = [&] { return CiItem{Result::Skipped, "cases not graded", words}; }});
   }
   if (!summary.error.empty()) {
-    report.add({Result::Unreadable, "cases", summary.error});
-  } else if (!has_failed(summary, options.strict)) {
-    report.add({Result::Passed, "cases"});
+    reports.add_note("error", summary.error, {Result::Unreadable, "cases", summary.error}, true);
+  } else if (!summary.has_failed) {
+    reports.add({.ci = [] { return CiItem{Result::Passed, "cases"}; }});
   }
-  report.finish(closing_line(summary, options.strict) + "; " + compared_line(summary.tally),
-                summary.seconds);
+}
+
+std::string closing_text(const RunSummary& summary) {
+  const double rate = static_cast<double>(summary.tally.cases) / std::max(summary.seconds, 1e-6);
+  return fmt::format("{} ({:.1f} s, {} a second)\n",
+                     paint(summary.has_failed || !summary.error.empty() ? Tone::Bad : Tone::Good,
+                           printable(closing_line(summary))),
+                     summary.seconds, with_commas(static_cast<std::uint64_t>(rate)));
 }
 
 }  // namespace
 
-bool has_failed(const RunSummary& summary, bool strict) {
-  return count_new(summary) > 0 || !summary.trouble.bad_exit.empty() ||
-         (strict && summary.tally.grades[GradeKind::Hazard] > 0);
-}
-
-void print_summary(const RunSummary& summary, const Options& options, Output& out) {
-  if (const auto report = CiReport::for_output(out, options.command)) {
-    print_ci(summary, options, *report);
-  } else if (out.format() == Format::Json) {
-    out.print("{}\n", dump(summary_json(summary)));
-  } else if (out.format() == Format::Markdown) {
-    print_markdown(out, summary, options);
-  } else {
-    print_text(out, summary, options);
-  }
+void report_run(const RunSummary& summary, const Options& options, Reports& reports) {
+  // With no case to count, the error on stderr says it all.
+  const bool is_empty = summary.tally.cases == 0 && !was_interrupted();
+  const bool has_counters = options.command != Command::Shrink;
+  add_findings(summary, options, reports);
+  reports.add({.text =
+                   [&] {
+                     return (has_counters ? counters_text(summary, options) : "") +
+                            known_text(summary);
+                   },
+               .markdown = [&] { return counters_markdown(summary); },
+               .is_on_stderr = is_empty});
+  add_notes(summary, reports);
+  reports.add({.text = [&] { return closing_text(summary); }, .is_on_stderr = is_empty});
+  reports.add({.markdown = [&] { return operators_markdown(summary); },
+               .json = [&] { return dump(summary_json(summary)) + '\n'; }});
+  reports.finish(closing_line(summary) + "; " + compared_line(summary.tally), summary.seconds);
 }
 
 }  // namespace layoutcheck

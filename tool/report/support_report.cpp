@@ -106,17 +106,6 @@ std::string wrapped(const Names& names) {
 
 }  // namespace
 
-std::string markdown_code(std::string_view text) {
-  std::string code = "`";
-  for (const char letter : printable(valid_utf8(text), "")) {
-    code += letter == '|' ? "\\|"
-                          : std::string(1, letter == '`'    ? '\''
-                                           : letter == '\n' ? ' '
-                                                            : letter);
-  }
-  return code + "`";
-}
-
 std::string operators_text(const RunSummary& summary, bool in_full) {
   constexpr std::size_t kMostNamed = 30;
   const SupportTable table = full_table(summary);

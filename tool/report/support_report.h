@@ -17,7 +17,4 @@ std::string operators_text(const RunSummary& summary, bool in_full);
 std::string operators_markdown(const RunSummary& summary);
 Json operators_json(const RunSummary& summary);
 
-/// A user's text as a Markdown code span that stays in its table cell.
-std::string markdown_code(std::string_view text);
-
 }  // namespace layoutcheck

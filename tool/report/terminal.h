@@ -5,9 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "fuzz/run/findings.h"
-
-// Text for a person.
+#include "layoutcheck/formats/words.h"
 
 namespace layoutcheck {
 
@@ -16,25 +14,6 @@ void say(std::string_view message);
 
 /// Whether both streams go to one terminal or log, which should show each message once.
 bool is_stderr_also_stdout();
-
-/// A user's text with nothing in it that a terminal or a CI log would act on. Each line after the
-/// first starts with `indent`.
-std::string printable(std::string_view text, std::string_view indent = "  | ");
-
-/// Adds one labelled line under a result of `check`.
-void append_detail_row(std::string& rows, std::string_view label, std::string_view text);
-
-/// The text as one word of a shell command.
-std::string shell_word(std::string_view text);
-
-/// `file:line`.
-std::string place_of(const Origin& origin);
-
-/// `1,234,567`.
-std::string with_commas(std::uint64_t number);
-
-/// `1 call`, `2 calls`.
-std::string counted(std::uint64_t number, std::string_view noun);
 
 enum class Tone : std::uint8_t { Good, Bad, Warning, Strong };
 

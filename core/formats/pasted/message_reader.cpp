@@ -51,8 +51,9 @@ std::optional<SavedCase> layout_in(const Message& message,
   auto saved = parse_case(filled(message.layout, values));
   if (!saved) return std::nullopt;
   if (!message.itemsize.empty()) {
-    saved->test.dtype = usual_dtype_of_size(parse_integer(filled(message.itemsize, values)));
-    if (!saved->test.dtype) return std::nullopt;
+    saved->tensor_case().dtype =
+        usual_dtype_of_size(parse_integer(filled(message.itemsize, values)));
+    if (!saved->tensor_case().dtype) return std::nullopt;
   }
   return std::move(*saved);
 } catch (const InputError&) {
@@ -101,11 +102,12 @@ void MessageReader::flush() {
                 .cause = message.cause,
                 .fix = message.fix,
                 .code = message.code,
-                .print_rest = message.print_rest};
+                .print_rest = message.print_rest,
+                .asks_for_model = message.asks_for_model};
   if (!message.layout.empty()) pasted.layout = layout_in(message, values_);
   if (pasted.layout && !message.itemsize.empty()) {
     pasted.warnings.push_back(fmt::format("only the item size is given, so {} is assumed",
-                                          pasted.layout->test.dtype_or_default()));
+                                          pasted.layout->tensor_case().dtype_or_default()));
   }
   if (!message.instruction.empty()) {
     pasted.instruction = {filled(message.instruction, values_),

@@ -15,6 +15,7 @@ struct Message {
   std::string_view fix{};
   std::string_view code{};
   std::string_view print_rest{};
+  bool asks_for_model = false;  ///< Whether `print_rest` only asks for `--model`.
   /// A pattern that repeats after the first. Each match is worded by `entry`, and `{entries}` is
   /// the list of those.
   std::string_view entry_pattern{};

@@ -26,6 +26,7 @@ struct Pasted {
   std::string_view fix{};
   std::string_view code{};        ///< The fix, as a Python expression of the tensor `t`.
   std::string_view print_rest{};  ///< How to get what the text lacks.
+  bool asks_for_model = false;    ///< Whether that is only to pass `--model`.
   std::optional<SavedCase> layout{};
   std::optional<FailedInstruction> instruction{};
 };

@@ -199,7 +199,7 @@ std::expected<Pasted, UnclearPrintout> layout_of(const Printout& printout,
                     *numbers.dtype));
   }
   SavedCase& saved = pasted.layout.emplace(case_of(numbers, *in_bytes));
-  if (guesses_dtype && printout.clues.not_row_major && is_row_major(saved.test)) {
+  if (guesses_dtype && printout.clues.not_row_major && is_row_major(saved.tensor_case())) {
     throw InputError(
         "the array is not C-contiguous, and with no dtype its strides do not show why: pass "
         "--dtype");

@@ -60,11 +60,11 @@ struct Reach {
 // The calls of one case.
 class AotiTarget::Chain {
  public:
-  Chain(const AotiTarget& target, const Job& job)
+  Chain(const AotiTarget& target, const Case& test, DataUse data)
       : target_(target),
         library_(target.library_),
-        test_(*job.test),
-        data_(job.data),
+        test_(test),
+        data_(data),
         dtype_(test_.dtype_or_default()),
         itemsize_(item_size(dtype_)) {}
 
@@ -259,15 +259,10 @@ AotiTarget::AotiTarget(const std::string& file, Device device) : library_(file),
   }
 }
 
-void AotiTarget::run(std::span<const Job> jobs) {
-  for (const Job& job : jobs) {
-    job.outcome->clear();
-    try {
-      Chain(*this, job).run(*job.outcome);
-    } catch (const Declined& declined) {
-      *job.outcome = {.verdict = Verdict::Unsupported, .message = declined.what()};
-    }
-  }
+void AotiTarget::answer_case(const Case& test, DataUse data, Outcome& outcome) try {
+  Chain(*this, test, data).run(outcome);
+} catch (const Declined& declined) {
+  outcome = {.verdict = Verdict::Unsupported, .message = declined.what()};
 }
 
 }  // namespace layoutcheck::aoti

@@ -6,12 +6,13 @@
 namespace layoutcheck::aoti {
 
 /// Makes each case's calls through the C interface, with every tensor on one device.
-class AotiTarget final : public Target {
+class AotiTarget final : public LocalTarget {
  public:
   /// Throws `CannotRun` if the library cannot put a tensor on the device.
   AotiTarget(const std::string& file, Device device);
 
-  void run(std::span<const Job> jobs) override;
+ protected:
+  void answer_case(const Case& test, DataUse data, Outcome& outcome) override;
 
  private:
   class Chain;

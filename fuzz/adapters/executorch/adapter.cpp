@@ -42,15 +42,14 @@ class HostBackedAllocator final : public runtime::DeviceAllocator {
   aten::DeviceType device_type() const override { return aten::DeviceType::CUDA; }
 };
 
-class ExecuTorchTarget final : public Target {
+class ExecuTorchTarget final : public FactoryTarget {
  public:
-  void run(std::span<const Job> jobs) override {
-    for (const Job& job : jobs) {
-      job.call != nullptr ? kernels_.call(*job.call, *job.outcome) : run_factories(job);
-    }
-  }
-  bool takes_calls() const override { return true; }
   Outcome describe() override { return Kernels::describe(); }
+
+ protected:
+  void answer_call(const OperatorCall& call, Outcome& outcome) override {
+    kernels_.call(call, outcome);
+  }
 
  private:
   Kernels kernels_;

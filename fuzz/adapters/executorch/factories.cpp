@@ -252,17 +252,14 @@ void start_executorch() {
   runtime::runtime_init();
 }
 
-void run_factories(const Job& job) {
-  const Case& test = *job.test;
-  Outcome& outcome = *job.outcome;
-  outcome.clear();
+void FactoryTarget::answer_case(const Case& test, DataUse data, Outcome& outcome) {
   const std::uint64_t overflows_before = signed_overflow_count();
-  if (!has_call_for(test) || !can_leave_process(test, job.data)) {
+  if (!has_call_for(test) || !can_leave_process(test, data)) {
     outcome.verdict = Verdict::Unsupported;
   } else if (test.op == Op::Validate) {
     validate(test, sizes_of(test.sizes), outcome);
   } else {
-    run_chain(test, job.data, outcome);
+    run_chain(test, data, outcome);
   }
   if (signed_overflow_count() != overflows_before) outcome.overflow = true;
   free_abandoned_memory();

@@ -10,6 +10,9 @@ namespace layoutcheck {
 void start_executorch();
 
 /// Makes the calls of a tensor case.
-void run_factories(const Job& job);
+class FactoryTarget : public LocalTarget {
+ protected:
+  void answer_case(const Case& test, DataUse data, Outcome& outcome) override;
+};
 
 }  // namespace layoutcheck

@@ -171,7 +171,6 @@ Outcome Kernels::describe() {
 }
 
 void Kernels::call(const OperatorCall& call, Outcome& outcome) {
-  outcome.clear();
   outcome.verdict = Verdict::Unsupported;
   if (std::ranges::any_of(call.tensors, [](const CallTensor& tensor) {
         return !tensor.strides.empty() || tensor.storage_offset != 0;
@@ -195,6 +194,7 @@ void Kernels::call(const OperatorCall& call, Outcome& outcome) {
   keep_abandoned_memory();
   if (aborted || context.failure_state() != runtime::Error::Ok) {
     outcome.verdict = Verdict::Reject;
+    if (aborted) outcome.aborted = true;
     outcome.message =
         aborted ? "aborts: " + *aborted
                 : fmt::format("error {:#x}: {}", static_cast<unsigned>(context.failure_state()),

@@ -10,7 +10,7 @@ class Kernels {
   /// Lists them.
   static Outcome describe();
 
-  /// Overwrites `outcome`. A kernel that fails or aborts has rejected the call.
+  /// A kernel that fails or aborts has rejected the call.
   void call(const OperatorCall& call, Outcome& outcome);
 
  private:

@@ -53,6 +53,12 @@ class MethodRun {
 
   bool passes(Error error) {
     if (error == Error::Ok) return true;
+    // XNNPACK has no error code of its own for weights that it cannot find.
+    if (!progress_.step && request_.data.empty() &&
+        std::string_view(last_log_message()).contains("constant data")) {
+      end(RunState::Lacking, std::string(kLacksWeights) + last_log_message(), kPassData);
+      return false;
+    }
     end(error == Error::OperatorMissing ? RunState::Lacking : RunState::Refused,
         fmt::format("error {:#x}: {}", static_cast<unsigned>(error), last_log_message()),
         error == Error::OperatorMissing ? kLoadKernels : "");

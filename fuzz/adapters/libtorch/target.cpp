@@ -13,11 +13,10 @@
 namespace layoutcheck {
 namespace {
 
-class LibTorchTarget final : public Target {
+class LibTorchTarget final : public LocalTarget {
  public:
   explicit LibTorchTarget(reference::CallDevice where) : where_(where) {}
 
-  bool takes_calls() const override { return true; }
   Outcome describe() override {
     if (!where_.device.is_cpu() && !reference::libtorch_has_gpu()) {
       return {.verdict = Verdict::Unsupported,
@@ -31,26 +30,22 @@ class LibTorchTarget final : public Target {
     return outcome;
   }
 
-  void run(std::span<const Job> jobs) override {
-    for (const Job& job : jobs) {
-      Outcome& outcome = *job.outcome;
-      outcome.clear();
-      if (job.call != nullptr) {
-        memory_.prepare(*job.call);
-        reference::call_operator(*job.call, memory_.bytes(), memory_.placements(), where_, outcome);
-        if (outcome.verdict == Verdict::Accept) {
-          memory_.check(outcome);
-        } else if (gpu_fault()) {
-          // The error has outlasted its call, and every later one would look refused.
-          std::cerr << outcome.message << '\n';
-          std::abort();
-        }
-      } else if (job.test->profile == Profile::PyTorch && where_.device.is_cpu() &&
-                 suits_plain_calls(*job.test)) {
-        outcome = run_plain_calls(*job.test);
-      } else {
-        outcome.verdict = Verdict::Unsupported;
-      }
+ protected:
+  void answer_case(const Case& test, DataUse, Outcome& outcome) override {
+    const bool is_taken =
+        test.profile == Profile::PyTorch && where_.device.is_cpu() && suits_plain_calls(test);
+    outcome = is_taken ? run_plain_calls(test) : Outcome{.verdict = Verdict::Unsupported};
+  }
+
+  void answer_call(const OperatorCall& call, Outcome& outcome) override {
+    memory_.prepare(call);
+    reference::call_operator(call, memory_.bytes(), memory_.placements(), where_, outcome);
+    if (outcome.verdict == Verdict::Accept) {
+      memory_.check(outcome);
+    } else if (gpu_fault()) {
+      // The error has outlasted its call, and every later one would look refused.
+      std::cerr << outcome.message << '\n';
+      std::abort();
     }
   }
 
@@ -72,7 +67,7 @@ std::shared_ptr<Target> make_libtorch_target(std::chrono::microseconds timeout,
     LibTorchTarget target(where);
     serve(target, kDefaultMaxBytes, input, output);
   };
-  return std::make_shared<ProcessTarget>(Program{"libtorch", serve_libtorch}, timeout,
+  return std::make_shared<ProcessTarget>(ChildCommand{"libtorch", serve_libtorch}, timeout,
                                          stray_faults);
 }
 

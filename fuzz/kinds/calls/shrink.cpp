@@ -1,0 +1,176 @@
+#include "fuzz/kinds/calls/shrink.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "fuzz/generate/arithmetic.h"
+#include "fuzz/kinds/calls/tensor_shrinker.h"
+#include "fuzz/operators/completion.h"
+#include "fuzz/operators/layouts.h"
+#include "layoutcheck/formats/case_writer.h"
+#include "layoutcheck/formats/input_error.h"
+#include "layoutcheck/tensor/layout.h"
+
+namespace layoutcheck {
+namespace {
+
+// The total order: less is simpler.
+auto complexity(const Operator& op, OperatorCall call) {
+  std::int64_t given = 0;
+  std::int64_t integers = 0;
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    given += call.args[i].is_null() || call.args[i] == op.schema.args[i].default_value ? 0 : 1;
+  }
+  for_each_integer(call.args, [&](std::int64_t value) {
+    integers += (2 * std::min<std::int64_t>(magnitude(value), 1 << 20)) + (value < 0 ? 9 : 1);
+  });
+  return std::tuple(tensor_complexity(call), given, integers, dump(call).size());
+}
+
+// Takes one dim out of each tensor that has it, counting from the back or the front.
+void drop_dim(OperatorCall& call, std::int64_t dim, bool from_back, std::int64_t least_rank) {
+  for (CallTensor& tensor : call.tensors) {
+    const std::int64_t rank = std::ssize(tensor.sizes);
+    if (dim >= rank || rank < least_rank) continue;
+    const std::size_t dropped = from_back ? rank - 1 - dim : dim;
+    Dims sizes = tensor.sizes;
+    sizes.erase(dropped);
+    change_sizes(tensor, sizes, dropped);
+  }
+}
+
+// Brings the arguments that name dims or give one number for each into line with a dropped dim.
+void drop_dim_from_arguments(const Operator& op, OperatorCall& call, std::int64_t dim,
+                             std::int64_t rank) {
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    const bool names_dims =
+        op.schema.args[i].name.contains("dim") || op.schema.args[i].name.starts_with("ax");
+    Argument::List one{call.args[i]};
+    auto* const list = one[0].as<Argument::List>();
+    if (names_dims) {
+      for_each_integer(one, [&](std::int64_t& value) { value += value < 0 ? rank : 0; });
+      if (list != nullptr) std::erase(*list, Argument{dim});
+      for_each_integer(one, [&](std::int64_t& value) { value -= value > dim ? 1 : 0; });
+    } else if (list != nullptr && std::ssize(*list) == rank && list->front().is<std::int64_t>()) {
+      list->erase(list->begin() + dim);
+    }
+    call.args[i] = one[0];
+  }
+}
+
+class CallShrinker final : public TensorShrinker {
+ public:
+  CallShrinker(OperatorCall failing, Target& aten, const ShrinkJudge& judge)
+      : TensorShrinker(std::move(failing), judge), op_(*find_operator(best_.name)), aten_(aten) {}
+
+ private:
+  void run_passes() override {
+    simplify_layouts();
+    // This operator does not check its arguments, so other edits could make the call invalid.
+    if (op_.trusts_arguments()) return lower_sizes({Reach::Arguments});
+    lower_sizes({Reach::SameDim, Reach::SameSize, Reach::Arguments, Reach::Alone});
+    simplify_arguments();
+    drop_dims();
+    simplify_values();
+  }
+
+  bool is_simpler(const OperatorCall& call) const override {
+    return complexity(op_, call) < complexity(op_, best_);
+  }
+
+  bool attempt(const std::function<void(OperatorCall&)>& edit) override {
+    return Shrinker::attempt([&](OperatorCall& call) {
+      edit(call);
+      renumber_tensors(call);
+      match_dim_order_argument(op_, call);
+    });
+  }
+
+  bool repair(OperatorCall& call) override try {
+    bind_arguments(call);
+    if (!complete_call(op_, call, aten_)) return false;
+    bind_arguments(call);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+
+  void simplify_arguments() {
+    for (std::size_t i = 0; i < best_.args.size(); ++i) {
+      const reference::Parameter& parameter = op_.schema.args[i];
+      if (parameter.default_value || parameter.is_optional) {
+        attempt([&](OperatorCall& call) {
+          call.args[i] = parameter.default_value.value_or(Argument{});
+        });
+      }
+      const auto* const list = best_.args[i].as<Argument::List>();
+      for (std::size_t entry = list != nullptr && list->size() > 1 ? list->size() : 0;
+           entry-- > 0;) {
+        attempt([&](OperatorCall& call) {
+          auto& entries = std::get<Argument::List>(call.args[i].value);
+          if (entries.size() > 1 && entries.size() != parameter.fixed_length) {
+            entries.erase(entries.begin() + static_cast<std::ptrdiff_t>(entry));
+          }
+        });
+      }
+    }
+    std::size_t count = 0;
+    for_each_integer(best_.args, [&](std::int64_t) { ++count; });
+    for (std::size_t wanted = 0; wanted < count; ++wanted) {
+      for (const std::int64_t lower : {0, 1, 2, 3}) {
+        const auto set = [&](OperatorCall& call) {
+          std::size_t seen = 0;
+          for_each_integer(call.args, [&](std::int64_t& value) {
+            if (seen++ == wanted) value = lower;
+          });
+        };
+        if (attempt(set)) break;
+      }
+    }
+  }
+
+  void drop_dims() {
+    for (std::int64_t dim = kMaxRank; dim-- > 0 && !best_.tensors.empty();) {
+      const std::int64_t rank = std::ssize(best_.tensors[0].sizes);
+      for (int way = 0; way < 6 && dim < rank; ++way) {
+        const bool from_back = way % 3 == 0;
+        const auto drop = [&](OperatorCall& call) {
+          drop_dim(call, from_back ? rank - 1 - dim : dim, from_back, way % 3 == 2 ? rank : 0);
+          if (way < 3) drop_dim_from_arguments(op_, call, dim, rank);
+        };
+        if (attempt(drop)) break;
+      }
+    }
+  }
+
+  void simplify_values() {
+    if (best_.tensors.empty()) return;
+    attempt([&](OperatorCall& call) {
+      for (CallTensor& tensor : call.tensors) {
+        if (tensor.dtype != best_.tensors[0].dtype) continue;
+        tensor.dtype = ScalarType::Float;
+        tensor.elements.clear();
+      }
+    });
+    attempt_on_tensors([](CallTensor& tensor) { tensor.repeats.clear(); });
+    attempt_on_tensors([](CallTensor& tensor) {
+      if (is_floating(tensor.dtype)) {
+        std::tie(tensor.min, tensor.max) = std::pair(CallTensor{}.min, CallTensor{}.max);
+      }
+    });
+    for (std::size_t i = 0; i < best_.tensors.size(); ++i) {
+      attempt([&](OperatorCall& call) { call.tensors[i].seed = static_cast<std::int64_t>(i); });
+    }
+  }
+
+  const Operator& op_;
+  Target& aten_;
+};
+
+}  // namespace
+
+OperatorCall shrink_call(OperatorCall failing, Target& aten, const ShrinkJudge& judge) {
+  return CallShrinker(std::move(failing), aten, judge).run();
+}
+
+}  // namespace layoutcheck

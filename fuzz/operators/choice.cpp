@@ -1,0 +1,101 @@
+#include "fuzz/operators/choice.h"
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <set>
+
+#include "fuzz/targets/target.h"
+#include "layoutcheck/formats/input_error.h"
+
+namespace layoutcheck {
+namespace {
+
+// By line. A file is YAML if it has an entry of a list, which no schema looks like.
+std::multimap<int, std::string> declarations_in(std::istream& input) {
+  std::multimap<int, std::string> declarations;
+  std::string whole;
+  bool is_yaml = false;
+  int number = 1;
+  for (std::string line; std::getline(input, line); ++number) {
+    whole.append(line).append("\n");
+    line.erase(0, line.find_first_not_of(" \t\xEF\xBB\xBF"));
+    line.erase(line.find_last_not_of(" \t\r") + 1);
+    is_yaml |= line.starts_with('-');
+    if (line.find('(') < line.find('#')) declarations.emplace(number, line);
+  }
+  if (!is_yaml) return declarations;
+  declarations.clear();
+  for (const auto& entry : YAML::Load(whole)) {
+    if (const YAML::Node schema = entry["func"]) {
+      declarations.emplace(schema.Mark().line + 1, schema.as<std::string>());
+    }
+  }
+  return declarations;
+}
+
+}  // namespace
+
+void declare_operators_in(const std::filesystem::path& file) try {
+  std::ifstream input(file);
+  if (!input) throw InputError(fmt::format("{}: {}", file.string(), std::strerror(errno)));
+  const auto declarations = declarations_in(input);
+  if (declarations.empty()) throw InputError(file.string() + ": it holds no operator's schema");
+  for (const auto& [line, declaration] : declarations) {
+    try {
+      declare_operator(declaration);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}:{}: {}", file.string(), line, error.what()));
+    }
+  }
+} catch (const YAML::Exception& error) {
+  throw InputError(fmt::format("{}:{}: it is no YAML list of operators: {}", file.string(),
+                               std::max(error.mark.line, 0) + 1, error.msg));
+}
+
+OperatorChoice choose_operators(std::string target_version, std::span<const std::string> offered,
+                                std::span<const std::string> globs) {
+  OperatorChoice choice{std::move(target_version)};
+  // Thousands of whole names may be given, so those are looked up, and only patterns are tried.
+  const std::set<std::string, std::less<>> given(globs.begin(), globs.end());
+  std::vector<std::string> patterns;
+  std::ranges::copy_if(given, std::back_inserter(patterns), [](const std::string& glob) {
+    return glob.find_first_of("*?[\\") != std::string::npos;
+  });
+  auto unused = given;
+  for (const std::string& name : std::set(offered.begin(), offered.end())) {
+    bool is_picked = globs.empty();
+    const auto pick = [&](const std::string& glob) {
+      is_picked = true;
+      unused.erase(glob);
+    };
+    for (const std::string_view spelling : spellings_of(name)) {
+      if (const auto found = given.find(spelling); found != given.end()) pick(*found);
+    }
+    for (const std::string& pattern : patterns) {
+      if (matches_glob(name, pattern)) pick(pattern);
+    }
+    const Operator* const op = find_operator(name);
+    // Primitive operators without a schema take no tensors.
+    if (!is_picked || (op == nullptr && name.starts_with("executorch_prim::"))) continue;
+    op == nullptr ? choice.without_schema.push_back(name)
+                  : (op->exclusion.empty() ? choice.tested : choice.excluded).push_back(op);
+  }
+  if (!unused.empty()) {
+    throw InputError(fmt::format("--operators: {} matches no operator of {}",
+                                 quote(*unused.begin()), choice.target_version));
+  }
+  if (choice.tested.empty()) {
+    throw CannotRun(choice.excluded.empty()
+                        ? "these operators have no known schema: declare them with --schemas"
+                        : fmt::format("{} is excluded: {}", choice.excluded[0]->name(),
+                                      choice.excluded[0]->exclusion));
+  }
+  return choice;
+}
+
+}  // namespace layoutcheck
