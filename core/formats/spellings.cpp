@@ -27,7 +27,7 @@ std::string unqualified(std::string_view text) {
   return fold(text.substr(text.find_last_of(".:") + 1));
 }
 
-// What lies inside the brackets of `torch.size([1, 3])` or `std::vector<int>{1, 3}`.
+// What lies inside the brackets of `torch.Size([1, 3])` or `std::vector<int>{1, 3}`.
 std::string_view unwrap(std::string_view text) {
   constexpr std::string_view kOpeners = "([{";
   constexpr std::string_view kClosers = ")]}";

@@ -24,7 +24,7 @@ std::int64_t parse_integer(std::string_view text);
 /// `inf`, `-inf` or `nan`, as JSON has no number for them. Nothing for any other text.
 std::optional<double> parse_not_finite(std::string_view text);
 
-/// `torch.size([1, 3])`, `(9, 1)`, `{2048LL, 1LL}`, `1x3x224x224`, `1 3`.
+/// `torch.Size([1, 3])`, `(9, 1)`, `{2048LL, 1LL}`, `1x3x224x224`, `1 3`.
 Dims parse_list(std::string_view text);
 
 /// PyTorch's, ExecuTorch's, NumPy's or safetensors' name for a dtype, or a NumPy typestr such as

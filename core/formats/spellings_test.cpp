@@ -7,11 +7,11 @@ namespace {
 
 TEST(Spellings, PastedListsAreRead) {
   for (const char* const text :
-       {"1,3,224", "1 3 224", "[1, 3, 224]", "(1, 3, 224,)", "torch.size([1, 3, 224])",
+       {"1,3,224", "1 3 224", "[1, 3, 224]", "(1, 3, 224,)", "torch.Size([1, 3, 224])",
         "{1LL, 3LL, 224LL}", "1x3x224", "1 x 3 x 224", "1×3×224", " [1.0, 3, 224] "}) {
     EXPECT_EQ(parse_list(text), (Dims{1, 3, 224})) << text;
   }
-  EXPECT_EQ(parse_list("torch.size([])"), Dims{});
+  EXPECT_EQ(parse_list("torch.Size([])"), Dims{});
   EXPECT_EQ(parse_list("0x3"), (Dims{0, 3}));
   EXPECT_EQ(parse_list("(-1,)"), Dims{-1});
 }

@@ -28,8 +28,9 @@ TEST(Laws, HoldOnTheCorpus) {
     if (!entry.path().extension().string().starts_with(".json")) continue;
     std::ifstream file(entry.path());
     for (CaseReader reader(file); const auto saved = reader.next(); ++cases) {
-      ASSERT_EQ(find_broken_law(core, saved->value().tensor_case(), 1 << 16), std::nullopt)
-          << dump(**saved);
+      const auto* const test = std::get_if<Case>(&saved->value().test);
+      if (test == nullptr) continue;
+      ASSERT_EQ(find_broken_law(core, *test, 1 << 16), std::nullopt) << dump(**saved);
     }
   }
   EXPECT_GT(cases, 3000);

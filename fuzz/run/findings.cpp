@@ -24,12 +24,13 @@ constexpr auto kLongestShrink = std::chrono::seconds(60);
 constexpr std::size_t kMostSearches = 8;
 
 // A call that fails only after those of one other operator is that operator's victim.
-std::optional<std::string> find_culprit(const Sequence& sequence) {
+std::optional<std::string> find_culprit(const Sequence& sequence, const std::string& victim) {
   std::set<std::string> names;
   for (const AnyCase& earlier : sequence.after) {
     if (kind_of(earlier).shrinks_to_other_calls()) return std::nullopt;
     names.emplace(kind_of(earlier).last_call(earlier));
   }
+  names.erase(victim);
   return names.size() == 1 ? std::optional(*names.begin()) : std::nullopt;
 }
 
@@ -155,7 +156,7 @@ std::optional<std::size_t> FindingBook::file_unconfirmed(const Sighting& sightin
     finding.caveat = found->chance ? Caveat::Intermittent : Caveat::NeedsEarlierCases;
     finding.sequence = std::move(found->sequence);
     finding.chance = found->chance;
-    finding.way.call = find_culprit(finding.sequence).value_or(finding.way.call);
+    finding.way.call = find_culprit(finding.sequence, finding.way.call).value_or(finding.way.call);
   } else if (!may_search) {
     const auto alike = std::ranges::find_if(findings_, [&](const Finding& other) {
       return !other.is_known && other.way.is_intermittent && other.way.symptom == way.symptom;

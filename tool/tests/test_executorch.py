@@ -127,7 +127,9 @@ class Kernels(CommandTest):
         known = RELEASES / "0.2.0/executorch-operators"
         run = ["fuzz", "--target=executorch", "--ops=call", "--seed=1", "--cases=30000"]
         run.append("--operators=flip,aten::add.out,_softmax")
-        self.assertEqual(len(self.summary(*run, "--known", known)["known"]), len(os.listdir(known)))
+        summary = self.summary(*run, "--known", known)
+        self.assertEqual(summary["fixed"] + summary["unchecked_known"], [])
+        self.assertEqual(len({finding["operator"] for finding in summary["known"]}), 3)
         self.call(*run, status=1)
 
     def test_each_reproducer_of_a_known_defect_fails_as_reported(self):

@@ -30,7 +30,7 @@ std::optional<std::string_view> take_hole(std::string_view& rest, std::string_vi
   if (hole == "{int}") return take_integer(rest);
   if (hole == "{list}") {
     const auto wrapped =
-        rest.starts_with("torch.size([") ? take_pattern(rest, "torch.size({list})") : std::nullopt;
+        rest.starts_with("torch.Size([") ? take_pattern(rest, "torch.Size({list})") : std::nullopt;
     return wrapped ? wrapped->front() : take_list(rest);
   }
   if (hole == "{word}") return take_word(rest);

@@ -58,7 +58,7 @@ class Tokenizer {
   bool follows_name() const { return !tokens_.empty() && tokens_.back().kind == Kind::Name; }
 
   void add_list(std::string_view list) {
-    if (before_.ends_with("torch.size(")) return tokens_.push_back({Kind::TorchSize, list});
+    if (before_.ends_with("torch.Size(")) return tokens_.push_back({Kind::TorchSize, list});
     if (list == "()" && !last_word_.empty() && before_.ends_with(last_word_)) {
       clues_.pytorch |= last_word_ == "stride";  // NumPy's strides are not a method.
       return;

@@ -61,7 +61,7 @@ std::optional<std::string_view> find_unreadable_layout(std::string_view line) {
       UnreadableForm{"]) [", std::regex(R"(\d+, \d)"), kNotBracketed},
       UnreadableForm{"] [", std::regex(R"([-\d, ]+\],? (torch\.|b?float|u?int))"), kNotBracketed},
       UnreadableForm{"size_stride(", std::regex(R"(\w+, \()"), kNotIntegers},
-      UnreadableForm{"torch.size([",
+      UnreadableForm{"torch.Size([",
                      std::regex(R"([-\d, ]*([a-z][^\]]*\]\),? \(|\]\),? \([-\d, ]*([a-z]\d|$)))"),
                      kNotIntegers},
       UnreadableForm{"[", std::regex(R"([\w*, ]+\]\[[\w*, ]+\])"),

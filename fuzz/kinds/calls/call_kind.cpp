@@ -53,7 +53,9 @@ class CallKind final : public Kind {
       if (kind == index_of(LayoutKind::RowMajor)) continue;
       const std::size_t role = i >= inputs ? 2 : i > 0 ? 1 : 0;
       add(false, {'k', kind, role});
-      if (i == 0) add(false, {'e', kind, dtype});
+      // Channels-last images and volumes have kernels of their own.
+      const bool is_volume = kind == index_of(LayoutKind::ChannelsLast) && tensor.sizes.size() == 5;
+      if (i == 0) add(false, {'e', kind, dtype, is_volume});
       const bool is_whole = !tensor.sizes.contains(1);
       add(true, {'w', kind, role, tensor.sizes.size(), is_whole});
       add(true, {'t', kind, dtype, is_whole});
