@@ -8,10 +8,11 @@
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/InferenceMode.h>
 #include <c10/core/alignment.h>
-#include <c10/core/impl/alloc_cpu.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <unordered_map>
 
 #include "reference/boxed.h"
@@ -29,10 +30,15 @@ class FillingAllocator final : public c10::Allocator {
   c10::DataPtr allocate(std::size_t nbytes) override {
     TORCH_CHECK(nbytes <= kLargestAllocation, "the call allocates more than 256 MiB at once");
     if (nbytes == 0) return {nullptr, nullptr, release, at::kCPU};
-    auto* const header = new (c10::alloc_cpu(sizeof(Header) + nbytes + kGuardBytes))
-        Header{nbytes, static_cast<unsigned char>(filler)};
-    std::memset(header + 1, filler, nbytes + kGuardBytes);
-    return {header + 1, header + 1, release, at::kCPU};
+    // Aligning by hand is much faster than `posix_memalign`, which splits the heap.
+    std::size_t room = c10::gAlignment + nbytes + kGuardBytes;
+    auto* const block = static_cast<Header*>(std::malloc(sizeof(Header) + room));
+    TORCH_CHECK(block != nullptr, "there is no memory for the call");
+    void* data = block + 1;
+    std::align(c10::gAlignment, nbytes + kGuardBytes, data, room);
+    new (static_cast<Header*>(data) - 1) Header{block, nbytes, static_cast<unsigned char>(filler)};
+    std::memset(data, filler, nbytes + kGuardBytes);
+    return {data, data, release, at::kCPU};
   }
   c10::DeleterFnPtr raw_deleter() const override { return release; }
   void copy_data(void* to, const void* from, std::size_t count) const override {
@@ -44,7 +50,8 @@ class FillingAllocator final : public c10::Allocator {
  private:
   static constexpr std::size_t kGuardBytes = 256;
 
-  struct alignas(c10::gAlignment) Header {
+  struct Header {
+    void* block;
     std::size_t nbytes;
     unsigned char filler;
   };
@@ -53,14 +60,14 @@ class FillingAllocator final : public c10::Allocator {
     if (data == nullptr) return;
     Header* const header = static_cast<Header*>(data) - 1;
     const std::span guard(static_cast<unsigned char*>(data) + header->nbytes, kGuardBytes);
-    if (std::ranges::count(guard, header->filler) != kGuardBytes) {
+    if (guard[0] != header->filler || std::memcmp(guard.data(), &guard[1], kGuardBytes - 1) != 0) {
       std::fputs("heap overflow: the operator wrote past the end of a tensor that it allocated\n",
                  stderr);
       std::abort();
     }
     // An operator that reads a tensor after freeing it then gives a wrong result every time.
     std::memset(data, header->filler, header->nbytes);
-    c10::free_cpu(header);
+    std::free(header->block);
   }
 };
 
@@ -116,6 +123,7 @@ const Operator* find_operator(const std::string& name) {
 torch::jit::Stack stack_for(const c10::FunctionSchema& schema, const c10::FunctionSchema& named,
                             const OperatorCall& call, const std::vector<at::Tensor>& tensors) {
   torch::jit::Stack stack;
+  stack.reserve(schema.arguments().size());
   std::size_t next = 0;
   std::size_t next_out = 0;
   for (const c10::Argument& parameter : schema.arguments()) {
@@ -150,6 +158,7 @@ void run(const Operator& op, const OperatorCall& call, std::span<std::byte> memo
   auto* const base = where.is_staged ? static_cast<std::byte*>(staged.data_ptr()) : memory.data();
   std::vector<at::Tensor> tensors;
   std::vector<at::Tensor> results;
+  tensors.reserve(call.tensors.size());
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     const CallTensor& tensor = call.tensors[i];
     tensors.push_back(over_memory(base + placements[i].start, placements[i].length,
@@ -235,6 +244,8 @@ const c10::OperatorHandle* find_handle(const std::string& name) {
 
 void prepare_for_calls() {
   at::set_num_threads(1);  // OpenMP forgets this in a fork.
+  // Few convolutions come twice, and oneDNN searches its whole cache for one to evict.
+  setenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32", 0);
   c10::SetCPUAllocator(&filling_allocator(), 100);
 }
 

@@ -40,7 +40,8 @@ Packed bytes_at(ScalarType dtype, Packed tensor, std::size_t number) {
 Numbers magnitudes_of(ScalarType dtype, const Numbers& numbers) {
   Numbers magnitudes(numbers.size());
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    const double magnitude = std::hypot(numbers[i], is_complex(dtype) ? numbers[i ^ 1U] : 0);
+    const double magnitude =
+        is_complex(dtype) ? std::hypot(numbers[i], numbers[i ^ 1U]) : std::abs(numbers[i]);
     magnitudes[i] = std::isfinite(magnitude) ? magnitude : 0;
   }
   return magnitudes;

@@ -142,18 +142,15 @@ void ChildProcess::read_errors() {
 }
 
 void ChildProcess::pump(std::string_view& input) {
-  std::array<pollfd, 3> ends{{{input.empty() ? -1 : input_.number(), POLLOUT, 0},
+  const ssize_t written = input.empty() ? 0 : write(input_.number(), input.data(), input.size());
+  if (written > 0) input.remove_prefix(written);
+  if (written < 0 && errno == EPIPE) close_input();
+  // After text, the caller may have more to send. After one byte, it only waits for the answer.
+  const bool wants_room = !input.empty() || written > 1;
+  std::array<pollfd, 3> ends{{{wants_room ? input_.number() : -1, POLLOUT, 0},
                               {output_.number(), POLLIN, 0},
                               {errors_.number(), POLLIN, 0}}};
   poll(ends.data(), ends.size(), 20);
-  if (ends[0].revents != 0) {
-    const ssize_t written = write(input_.number(), input.data(), input.size());
-    if (written >= 0) {
-      input.remove_prefix(written);
-    } else if (errno == EPIPE) {
-      close_input();
-    }
-  }
   if (ends[2].revents != 0) read_errors();
   if (ends[1].revents != 0) {
     output_.read_into(output_text_);

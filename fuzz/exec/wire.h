@@ -24,14 +24,14 @@ class WireWriter {
  public:
   explicit WireWriter(std::span<std::byte> room) : room_(room) {}
 
-  void bytes(const void* from, std::size_t count) {
+  [[gnu::always_inline]] void bytes(const void* from, std::size_t count) {
     if (count > room_.size() - used_) throw WireError();
     if (count > 0) std::memcpy(room_.data() + used_, from, count);
     used_ += count;
   }
   /// Carries a number that is at most `most`, and returns it.
   template <class Number>
-  Number bounded(Number number, std::size_t /*most*/ = 0) {
+  [[gnu::always_inline]] Number bounded(Number number, std::size_t /*most*/ = 0) {
     bytes(&number, sizeof number);
     return number;
   }
@@ -48,13 +48,13 @@ class WireReader {
  public:
   explicit WireReader(std::span<const std::byte> rest) : rest_(rest) {}
 
-  void bytes(void* to, std::size_t count) {
+  [[gnu::always_inline]] void bytes(void* to, std::size_t count) {
     if (count > rest_.size()) throw WireError();
     if (count > 0) std::memcpy(to, rest_.data(), count);
     rest_ = rest_.subspan(count);
   }
   template <class Number>
-  Number bounded(Number number, std::size_t most) {
+  [[gnu::always_inline]] Number bounded(Number number, std::size_t most) {
     bytes(&number, sizeof number);
     if (number > most) throw WireError();
     return number;
@@ -74,7 +74,7 @@ concept AnyBits = (std::is_arithmetic_v<Value> && !Is<Value, bool>) || Is<Value,
                   Is<Value, Digest> || Is<Value, TensorId> || Is<Value, ValueRange>;
 
 template <class Wire, class Value>
-void carry(Wire& wire, Value& value);
+inline void carry(Wire& wire, Value& value);
 
 void carry_all(auto& wire, auto&... values) { (carry(wire, values), ...); }
 
@@ -114,7 +114,7 @@ void carry_variant(Wire& wire, Variant& variant) {
 
 /// A reader overwrites all of `value`, and reuses its memory.
 template <class Wire, class Value>
-void carry(Wire& wire, Value& value) {
+inline void carry(Wire& wire, Value& value) {
   using Plain = std::remove_const_t<Value>;
   constexpr bool kReads = !std::is_const_v<Value>;
   if constexpr (AnyBits<Value>) {

@@ -164,8 +164,11 @@ std::optional<std::size_t> Operator::position_of(std::string_view argument) cons
 }
 
 const Operator* find_operator(std::string_view name) {
+  // Most callers ask for one operator many times in a row.
+  thread_local const Operator* last = nullptr;
+  if (last != nullptr && last->name() == name) return last;
   const auto found = catalog().find(name);
-  return found == catalog().end() ? nullptr : &found->second;
+  return found == catalog().end() ? nullptr : last = &found->second;
 }
 
 const Operator& declare_operator(std::string_view declaration) {

@@ -12,6 +12,9 @@
 namespace layoutcheck {
 
 inline LayoutKind layout_kind(const CallTensor& tensor) {
+  if (tensor.dim_order.empty() && tensor.strides.empty() && tensor.storage_offset == 0) {
+    return LayoutKind::RowMajor;  // Most are, and this is asked several times of each.
+  }
   return layout_kind({tensor.sizes, tensor.dim_order, tensor.strides}, tensor.storage_offset);
 }
 LayoutKind layout_kind(const OperatorCall& call);

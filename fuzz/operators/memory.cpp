@@ -72,6 +72,10 @@ void CallMemory::prepare(const OperatorCall& call) {
       pack_elements(packed_tensor = tensor, packed);
     }
     if (packed.empty()) continue;
+    if (tensor.dim_order.empty() && tensor.strides.empty()) {
+      std::memcpy(first_element(i), packed.data(), packed.size());
+      continue;
+    }
     strided_copy(tensor.sizes, item_size(tensor.dtype), first_element(i), placements_[i].strides,
                  packed.data(), row_major_strides(tensor.sizes));
   }

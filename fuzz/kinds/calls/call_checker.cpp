@@ -85,14 +85,13 @@ struct CallChecker::Group {
 
 std::vector<CallChecker::Group> CallChecker::group_by_control(std::span<CaseRun> case_runs) {
   std::vector<Group> groups;
+  groups.reserve(16);
   for (CaseRun& case_run : case_runs) {
     case_run.actual.verdict.reset();
     if (case_run.expected.verdict) case_run.expected.clear();
     case_run.grade = {};
     auto& call = std::get<OperatorCall>(case_run.test);
-    const Operator* const op = !groups.empty() && groups.back().op->name() == call.name
-                                   ? groups.back().op
-                                   : find_operator(call.name);
+    const Operator* const op = find_operator(call.name);
     if (call.out.empty() && !op->schema.out.empty() && op->exclusion.empty()) {
       complete_call(*op, call, *aten_);
     }
