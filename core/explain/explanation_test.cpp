@@ -18,6 +18,7 @@ std::string traits_of(const Dims& sizes, const Dims& strides) {
 TEST(Anatomy, NamesEachKindOfLayout) {
   EXPECT_EQ(traits_of({2, 3}, {3, 1}), "row-major");
   EXPECT_EQ(traits_of({2, 3, 4, 5}, {60, 1, 15, 3}), "channels-last");
+  EXPECT_EQ(traits_of({2, 3, 1, 1}, {3, 1, 3, 3}), "row-major channels-last");
   EXPECT_EQ(traits_of({2, 3}, {1, 2}), "permuted");
   EXPECT_EQ(traits_of({2, 3}, {4, 1}), "row-major gapped");
   EXPECT_EQ(traits_of({2, 3}, {0, 1}), "row-major broadcast");

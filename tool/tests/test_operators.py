@@ -139,6 +139,23 @@ class Grades(CommandTest):
         self.call(*run, "--schemas=ops.yaml", target("reads-row-major"), "--findings=f", status=1)
         self.call("replay", "f", target("reads-row-major"), status=1)
 
+    def test_a_schema_in_yaml_may_be_quoted_or_folded_and_a_fault_there_has_its_line(self):
+        run = ["fuzz", "--ops=call", "--operators=mine::*", "--seed=1", "--cases=640"]
+        run.append("--schemas=ops.yaml")
+        start, rest = TWICE.split(" ", 1)
+        kernels = "  kernels:\n    - arg_meta: null  # (no key)\n      kernel_name: mine::twice\n"
+        for schema in (f'"{TWICE}"', f">-\n    {start}\n    {rest}", f"{TWICE}  # Mine."):
+            text = f"\ufeff# Kernels (ours)\n- op: add.out\n- func: {schema}\n{kernels}"
+            Path("ops.yaml").write_text(text, newline="\r\n")
+            self.call(*run, target("none"))
+        for text in (
+            "- op: add.out\n- func: mine::f(\n",
+            "- op: a\n- [}\n",
+            "- op: a\n- " + "[" * 30000,
+        ):
+            Path("ops.yaml").write_text(text)
+            self.assertIn("ops.yaml:2:", self.call(*run, target("none"), status=2).stderr)
+
     def test_a_kernel_that_writes_nothing_or_noise_never_passes(self):
         Path("ops").write_text(TWICE)
         for fault in ("writes-nothing", "random"):
