@@ -1,6 +1,7 @@
 #include "fuzz/operators/choice.h"
 
 #include <fmt/format.h>
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -52,6 +53,8 @@ void declare_operators_in(const std::filesystem::path& file) try {
       throw InputError(fmt::format("{}:{}: {}", file.string(), line, error.what()));
     }
   }
+} catch (const YAML::DeepRecursion&) {
+  throw InputError(file.string() + ": its YAML is nested too deeply");
 } catch (const YAML::Exception& error) {
   throw InputError(fmt::format("{}:{}: it is no YAML list of operators: {}", file.string(),
                                std::max(error.mark.line, 0) + 1, error.msg));

@@ -148,13 +148,13 @@ class Grades(CommandTest):
             text = f"\ufeff# Kernels (ours)\n- op: add.out\n- func: {schema}\n{kernels}"
             Path("ops.yaml").write_text(text, newline="\r\n")
             self.call(*run, target("none"))
-        for text in (
-            "- op: add.out\n- func: mine::f(\n",
-            "- op: a\n- [}\n",
-            "- op: a\n- " + "[" * 30000,
+        for text, error in (
+            ("- op: add.out\n- func: mine::f(\n", "ops.yaml:2:"),
+            ("- op: a\n- [}\n", "ops.yaml:2:"),
+            ("- op: a\n- " + "[" * 30000, "nested too deeply"),
         ):
             Path("ops.yaml").write_text(text)
-            self.assertIn("ops.yaml:2:", self.call(*run, target("none"), status=2).stderr)
+            self.assertIn(error, self.call(*run, target("none"), status=2).stderr)
 
     def test_a_kernel_that_writes_nothing_or_noise_never_passes(self):
         Path("ops").write_text(TWICE)
