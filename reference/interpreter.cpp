@@ -86,8 +86,9 @@ class Interpreter {
     if (type->kind() == c10::TypeKind::OptionalType) type = type->containedType(0);
     TORCH_CHECK(type->kind() == c10::TypeKind::ListType, "a list was given for ", type->str());
     c10::impl::GenericList list(type->containedType(0));
-    for (const std::int64_t entry : *value.entries)
+    for (const std::int64_t entry : *value.entries) {
       list.push_back(at(entry, type->containedType(0)));
+    }
     return list;
   }
 

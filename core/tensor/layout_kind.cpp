@@ -31,8 +31,9 @@ LayoutKind layout_kind(const LayoutArgs& layout, std::int64_t storage_offset) {
              Dims::iota(sizes.size()),
              {},
              count_elements(sizes, Profile::PyTorch).value_or(1)};
-  if (wrapped_strides(own, Profile::PyTorch) && std::ranges::equal(own.strides, strides))
+  if (wrapped_strides(own, Profile::PyTorch) && std::ranges::equal(own.strides, strides)) {
     return plain;
+  }
   own.dim_order = order_by_strides(strides);
   own.strides = Dims(strides);
   return is_exhaustive(own) ? kind_of_order(sizes, own.dim_order) : LayoutKind::Gapped;

@@ -34,7 +34,7 @@ class AnyChecker final : public Checker {
     checkers_[failing.index()]->shrink(failing, judge);
   }
 
- private:
+ protected:
   void run_and_grade(std::span<CaseRun> case_runs) override {
     while (!case_runs.empty()) {
       const std::size_t kind = case_runs.front().test.index();
@@ -45,6 +45,7 @@ class AnyChecker final : public Checker {
     }
   }
 
+ private:
   std::vector<std::unique_ptr<Checker>> checkers_;
   std::size_t batch_size_ = 1;
 };
@@ -88,7 +89,7 @@ Outcome without_elements(Outcome outcome) {
 std::string first_difference(const CaseRun& case_run, const Failure& failure) {
   const Kind& kind = kind_of(case_run.test);
   if (failure.symptom == Symptom::Refuses) {
-    const std::string why = kind.shown_outcome(case_run).message;
+    std::string why = kind.shown_outcome(case_run).message;
     if (case_run.grade.call_status == CallStatus::NotReached && !why.empty()) return why;
     return "the target refuses it" + (why.empty() ? "" : ": " + why);
   }

@@ -51,8 +51,9 @@ std::vector<std::string> fixes_for_call(const InstructionCall& failing) {
                                 fmt::join(weights, " and "), kClone));
   }
   // A copy between dim orders is what the advice would add.
-  if (steps.empty() || find_operator(call.name)->has(Fact::SetsDimOrder))
+  if (steps.empty() || find_operator(call.name)->has(Fact::SetsDimOrder)) {
     return {export_row_major()};
+  }
   return {fmt::format("{}", fmt::join(steps, ", and ")), export_row_major()};
 }
 

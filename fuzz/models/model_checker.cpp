@@ -292,8 +292,9 @@ InstructionResult explain_failure(const MethodResult& checked, const Instruction
 }
 
 InstructionResult check_entry(const DataEntry& entry) {
-  if (!entry.tensor)
+  if (!entry.tensor) {
     return unchecked("it has no layout: only a delegate can read it", kCompareByHand);
+  }
   const auto fault = find_length_fault(*entry.tensor, entry.bytes);
   InstructionResult found{.result = fault ? Wrong : Right, .tensors = {tensor_text(*entry.tensor)}};
   if (fault) found.causes = {*fault};

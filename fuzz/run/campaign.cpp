@@ -92,8 +92,9 @@ void Campaign::absorb(const Trouble& trouble) {
 }
 
 void Campaign::absorb(const std::vector<OperatorSupport>& rows) {
-  for (const OperatorSupport& row : rows)
+  for (const OperatorSupport& row : rows) {
     support_.try_emplace(row.name, row.name).first->second += row;
+  }
 }
 
 void Campaign::absorb(const CaseSource& source, const BlockResult& result) try {

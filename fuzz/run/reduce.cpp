@@ -32,7 +32,7 @@ Finding shrunk(Checker& checker, CaseRun failing, bool is_fresh,
 }  // namespace
 
 std::optional<CaseRun> confirm(Checker& checker, const AnyCase& test) {
-  const CaseRun first = check_alone(checker, test);
+  CaseRun first = check_alone(checker, test);
   if (!first.grade.failure) return std::nullopt;
   // A crash or a hang costs a new process, and has been seen in two already. Other runs are cheap,
   // and a failure that comes by chance seldom comes this many times in a row.

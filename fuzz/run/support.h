@@ -58,8 +58,9 @@ struct OperatorSupport {
 inline void count_support(const CaseRun& case_run, std::vector<OperatorSupport>& rows) {
   const Kind& kind = kind_of(case_run.test);
   const SupportCell cell = kind.cell_of(case_run.test).value();
-  if (rows.empty() || rows.back().name != cell.name)
+  if (rows.empty() || rows.back().name != cell.name) {
     rows.push_back({kind.last_call(case_run.test)});
+  }
   rows.back().add(cell.layout, case_run.grade.call_status.value());
 }
 

@@ -175,8 +175,9 @@ void CheckReport::add(const CheckResult& result) {
   Item item = item_of(result);
   item.markdown = [&] { return row(result.origin, verdict_of(result), hints_of(result)); };
   item.text = [&]() -> std::string {
-    if (shown_.cases != 1)
+    if (shown_.cases != 1) {
       return first_ ? release_first(false) + text_of(result, false) : text_of(result, false);
+    }
     first_ = result;
     return "";
   };

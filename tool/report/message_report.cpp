@@ -51,8 +51,9 @@ void to_json(Json& json, const MessageResult& result) {
           {"hints", result.hints()},
           {"fixes", Json::array()}};
   for (const auto& [label, text] : rows_of(result)) {
-    if (label == "fix")
+    if (label == "fix") {
       set_if_given(json["fixes"].emplace_back(Json{{"advice", text}}), "code", pasted.code);
+    }
   }
   if (pasted.instruction) {
     json["instruction"] = pasted.instruction->place;

@@ -145,6 +145,7 @@ std::vector<ModelLine> lines_of(const std::filesystem::path& file, const DataFil
              {.result = ModelResult::Refused, .causes = {*refusal}}}};
   }
   std::vector<ModelLine> lines;
+  lines.reserve(data.entries.size());
   for (const DataEntry& entry : data.entries) {
     lines.push_back({{file.string(), 0, entry.name}, {}, check_entry(entry)});
   }

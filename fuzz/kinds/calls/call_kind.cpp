@@ -54,9 +54,10 @@ class CallKind final : public Kind {
       const std::size_t role = i >= inputs ? 2 : i > 0 ? 1 : 0;
       add(false, {'k', kind, role});
       // Channels-last images and volumes have kernels of their own.
-      const bool is_volume = kind == index_of(LayoutKind::ChannelsLast) && tensor.sizes.size() == 5;
+      const std::size_t is_volume =
+          kind == index_of(LayoutKind::ChannelsLast) && tensor.sizes.size() == 5 ? 1 : 0;
       if (i == 0) add(false, {'e', kind, dtype, is_volume});
-      const bool is_whole = !tensor.sizes.contains(1);
+      const std::size_t is_whole = tensor.sizes.contains(1) ? 0 : 1;
       add(true, {'w', kind, role, tensor.sizes.size(), is_whole});
       add(true, {'t', kind, dtype, is_whole});
       add(true, {'n', kind, count_bits(std::ranges::max(tensor.sizes))});

@@ -63,7 +63,7 @@ class CallShrinker final : public TensorShrinker {
   CallShrinker(OperatorCall failing, Target& aten, const ShrinkJudge& judge)
       : TensorShrinker(std::move(failing), judge), op_(*find_operator(best_.name)), aten_(aten) {}
 
- private:
+ protected:
   void run_passes() override {
     simplify_layouts();
     // This operator does not check its arguments, so other edits could make the call invalid.
@@ -95,6 +95,7 @@ class CallShrinker final : public TensorShrinker {
     return false;
   }
 
+ private:
   void simplify_arguments() {
     for (std::size_t i = 0; i < best_.args.size(); ++i) {
       const reference::Parameter& parameter = op_.schema.args[i];

@@ -43,7 +43,7 @@ class ProgramShrinker final : public Shrinker<Program> {
  public:
   using Shrinker::Shrinker;
 
- private:
+ protected:
   void run_passes() override {
     for (auto node = std::ssize(best_.instructions); node-- > 0;) {
       attempt([&](Program& program) {
@@ -60,11 +60,11 @@ class ProgramShrinker final : public Shrinker<Program> {
         std::ranges::sort(program.tensors[i].dim_order);
         program.tensors[i].strides.clear();
       });
-      for (std::size_t dim = 0; dim < best_.tensors[i].sizes.size(); ++dim) {
-        const std::int64_t size = best_.tensors[i].sizes[dim];
+      for (const std::int64_t size : Dims(best_.tensors[i].sizes)) {
         for (const std::int64_t lower : {std::int64_t{1}, std::int64_t{2}, size / 2, size - 1}) {
-          if (lower >= 1 && attempt([&](Program& program) { replace(program, size, lower); }))
+          if (lower >= 1 && attempt([&](Program& program) { replace(program, size, lower); })) {
             break;
+          }
         }
       }
     }

@@ -200,7 +200,7 @@ class CaseShrinker final : public Shrinker<Case> {
  public:
   using Shrinker::Shrinker;
 
- private:
+ protected:
   void run_passes() override {
     drop_steps();
     simplify_op();
@@ -228,6 +228,7 @@ class CaseShrinker final : public Shrinker<Case> {
            (dense != buffered && offer(dense)) || (reshaped != buffered && offer(reshaped));
   }
 
+ private:
   void drop_steps() {
     for (std::size_t i = best_.then.size(); i-- > 0;) {
       attempt(

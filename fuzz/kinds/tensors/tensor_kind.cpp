@@ -64,10 +64,12 @@ class TensorKind final : public Kind {
     const bool is_permuted = !std::ranges::is_sorted(
         expected.strides ? *expected.strides : test.strides, std::greater{});
     constexpr std::size_t kHighRank = 6;
-    add(false, {'l', std::min(sizes.size(), kHighRank), is_permuted});
-    add(false, {'s', has_own_strides, sizes.contains(0), sizes.contains(1)});
+    const auto bit = [](bool is_set) { return is_set ? 1UZ : 0UZ; };
+    add(false, {'l', std::min(sizes.size(), kHighRank), bit(is_permuted)});
+    add(false, {'s', bit(has_own_strides), bit(sizes.contains(0)), bit(sizes.contains(1))});
     add(false, {'n', count_bits(rough_numel(sizes)) / 8});
-    add(false, {'d', index_of(expected.dtype.value_or(test.dtype_or_default())), test.is_typed()});
+    add(false,
+        {'d', index_of(expected.dtype.value_or(test.dtype_or_default())), bit(test.is_typed())});
     add(false, {'p', index_of(test.profile)});
   }
 
