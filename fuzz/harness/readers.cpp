@@ -43,10 +43,8 @@ void read_text(const std::string& text) {
   PeekedInput peeked(*source.rdbuf(), [] { return false; });
   std::istream input(&peeked);
   const auto explain_layout = [](const Pasted& pasted) {
-    if (pasted.layout) {
-      explain(pasted.layout->tensor_case(),
-              {pasted.layout->spelling.api.value_or(Api::ExecuTorch)});
-    }
+    const auto* const test = pasted.layout ? std::get_if<Case>(&pasted.layout->test) : nullptr;
+    if (test != nullptr) explain(*test, {pasted.layout->spelling.api.value_or(Api::ExecuTorch)});
   };
   read_pasted(
       input, {}, explain_layout, [](const ReadError&) {}, [](std::int64_t, std::string_view) {});
