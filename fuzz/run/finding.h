@@ -17,6 +17,7 @@ struct Origin {
   std::string file;
   std::int64_t line = 0;
   std::string name{};
+  friend bool operator==(const Origin&, const Origin&) = default;
 };
 
 /// `file:line`.

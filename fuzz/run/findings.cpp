@@ -200,7 +200,10 @@ void FindingBook::count_under(std::size_t position, std::uint64_t count,
   Finding& finding = findings_[position];
   if (finding.count == 0 && !finding.is_known) save(finding);
   finding.count += count;
-  if (origin && finding.origins.size() < kMostOrigins) finding.origins.push_back(*origin);
+  if (origin && finding.origins.size() < kMostOrigins &&
+      !std::ranges::contains(finding.origins, *origin)) {
+    finding.origins.push_back(*origin);
+  }
 }
 
 void FindingBook::add_as_it_is(Finding finding, const std::optional<Origin>& origin) {

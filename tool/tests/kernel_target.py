@@ -12,6 +12,7 @@ import time
 FAULT = sys.argv[1]
 FACTORS = {"aten::neg.out": -1, "mine::twice.out": 2}
 sizes_seen = set()
+operators_seen = set()
 
 
 def elements_of(tensor):
@@ -35,6 +36,9 @@ def answer(case):
     (tensor,) = case["args"]
     elements = elements_of(tensor)
     sizes_seen.add(tuple(tensor["sizes"]))
+    operators_seen.add(case["operator"])
+    if FAULT == "twice-breaks-neg" and len(operators_seen) > 1 and "neg" in case["operator"]:
+        os.abort()
     if "dim_order" in tensor:
         if FAULT == "refuses":
             return {"verdict": "reject", "reason": "row-major only"}

@@ -24,7 +24,6 @@ ALWAYS = {
     "second": "add.out-wrong-elements-regression",
     "second-small": "mul.out-wrong-elements-regression",
     "refuses-sine": "sin.out-refuses-regression",
-    "bfloat16-tenth-channels-last": "convolution.out-wrong-elements",
     "swaps-two": "hardtanh.out-wrong-elements",
     "not-a-number": "leaky_relu.out-wrong-elements",
     "overruns": "cos.out-writes-outside",
@@ -69,7 +68,12 @@ class BadCommits(CommandTest):
                 self.call("replay", finding["file"], target("none"))
 
     def test_damage_to_the_heap_fails_the_job(self):
-        self.assertTrue(any(name.startswith("relu.out-") for name in self.job("heap")))
+        # Which later call dies of it depends on the C library's heap.
+        self.assertTrue(any("-crash" in name for name in self.job("heap")))
+
+    def test_a_fault_of_one_dtype_in_one_layout_is_found_by_fuzzing(self):
+        found = self.job("bfloat16-tenth-channels-last", "--operators=convolution")
+        self.assertEqual(list(found), ["convolution.out-wrong-elements"])
 
     def test_a_kernel_that_always_hangs_is_a_finding(self):
         run = ["fuzz", "--ops=call", "--operators=relu", "--cases=32", "--seed=1", "--timeout=0.5s"]

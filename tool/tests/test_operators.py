@@ -91,6 +91,14 @@ class Grades(CommandTest):
         self.assertEqual(finding["signature"], "aten.neg.out-changes-input-intermittent")
         self.assertEqual(len(finding["after"]), 1)
 
+    def test_a_call_that_fails_only_after_another_operator_is_that_operators_finding(self):
+        Path("ops").write_text(TWICE)
+        out = [{"sizes": [2, 3]}]
+        cases = json_lines([neg_call(operator="mine::twice.out", out=out), neg_call()])
+        run = ["replay", "-", "--schemas=ops", target("twice-breaks-neg")]
+        findings = self.summary(*run, stdin=cases, status=1)["findings"]
+        self.assertEqual(signatures(findings), ["mine.twice.out-crash-intermittent"])
+
     def test_a_generated_call_counts_by_how_it_fails_alone(self):
         summary = self.fuzz("damage-changes-a-bug", "--findings=found", status=1)
         self.assertEqual(signatures(summary["findings"]), [WRONG_NEG])
