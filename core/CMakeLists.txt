@@ -45,6 +45,7 @@ add_subdirectory(device)
 layoutcheck_library(layoutcheck_explain
   SOURCES explain/anatomy.cpp explain/explanation.cpp explain/fixes.cpp explain/loader.cpp
           explain/memory_plan.cpp explain/model_input.cpp explain/step_fixes.cpp explain/tensor_fixes.cpp
+          explain/xnnpack_orders.cpp
   USES layoutcheck_formats layoutcheck_watched_core)
 layoutcheck_guide_fuzzer(layoutcheck_explain)
 
@@ -59,4 +60,5 @@ layoutcheck_test(formats_test
           formats/spellings_test.cpp
   USES layoutcheck_pte layoutcheck_core_target layoutcheck_generate)
 layoutcheck_test(explain_test SOURCES explain/explanation_test.cpp explain/memory_plan_test.cpp explain/model_input_test.cpp
+  explain/xnnpack_orders_test.cpp
   USES layoutcheck_explain layoutcheck_core_target layoutcheck_generate)

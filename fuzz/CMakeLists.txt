@@ -74,7 +74,7 @@ layoutcheck_library(layoutcheck_fuzz
 find_package(Threads REQUIRED)
 layoutcheck_library(layoutcheck_check
   SOURCES check/chosen_input.cpp check/inspector.cpp
-          models/advice.cpp models/instruction_calls.cpp models/model_checker.cpp models/runtime.cpp
+          models/advice.cpp models/delegates.cpp models/instruction_calls.cpp models/model_checker.cpp models/runtime.cpp
   USES layoutcheck_explain layoutcheck_fuzz layoutcheck_pte Threads::Threads)
 
 layoutcheck_test(fuzz_test

@@ -1,9 +1,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdio>
 #include <exception>
+#include <filesystem>
 #include <iostream>
 #include <utility>
 
@@ -50,7 +50,9 @@ ExitStatus run(int argc, const char* const* argv) try {
   if (const auto* const status = std::get_if<ExitStatus>(&parsed)) return *status;
   const ExitStatus status = dispatch(std::get<Options>(parsed));
   // A reader such as `head` may have had all that it wanted.
-  if (std::fflush(stdout) != 0 && errno != EPIPE) {
+  std::fflush(stdout);
+  if (std::error_code unused;
+      std::ferror(stdout) != 0 && !std::filesystem::is_fifo("/dev/stdout", unused)) {
     throw CannotRun("the results could not be written");
   }
   return was_interrupted() ? ExitStatus::Interrupted : status;

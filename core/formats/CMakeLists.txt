@@ -19,11 +19,12 @@ find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 if(NOT LAYOUTCHECK_GENERATED_DIR)
   set(LAYOUTCHECK_GENERATED_DIR "${CMAKE_CURRENT_BINARY_DIR}")
   find_program(FLATC flatc REQUIRED)
-  add_custom_command(OUTPUT "${LAYOUTCHECK_GENERATED_DIR}/program_generated.h" DEPENDS program.fbs
-    COMMAND "${FLATC}" --cpp -o "${LAYOUTCHECK_GENERATED_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/program.fbs")
+  add_custom_command(OUTPUT program_generated.h xnnpack_generated.h DEPENDS program.fbs xnnpack.fbs
+    COMMAND "${FLATC}" --cpp "${CMAKE_CURRENT_SOURCE_DIR}/program.fbs" "${CMAKE_CURRENT_SOURCE_DIR}/xnnpack.fbs")
 endif()
 layoutcheck_library(layoutcheck_pte
-  SOURCES ../model/program.cpp flat_file.cpp ptd_reader.cpp pte_reader.cpp "${LAYOUTCHECK_GENERATED_DIR}/program_generated.h"
+  SOURCES ../model/program.cpp flat_file.cpp ptd_reader.cpp pte_reader.cpp xnnpack_reader.cpp
+          "${LAYOUTCHECK_GENERATED_DIR}/program_generated.h" "${LAYOUTCHECK_GENERATED_DIR}/xnnpack_generated.h"
   USES layoutcheck_formats layoutcheck_watched_core)
 target_include_directories(layoutcheck_pte SYSTEM
   PUBLIC "${FLATBUFFERS_INCLUDE_DIR}" "${LAYOUTCHECK_GENERATED_DIR}")

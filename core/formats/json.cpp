@@ -84,6 +84,8 @@ void spell_out_infinities(Json& value) {
 }  // namespace
 
 Json parse_json(std::string_view text) {
+  // The library takes a NUL for the end of the text.
+  if (text.contains('\0')) throw JsonSyntaxError("not valid JSON: a NUL byte", text.find('\0'));
   Json root;
   Builder builder(root);
   Json::sax_parse(text, &builder, Json::input_format_t::json, true, true);

@@ -61,8 +61,7 @@ class ProgramReader {
     read_ = {.name = budget_.text(method.name()),
              .inputs = budget_.list<Dims>(method.inputs()),
              .outputs = budget_.list<Dims>(method.outputs()),
-             .schema_version = program_.version(),
-             .has_delegate_weights = flatbuffers::VectorLength(program_.delegate_weights()) > 0};
+             .schema_version = program_.version()};
     budget_.spend(sizeof read_);
     for (const pte::Value* const value : pte::entries_of(method.values())) {
       budget_.spend(sizeof(ModelValue));
@@ -82,6 +81,7 @@ class ProgramReader {
       ++chain_number;
     }
     if (const auto flaw = find_flaw(read_)) refuse(*flaw);
+    if (flatbuffers::VectorLength(method.delegates()) > 0) read_delegate_weights();
     // A list is expanded wherever it is used.
     for (const Instruction& instruction : read_.instructions) {
       for (const std::int64_t arg : instruction.args) budget_.spend(length_of(read_.values[arg]));
@@ -183,6 +183,16 @@ class ProgramReader {
   }
 
   ModelValue list_of_values(const auto* indices) { return {{}, budget_.list<Indices>(indices)}; }
+
+  void read_delegate_weights() {
+    for (const pte::DelegateWeight* const weight : pte::entries_of(program_.delegate_weights())) {
+      const std::string_view name = flatbuffers::GetStringView(weight->name());
+      budget_.spend(sizeof(ModelValue) + name.size());
+      if (weight->segment_index() >= segments_.size())
+        refuse("has a weight whose segment is missing");
+      read_.delegate_weights.emplace(name, segments_[weight->segment_index()]);
+    }
+  }
 
   pte::Bytes data_of(const pte::DataPlace* place) const {
     if (place == nullptr) return {};

@@ -2,10 +2,12 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "layoutcheck/model/dims.h"
@@ -76,8 +78,9 @@ struct Program {
   std::vector<ModelValue> values{};
   std::vector<Instruction> instructions{};  ///< Of all its chains, in order.
   std::uint32_t schema_version = 0;         ///< Of its file.
-  bool has_delegate_weights = false;        ///< Whether its file holds any.
-  std::shared_ptr<const void> mapping{};    ///< Keeps the file's bytes in memory.
+  /// All those of its file, by name, if it calls a delegate.
+  std::map<std::string_view, std::span<const std::uint8_t>> delegate_weights{};
+  std::shared_ptr<const void> mapping{};  ///< Keeps the file's bytes in memory.
 
   /// Each adds a value, and returns its index.
   std::int64_t add(ModelValue value) {

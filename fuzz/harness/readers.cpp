@@ -10,12 +10,14 @@
 #include "layoutcheck/explain/loader.h"
 #include "layoutcheck/explain/memory_plan.h"
 #include "layoutcheck/explain/model_input.h"
+#include "layoutcheck/explain/xnnpack_orders.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/pasted/pasted_reader.h"
 #include "layoutcheck/formats/ptd_reader.h"
 #include "layoutcheck/formats/pte_reader.h"
 #include "layoutcheck/formats/spellings.h"
+#include "layoutcheck/formats/xnnpack_reader.h"
 
 namespace layoutcheck {
 namespace {
@@ -60,7 +62,12 @@ void read_model(std::span<const std::uint8_t> bytes) {
   const auto model = parse_program(bytes);
   if (!model) return;
   for (const Program& method : *model) {
-    if (loader_refusals(method, {}).empty()) find_misplaced_views(method);
+    if (loader_refusals(method, {}).empty()) {
+      find_misplaced_views(method);
+      for (const Instruction& call : method.instructions) {
+        if (const auto graph = read_xnnpack_graph(method, call)) find_order_faults(*graph);
+      }
+    }
     for (const ModelTensor& tensor : method.tensors) {
       Layout row_major;
       const bool is_small =

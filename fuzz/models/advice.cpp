@@ -70,4 +70,21 @@ std::vector<std::string> fixes_for_view(const MisplacedView& misplaced) {
   return {clone, export_row_major()};
 }
 
+std::vector<std::string> fixes_for_delegate(const DelegateFault& found) {
+  if (found.fault == OrderFault::SoftmaxOverChannels) {
+    // A clone does not help, since the delegate takes that in too.
+    return {
+        "keep the softmax off the delegate:\n"
+        "from executorch.backends.xnnpack.partition.config import ALL_PARTITIONER_CONFIGS, "
+        "SoftmaxConfig\n"
+        "XnnpackPartitioner(configs=[c for c in ALL_PARTITIONER_CONFIGS if c is not "
+        "SoftmaxConfig])"};
+  }
+  return {fmt::format("in the model, call {} on {}", kClone,
+                      found.fault == OrderFault::InputOrder
+                          ? fmt::format("value {} before it is used", found.tensor->index)
+                          : "the input of the operator that makes that output"),
+          export_row_major()};
+}
+
 }  // namespace layoutcheck

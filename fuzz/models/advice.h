@@ -6,6 +6,7 @@
 
 #include "fuzz/models/instruction_calls.h"
 #include "layoutcheck/explain/memory_plan.h"
+#include "layoutcheck/explain/xnnpack_orders.h"
 
 // How to export a model so that a failing instruction works. scripts/check-models applies each
 // piece of advice to broken models, and runs them.
@@ -19,6 +20,8 @@ bool has_own_output_order(const OperatorCall& call);
 std::vector<std::string> fixes_for_call(const InstructionCall& failing);
 
 std::vector<std::string> fixes_for_view(const MisplacedView& misplaced);
+
+std::vector<std::string> fixes_for_delegate(const DelegateFault& found);
 
 /// For a failure that a tensor which is not row-major has a part in.
 std::string export_row_major();

@@ -9,6 +9,7 @@
 #include "fuzz/grade/mismatch.h"
 #include "fuzz/kinds/kind.h"
 #include "fuzz/models/advice.h"
+#include "fuzz/models/delegates.h"
 #include "fuzz/operators/catalog.h"
 #include "layoutcheck/explain/loader.h"
 #include "layoutcheck/explain/memory_plan.h"
@@ -181,6 +182,11 @@ std::optional<std::size_t> position_of(const Program& method, const MethodProgre
   return done.size();
 }
 
+std::optional<ModelResult> failure_of(const MethodProgress& end) {
+  if (end.state == RunState::Refused) return Refused;
+  return end.state == RunState::Crashed ? std::optional(Crash) : std::nullopt;
+}
+
 }  // namespace
 
 // Gathers what each check says of each instruction.
@@ -221,7 +227,7 @@ class ModelChecker::Results {
       return;  // Its own call has said why.
     }
     InstructionResult found{
-        .result = end.state == RunState::Refused ? Refused : Crash,
+        .result = failure_of(end).value_or(Crash),
         .causes = {fmt::format(
             "{} {}",
             end.step ? "the whole run stops with" : "the method does not load:", end.message)}};
@@ -374,10 +380,10 @@ MethodProgress ModelChecker::run(const std::filesystem::path& file, const Progra
                                          method.instructions.size(), settings_.on_progress);
   };
   MethodProgress end = run_with(0);
-  const bool has_failed = end.state == RunState::Refused || end.state == RunState::Crashed;
+  const bool has_failed = failure_of(end).has_value();
   // The file does not say that a delegate has external weights, and XNNPACK crashes without them.
   const bool may_lack_weights =
-      !method.has_delegate_weights &&
+      method.delegate_weights.empty() &&
       std::ranges::contains(method.instructions, InstructionKind::Delegate, &Instruction::kind);
   if (end.state == RunState::Crashed && !end.step && settings_.data.empty() && may_lack_weights) {
     return lacking(std::string(kLacksWeights) + end.message, kPassData);
@@ -421,18 +427,19 @@ MethodResult ModelChecker::check(const std::filesystem::path& file, const Progra
   for (const MisplacedView& view : find_misplaced_views(method)) {
     results.add(view.reader, result_of_view(view));
   }
+  const MethodProgress end = run(file, method);
+  results.add_run(end);
   for (std::size_t position = 0; position < method.instructions.size(); ++position) {
     const Instruction& instruction = method.instructions[position];
     if (instruction.kind == InstructionKind::Delegate) {
-      results.add(position,
-                  unchecked("what a delegate computes cannot be compared", kCompareByHand));
+      const bool is_last_run = position_of(method, end) == position;
+      results.add(position, check_delegate(method, instruction,
+                                           is_last_run ? failure_of(end) : std::nullopt));
     } else if (instruction.kind == InstructionKind::Kernel && settings_.runtime &&
                !settings_.runtime->has_kernel(instruction.name)) {
       results.add(position, unchecked("this runtime has no kernel for the operator", kLoadKernels));
     }
   }
-  const MethodProgress end = run(file, method);
-  results.add_run(end);
   return {&method, std::move(results).in_order(), end.state == RunState::Finished};
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/emitfromevents.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -9,12 +10,42 @@
 #include <fstream>
 #include <map>
 #include <set>
+#include <sstream>
 
 #include "fuzz/targets/target.h"
 #include "layoutcheck/formats/input_error.h"
 
 namespace layoutcheck {
 namespace {
+
+// Whatever would be passed over is refused, since it may be an operator that then goes untested.
+std::multimap<int, std::string> declarations_in_yaml(const std::string& text) {
+  const YAML::Node entries = YAML::Load(text);
+  const auto require = [](bool holds, const YAML::Node& node, const char* cause) {
+    if (!holds) throw YAML::Exception(node.Mark(), cause);
+  };
+  require(entries.IsSequence() || entries.IsNull(), entries, "its top level is not a list");
+  std::multimap<int, std::string> declarations;
+  for (const YAML::Node& entry : entries) {
+    const auto names_it = [](const auto& member) {
+      return member.first.Scalar() == "func" || member.first.Scalar() == "op";
+    };
+    require(entry.IsMap() && std::count_if(entry.begin(), entry.end(), names_it) == 1, entry,
+            "an entry needs one `func` or one `op`");
+    if (const YAML::Node schema = entry["func"]) {
+      require(schema.IsScalar(), schema, "`func` is not text");
+      declarations.emplace(schema.Mark().line + 1, schema.Scalar());
+    }
+  }
+  // `LoadAll` would tell this too, but never returns on some text that is not YAML.
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  YAML::Emitter unused;
+  YAML::EmitFromEvents skip(unused);
+  require(!parser.HandleNextDocument(skip) || !parser.HandleNextDocument(skip), entries,
+          "more follows the list that starts here, after a `---` or with less indent");
+  return declarations;
+}
 
 // By line. A file is YAML if it has an entry of a list, which no schema looks like.
 std::multimap<int, std::string> declarations_in(std::istream& input) {
@@ -26,17 +57,10 @@ std::multimap<int, std::string> declarations_in(std::istream& input) {
     whole.append(line).append("\n");
     line.erase(0, line.find_first_not_of(" \t\xEF\xBB\xBF"));
     line.erase(line.find_last_not_of(" \t\r") + 1);
-    is_yaml |= line.starts_with('-');
+    is_yaml |= line.starts_with('-') || line.starts_with('[');
     if (line.find('(') < line.find('#')) declarations.emplace(number, line);
   }
-  if (!is_yaml) return declarations;
-  declarations.clear();
-  for (const auto& entry : YAML::Load(whole)) {
-    if (const YAML::Node schema = entry["func"]) {
-      declarations.emplace(schema.Mark().line + 1, schema.as<std::string>());
-    }
-  }
-  return declarations;
+  return is_yaml ? declarations_in_yaml(whole) : declarations;
 }
 
 }  // namespace

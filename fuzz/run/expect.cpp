@@ -28,12 +28,16 @@ void round_to_dtype(Outcome& expect, ScalarType dtype) {
   }
 }
 
-Verdict implied_verdict(const Outcome& expect, Verdict otherwise) {
-  FieldSet of_tensor = fields_in(expect);
+// Leaves the fields that describe the tensor which a case makes.
+FieldSet of_tensor(FieldSet fields) {
   for (const Field field : {Field::Step, Field::Reason, Field::Overflow, Field::EarlierDigests}) {
-    of_tensor.remove(field);
+    fields.remove(field);
   }
-  if (!of_tensor.empty()) return Verdict::Accept;
+  return fields;
+}
+
+Verdict implied_verdict(const Outcome& expect, Verdict otherwise) {
+  if (!of_tensor(fields_in(expect)).empty()) return Verdict::Accept;
   return expect.step || expect.reason ? Verdict::Reject : otherwise;
 }
 
@@ -87,12 +91,19 @@ void hold_to_expect(CaseRun& case_run, const Outcome& expect, bool is_outside) {
   if (is_outside) given.remove(Field::Reason);  // It is in the target's own words.
   case_run.grade.expect_left_out = fields_in(expect) - given;
   if (case_run.grade.checked) case_run.grade.compared |= fields_in(expect) & given;
-  if (!is_outside && !case_run.grade.expect_left_out.empty()) {
-    const Field field = case_run.grade.expect_left_out.list().front();
+  // An outside target may leave a field out, but none could describe a tensor that was not made.
+  const bool has_no_tensor = outcome.verdict == Verdict::Reject || case_run.grade.call_status;
+  const FieldSet& left_out = case_run.grade.expect_left_out;
+  const FieldSet lacking = !is_outside     ? left_out
+                           : has_no_tensor ? of_tensor(left_out)
+                                           : FieldSet();
+  if (!lacking.empty()) {
+    const Field field = lacking.list().front();
     throw InputError(
         fmt::format(R"(expect: "{}" cannot be compared, as {})", field,
                     outcome.verdict == Verdict::Reject && field != Field::EarlierDigests
                         ? "a rejection has none"
+                    : case_run.grade.call_status     ? "an operator call has none"
                     : case_run.data == DataUse::None ? "the case is larger than --max-bytes"
                                                      : "this op or dtype gives none"));
   }

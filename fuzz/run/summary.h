@@ -31,7 +31,8 @@ struct RunSummary {
   BaselineState baseline;
   std::optional<std::filesystem::path> missing_known;
   Trouble trouble;
-  std::string error;  ///< Why the run could not be finished, or does not count.
+  std::uint64_t unreadable = 0;  ///< Inputs.
+  std::string error;             ///< Why the run could not be finished, or does not count.
   /// By a finding that is not known, a target that ended badly, or a hazard that is not allowed.
   bool has_failed = false;
 

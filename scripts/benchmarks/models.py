@@ -18,7 +18,7 @@ def export_both(folder: Path) -> None:
         head = [torch.nn.Conv2d(3, 8, 3, padding=1), torch.nn.Flatten()]
         model = torch.nn.Sequential(*head, *(torch.nn.Linear(8192, 8192) for _ in range(8)))
         image = torch.randn(1, 3, 32, 32).to(memory_format=torch.channels_last)
-        export(Variant("conv", True, False), model.eval(), image, folder / "2-gib.pte")
+        export(Variant("conv", True, False), model.eval(), (image,), folder / "2-gib.pte")
 
 
 def row(what: str, file: Path, *flags: str) -> None:

@@ -141,6 +141,8 @@ ZOO: dict[str, Entry] = {
     "depthwise": Entry(lambda: nn.Conv2d(4, 4, 3, groups=4)),
     "deconv": Entry(lambda: nn.ConvTranspose2d(4, 3, 2, stride=2)),
     "one-channel": Entry(lambda: nn.Conv2d(1, 4, 3), (1, 1, 7, 5)),
+    "to-one-channel": Entry(lambda: nn.Conv2d(4, 1, 3)),
+    "conv-softmax": Entry(lambda: nn.Sequential(nn.Conv2d(4, 5, 1), nn.Softmax(-1))),
     "batch-norm": Entry(batch_norm),
     "group-norm": Entry(lambda: nn.GroupNorm(2, 4)),
     "layer-norm": Entry(lambda: nn.LayerNorm(8)),

@@ -18,6 +18,7 @@ Run::Run(const Options& options, Checker& checker)
       reports_(options),
       inputs_(options.profiles,
               [this](const Origin& origin, const std::string& cause) {
+                ++summary_.unreadable;
                 reports_.add_unreadable(origin, cause);
               }),
       book_(checker, options.findings),

@@ -261,7 +261,9 @@ void CheckReport::add_data(const std::filesystem::path& file, const DataFile& da
 void CheckReport::add_unreadable(const Origin& origin, const std::string& cause) {
   reports_.add(
       {.markdown = [&] { return row(origin, "unreadable", {cause}); },
-       .ci = [&] { return CiItem{CiItem::Result::Unreadable, place_of(origin), cause, origin}; }});
+       .json = [&] { return dump({{"name", place_of(origin)}, {"error", cause}}) + '\n'; },
+       .ci = [&] { return CiItem{CiItem::Result::Unreadable, place_of(origin), cause, origin}; },
+       .is_on_stderr = true});
 }
 
 void CheckReport::add_note(CiItem::Result result, const std::string& title,

@@ -132,6 +132,7 @@ Json summary_json(const RunSummary& summary) {
   for (const Finding& finding : summary.findings) {
     json[finding.is_known ? "known" : "findings"].push_back(finding_json(finding, summary));
   }
+  if (summary.unreadable > 0) json["unreadable"] = summary.unreadable;
   set_if_given(json, "bad_exit", summary.trouble.bad_exit);
   set_if_given(json, "error", summary.error);
   set_if_given(json, "operators", operators_json(summary));

@@ -9,12 +9,15 @@ from support import MODELS, CommandTest
 RESULTS = {
     "wrong": """flip pixel-unshuffle flatten gather.channels-last.portable
         dynamic-flatten.channels-last.portable branch-flip.channels-last.portable
-        unsqueeze.channels-last.xnnpack flip-bf16 flip-large""",
+        unsqueeze.channels-last.xnnpack flip-bf16 flip-large xnnpack-output-nhwc-silent
+        conv-softmax-last conv-permute-softmax softmax-cl q8-conv-softmax conv1d-transposed
+        linear-square-transposed add-two-orders""",
     "refused": """cat layer-norm transposed-relu tied-weight one-channel-xnnpack storage-offset
         unbound index-select.channels-last.portable mask.channels-last.portable
-        xnnpack-output-nhwc""",
+        xnnpack-output-nhwc conv-to-1ch-cl""",
     "unchecked": """image-xnnpack transposed-xnnpack external dyn-sum unplanned-buffer
-        xnnpack-output-nhwc-silent""",
+        conv-softmax-undelegated conv-flatten-softmax conv-softmax-channel softmax-rm
+        conv1d-transposed-cloned relu-transposed q8-conv-cl""",
     "right": """flip-row-major pad mean dynamic dynamic-linear two-methods linear pad-inf
         gelu-transposed classifier.channels-last.portable dynamic-conv.channels-last.portable
         branch.channels-last.portable flip.channels-last.portable.advice-clone""",
@@ -51,11 +54,25 @@ class Programs(CommandTest):
         self.assert_every_report_says("optimized kernels", *run)
 
     def test_a_delegate_is_no_pass_and_the_last_line_says_what_would_decide_it(self):
-        check = ["check", MODELS / "xnnpack-output-nhwc-silent.pte"]
+        check = ["check", MODELS / "softmax-rm.pte"]
         self.assertIn("with PyTorch's", self.call(*check, status=3).stdout.splitlines()[-1])
         self.call(*check, "--allow-unchecked")
         self.call(*check, "--strict", status=1)
         self.call("check", MODELS / "flip.pte", "--allow-unchecked", status=1)
+
+    def test_a_fault_in_a_delegate_has_a_cause_and_a_fix(self):
+        for name, cause, fix in (
+            ("conv-softmax-last", "[2, 4, 4, 5]. The delegate holds", "is not SoftmaxConfig"),
+            ("add-two-orders", "value 1, float32[4, 4] in order [1, 0]", "on value 1 before"),
+            ("conv-to-1ch-cl", "is an output that the delegate writes", "makes that output"),
+        ):
+            hints = "\n".join(self.model_results(f"{name}.pte", status=1)["forward 0:0"]["hints"])
+            self.assertIn(cause, hints)
+            self.assertIn(fix, hints)
+
+    def test_a_delegates_graph_needs_no_run_and_one_of_an_unknown_version_is_unchecked(self):
+        self.model_results("softmax-cl.pte", "--no-run", status=1)
+        self.model_results(edited("softmax-cl.pte", b"XN01", b"XN99"), "--no-run", status=3)
 
     def test_an_operator_or_backend_that_the_runtime_lacks_is_unchecked(self):
         for file, old, new in (
@@ -70,7 +87,7 @@ class Programs(CommandTest):
         for file, flag in (
             ("large-plan.pte", "--run-memory=100"),
             ("large-plan.pte", "--run-time=0.01s"),
-            ("one-channel-xnnpack.pte", "--no-run"),
+            ("pad.pte", "--no-run"),
         ):
             done = self.call("check", MODELS / file, flag, status=3)
             self.assertIn(flag.partition("=")[0], done.stdout.splitlines()[-1])

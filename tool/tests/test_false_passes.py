@@ -110,6 +110,39 @@ class Expects(CommandTest):
         self.assertEqual(len(self.summary("replay", "-", stdin=cases, status=1)["findings"]), 3000)
 
 
+class UnreadOrUnwritten(CommandTest):
+    def setUp(self):
+        super().setUp()
+        Path("one.json").write_text('{"sizes": [2]}')
+
+    def test_a_json_report_tells_of_input_that_could_not_be_read(self):
+        Path("cut.json").write_text('{"sizes": [2')
+        self.assertEqual(self.summary("replay", "one.json", "cut.json", status=2)["unreadable"], 1)
+        self.call("check", "one.json", "cut.json", "--report=json=report", status=2)
+        self.assertIn("error", json.loads(Path("report").read_text().splitlines()[-1]))
+
+    def test_results_that_do_not_fit_the_disk_are_no_pass(self):
+        for command in ("check", "replay"):
+            with open("/dev/full", "w") as full:
+                run = ["layoutcheck", command, "one.json"]
+                done = subprocess.run(run, stdout=full, stderr=subprocess.PIPE, check=False)
+            self.assertEqual(done.returncode, 3, done.stderr)
+
+    def test_an_expect_that_no_target_could_meet_is_refused_with_any_target(self):
+        call = {"op": "call", "operator": "aten::relu", "args": [{"sizes": [2]}]}
+        for target, case in (
+            ("layoutcheck serve", {"sizes": [-1], "expect": {"verdict": "reject", "numel": 3}}),
+            ("libtorch", {**call, "expect": {"numel": 2}}),
+        ):
+            done = self.call("replay", "-", "--target", target, stdin=json.dumps(case), status=2)
+            self.assertIn('"numel" cannot be compared', done.stderr)
+
+    def test_an_answer_does_not_end_at_a_nul_byte(self):
+        target = r"""while read -r _; do printf '{"verdict":"accept"}\0junk\n'; done"""
+        (finding,) = self.summary("replay", "one.json", "--target", target, status=1)["findings"]
+        self.assertIn("protocol", finding["signature"])
+
+
 class DyingProcesses(CommandTest):
     def test_a_crash_just_after_an_answer_is_a_finding_on_that_case(self):
         for line in (1, 5, 10):

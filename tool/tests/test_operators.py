@@ -156,9 +156,17 @@ class Grades(CommandTest):
             text = f"\ufeff# Kernels (ours)\n- op: add.out\n- func: {schema}\n{kernels}"
             Path("ops.yaml").write_text(text, newline="\r\n")
             self.call(*run, target("none"))
+        Path("ops.yaml").write_text(f'[{{func: "{TWICE}"}}]')
+        self.call(*run, target("none"))
         for text, error in (
             ("- op: add.out\n- func: mine::f(\n", "ops.yaml:2:"),
             ("- op: a\n- [}\n", "ops.yaml:2:"),
+            (f"- func: {TWICE}\n---\n- op: a\n", "more follows the list"),
+            (f"  - func: {TWICE}\n- op: a\n", "more follows the list"),
+            (f"- func: {TWICE}\n---\n, a", "more follows the list"),
+            (f"- func: {TWICE}\n  func: {TWICE}\n", "ops.yaml:1:"),
+            (f"- func: {TWICE}\n- fucn: {TWICE}\n", "ops.yaml:2:"),
+            (f"ops:\n  - func: {TWICE}\n", "is not a list"),
             ("- op: a\n- " + "[" * 30000, "nested too deeply"),
         ):
             Path("ops.yaml").write_text(text)

@@ -1,0 +1,50 @@
+#include "fuzz/models/delegates.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "fuzz/models/advice.h"
+#include "layoutcheck/explain/loader.h"
+#include "layoutcheck/formats/xnnpack_reader.h"
+
+namespace layoutcheck {
+namespace {
+
+std::string cause_of(const DelegateFault& found) {
+  if (found.fault == OrderFault::SoftmaxOverChannels) {
+    return fmt::format(
+        "the model takes a softmax over the last dim of a tensor of sizes {}. The delegate holds "
+        "that tensor channels-last, and so takes the softmax over dim 1",
+        found.sizes);
+  }
+  const std::string tensor =
+      fmt::format("value {}, {},", found.tensor->index, tensor_text(*found.tensor));
+  if (found.fault == OrderFault::OutputOrder) {
+    return tensor + " is an output that the delegate writes in another dim order";
+  }
+  const std::string start =
+      tensor + " is an input in a dim order that the delegate was not compiled for";
+  if (!found.is_certain) return start;
+  return found.node.empty() ? start + ", so its output is written in the wrong order"
+                            : fmt::format("{}, so its {} meets the wrong dims", start, found.node);
+}
+
+}  // namespace
+
+InstructionResult check_delegate(const Program& method, const Instruction& call,
+                                 std::optional<ModelResult> failure) {
+  InstructionResult result{.result = failure.value_or(ModelResult::Wrong)};
+  const auto graph = read_xnnpack_graph(method, call);
+  for (const DelegateFault& found :
+       graph ? find_order_faults(*graph) : std::vector<DelegateFault>()) {
+    if (!found.is_certain && !failure) continue;
+    result.causes.push_back(cause_of(found));
+    for (std::string& fix : fixes_for_delegate(found)) result.fixes.push_back(std::move(fix));
+  }
+  if (!result.causes.empty() || failure) return result;
+  return {.result = ModelResult::Unchecked,
+          .causes = {"what a delegate computes cannot be compared"},
+          .remedy = std::string(kCompareByHand)};
+}
+
+}  // namespace layoutcheck
