@@ -33,7 +33,7 @@ def steps_for(draw: random.Random, x: Tensor) -> list[tuple[int, Step]]:
     memory_format = draw.choice((torch.channels_last, torch.contiguous_format))
     steps: list[tuple[int, Step]] = [
         (3, draw.choice((torch.sigmoid, torch.tanh, F.gelu, F.hardswish, F.leaky_relu))),
-        (4, lambda x: (3 * x).softmax(-1)),
+        (4, lambda x: x.softmax(-1)),
         (1, lambda x: (3 * x).softmax(dim)),
         (2, lambda x: x.permute(order)),
         (1, lambda x: x.transpose(dim, other).contiguous()),
