@@ -30,7 +30,8 @@ def anchors_of(page):
 class Examples(CommandTest):
     def test_each_console_example_prints_what_it_shows(self):
         Path("model.pte").symlink_to(TESTDATA / "models/row-major.pte")
-        Path("flatten.pte").symlink_to(TESTDATA / "models/flatten.pte")
+        for name in ("flatten.pte", "conv-softmax-last.pte"):
+            Path(name).symlink_to(TESTDATA / "models" / name)
         Path("fuzz").symlink_to(ROOT / "fuzz")
         self.assertGreater(sum(map(self.follow, REFERENCE)), 10)
 
