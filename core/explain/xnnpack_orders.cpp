@@ -60,16 +60,15 @@ Format opposite_of(Format format) {
   return format == Format::RowMajor ? Format::ChannelsLast : Format::RowMajor;
 }
 
-// The graph does not record formats. They spread forward from the inputs and the exporter's own
-// transposes. A transpose of the model's may be a `permute` or a change of format, so what follows
-// one takes its format from its readers.
-std::vector<Format> infer_formats(const XnnpackGraph& graph) {
+auto images_in(const XnnpackGraph& graph, const XnnpackNode& node) {
+  return node.inputs | std::views::filter([&graph](std::size_t input) {
+           return graph.values[input].sizes.size() == 4 && !graph.values[input].is_constant;
+         });
+}
+
+// The graph does not record formats. They spread from the inputs and the exporter's own transposes.
+std::vector<Format> spread_formats(const XnnpackGraph& graph) {
   std::vector formats(graph.values.size(), Format::Unknown);
-  const auto images_in = [&](const XnnpackNode& node) {
-    return node.inputs | std::views::filter([&](std::size_t input) {
-             return graph.values[input].sizes.size() == 4 && !graph.values[input].is_constant;
-           });
-  };
   const auto merge = [&](std::size_t value, Format format) {
     if (format == Format::Unknown) return;
     Format& known = formats[value];
@@ -86,9 +85,18 @@ std::vector<Format> infer_formats(const XnnpackGraph& graph) {
     } else if (const auto format = converts_to(node)) {
       if (node.is_inserted) merge(node.output, *format);
     } else {
-      for (const std::size_t input : images_in(node)) merge(node.output, formats[input]);
+      for (const std::size_t input : images_in(graph, node)) {
+        merge(node.output, formats[input]);
+      }
     }
   }
+  return formats;
+}
+
+// A transpose of the model's own may be a `permute` or a change of format, so what follows one
+// takes its format from its readers.
+std::vector<Format> infer_formats(const XnnpackGraph& graph) {
+  std::vector<Format> formats = spread_formats(graph);
   const auto fill = [&](std::size_t value, Format format) {
     if (formats[value] == Format::Unknown) formats[value] = format;
   };
@@ -98,7 +106,7 @@ std::vector<Format> infer_formats(const XnnpackGraph& graph) {
     }
     const auto format = converts_to(node);
     if (format && !node.is_inserted) continue;
-    for (const std::size_t input : images_in(node)) {
+    for (const std::size_t input : images_in(graph, node)) {
       fill(input, node.op == XnnpackOp::Reshape ? Format::RowMajor
                   : format                      ? opposite_of(*format)
                                                 : formats[node.output]);

@@ -19,8 +19,9 @@ struct Hashes {
   // It broadcasts.
   std::uint64_t at(const Dims& index) const {
     std::int64_t position = 0;
-    for (int dim = 0; dim < 3; ++dim)
+    for (int dim = 0; dim < 3; ++dim) {
       position = (position * sizes[dim]) + (index[dim] % sizes[dim]);
+    }
     return elements[position];
   }
   friend bool operator==(const Hashes&, const Hashes&) = default;

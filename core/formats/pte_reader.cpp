@@ -188,8 +188,9 @@ class ProgramReader {
     for (const pte::DelegateWeight* const weight : pte::entries_of(program_.delegate_weights())) {
       const std::string_view name = flatbuffers::GetStringView(weight->name());
       budget_.spend(sizeof(ModelValue) + name.size());
-      if (weight->segment_index() >= segments_.size())
+      if (weight->segment_index() >= segments_.size()) {
         refuse("has a weight whose segment is missing");
+      }
       read_.delegate_weights.emplace(name, segments_[weight->segment_index()]);
     }
   }

@@ -103,8 +103,9 @@ class XnnpackReader {
     const std::array ids{table.first(), table.second(), table.third(), table.fourth(),
                          table.fifth()};
     XnnpackNode read{.op = XnnpackOp::Resize, .output = position_of(table.output())};
-    for (const std::uint32_t id : std::span(ids).first(count))
+    for (const std::uint32_t id : std::span(ids).first(count)) {
       read.inputs.push_back(position_of(id));
+    }
     return read;
   }
 

@@ -22,8 +22,7 @@ std::string cause_of(const DelegateFault& found) {
   if (found.fault == OrderFault::OutputOrder) {
     return tensor + " is an output that the delegate writes in another dim order";
   }
-  const std::string start =
-      tensor + " is an input in a dim order that the delegate was not compiled for";
+  std::string start = tensor + " is an input in a dim order that the delegate was not compiled for";
   if (!found.is_certain) return start;
   return found.node.empty() ? start + ", so its output is written in the wrong order"
                             : fmt::format("{}, so its {} meets the wrong dims", start, found.node);
