@@ -128,6 +128,16 @@ bool has_odd_bias_sizes(const NamedArguments& args) {
          sizes != Dims{gradient->sizes[1]};
 }
 
+// The forward call would have refused these, and the backward one counts them in a table.
+bool has_odd_embedding_indices(const NamedArguments& args) {
+  const CallTensor* const indices = args.tensor("indices");
+  const Dims rows = args.integers("num_weights");
+  return indices != nullptr && !rows.empty() &&
+         std::ranges::any_of(numbers_in(*indices), [&](double index) {
+           return index < 0 || index >= static_cast<double>(rows[0]);
+         });
+}
+
 }  // namespace
 
 std::optional<std::string_view> find_broken_precondition(const Operator& op,
@@ -146,6 +156,7 @@ std::optional<std::string_view> find_broken_precondition(const Operator& op,
   if (has_window_in_padding(args)) return "a window may lie wholly in the padding";
   if (has_odd_groups(args)) return "N, C and the count of groups do not suit the input";
   if (has_odd_statistics(args)) return "the saved mean and deviation do not suit the input";
+  if (has_odd_embedding_indices(args)) return "an index is outside the embedding";
   if (has_odd_pool_indices(args)) return "the indices are not those of a pool of this input";
   return std::nullopt;
 }

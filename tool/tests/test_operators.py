@@ -99,6 +99,16 @@ class Grades(CommandTest):
         findings = self.summary(*run, stdin=cases, status=1)["findings"]
         self.assertEqual(signatures(findings), ["mine.twice.out-crash-intermittent"])
 
+    def test_a_backward_call_with_an_index_that_its_forward_refuses_is_not_graded(self):
+        for rows, status in ((5, 0), (1, 3)):
+            indices = {"sizes": [2], "dtype": "int64", "elements": [0, 4]}
+            args = [{"sizes": [2, 3], "dim_order": [1, 0]}, indices, rows, -1, True, False]
+            call = {"op": "call", "operator": "aten::embedding_backward", "args": args}
+            done = self.call(
+                "check", "-", "--target=libtorch", stdin=json.dumps(call), status=status
+            )
+            self.assertEqual("outside the embedding" in done.stdout, status == 3)
+
     def test_a_generated_call_counts_by_how_it_fails_alone(self):
         summary = self.fuzz("damage-changes-a-bug", "--findings=found", status=1)
         self.assertEqual(signatures(summary["findings"]), [WRONG_NEG])
