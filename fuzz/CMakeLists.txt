@@ -12,6 +12,7 @@ endif()
 # What any target needs to speak the protocol. The ExecuTorch adapter links it too.
 layoutcheck_library(layoutcheck_protocol
   SOURCES targets/elements.cpp targets/footprint.cpp exec/channel.cpp exec/method_run.cpp exec/server.cpp
+          exec/tensor_files.cpp
   USES layoutcheck_formats layoutcheck_overflow_watch)
 
 # What a target needs to take operator calls.
@@ -74,8 +75,15 @@ layoutcheck_library(layoutcheck_fuzz
 find_package(Threads REQUIRED)
 layoutcheck_library(layoutcheck_check
   SOURCES check/chosen_input.cpp check/inspector.cpp
-          models/advice.cpp models/delegates.cpp models/instruction_calls.cpp models/model_checker.cpp models/runtime.cpp
+          compare/outputs.cpp models/advice.cpp models/bundles.cpp models/delegates.cpp
+          models/instruction_calls.cpp models/method_facts.cpp models/model_checker.cpp models/model_result.cpp
+          models/output_judge.cpp models/runtime.cpp models/whole_run.cpp
   USES layoutcheck_explain layoutcheck_fuzz layoutcheck_pte Threads::Threads)
+
+layoutcheck_library(layoutcheck_source
+  SOURCES source/bisect.cpp source/call_plan.cpp source/diagnosis.cpp source/provenance.cpp source/source_adapter.cpp
+          source/source_checker.cpp source/source_runner.cpp source/variant.cpp
+  USES layoutcheck_check)
 
 layoutcheck_test(fuzz_test
   SOURCES compare/numbers_test.cpp exec/shared_target_test.cpp generate/generator_test.cpp operators/call_generator_test.cpp run/campaign_test.cpp 

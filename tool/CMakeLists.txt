@@ -2,11 +2,12 @@ find_package(CLI11 2.6 REQUIRED)
 
 add_library(layoutcheck_tool OBJECT
   main.cpp inputs.cpp option_values.cpp options.cpp
-  commands/adapter.cpp commands/check.cpp commands/commands.cpp commands/run.cpp commands/targets.cpp
+  commands/adapter.cpp commands/check.cpp commands/commands.cpp commands/model_files.cpp
+  commands/run.cpp commands/targets.cpp
   report/check_report.cpp report/ci_report.cpp report/finding_text.cpp report/layout_detail.cpp
   report/message_report.cpp report/model_report.cpp report/output.cpp report/reports.cpp report/run_notes.cpp
   report/run_report.cpp report/support_report.cpp report/terminal.cpp)
-target_link_libraries(layoutcheck_tool PUBLIC layoutcheck_check layoutcheck_pasted PRIVATE CLI11::CLI11)
+target_link_libraries(layoutcheck_tool PUBLIC layoutcheck_source layoutcheck_pasted PRIVATE CLI11::CLI11)
 add_executable(layoutcheck)
 target_link_libraries(layoutcheck PRIVATE layoutcheck_tool layoutcheck_cuda)
 add_dependencies(layoutcheck layoutcheck-aoti)

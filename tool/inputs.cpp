@@ -36,7 +36,8 @@ bool holds_cases(const fs::path& file, bool with_programs) {
                             name.starts_with("oom-") || name.starts_with("timeout-"));
   return !name.starts_with('.') &&
          (extension == ".json" || extension == ".jsonl" || extension == ".ndjson" ||
-          is_libfuzzer_artifact || (with_programs && (extension == ".pte" || extension == ".ptd")));
+          is_libfuzzer_artifact ||
+          (with_programs && (extension == ".pte" || extension == ".ptd" || extension == ".bpte")));
 }
 
 }  // namespace

@@ -86,7 +86,7 @@ class Flags {
     command_
         .add_option("--target", options_.target,
                     "What is tested: core (default), legacy, executorch, libtorch, slimtensor, "
-                    "aoti:LIBRARY, or a shell command")
+                    "aoti:LIBRARY, or a shell command. For a .pt2: executorch, xnnpack or inductor")
         ->type_name("T");
     add("--timeout", "TIME", "How long the target may take over one case (default 2s)",
         [](Options& o, const std::string& text) { o.timeout = parse_duration(text); });
@@ -245,6 +245,24 @@ class Flags {
 
   Flags& model() {
     group("MODELS");
+    CLI::Option* const source =
+        command_
+            .add_option("--source", options_.sources,
+                        "Compare the .pte with PyTorch's run of this exported program. One for "
+                        "each method")
+            ->type_name("PT2")
+            ->allow_extra_args(false);
+    command_.add_flag("--no-fix", options_.no_fix, "Name the wrong node, and do not try fixes");
+    command_
+        .add_option("--python", options_.python,
+                    "The Python that has torch and executorch (default python3)")
+        ->type_name("PATH")
+        ->envname("LAYOUTCHECK_PYTHON");
+    command_
+        .add_option("--import", options_.modules,
+                    "A Python module that registers the source's own operators. Repeatable")
+        ->type_name("MODULE")
+        ->allow_extra_args(false);
     CLI::Option* const model =
         add("--model", "PTE", "Say whether this program will read the layout correctly",
             [](Options& o, const std::string& text) { o.model = text; });
@@ -268,7 +286,8 @@ class Flags {
                       "List every tensor of a program or data file");
     command_.add_flag("--allow-unchecked", options_.allows_unchecked,
                       "Exit with 0, and not 3, if nothing is wrong but a part is unchecked");
-    command_.add_flag("--no-run", options_.no_run, "Do not load and run each method whole");
+    command_.add_flag("--no-run", options_.no_run, "Do not load and run each method whole")
+        ->excludes(source);
     add("--run-time", "TIME",
         "The limit for a whole run, and for each of a model's calls (default 60s)",
         [](Options& o, const std::string& text) { o.run_time = parse_duration(text); });
@@ -328,10 +347,14 @@ void declare_commands(CLI::App& app, Options& options) {
         "  layoutcheck check layouts.jsonl                    # a file of layouts\n"
         "  layoutcheck check printout.txt --for numpy         # what Python printed\n"
         "  layoutcheck check error.log --model model.pte      # an app's error\n"
-        "  layoutcheck check model.pte                        # each kernel call of a model\n"
+        "  layoutcheck check model.pte --source model.pt2     # a model, against PyTorch\n"
+        "  layoutcheck check model.pt2 --target xnnpack       # export it, and do the same\n"
+        "  layoutcheck check model.pte                        # what the file alone shows\n"
         "  layoutcheck check model.pte --data weights.ptd     # and its external weights\n"
         "  layoutcheck check input.json --model model.pte     # an input for a model")
-      .paths("Logs, printouts, JSON, JSON Lines, .pte or .ptd files, or folders; - is stdin")
+      .paths(
+          "Logs, printouts, JSON, JSON Lines, models (.pte, .bpte, .pt2, .ptd), or folders; - is "
+          "stdin")
       .typed_case()
       .profiles()
       .model()
@@ -466,6 +489,15 @@ void check_together(const Options& options) {
   }
 }
 
+// Only ExecuTorch is also a target for single layouts.
+void take_backend(Options& options) {
+  for (const Backend backend : kAll<Backend>) {
+    if (options.target != name_of(backend)) continue;
+    options.backend = backend;
+    if (backend != Backend::ExecuTorch) options.target = Options().target;
+  }
+}
+
 }  // namespace
 
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv) {
@@ -482,7 +514,7 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   declare_commands(app, options);
   app.footer(
       "Examples:\n"
-      "  layoutcheck check model.pte                         # is my model computed rightly?\n"
+      "  layoutcheck check model.pte --source model.pt2      # is my model computed rightly?\n"
       "  layoutcheck check error.log                         # what does this error mean?\n"
       "  layoutcheck check --sizes 3,5 --strides 1,0         # is this layout valid?\n"
       "  layoutcheck fuzz --target executorch --ops call     # which kernels have layout bugs?\n"
@@ -501,6 +533,7 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::Clean : ExitStatus::BadInput;
   }
+  if (options.command == Command::Check) take_backend(options);
   if (options.profiles.empty() && (options.target == "libtorch" || is_aoti(options.target))) {
     options.profiles = {Profile::PyTorch};
   }

@@ -12,6 +12,7 @@
 #include "fuzz/generate/sweep.h"
 #include "fuzz/grade/fields.h"
 #include "fuzz/run/source.h"
+#include "fuzz/source/backend.h"
 #include "fuzz/targets/footprint.h"
 #include "layoutcheck/explain/model_input.h"
 #include "layoutcheck/formats/pasted/pasted.h"
@@ -93,6 +94,11 @@ struct Options {
   std::optional<std::size_t> input;
   Binding binding = Binding::Cpp;
   std::vector<std::string> data;
+  std::vector<std::string> sources;
+  std::optional<Backend> backend;  ///< What `--target` makes of a .pt2.
+  std::string python = "python3";
+  std::vector<std::string> modules;
+  bool no_fix = false;
   bool lists_tensors = false;
   bool no_run = false;
   std::chrono::microseconds run_time = std::chrono::seconds(60);

@@ -23,7 +23,8 @@ if(NOT LAYOUTCHECK_GENERATED_DIR)
     COMMAND "${FLATC}" --cpp "${CMAKE_CURRENT_SOURCE_DIR}/program.fbs" "${CMAKE_CURRENT_SOURCE_DIR}/xnnpack.fbs")
 endif()
 layoutcheck_library(layoutcheck_pte
-  SOURCES ../model/program.cpp flat_file.cpp ptd_reader.cpp pte_reader.cpp xnnpack_reader.cpp
+  SOURCES ../model/program.cpp bundle_reader.cpp flat_file.cpp pt2_reader.cpp ptd_reader.cpp pte_reader.cpp
+          size_expression.cpp stack_trace.cpp xnnpack_reader.cpp
           "${LAYOUTCHECK_GENERATED_DIR}/program_generated.h" "${LAYOUTCHECK_GENERATED_DIR}/xnnpack_generated.h"
   USES layoutcheck_formats layoutcheck_watched_core)
 target_include_directories(layoutcheck_pte SYSTEM

@@ -70,6 +70,12 @@ std::vector<Bytes> segments_of(const Segments* segments, std::uint64_t base, Byt
   return found;
 }
 
+bool starts_uniform(Bytes elements, std::size_t width) {
+  const Bytes start = elements.first(std::min(elements.size(), 256 * width));
+  return start.size() <= width ||
+         std::ranges::equal(start.subspan(width), start.first(start.size() - width));
+}
+
 void Budget::spend(std::size_t bytes) {
   constexpr std::size_t kLimit = std::size_t{512} << 20U;
   spent_ += bytes;

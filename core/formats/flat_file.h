@@ -42,6 +42,9 @@ flatbuffers::Verifier verifier_of(Bytes file, std::uint64_t length);
 /// The bytes of each segment, which are placed from `base`.
 std::vector<Bytes> segments_of(const Segments* segments, std::uint64_t base, Bytes file);
 
+/// Whether the first few hundred elements, each of `width` bytes, are all equal.
+bool starts_uniform(Bytes elements, std::size_t width);
+
 /// Tables can share one list, so a small file could otherwise ask for any amount of memory.
 class Budget {
  public:

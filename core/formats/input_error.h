@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -21,6 +22,14 @@ inline constexpr std::int64_t kMaxCallElements = std::int64_t{1} << 24U;
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// Why a whole file cannot be used, where a command reads several kinds.
+class FileError : public InputError {
+ public:
+  FileError(std::filesystem::path path, const std::string& cause)
+      : InputError(cause), file(std::move(path)) {}
+  std::filesystem::path file;
 };
 
 /// A user's text for a message: quoted, escaped, and cut short if long.

@@ -8,6 +8,7 @@
 
 #include "layoutcheck/formats/flat_file.h"
 #include "layoutcheck/formats/input_error.h"
+#include "layoutcheck/formats/stack_trace.h"
 #include "layoutcheck/tensor/layout.h"
 #include "layoutcheck/tensor/values.h"
 
@@ -75,6 +76,9 @@ class ProgramReader {
         budget_.spend(sizeof(Instruction));
         Instruction& read = read_.instructions.emplace_back(read_instruction(*instruction, method));
         if (read.kind == InstructionKind::Jump) read.destination += chain_start;
+        if (index < flatbuffers::VectorLength(chain->stack_traces())) {
+          read.source = read_source(*chain->stack_traces()->Get(index));
+        }
         read.chain = chain_number;
         read.index = index++;
       }
@@ -135,12 +139,8 @@ class ProgramReader {
     }
     const std::int64_t width = item_size(tensor.dtype);
     tensor.bytes = constant_bytes_.subspan(offset, layout.numel * width);
-    if (!std::ranges::is_sorted(tensor.dim_order) && layout.numel > 1) {
-      const pte::Bytes start =
-          tensor.bytes.first(std::min<std::int64_t>(layout.numel, 256) * width);
-      tensor.is_varied =
-          !std::ranges::equal(start.subspan(width), start.first(start.size() - width));
-    }
+    tensor.is_varied =
+        !std::ranges::is_sorted(tensor.dim_order) && !pte::starts_uniform(tensor.bytes, width);
     using enum ScalarType;
     if (layout.numel <= kMostElementsRead &&
         (tensor.dtype == Long || tensor.dtype == Int || tensor.dtype == Bool)) {
@@ -205,6 +205,15 @@ class ProgramReader {
         entry(program_.inline_data(), static_cast<std::int32_t>(place->index()), "delegate data")
             .bytes();
     return bytes == nullptr ? pte::Bytes() : pte::Bytes(bytes->data(), bytes->size());
+  }
+
+  SourceLine read_source(const pte::StackTrace& trace) {
+    std::vector<SourceLine> frames;
+    for (const pte::Frame* const frame : pte::entries_of(trace.frames())) {
+      budget_.spend(sizeof(SourceLine));
+      frames.push_back({budget_.text(frame->file()), frame->line(), budget_.text(frame->code())});
+    }
+    return users_frame(frames);
   }
 
   ModelValue read_value(const pte::Value& value) {

@@ -54,22 +54,21 @@ class XnnpackReader {
     return *table;
   }
 
-  // Four bytes hold a whole number of elements of any of XNNPACK's dtypes.
-  bool may_be_uniform(std::uint32_t index) const {
-    if (index >= flatbuffers::VectorLength(graph_.constants())) return true;
+  pte::Bytes bytes_of_constant(std::uint32_t index) const {
+    if (index == 0 || index >= flatbuffers::VectorLength(graph_.constants())) return {};
     const auto found = method_.delegate_weights.find(
         flatbuffers::GetStringView(graph_.constants()->Get(index)->name()));
-    if (found == method_.delegate_weights.end() || found->second.size() <= 4) return true;
-    const pte::Bytes start = found->second.first(std::min(found->second.size(), 1024UZ));
-    return std::ranges::equal(start.subspan(4), start.first(start.size() - 4));
+    return found == method_.delegate_weights.end() ? pte::Bytes() : found->second;
   }
 
   void read_value(const xnn::Tensor& tensor) {
     budget_.spend(sizeof(XnnpackValue));
     XnnpackValue value{.sizes = budget_.list<Dims>(tensor.sizes()),
-                       .is_constant = tensor.constant_index() > 0};
+                       .is_constant = tensor.constant_index() > 0,
+                       .bytes = bytes_of_constant(tensor.constant_index())};
     if (value.sizes.size() > kMostXnnpackDims) throw InputError("a value has too many dims");
-    value.may_be_uniform = value.is_constant && may_be_uniform(tensor.constant_index());
+    // Four bytes hold a whole number of elements of any of XNNPACK's dtypes.
+    value.may_be_uniform = value.is_constant && pte::starts_uniform(value.bytes, 4);
     if (tensor.flags() != 0 && tensor.argument() < call_.args.size()) {
       (tensor.flags() == 1 ? value.input : value.output) =
           method_.tensor_at(call_.args[tensor.argument()]);

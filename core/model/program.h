@@ -55,6 +55,16 @@ struct ModelValue {
   std::optional<std::vector<std::int64_t>> entries{};
 };
 
+/// Where the model's Python code makes a call. A part that is not known is empty, or 0.
+struct SourceLine {
+  std::string file{};
+  std::int64_t line = 0;
+  std::string code{};
+  std::string module{};  ///< Such as `blocks.0.attn (Attention)`.
+
+  friend bool operator==(const SourceLine&, const SourceLine&) = default;
+};
+
 enum class InstructionKind : std::uint8_t { Kernel, Delegate, Move, Jump, Free };
 
 struct Instruction {
@@ -67,6 +77,7 @@ struct Instruction {
   std::vector<std::int64_t> args{};
   std::int64_t destination = 0;  ///< The position that a jump goes to, unless its value is true.
   std::span<const std::uint8_t> data{};  ///< What a delegate was compiled to.
+  SourceLine source{};
 };
 
 /// One method of a model, or one operator call.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -17,7 +18,8 @@ struct XnnpackValue {
   const ModelTensor* input = nullptr;  ///< The program's tensor, if the delegate is given it.
   const ModelTensor* output = nullptr;
   bool is_constant = false;
-  bool may_be_uniform = false;  ///< A constant whose elements were not seen to differ.
+  bool may_be_uniform = false;            ///< A constant whose elements were not seen to differ.
+  std::span<const std::uint8_t> bytes{};  ///< A constant's, if they are in the file.
 };
 
 /// Operators are told apart only by how they use their operands' dims.

@@ -32,8 +32,8 @@ PlacedCase case_of(const std::string& name, const ModelTensor& tensor,
   return {{.test = test, .name = name, .has_profile = false}, {file.string(), 0, name}};
 }
 
-ChosenInput::ChosenInput(Settings settings, const ModelChecker& checker)
-    : settings_(std::move(settings)), checker_(checker) {
+ChosenInput::ChosenInput(Settings settings, const RunSettings& run_settings)
+    : settings_(std::move(settings)), run_settings_(run_settings) {
   const std::filesystem::path& file = settings_.file;
   const auto refusal = [&](const std::string& cause) {
     return InputError(fmt::format("{}: {}", file.string(), cause));
@@ -59,7 +59,7 @@ ChosenInput::ChosenInput(Settings settings, const ModelChecker& checker)
   if (tensor_ == nullptr) {
     throw refusal(fmt::format("input {} of method {} is not a tensor", input, quote(wanted)));
   }
-  checked_ = checker.check(file, *method);
+  checked_ = check_method(run_settings, file, *method);
 }
 
 // The file does not say which dims of a dynamic input are fixed.
@@ -67,7 +67,9 @@ void ChosenInput::ask_runtime(const Dims& sizes, InputFit& fit) {
   const Program& method = *checked_.method;
   const auto [run, is_new] = runs_.try_emplace({sizes.begin(), sizes.end()});
   if (is_new) {
-    run->second = checker_.run(settings_.file, method, settings_.input, sizes);
+    std::vector<std::optional<Dims>> chosen(settings_.input + 1);
+    chosen.back() = sizes;
+    run->second = WholeRun(run_settings_, settings_.file, method).at_sizes(chosen);
   }
   const MethodProgress& end = run->second;
   const bool has_other_dynamic_input = std::ranges::any_of(method.inputs, [&](std::int64_t value) {
@@ -84,7 +86,7 @@ void ChosenInput::ask_runtime(const Dims& sizes, InputFit& fit) {
     fit.doubts.push_back(
         "with its other dynamic inputs at their bounds, the method fails for these sizes: " +
         end.message);
-    fit.remedy = kCompareByHand;
+    fit.remedy = kPassSource;
   } else if (end.state != RunState::Finished) {
     fit.problems.push_back(
         fmt::format("the method fails for these sizes, so a dim that differs from {} is not "

@@ -32,7 +32,7 @@ class ChosenInput {
   };
 
   /// Throws `InputError`.
-  ChosenInput(Settings settings, const ModelChecker& checker);
+  ChosenInput(Settings settings, const RunSettings& run_settings);
   ChosenInput(const ChosenInput&) = delete;
   ChosenInput& operator=(const ChosenInput&) = delete;
 
@@ -47,7 +47,7 @@ class ChosenInput {
   void ask_runtime(const Dims& sizes, InputFit& fit);
 
   Settings settings_;
-  const ModelChecker& checker_;
+  const RunSettings& run_settings_;
   Model model_;
   const ModelTensor* tensor_ = nullptr;
   MethodResult checked_{};

@@ -82,6 +82,7 @@ class Comparison {
     }
     // A few draws may miss how far one number can move. Most numbers together do not.
     if (!nudged.empty()) typical_movement_ = std::min(median_of(movement_), floor_);
+    if (tolerance.is_deep) pool_movements();
   }
 
   Deviation run() const {
@@ -99,10 +100,50 @@ class Comparison {
       if (is_widespread || is_reordered(actual_, expected_)) worst.distance = Distance::Suspect;
     }
     worst.is_slight = is_float && is_slight();
-    return worst;
+    return tolerance_.is_deep ? as_a_whole(worst, is_float) : worst;
   }
 
  private:
+  // A quantized output moves by a whole step or not at all, and a large probability moves more
+  // than a small one. So each number may move as the others of its size did.
+  void pool_movements() {
+    Numbers moved;
+    Numbers shares;
+    for (std::size_t i = 0; i < movement_.size(); ++i) {
+      if (movement_[i] == 0 || movement_[i] == kInfinity) continue;
+      moved.push_back(movement_[i]);
+      if (magnitudes_[i] >= floor_ && floor_ > 0) shares.push_back(movement_[i] / magnitudes_[i]);
+    }
+    typical_movement_ = std::min(median_of(std::move(moved)), floor_);
+    typical_share_ = std::min(median_of(std::move(shares)), kWidestShare);
+  }
+
+  // Each number's bound is wide, so that none of a million passes it by chance. But rounding does
+  // not take most numbers further than the nudges did, or change more integers than they did.
+  Deviation as_a_whole(Deviation worst, bool is_float) const {
+    constexpr std::size_t kFewestNumbers = 16;
+    std::size_t far = 0;
+    std::size_t beyond_nudges = 0;
+    std::size_t moved = 0;
+    for (std::size_t i = 0; i < expected_.size(); ++i) {
+      moved += movement_[i] > 0 ? 1 : 0;
+      if (!differs(i, is_float)) continue;
+      const Distance own = (is_float ? of_float(i) : of_integer(i)).distance;
+      far += own == Distance::Far ? 1 : 0;
+      const bool is_past_rounding =
+          own > (is_narrow(tolerance_.epsilon) ? Distance::Suspect : Distance::Rounding);
+      beyond_nudges +=
+          is_past_rounding && gap(actual_[i], expected_[i]) > 1.5 * movement_[i] ? 1 : 0;
+    }
+    if (!is_float && far > 0 && far <= moved && kFewestNumbers * far <= expected_.size()) {
+      worst.distance = Distance::Sensitive;
+    } else if (expected_.size() >= kFewestNumbers && 2 * beyond_nudges > expected_.size()) {
+      worst.distance = Distance::Far;
+    }
+    worst.is_rare = far > 0 && 100 * (far - 1) <= expected_.size();
+    return worst;
+  }
+
   // A plain running sum can lose a digit of each partial sum, and those grow with its length.
   bool is_slight() const {
     const auto terms = static_cast<double>(tolerance_.terms);
@@ -151,7 +192,8 @@ class Comparison {
         std::min(share * std::sqrt(static_cast<double>(tolerance_.terms)) / 2, kWidestShare);
     const double wide = std::max(near, long_share * std::max(magnitude, floor_));
     const double residue = 16 * std::min(epsilon, 0x1p-23) * std::min(tolerance_.input_scale, 1.0);
-    const double moved = (4 * (movement_[i] + typical_movement_)) + residue;
+    const double moved =
+        (4 * (std::max(movement_[i], typical_share_ * magnitude) + typical_movement_)) + residue;
     // In a wide dtype a nudge is so small that a result which moves as far is plainly rounding.
     const bool is_explained = !is_narrow(epsilon) && off <= near + (4 * movement_[i]) &&
                               off <= kLostShare * (magnitude + floor_);
@@ -180,6 +222,7 @@ class Comparison {
   Numbers movement_;  // How far the nudges moved each number.
   double floor_ = 0;  // A smaller number may be what is left of terms of this size.
   double typical_movement_ = 0;
+  double typical_share_ = 0;  // Of its own magnitude, by which a large number moved.
 };
 
 }  // namespace
@@ -188,6 +231,13 @@ Deviation compare_numbers(ScalarType dtype, Packed actual, Packed expected,
                           const Tolerance& tolerance, std::span<const Packed> nudged) {
   if (std::ranges::equal(actual, expected)) return {};
   return Comparison(dtype, actual, expected, tolerance, nudged).run();
+}
+
+// Many float64 kernels have float32 constants, so float64 counts as float32.
+double epsilon_of(ScalarType dtype) {
+  if (!is_floating(number_type(dtype))) return 0;
+  if (dtype == ScalarType::BFloat16) return 0x1p-7;
+  return dtype == ScalarType::Half ? 0x1p-10 : 0x1p-23;
 }
 
 double nudge_for(double epsilon) { return epsilon * (is_narrow(epsilon) ? 1 : 32); }

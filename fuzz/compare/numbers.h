@@ -35,6 +35,8 @@ struct Tolerance {
   std::optional<Given> given{};
   /// An expected number with this in every byte was never written, and is not compared.
   std::optional<std::byte> filler{};
+  /// Of a whole model, whose every node was nudged. The numbers then all move by like amounts.
+  bool is_deep = false;
 };
 
 /// The number that is furthest off, or the first of several.
@@ -43,6 +45,7 @@ struct Deviation {
   std::size_t number = 0;  ///< In logical order, with two numbers for a complex element.
   double allowed = 0;      ///< How far that number could have been off without being `Far`.
   bool is_slight = false;  ///< At its very worst, rounding could explain every number.
+  bool is_rare = false;    ///< Of a whole model: at most one number in a hundred is `Far`, or one.
 };
 
 /// The packed elements of a tensor, in logical order.
@@ -52,6 +55,9 @@ using Packed = std::span<const std::byte>;
 /// tensor again, each from inputs that were moved by `nudge_for`.
 Deviation compare_numbers(ScalarType dtype, Packed actual, Packed expected,
                           const Tolerance& tolerance, std::span<const Packed> nudged = {});
+
+/// The distance from 1 to the next float, or 0 for a dtype that holds none.
+double epsilon_of(ScalarType dtype);
 
 /// The share by which to move an input, to learn how sensitive a result is to rounding.
 double nudge_for(double epsilon);

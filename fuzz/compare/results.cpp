@@ -16,13 +16,6 @@ namespace {
 
 constexpr std::byte kFiller{OperatorCall::kDefaultFiller};
 
-// Many float64 kernels have float32 constants, so float64 counts as float32.
-double epsilon_of(ScalarType dtype) {
-  if (!is_floating(number_type(dtype))) return 0;
-  if (dtype == ScalarType::BFloat16) return 0x1p-7;
-  return dtype == ScalarType::Half ? 0x1p-10 : 0x1p-23;
-}
-
 // The operator may sum along a dim, or over all the elements that give one of the result.
 std::int64_t most_terms(const Operator& op, const OperatorCall& call, const CallResult& result) {
   std::int64_t terms = 1;

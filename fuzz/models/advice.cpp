@@ -8,18 +8,21 @@
 #include "fuzz/operators/catalog.h"
 
 namespace layoutcheck {
-namespace {
 
-// `.contiguous()` keeps a dim order that differs only on size-1 dims, and this does not.
-constexpr std::string_view kClone = ".clone(memory_format=torch.contiguous_format)";
-
-}  // namespace
-
-std::string export_row_major() {
-  return fmt::format(
+ModelFix export_row_major() {
+  return {fmt::format(
       "export row-major: call {} on each example input, and on the data of each parameter and "
       "buffer. The app then passes row-major inputs",
-      kClone);
+      kClone)};
+}
+
+std::string partitioner_without(const std::set<std::string>& configs) {
+  return fmt::format(
+      "from executorch.backends.xnnpack.partition.config import ALL_PARTITIONER_CONFIGS\n"
+      "from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner\n"
+      "configs = [c for c in ALL_PARTITIONER_CONFIGS if c.__name__ not in {{\"{}\"}}]\n"
+      "partitioner = XnnpackPartitioner(configs=configs)",
+      fmt::join(configs, "\", \""));
 }
 
 bool has_own_output_order(const OperatorCall& call) {
@@ -33,7 +36,7 @@ bool has_own_output_order(const OperatorCall& call) {
              });
 }
 
-std::vector<std::string> fixes_for_call(const InstructionCall& failing) {
+std::vector<ModelFix> fixes_for_call(const InstructionCall& failing) {
   const OperatorCall& call = failing.call.value();
   std::vector<std::string> inputs;
   std::vector<std::string> weights;
@@ -54,36 +57,31 @@ std::vector<std::string> fixes_for_call(const InstructionCall& failing) {
   if (steps.empty() || find_operator(call.name)->has(Fact::SetsDimOrder)) {
     return {export_row_major()};
   }
-  return {fmt::format("{}", fmt::join(steps, ", and ")), export_row_major()};
+  return {{fmt::format("{}", fmt::join(steps, ", and "))}, export_row_major()};
 }
 
-std::vector<std::string> fixes_for_view(const MisplacedView& misplaced) {
+std::vector<ModelFix> fixes_for_view(const MisplacedView& misplaced) {
   if (misplaced.fault == ViewFault::SourceIsElsewhere) {
-    return {fmt::format(
+    return {{fmt::format(
         "in the model, call {} on the branch's result before the view, reshape or flatten",
-        kClone)};
+        kClone)}};
   }
   const std::string clone =
       misplaced.source->is_constant()
           ? fmt::format("store the viewed weight row-major, with w.data = w.data{}", kClone)
           : fmt::format("in the model, call {} before the view, reshape or flatten", kClone);
-  return {clone, export_row_major()};
+  return {{clone}, export_row_major()};
 }
 
-std::vector<std::string> fixes_for_delegate(const DelegateFault& found) {
+std::vector<ModelFix> fixes_for_delegate(const DelegateFault& found) {
   if (found.fault == OrderFault::SoftmaxOverChannels) {
     // A clone does not help, since the delegate takes that in too.
-    return {
-        "keep the softmax off the delegate:\n"
-        "from executorch.backends.xnnpack.partition.config import ALL_PARTITIONER_CONFIGS, "
-        "SoftmaxConfig\n"
-        "XnnpackPartitioner(configs=[c for c in ALL_PARTITIONER_CONFIGS if c is not "
-        "SoftmaxConfig])"};
+    return {{"keep the softmax off the delegate", partitioner_without({"SoftmaxConfig"})}};
   }
-  return {fmt::format("in the model, call {} on {}", kClone,
-                      found.fault == OrderFault::InputOrder
-                          ? fmt::format("value {} before it is used", found.tensor->index)
-                          : "the input of the operator that makes that output"),
+  return {{fmt::format("in the model, call {} on {}", kClone,
+                       found.fault == OrderFault::InputOrder
+                           ? fmt::format("value {} before it is used", found.tensor->index)
+                           : "the input of the operator that makes that output")},
           export_row_major()};
 }
 

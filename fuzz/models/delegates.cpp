@@ -38,12 +38,11 @@ InstructionResult check_delegate(const Program& method, const Instruction& call,
        graph ? find_order_faults(*graph) : std::vector<DelegateFault>()) {
     if (!found.is_certain && !failure) continue;
     result.causes.push_back(cause_of(found));
-    for (std::string& fix : fixes_for_delegate(found)) result.fixes.push_back(std::move(fix));
+    for (ModelFix& fix : fixes_for_delegate(found)) result.fixes.push_back(std::move(fix));
+    if (result.suspect.empty()) result.suspect = found.node;
   }
   if (!result.causes.empty() || failure) return result;
-  return {.result = ModelResult::Unchecked,
-          .causes = {"what a delegate computes cannot be compared"},
-          .remedy = std::string(kCompareByHand)};
+  return unchecked("the file alone does not show what a delegate should compute", kPassSource);
 }
 
 }  // namespace layoutcheck

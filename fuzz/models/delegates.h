@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "fuzz/models/model_checker.h"
+#include "fuzz/models/model_result.h"
 
 namespace layoutcheck {
 

@@ -70,12 +70,11 @@ void Runtime::check_calls(std::span<const OperatorCall> calls, const ProgressSin
 
 MethodProgress Runtime::run(const MethodRequest& request, std::size_t steps,
                             const ProgressSink& on_progress) const {
-  const auto deadline = std::chrono::steady_clock::now() + time_;
-  // The request holds only keys and numbers, so no quote.
-  ChildProcess child({fmt::format("{} --run-method '{}'", command_, dump(request))});
-  child.close_input();
+  auto deadline = std::chrono::steady_clock::now() + time_;
+  ChildProcess child({command_ + " --run-method"});
+  const std::string request_line = dump(request) + '\n';
+  std::string_view unsent = request_line;
   MethodProgress progress;
-  std::string_view nothing;
   while (!child.has_finished()) {
     if (stop_requested() || std::chrono::steady_clock::now() > deadline) {
       return {RunState::Lacking, progress.step,
@@ -83,7 +82,8 @@ MethodProgress Runtime::run(const MethodRequest& request, std::size_t steps,
                           std::chrono::duration<double>(time_).count()),
               std::string(kRaiseRunTime)};
     }
-    child.pump(nothing);
+    child.pump(unsent);
+    if (unsent.empty()) child.close_input();
     std::string& output = child.output();
     std::size_t start = 0;
     for (std::size_t end = 0; (end = output.find('\n', start)) != std::string::npos;
@@ -91,7 +91,11 @@ MethodProgress Runtime::run(const MethodRequest& request, std::size_t steps,
       // A kernel may print too.
       const std::string_view line = std::string_view(output).substr(start, end - start);
       if (const std::size_t ours = line.find(R"({"state":)"); ours != std::string_view::npos) {
+        std::vector<MethodOutputs> calls = std::move(progress.calls);
         progress = parse_method_progress(line.substr(ours));
+        if (!progress.calls.empty()) deadline = std::chrono::steady_clock::now() + time_;
+        calls.insert(calls.end(), progress.calls.begin(), progress.calls.end());
+        progress.calls = std::move(calls);
       }
     }
     output.erase(0, start);
@@ -104,7 +108,8 @@ MethodProgress Runtime::run(const MethodRequest& request, std::size_t steps,
           fmt::format("the runtime {}{}{}", how, child.error_tail().empty() ? "" : ": ",
                       child.error_tail()),
           child.was_killed() ? "run it again with more free memory"
-                             : "build the adapter again with `layoutcheck build-adapter`"};
+                             : "build the adapter again with `layoutcheck build-adapter`",
+          std::move(progress.calls)};
 }
 
 }  // namespace layoutcheck

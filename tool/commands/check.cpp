@@ -8,40 +8,20 @@
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/input_error.h"
 #include "layoutcheck/formats/ptd_reader.h"
-#include "layoutcheck/formats/pte_reader.h"
-#include "tool/commands/adapter.h"
 #include "tool/commands/commands.h"
+#include "tool/commands/model_files.h"
 #include "tool/commands/run.h"
 #include "tool/report/check_report.h"
 
 namespace layoutcheck {
 namespace {
 
-// Reads the `--data` files, and starts the adapter if there is one.
-ModelChecker make_model_checker(const Options& options, ProgressLine& progress) {
-  ModelChecker::Settings settings{
-      .runtime = {},
-      .data_paths = options.data,
-      .data = {},
-      .runs_methods = !options.no_run,
-      .memory_bytes = options.run_memory,
-      .on_progress = std::bind_front(&ProgressLine::draw_bar, &progress)};
-  for (const std::string& path : options.data) {
-    auto data = read_data_file(path);
-    if (!data) throw InputError(fmt::format("{}: {}", path, data.error()));
-    settings.data.push_back(std::move(*data));
-  }
-  if (const auto command = adapter_for_models(options)) {
-    settings.runtime.emplace(*command, options.run_time, options.jobs);
-  }
-  return ModelChecker(std::move(settings));
-}
-
 // Takes each input of `check` to the code that can judge it, and its results to the report.
 class Check {
  public:
   explicit Check(const Options& options)
       : options_(options),
+        models_(options, progress_),
         tally_{options.strict},
         report_(options, tally_),
         inputs_(options.profiles, std::bind_front(&CheckReport::add_unreadable, &report_)) {
@@ -55,9 +35,10 @@ class Check {
     std::string error;
     try {
       if (options_.model) {
+        report_.name_runtime(models_.runtime_version());
         model_input_.emplace(ChosenInput::Settings{*options_.model, options_.method,
                                                    options_.input.value_or(0), options_.binding},
-                             models());
+                             models_.settings());
       }
       progress_.erase();
       inspector_ = std::make_unique<Inspector>(
@@ -120,8 +101,8 @@ class Check {
     }
     for (const std::string& path : options_.paths) {
       for (const auto& file : inputs_.files_in(path, true)) {
-        if (is_program_file(file)) {
-          check_program(file);
+        if (ModelFiles::holds_model(file)) {
+          check_model(file);
         } else if (is_data_file(file)) {
           check_data(file);
         } else {
@@ -129,9 +110,7 @@ class Check {
         }
       }
     }
-    if (!options_.data.empty() && !models_) {
-      throw InputError("--data goes with a .pte file or --model");
-    }
+    if (!inputs_.had_errors()) models_.check_flags_were_used();
     for (const std::string& path : options_.data) check_data(path);
   }
 
@@ -154,33 +133,26 @@ class Check {
     report_.add(result);
   }
 
-  // The adapter is not started for layouts alone.
-  const ModelChecker& models() {
-    if (!models_) models_ = make_model_checker(options_, progress_);
-    if (const auto& runtime = models_->settings().runtime) report_.name_runtime(runtime->version());
-    return *models_;
-  }
-
   void check_tensor(PlacedCase placed) {
     if (stop_requested()) return;
     inputs_.deliver(std::move(placed),
                     [&](const PlacedCase& each) { report_.add_tensor(inspect(each)); });
   }
 
-  void check_program(const std::filesystem::path& file) {
-    const auto model = read_program(file);
-    if (!model) return inputs_.refuse({file.string()}, model.error());
-    if (model->empty()) {
-      return inputs_.refuse({file.string()},
-                            "the program has no method, so it is empty or damaged");
-    }
-    std::vector<MethodResult> methods;
-    for (const Program& method : *model) methods.push_back(models().check(file, method));
+  void check_model(const std::filesystem::path& file) try {
+    models_.check(file, [&](const Model& model, const std::vector<MethodResult>& methods,
+                            const std::string& runtime) {
+      progress_.erase();
+      report_.name_runtime(runtime);
+      for (const Program& method : model) {
+        for (const ModelTensor& tensor : method.tensors)
+          check_tensor(case_of(method, tensor, file));
+      }
+      report_.add_program(file, methods);
+    });
+  } catch (const FileError& error) {
     progress_.erase();
-    for (const Program& method : *model) {
-      for (const ModelTensor& tensor : method.tensors) check_tensor(case_of(method, tensor, file));
-    }
-    report_.add_program(file, methods);
+    inputs_.refuse({error.file.string()}, error.what());
   }
 
   void check_data(const std::filesystem::path& file) {
@@ -195,7 +167,7 @@ class Check {
 
   const Options& options_;
   ProgressLine progress_;
-  std::optional<ModelChecker> models_;
+  ModelFiles models_;
   std::optional<ChosenInput> model_input_;
   std::unique_ptr<Inspector> inspector_;
   CheckTally tally_;

@@ -214,17 +214,24 @@ void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::stri
     const bool is_right = line.found.result == ModelResult::Right;
     if (!is_right && tone != Tone::Bad) tone = fails ? Tone::Bad : Tone::Warning;
     const std::string detail = detail_of(line.found);
+    const SourceLine& source = line.found.source;
+    // An annotation then appears beside the line to change.
+    const Origin place =
+        source.line > 0 ? Origin{source.file, source.line, line.origin.name} : line.origin;
     reports_.add({.markdown =
                       [&] {
-                        return is_right ? ""
-                                        : row(line.origin, detail.substr(0, detail.find('\n')),
-                                              line.hints());
+                        std::vector<std::string> hints = line.hints();
+                        if (source.line > 0)
+                          hints.insert(hints.begin(), place_of(place) + ": " + source.code);
+                        return is_right
+                                   ? ""
+                                   : row(line.origin, detail.substr(0, detail.find('\n')), hints);
                       },
                   .json = [&] { return json_of(line, runtime_) + '\n'; },
                   .ci =
                       [&] {
-                        return CiItem{ci_result(fails, !is_right), line.origin.name, detail,
-                                      line.origin, line.origin.file};
+                        return CiItem{ci_result(fails, !is_right), line.origin.name, detail, place,
+                                      line.origin.file};
                       }});
   }
   ++tally_.files;

@@ -22,7 +22,7 @@ std::vector<Row> rows_of(const MessageResult& result) {
   add("cause", pasted.cause);
   for (const std::string& cause : found.causes) add("cause", cause);
   add("fix", fmt::format("{}{}{}", pasted.fix, pasted.code.empty() ? "" : ", with ", pasted.code));
-  for (const std::string& fix : found.fixes) add("fix", fix);
+  for (const ModelFix& fix : found.fixes) add("fix", fix.text());
   add("for more", pasted.print_rest);
   return rows;
 }

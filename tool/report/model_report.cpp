@@ -30,6 +30,30 @@ std::string first_few(const std::vector<std::string>& items, std::string_view se
       shown == items.size() ? "" : fmt::format("{}and {} more", separator, items.size() - shown));
 }
 
+std::string source_rows(const SourceLine& source, std::size_t indent) {
+  std::string text;
+  if (!source.file.empty())
+    text += row("line", fmt::format("{}:{}", source.file, source.line), indent);
+  if (!source.code.empty()) text += row("code", source.code, indent);
+  if (!source.module.empty()) text += row("module", source.module, indent);
+  return text;
+}
+
+Json source_json(const SourceLine& source) {
+  Json json = Json::object();
+  set_if_given(json, "file", source.file);
+  if (source.line > 0) json["line"] = source.line;
+  set_if_given(json, "code", source.code);
+  set_if_given(json, "module", source.module);
+  return json;
+}
+
+Json model_fix_json(const ModelFix& fix) {
+  Json json{{"advice", fix.advice}, {"verified", fix.is_verified}};
+  set_if_given(json, "code", fix.code);
+  return json;
+}
+
 std::string ends_text(const Program& method, std::string_view role, const Dims& values) {
   std::vector<std::string> lines;
   for (const std::int64_t value : values) {
@@ -71,8 +95,9 @@ std::vector<Group> groups_of(const MethodResult& method) {
   for (const InstructionResult& found : method.results) {
     if (found.result == ModelResult::Right) continue;
     const std::string name = found.instruction != nullptr ? found.instruction->name : "";
+    const std::string line = fmt::format("{}:{}", found.source.file, found.source.line);
     const auto [entry, is_new] = positions.try_emplace(
-        {found.result, found.fails() ? name : found.causes.front()}, groups.size());
+        {found.result, found.fails() ? name + line : found.causes.front()}, groups.size());
     if (is_new) groups.push_back({&found});
     Group& group = groups[entry->second];
     if (found.instruction == nullptr) continue;
@@ -93,12 +118,13 @@ std::string group_text(const Group& group) {
       "  {} {}\n",
       paint(found.fails() ? Tone::Bad : Tone::Warning, fmt::format("{:<10}", found.result)),
       printable(title));
-  if (found.fails() && !found.tensors.empty()) {
+  text += source_rows(found.source, 4);
+  if (found.fails() && found.source.file.empty() && !found.tensors.empty()) {
     text += row("tensors", first_few(found.tensors, "\n"), 4);
   }
   text += row("cause", first_few(found.causes, "\n"), 4);
-  for (const std::string& fix : found.fixes) {
-    if (fix != export_row_major()) text += row("fix", fix, 4);
+  for (const ModelFix& fix : found.fixes) {
+    if (fix != export_row_major()) text += row("fix", fix.text(), 4);
   }
   return text;
 }
@@ -111,7 +137,12 @@ std::string method_text(const MethodResult& checked) {
   const auto is_mended = [](const InstructionResult& found) {
     return std::ranges::contains(found.fixes, export_row_major());
   };
-  if (std::ranges::any_of(checked.results, is_mended)) text += row("one fix", export_row_major());
+  if (std::ranges::any_of(checked.results, is_mended))
+    text += row("one fix", export_row_major().text());
+  const InstructionResult* const own = checked.results.empty() ? nullptr : &checked.results.back();
+  if (own != nullptr && own->instruction == nullptr && own->result == ModelResult::Right) {
+    return text + row("compared", own->causes.front());
+  }
   if (checked.ran_to_its_end) text += row("whole run", "ends with no error");
   return text;
 }
@@ -120,7 +151,7 @@ std::string method_text(const MethodResult& checked) {
 
 std::vector<std::string> ModelLine::hints() const {
   std::vector<std::string> all = found.causes;
-  all.insert(all.end(), found.fixes.begin(), found.fixes.end());
+  for (const ModelFix& fix : found.fixes) all.push_back(fix.text());
   return all;
 }
 
@@ -159,6 +190,8 @@ std::string json_of(const ModelLine& line, const std::string& runtime) {
     json.update({{"instruction", place_of(*instruction)}, {"operator", instruction->name}});
   }
   json.update({{"result", line.found.result}, {"hints", line.hints()}});
+  set_if_given(json, "source", source_json(line.found.source));
+  set_if_given(json, "fixes", json_list(line.found.fixes, model_fix_json));
   set_if_given(json, "tensors", line.found.tensors);
   json["file"] = line.origin.file;
   set_if_given(json, "runtime", runtime);
@@ -168,9 +201,10 @@ std::string json_of(const ModelLine& line, const std::string& runtime) {
 std::string detail_of(const InstructionResult& found) {
   std::string text = fmt::format(
       "{}{}\n", found.result, found.instruction != nullptr ? ": " + found.instruction->name : "");
+  text += source_rows(found.source, 2);
   for (const std::string& tensor : found.tensors) text += row("tensor", tensor);
   for (const std::string& cause : found.causes) text += row("cause", cause);
-  for (const std::string& fix : found.fixes) text += row("fix", fix);
+  for (const ModelFix& fix : found.fixes) text += row("fix", fix.text());
   return text;
 }
 

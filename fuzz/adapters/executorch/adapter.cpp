@@ -58,13 +58,13 @@ class ExecuTorchTarget final : public FactoryTarget {
 }  // namespace
 }  // namespace layoutcheck
 
-// Each argument is a shared library that registers more kernels. The last two may ask for a whole
+// Each argument is a shared library that registers more kernels. The last may ask for a whole
 // run of a method instead of cases: see method_run.h.
 int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
   layoutcheck::start_executorch();
-  const bool runs_method = argc > 2 && std::string_view(argv[argc - 2]) == "--run-method";
-  for (const char* const library : std::span(argv, runs_method ? argc - 2 : argc).subspan(1)) {
+  const bool runs_method = argc > 1 && std::string_view(argv[argc - 1]) == "--run-method";
+  for (const char* const library : std::span(argv, runs_method ? argc - 1 : argc).subspan(1)) {
     if (dlopen(library, RTLD_NOW) != nullptr) continue;
     std::cerr << dlerror() << '\n';
     return 1;
@@ -75,7 +75,9 @@ int main(int argc, char** argv) {
 #endif
   static layoutcheck::HostBackedAllocator allocator;
   executorch::runtime::register_device_allocator(&allocator);
-  if (runs_method) layoutcheck::run_method(layoutcheck::parse_method_request(argv[argc - 1]));
+  if (std::string request; runs_method && std::getline(std::cin, request)) {
+    layoutcheck::run_method(layoutcheck::parse_method_request(request));
+  }
   layoutcheck::ExecuTorchTarget target;
   layoutcheck::serve(target, layoutcheck::kLargestMaxBytes, std::cin, std::cout);
 }

@@ -1,0 +1,59 @@
+#include "fuzz/compare/outputs.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "fuzz/operators/values.h"
+
+namespace layoutcheck {
+
+Deviation compare_output(const CallResult& actual, const CallResult& expected,
+                         std::span<const CallResult> nudged) {
+  if (!has_values(number_type(expected.dtype))) {
+    return {actual == expected ? Distance::Close : Distance::Far};
+  }
+  const double epsilon = epsilon_of(expected.dtype);
+  std::vector<Packed> moved;
+  for (const CallResult& other : nudged) moved.emplace_back(other.data);
+  return compare_numbers(
+      expected.dtype, actual.data, expected.data,
+      {.epsilon = epsilon, .terms = is_narrow(epsilon) ? 16 : 1024, .is_deep = true}, moved);
+}
+
+std::string difference_text(const CallResult& actual, const CallResult& expected,
+                            const Deviation& deviation) {
+  if (!has_values(number_type(expected.dtype))) return "its bytes differ";
+  const std::vector<double> given = numbers_in(actual.data, actual.dtype);
+  const std::vector<double> wanted = numbers_in(expected.data, expected.dtype);
+  double error = 0;
+  double largest = 0;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (!std::isfinite(given[i] - wanted[i])) continue;
+    error = std::max(error, std::abs(given[i] - wanted[i]));
+    largest = std::max(largest, std::abs(wanted[i]));
+  }
+  Dims index = expected.sizes;
+  auto rest = static_cast<std::int64_t>(deviation.number / (is_complex(expected.dtype) ? 2 : 1));
+  for (std::int64_t& entry : std::views::reverse(index)) {
+    entry = std::exchange(rest, rest / entry) % entry;
+  }
+  const std::string place = fmt::format("at {} it is {:.4g}, and not {:.4g}", index,
+                                        given[deviation.number], wanted[deviation.number]);
+  if (error == 0 || largest == 0) return place;
+  const double percent = 100 * error / largest;
+  return fmt::format("{}. The largest error is {:.{}f}% of the largest value", place, percent,
+                     percent < 1 ? 3 : 0);
+}
+
+bool is_uniform(const CallResult& tensor) {
+  const std::span bytes(tensor.data);
+  const auto width = static_cast<std::size_t>(item_size(tensor.dtype));
+  return bytes.empty() ||
+         std::ranges::equal(bytes.subspan(width), bytes.first(bytes.size() - width));
+}
+
+}  // namespace layoutcheck

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "fuzz/compare/numbers.h"
+#include "layoutcheck/model/outcome.h"
+
+// The outputs of a whole model. No formula bounds its rounding, so PyTorch is run again with an
+// error of the size of rounding in every node, and those outputs show how far each number can move.
+
+namespace layoutcheck {
+
+/// The error that is put into each quantized value, in steps of its scale.
+inline constexpr double kQuantizationNudge = 0.25;
+
+/// `Suspect` or less is right. `Rounding` and `Sensitive` are right too if `nudged` is given. All
+/// have the same dtype and sizes.
+Deviation compare_output(const CallResult& actual, const CallResult& expected,
+                         std::span<const CallResult> nudged);
+
+/// Such as "at [0, 2] it is 0.31, and not 0.52. The largest error is 87% of the largest value".
+std::string difference_text(const CallResult& actual, const CallResult& expected,
+                            const Deviation& deviation);
+
+/// Whether all its elements are equal.
+bool is_uniform(const CallResult& tensor);
+
+}  // namespace layoutcheck

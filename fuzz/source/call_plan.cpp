@@ -1,0 +1,163 @@
+#include "fuzz/source/call_plan.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <ranges>
+
+#include "fuzz/generate/arithmetic.h"
+#include "fuzz/generate/random.h"
+#include "fuzz/operators/values.h"
+
+namespace layoutcheck {
+namespace {
+
+using Symbols = std::map<std::string, std::int64_t>;
+
+// A float this large is a mask's, and so is an infinity.
+constexpr double kMaskValue = 1e4;
+
+std::int64_t upper_bound_of(const ExportedProgram& source, const std::string& name,
+                            std::span<const Dims> bounds) {
+  const SizeSymbol& symbol = source.symbols.at(name);
+  std::int64_t upper = symbol.upper.value_or((2 * symbol.example) + 1);
+  for (const DynamicDim& dim : source.dynamic_dims) {
+    if (dim.symbol != name || dim.input >= bounds.size()) continue;
+    upper = std::min(upper, (bounds[dim.input][dim.dim] - dim.offset) / dim.factor);
+  }
+  return upper;
+}
+
+// A model may refuse a size in its range, so later tries move towards the example's.
+std::vector<PlannedCall> tries_at(const ExportedProgram& source, const Symbols& symbols) {
+  std::vector<PlannedCall> tries{{InputValues::Shuffled, symbols}};
+  for (const std::int64_t quarters : {0, 1, 2, 3}) {
+    Symbols nearer = symbols;
+    for (auto& [name, size] : nearer)
+      size += (source.symbols.at(name).example - size) * quarters / 4;
+    tries.push_back({InputValues::Shuffled, std::move(nearer), true});
+  }
+  return tries;
+}
+
+// The example's numbers, cut short or continued to `count`.
+std::vector<double> resized_numbers(const std::vector<double>& example, std::size_t count) {
+  const auto is_gap = [](double a, double b) { return b != a + 1; };
+  // Positions go on counting, as a repeated one would be written twice.
+  const bool counts_up =
+      example.size() > 1 && std::ranges::adjacent_find(example, is_gap) == example.end();
+  std::vector<double> numbers(count);
+  for (std::size_t i = 0; i < count && !example.empty(); ++i) {
+    numbers[i] = counts_up ? example[0] + static_cast<double>(i) : example[i % example.size()];
+  }
+  return numbers;
+}
+
+void vary(std::vector<double>& numbers, bool holds_indices, InputValues values, Random& random) {
+  const auto unit = [&] { return std::ldexp(static_cast<double>(random.bits() >> 11U), -53); };
+  auto [least, most] = std::ranges::minmax(numbers);
+  if (least == most && holds_indices) {
+    // Counting from 0 is the likeliest to be valid. A lone index must still change.
+    const double top = std::clamp(most, 1.0, 1e6);
+    for (double& number : numbers) number = std::floor(unit() * (top + 1));
+    if (numbers.size() == 1 && numbers[0] == most) numbers[0] = most == top ? top - 1 : top;
+    return;
+  }
+  if (least == most) {
+    const double radius = most == 0 ? 1 : std::abs(most) / 2;
+    least -= radius;
+    most += radius;
+    for (double& number : numbers) number = std::lerp(least, most, unit());
+  }
+  for (std::size_t i = numbers.size(); i > 1; --i)
+    std::swap(numbers[i - 1], numbers[random.below(i)]);
+  if (holds_indices || values == InputValues::Shuffled) return;
+  // Shuffled noise looks much alike to a trained network, and a gradient does not.
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const double ramp = (static_cast<double>(i) + unit()) / static_cast<double>(numbers.size());
+    const double share = values == InputValues::Graded ? ramp : values == InputValues::High ? 1 : 0;
+    numbers[i] = std::midpoint(numbers[i], std::lerp(least, most, share));
+  }
+}
+
+CallResult input_like(const CallResult& example, const Dims& sizes, const PlannedCall& call,
+                      Random& random) {
+  CallResult input{sizes, example.dtype};
+  const auto count = static_cast<std::size_t>(rough_numel(sizes));
+  if (!has_values(number_type(example.dtype)) || count == 0) {
+    input.data = example.data;
+    input.data.resize(count * item_size(example.dtype));
+    return input;
+  }
+  std::vector<double> numbers = resized_numbers(numbers_in(example.data, example.dtype),
+                                                count * (is_complex(example.dtype) ? 2 : 1));
+  const bool is_float = is_floating(number_type(example.dtype));
+  const bool is_mask = is_float && std::ranges::any_of(numbers, [](double number) {
+                         return !std::isfinite(number) || number <= -kMaskValue;
+                       });
+  const bool holds_indices = !is_float || is_mask;
+  if (call.values == InputValues::Example || (holds_indices && call.keeps_indices)) {
+    if (sizes == example.sizes) return example;
+  } else {
+    vary(numbers, holds_indices, call.values, random);
+  }
+  pack_elements({.sizes = sizes, .dtype = example.dtype, .elements = std::move(numbers)},
+                input.data);
+  return input;
+}
+
+}  // namespace
+
+std::vector<std::vector<PlannedCall>> plan_calls(const ExportedProgram& source,
+                                                 std::span<const Dims> bounds) {
+  using enum InputValues;
+  std::vector<std::vector<PlannedCall>> plan{{{Example}}};
+  const bool has_branches =
+      std::ranges::any_of(source.graph.instructions,
+                          [](const Instruction& node) { return node.name.ends_with("cond"); });
+  for (const InputValues values : {Shuffled, Graded, Low, High}) {
+    if (values < Low || has_branches) plan.push_back({{values}, {values, {}, true}});
+  }
+  if (source.symbols.empty()) return plan;
+  Symbols lower;
+  Symbols upper;
+  Symbols between;
+  for (const auto& [name, symbol] : source.symbols) {
+    // The exporter takes no dim to be empty.
+    lower[name] = std::max<std::int64_t>(symbol.lower, 1);
+    upper[name] = std::max(upper_bound_of(source, name, bounds), lower[name]);
+    // Two dims that differ show a mix-up of the two.
+    between[name] =
+        std::min(std::midpoint(lower[name], upper[name]) + (std::ssize(between) % 2), upper[name]);
+  }
+  for (const Symbols& symbols : {upper, lower, between}) plan.push_back(tries_at(source, symbols));
+  return plan;
+}
+
+std::vector<CallResult> inputs_of(const ExportedProgram& source, const PlannedCall& call,
+                                  std::span<const CallResult> examples, std::uint64_t seed) {
+  std::vector<CallResult> inputs;
+  for (const CallResult& example : examples) {
+    Dims sizes = example.sizes;
+    for (const DynamicDim& dim : source.dynamic_dims) {
+      if (dim.input != inputs.size() || call.symbols.empty() || dim.dim >= sizes.size()) continue;
+      sizes[dim.dim] =
+          std::max<std::int64_t>((dim.factor * call.symbols.at(dim.symbol)) + dim.offset, 0);
+    }
+    Random random(seed, inputs.size());
+    inputs.push_back(input_like(example, sizes, call, random));
+  }
+  return inputs;
+}
+
+std::string label_of(const PlannedCall& call, std::span<const CallResult> inputs) {
+  if (call.values == InputValues::Example) return "on the example inputs";
+  if (call.symbols.empty()) return "on other values, in a call after the example's";
+  return fmt::format("at the sizes {}",
+                     fmt::join(inputs | std::views::transform(&CallResult::sizes), " and "));
+}
+
+}  // namespace layoutcheck

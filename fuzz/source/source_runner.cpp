@@ -1,0 +1,162 @@
+#include "fuzz/source/source_runner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <utility>
+
+#include "fuzz/models/method_facts.h"
+#include "fuzz/operators/values.h"
+#include "fuzz/source/call_plan.h"
+#include "layoutcheck/formats/words.h"
+
+namespace layoutcheck {
+namespace {
+
+bool has_nan(const std::filesystem::path& folder, const ExpectedCall& call) {
+  return std::ranges::any_of(call.outputs, [&](const TensorFile& file) {
+    return is_floating(file.dtype) &&
+           std::ranges::any_of(numbers_in(read_tensor(folder, file).data, file.dtype),
+                               [](double number) { return std::isnan(number); });
+  });
+}
+
+}  // namespace
+
+SourceRunner::SourceRunner(const ExportedProgram& source, SourceAdapter& adapter,
+                           ScratchFolder& scratch, std::span<const Dims> bounds)
+    : source_(source), adapter_(adapter), scratch_(scratch) {
+  choose_calls(bounds);
+  varying_ = find_varying(source, buffers_);
+}
+
+void SourceRunner::choose_calls(std::span<const Dims> bounds) {
+  auto plan = plan_calls(source_, bounds);
+  ExpectedCalls answers;
+  // A refused call may have left the buffers half written, so all are made again after any change.
+  for (bool is_settled = false; !is_settled;) {
+    calls_.clear();
+    labels_.clear();
+    for (const std::vector<PlannedCall>& tries : plan) {
+      const auto inputs = inputs_of(source_, tries[0], adapter_.loaded().examples, calls_.size());
+      labels_.push_back(label_of(tries[0], inputs));
+      calls_.emplace_back();
+      for (const CallResult& input : inputs) calls_.back().push_back(scratch_.add_input(input));
+    }
+    answers = adapter_.run(calls_, {});
+    if (!answers[0].error.empty()) {
+      throw PythonError("PyTorch refuses the source's own example inputs: " + answers[0].error,
+                        "save it with example inputs that it takes");
+    }
+    // NaN from made-up values means that they are not valid.
+    const bool example_has_nan = has_nan(scratch_.path(), answers[0]);
+    is_settled = true;
+    for (std::size_t i = 1; i < plan.size(); ++i) {
+      if (answers[i].error.empty() && (example_has_nan || !has_nan(scratch_.path(), answers[i]))) {
+        continue;
+      }
+      plan[i].erase(plan[i].begin());
+      is_settled = false;
+    }
+    std::erase_if(plan, std::ranges::empty);
+  }
+  for (const ExpectedCall& answer : answers) {
+    buffers_.insert(answer.buffer_names.begin(), answer.buffer_names.end());
+    branches_.insert(answer.branches.begin(), answer.branches.end());
+  }
+  unused_expected_ = std::move(answers);
+}
+
+bool SourceRunner::has_other_sizes(std::size_t call) const {
+  return !std::ranges::equal(calls_.at(call), calls_[0], {}, &TensorFile::sizes,
+                             &TensorFile::sizes);
+}
+
+// A `cond` is two jumps. One inside another is not seen, and so is never covered.
+bool SourceRunner::covers_branches(const Program& method) const {
+  return std::ranges::count(method.instructions, InstructionKind::Jump, &Instruction::kind) <=
+         std::ssize(branches_);
+}
+
+InstructionResult SourceRunner::judge_coverage(OutputJudge& judge) const {
+  const std::vector<TensorFile>& outputs = judge.expected()[0].outputs;
+  const Dims& values = source_.graph.outputs;
+  const bool is_one_to_one = outputs.size() == values.size();
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    // An output that is made of constants alone has been seen in full.
+    if ((is_one_to_one && !varying_[values[i]]) || judge.is_telling(i, true)) continue;
+    return unchecked(
+        fmt::format("PyTorch's output {} is the same on every input that was tried, or within "
+                    "rounding of it, so an error need not show in it",
+                    i),
+        "export it with trained weights and real example inputs, or return the values that this "
+        "output is made from");
+  }
+  const auto is_resized = [&](std::size_t call) { return has_other_sizes(call); };
+  if (!source_.symbols.empty() &&
+      std::ranges::none_of(std::views::iota(0UZ, calls_.size()), is_resized)) {
+    return unchecked("its inputs are dynamic, but PyTorch refused each other size that was tried",
+                     "export it with the ranges and multiples that its dims really take");
+  }
+  return {
+      .causes = {fmt::format("{} gave the outputs{} of PyTorch {}", counted(calls_.size(), "call"),
+                             buffers_.empty() ? "" : " and buffers", adapter_.loaded().version)}};
+}
+
+RunComparison SourceRunner::judge(const Variant& variant, std::size_t calls,
+                                  const std::function<MethodProgress(SourceAdapter::Calls)>& run) {
+  const auto made = std::span(calls_).first(std::min(calls, calls_.size()));
+  const bool is_whole = variant.cut.last.empty() && made.size() == calls_.size();
+  auto known = std::exchange(unused_expected_, std::nullopt);
+  OutputJudge judge({scratch_.path(),
+                     "PyTorch's",
+                     {labels_.begin(), labels_.begin() + std::ssize(made)},
+                     [&](int seed) { return adapter_.run(made, variant, seed); }},
+                    known && is_whole ? std::move(*known) : adapter_.run(made, variant));
+  for (const ExpectedCall& call : judge.expected()) {
+    if (!call.error.empty()) return {{RunState::Lacking, {}, "PyTorch refuses it: " + call.error}};
+  }
+  RunComparison compared = judge.judge(run(made));
+  if (is_whole && compared.result() == ModelResult::Right) compared.found = judge_coverage(judge);
+  scratch_.remove_results();
+  return compared;
+}
+
+RunComparison SourceRunner::compare(const WholeRun& run, const Program& method,
+                                    const Variant& variant, std::size_t calls) {
+  RunComparison compared = judge(variant, calls, [&](SourceAdapter::Calls made) {
+    std::vector<MethodInputs> inputs;
+    for (const std::vector<TensorFile>& tensors : made) {
+      MethodInputs& call = inputs.emplace_back();
+      auto tensor = tensors.begin();
+      for (const std::int64_t value : method.inputs) {
+        const bool is_given = method.tensor_at(value) != nullptr && tensor != tensors.end();
+        call.push_back(is_given ? std::optional(*tensor++) : std::nullopt);
+      }
+    }
+    return run.on_calls(scratch_.path(), std::move(inputs));
+  });
+  compared.covers_branches = covers_branches(method);
+  return compared;
+}
+
+RunComparison SourceRunner::compare_compiled(Backend backend, const Variant& variant,
+                                             std::size_t calls) {
+  return judge(variant, calls, [&](SourceAdapter::Calls made) {
+    MethodProgress end{RunState::Finished};
+    for (ExpectedCall& call : adapter_.run_compiled(made, variant, backend)) {
+      if (!call.error.empty()) {
+        end.state = call.lacks_tool ? RunState::Lacking : RunState::Refused;
+        end.message = std::move(call.error);
+        end.remedy = "install the C++ compiler that torch.compile needs";
+        break;
+      }
+      end.calls.push_back({std::move(call.outputs), std::move(call.buffers)});
+    }
+    return end;
+  });
+}
+
+}  // namespace layoutcheck
