@@ -140,7 +140,7 @@ class Comparison {
     } else if (expected_.size() >= kFewestNumbers && 2 * beyond_nudges > expected_.size()) {
       worst.distance = Distance::Far;
     }
-    worst.is_rare = far > 0 && 100 * (far - 1) <= expected_.size();
+    worst.is_local = 2 * far <= expected_.size() + 1;
     return worst;
   }
 

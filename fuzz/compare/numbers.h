@@ -45,7 +45,7 @@ struct Deviation {
   std::size_t number = 0;  ///< In logical order, with two numbers for a complex element.
   double allowed = 0;      ///< How far that number could have been off without being `Far`.
   bool is_slight = false;  ///< At its very worst, rounding could explain every number.
-  bool is_rare = false;    ///< Of a whole model: at most one number in a hundred is `Far`, or one.
+  bool is_local = false;   ///< Of a whole model: at most half of the numbers are `Far`.
 };
 
 /// The packed elements of a tensor, in logical order.

@@ -49,6 +49,23 @@ std::string difference_text(const CallResult& actual, const CallResult& expected
                      percent < 1 ? 3 : 0);
 }
 
+double noise_share(const CallResult& expected, std::span<const CallResult> nudged) {
+  if (!has_values(number_type(expected.dtype))) return 0;
+  const std::vector<double> wanted = numbers_in(expected.data, expected.dtype);
+  double signal = 0;
+  double noise = 0;
+  for (const CallResult& other : nudged) {
+    const std::vector<double> moved = numbers_in(other.data, other.dtype);
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      if (!std::isfinite(wanted[i])) continue;
+      const double off = std::isfinite(moved[i]) ? moved[i] - wanted[i] : wanted[i];
+      signal += wanted[i] * wanted[i];
+      noise += off * off;
+    }
+  }
+  return signal > 0 ? std::sqrt(noise / signal) : 0;
+}
+
 bool is_uniform(const CallResult& tensor) {
   const std::span bytes(tensor.data);
   const auto width = static_cast<std::size_t>(item_size(tensor.dtype));

@@ -11,8 +11,13 @@
 
 namespace layoutcheck {
 
-/// The error that is put into each quantized value, in steps of its scale.
-inline constexpr double kQuantizationNudge = 0.25;
+/// The error that is put into each quantized value, in steps of its scale. A backend rounds a bias
+/// and a product otherwise than PyTorch does, and may choose its own scale where that is dynamic.
+inline constexpr double kStaticNudge = 0.1;
+inline constexpr double kDynamicNudge = 0.5;
+
+/// An output that rounding moves by a larger share could hide a real error.
+inline constexpr double kWidestNoise = 0.15;
 
 /// `Suspect` or less is right. `Rounding` and `Sensitive` are right too if `nudged` is given. All
 /// have the same dtype and sizes.
@@ -22,6 +27,9 @@ Deviation compare_output(const CallResult& actual, const CallResult& expected,
 /// Such as "at [0, 2] it is 0.31, and not 0.52. The largest error is 87% of the largest value".
 std::string difference_text(const CallResult& actual, const CallResult& expected,
                             const Deviation& deviation);
+
+/// The share by which the nudges typically move the tensor as a whole, in the Euclidean norm.
+double noise_share(const CallResult& expected, std::span<const CallResult> nudged);
 
 /// Whether all its elements are equal.
 bool is_uniform(const CallResult& tensor);

@@ -21,10 +21,11 @@ bool is_dynamic(const ModelTensor* tensor) {
 
 std::vector<const ModelTensor*> tensors_of(const Program& method, const Instruction& instruction) {
   std::vector<const ModelTensor*> tensors;
+  std::set<const ModelTensor*> seen;
   for (const std::int64_t arg : instruction.args) {
     for (const ModelTensor* const tensor : method.tensors_in(arg)) {
       // An output is listed again as what the kernel returns.
-      if (tensors.empty() || tensors.back() != tensor) tensors.push_back(tensor);
+      if (seen.insert(tensor).second) tensors.push_back(tensor);
     }
   }
   return tensors;

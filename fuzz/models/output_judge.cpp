@@ -9,7 +9,7 @@ namespace layoutcheck {
 namespace {
 
 constexpr std::size_t kFirstDraws = 3;
-// A few draws can miss a near tie, so a slight difference gets more before it counts as wrong.
+// A few draws can miss a near tie, so a difference that one could explain gets more.
 constexpr std::size_t kMostDraws = 12;
 
 bool has_shape_of(const TensorFile& a, const TensorFile& b) {
@@ -67,7 +67,7 @@ InstructionResult OutputJudge::judge_tensor(const TensorFile& file, const Slot& 
   if (deviation.distance <= (is_wide ? Distance::Rounding : Distance::Close)) return {};
   if (settings_.run_nudged) {
     deviation = compare_output(actual, expected, nudged_like(slot, expected, kFirstDraws));
-    if (deviation.distance == Distance::Far && deviation.is_rare) {
+    if (deviation.distance == Distance::Far && (deviation.is_local || settings_.is_quantized)) {
       deviation = compare_output(actual, expected, nudged_like(slot, expected, kMostDraws));
     }
   }
@@ -126,6 +126,12 @@ RunComparison OutputJudge::judge(MethodProgress end) {
     if (!compared.found.fails()) ++compared.calls;
   }
   return compared;
+}
+
+double OutputJudge::noise_of(std::size_t output) {
+  const Slot slot{0, output};
+  const CallResult first = read_tensor(settings_.folder, *find(expected_, slot));
+  return noise_share(first, nudged_like(slot, first, nudged_.size()));
 }
 
 bool OutputJudge::is_telling(std::size_t output, bool may_vary) {

@@ -31,6 +31,7 @@ class OutputJudge {
     std::vector<std::string> labels;  ///< Of each call, such as "on the example inputs".
     /// Makes the calls again, with rounding errors that the seed picks. Null if nothing can.
     std::function<ExpectedCalls(int seed)> run_nudged = nullptr;
+    bool is_quantized = false;
   };
 
   OutputJudge(Settings settings, ExpectedCalls expected)
@@ -42,6 +43,9 @@ class OutputJudge {
   /// Whether an error in this output could show. `may_vary` says that it depends on the inputs, so
   /// that it must differ between two calls by more than the tolerance.
   bool is_telling(std::size_t output, bool may_vary);
+
+  /// The share by which rounding moves this output, if the comparison had to allow for that.
+  double noise_of(std::size_t output);
 
   const ExpectedCalls& expected() const { return expected_; }
 

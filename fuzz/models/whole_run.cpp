@@ -169,14 +169,15 @@ MethodProgress WholeRun::at_sizes(const InputSizes& sizes) const {
 // Some dim of a dynamic input may be lowered. If each choice stops where the sizes become fixed,
 // the choice is not to blame.
 MethodProgress WholeRun::below_bounds() const {
-  MethodProgress end{RunState::Finished};
+  MethodProgress first{RunState::Finished};
   std::set<std::optional<std::size_t>> positions;
   for (const InputSizes& sizes : smaller_sizes(method_)) {
-    end = at_sizes(sizes);
-    if (end.state == RunState::Finished) break;
+    MethodProgress end = at_sizes(sizes);
+    if (end.state == RunState::Finished) return end;
     positions.insert(failure_of(end) ? position_of(method_, end) : std::nullopt);
+    if (first.state == RunState::Finished) first = std::move(end);
   }
-  if (end.state == RunState::Finished) return end;
+  if (positions.empty()) return first;
   const auto position = *positions.begin();
   if (positions.size() > 1 || !position ||
       !fixes_dynamic_sizes(method_, method_.instructions[*position])) {
@@ -185,8 +186,8 @@ MethodProgress WholeRun::below_bounds() const {
         "were tried, which the model may not allow",
         kPassSource);
   }
-  end.message += " (at each size that was tried below the upper bounds)";
-  return end;
+  first.message += " (and with an error at each other size that was tried below the upper bounds)";
+  return first;
 }
 
 MethodProgress WholeRun::on_made_up_inputs() const {

@@ -184,7 +184,7 @@ class Diagnosis {
 
   void note_other_export(const Trial& plain) {
     found_.causes.push_back(fmt::format(
-        "a plain export of the source {}, so no fix could be tried. Look at the passes, the "
+        "a plain export of the source {}, so any fix is untried. Look at the passes, the "
         "partitioner and the version that made this file",
         is_failure(plain.result)             ? "fails in another way"
         : plain.result == ModelResult::Right ? "is right"

@@ -24,7 +24,10 @@ Json noise_of(int seed) {
   for (const ScalarType dtype : kValueTypes) {
     if (is_floating(dtype)) shares[name_of(dtype)] = nudge_for(epsilon_of(dtype));
   }
-  return {{"seed", seed}, {"shares", shares}, {"steps", kQuantizationNudge}};
+  return {{"seed", seed},
+          {"shares", shares},
+          {"static_steps", kStaticNudge},
+          {"dynamic_steps", kDynamicNudge}};
 }
 
 ExpectedCall call_in(const Json& answer) {

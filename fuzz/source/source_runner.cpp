@@ -85,6 +85,13 @@ InstructionResult SourceRunner::judge_coverage(OutputJudge& judge) const {
   const Dims& values = source_.graph.outputs;
   const bool is_one_to_one = outputs.size() == values.size();
   for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (const double noise = judge.noise_of(i); noise > kWidestNoise) {
+      return unchecked(fmt::format("rounding alone moves PyTorch's output {} by {:.0f}%, so an "
+                                   "error need not show in it",
+                                   i, 100 * noise),
+                       "make the model less sensitive, as by leaving some layers unquantized, and "
+                       "remove any random operator");
+    }
     // An output that is made of constants alone has been seen in full.
     if ((is_one_to_one && !varying_[values[i]]) || judge.is_telling(i, true)) continue;
     return unchecked(
@@ -93,6 +100,14 @@ InstructionResult SourceRunner::judge_coverage(OutputJudge& judge) const {
                     i),
         "export it with trained weights and real example inputs, or return the values that this "
         "output is made from");
+  }
+  for (const auto& [node, way] : branches_) {
+    if (branches_.contains({node, !way})) continue;
+    return unchecked(fmt::format("the condition of {} was {} on every input that was tried, so its "
+                                 "other branch was not compared",
+                                 node, way),
+                     "compare it on example inputs that take the other branch too, and then accept "
+                     "both reports");
   }
   const auto is_resized = [&](std::size_t call) { return has_other_sizes(call); };
   if (!source_.symbols.empty() &&
@@ -113,7 +128,8 @@ RunComparison SourceRunner::judge(const Variant& variant, std::size_t calls,
   OutputJudge judge({scratch_.path(),
                      "PyTorch's",
                      {labels_.begin(), labels_.begin() + std::ssize(made)},
-                     [&](int seed) { return adapter_.run(made, variant, seed); }},
+                     [&](int seed) { return adapter_.run(made, variant, seed); },
+                     std::ranges::any_of(source_.graph.instructions, is_conversion)},
                     known && is_whole ? std::move(*known) : adapter_.run(made, variant));
   for (const ExpectedCall& call : judge.expected()) {
     if (!call.error.empty()) return {{RunState::Lacking, {}, "PyTorch refuses it: " + call.error}};

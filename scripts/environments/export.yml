@@ -1,4 +1,4 @@
-# What exports the models of scripts/check-models. ExecuTorch's package names the torch that it needs.
+# What loads and exports models, for `check --source` and its tests. ExecuTorch's package names the torch that it needs.
 channels:
   - conda-forge
   - nodefaults

@@ -2,11 +2,14 @@
 
 import multiprocessing
 import os
+import re
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import torch
+from architectures import ARCHITECTURES, TRANSFORMERS
 from executorch.backends.xnnpack.partition.config import ALL_PARTITIONER_CONFIGS, SoftmaxConfig
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.backends.xnnpack.quantizer.xnnpack_quantizer import (
@@ -29,22 +32,30 @@ Inputs = tuple[Tensor, ...]
 
 @dataclass(frozen=True)
 class Variant:
-    model: str | int  # A name in the zoo, or the seed of a random program.
+    model: str | int  # A name in the zoo or among the architectures, or a random program's seed.
     channels_last: bool = False
     xnnpack: bool = True
     int8: bool = False
     advice: frozenset[Advice] = frozenset()
+    fix: str = ""  # Lines that `check --source` printed.
+
+    @property
+    def is_in_zoo(self) -> bool:
+        return self.model in ZOO
 
     @property
     def kind(self) -> str:
-        if isinstance(self.model, int):
-            return "random." + ("int8" if self.int8 else "float32") + ".xnnpack"
+        if not self.is_in_zoo:
+            family = "random" if isinstance(self.model, int) else "real"
+            return family + (".int8" if self.int8 else ".float32")
         layout = "channels-last" if self.channels_last else "row-major"
         return layout + (".xnnpack" if self.xnnpack else ".portable")
 
     @property
     def name(self) -> str:
-        return ".".join([str(self.model), self.kind, *(f"advice-{a}" for a in sorted(self.advice))])
+        changes = [f"advice-{advice}" for advice in sorted(self.advice)]
+        changes += [f"fix-{zlib.crc32(self.fix.encode()):x}"] if self.fix else []
+        return ".".join([str(self.model), self.kind, *changes])
 
 
 def build_from_zoo(name: str, variant: Variant) -> tuple[nn.Module, Inputs]:
@@ -70,8 +81,11 @@ def build(variant: Variant) -> tuple[nn.Module, Inputs]:
     if isinstance(variant.model, int):
         program = Program(variant.model)
         model, inputs = program, program.inputs
-    else:
+    elif variant.is_in_zoo:
         model, inputs = build_from_zoo(variant.model, variant)
+    else:
+        torch.manual_seed(0)
+        model, inputs = ARCHITECTURES[variant.model]()
     if "row-major" in variant.advice:
         inputs = tuple(x.clone(memory_format=torch.contiguous_format) for x in inputs)
     if variant.advice:
@@ -80,22 +94,44 @@ def build(variant: Variant) -> tuple[nn.Module, Inputs]:
     return model.eval(), inputs
 
 
-def quantized(model: nn.Module, inputs: Inputs) -> Any:
-    quantizer = XNNPACKQuantizer().set_global(get_symmetric_quantization_config())
+def quantized(variant: Variant, model: nn.Module, inputs: Inputs) -> Any:
+    """Real models are quantized as their users would: a transformer in its linear layers only."""
+    config = get_symmetric_quantization_config(
+        is_per_channel=variant.model in ARCHITECTURES, is_dynamic=variant.model in TRANSFORMERS
+    )
+    quantizer = XNNPACKQuantizer()
+    if variant.model in TRANSFORMERS:
+        quantizer.set_operator_type(torch.ops.aten.linear.default, config)
+    else:
+        quantizer.set_global(config)
     observed = prepare_pt2e(torch.export.export(model, inputs).module(), quantizer)
+    state = {name: buffer.clone() for name, buffer in model.named_buffers()}
     observed(*inputs)
+    for name, buffer in model.named_buffers():
+        buffer.copy_(state[name])  # The call has filled any cache.
     return convert_pt2e(observed)
 
 
 def export(variant: Variant, model: nn.Module, inputs: Inputs, file: Path) -> None:
-    dims = ZOO[variant.model].dynamic_dims if isinstance(variant.model, str) else {}
+    """Outside the zoo, it saves the source beside the file."""
+    dims = ZOO[str(variant.model)].dynamic_dims if variant.is_in_zoo else {}
     shapes: Any = [{dim: torch.export.Dim(f"d{dim}", max=bound) for dim, bound in dims.items()}]
-    graph = torch.export.export(model, inputs, dynamic_shapes=shapes if dims else None)
     left_out = SoftmaxConfig if "undelegated" in variant.advice else None
     configs = [config for config in ALL_PARTITIONER_CONFIGS if config is not left_out]
-    partitioners = [XnnpackPartitioner(configs=configs)] if variant.xnnpack else None
-    lowered = to_edge_transform_and_lower(graph, partitioner=partitioners)
-    file.write_bytes(lowered.to_executorch().buffer)
+    names: dict[str, Any] = {"torch": torch, "model": model, "inputs": inputs, "config": None}
+    names["partitioner"] = XnnpackPartitioner(configs=configs)
+    # A fix's first three lines may be those that go before the export.
+    before, after = re.findall(r"\A(inputs = .*\n.*\n.*\n?)?((?s:.*))", variant.fix)[0]
+    exec(before, names)
+    names["exported"] = torch.export.export(
+        model, names["inputs"], dynamic_shapes=shapes if dims else None
+    )
+    if not variant.is_in_zoo and not variant.fix:
+        torch.export.save(names["exported"], file.with_suffix(".pt2"))
+    exec(after, names)
+    partitioners = [names["partitioner"]] if variant.xnnpack else None
+    lowered = to_edge_transform_and_lower(names["exported"], partitioner=partitioners)
+    file.write_bytes(lowered.to_executorch(names["config"]).buffer)
 
 
 def run(file: Path, inputs: Inputs, expected: Tensor, share: float) -> None:
@@ -111,7 +147,7 @@ def truth_of(variant: Variant, folder: Path) -> Truth:
     if not record.exists():
         model, inputs = build(variant)
         try:
-            model = quantized(model, inputs) if variant.int8 else model
+            model = quantized(variant, model, inputs) if variant.int8 else model
             export(variant, model, inputs, file)
         except Exception as error:  # The exporter has no one type for a refusal.
             record.write_text(f"not exported\n{error}")

@@ -4,6 +4,7 @@ It runs in the user's Python, and judges nothing. Each line of input is a reques
 fuzz/models/source_adapter.cpp, and gets one line in answer. Tensors are files in the folder.
 """
 
+import gc
 import itertools
 import json
 import logging
@@ -104,6 +105,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     torch.set_grad_enabled(False)
+    gc.set_threshold(100_000)  # An export makes millions of objects, and frees few.
     sys.path.append(os.getcwd())
     adapter = Adapter(Path(sys.argv[1]), Path(sys.argv[2]))
     for line in sys.stdin:
@@ -113,6 +115,7 @@ def main() -> None:
         except Exception as error:
             answer = json_of(error)
         print("\nanswer", json.dumps(answer), file=answers, flush=True)
+    os._exit(0)  # Unloading PyTorch takes a second.
 
 
 main()

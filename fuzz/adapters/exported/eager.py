@@ -18,7 +18,8 @@ class Noise:
 
     seed: int  # 0 for none.
     shares: dict[str, float]  # Of each float, by its dtype.
-    steps: float  # Of a quantized value, in steps of its scale.
+    static_steps: float  # Of a quantized value, in steps of its scale.
+    dynamic_steps: float  # The same, if the scale comes from the values.
 
 
 def examples_of(program: ExportedProgram) -> list[Any]:
@@ -122,7 +123,9 @@ class InterpretedRun(Run):
         if self.noise.seed and str(node.target).startswith("quantized_decomposed.quantize_per_t"):
             x: Any = args[0]
             scale: Any = args[1]
-            moved = x + self.draw(x, self.noise.steps * scale).to(x.dtype)
+            is_dynamic = isinstance(scale, Tensor)
+            steps = self.noise.dynamic_steps if is_dynamic else self.noise.static_steps
+            moved = x + self.draw(x, steps * scale).to(x.dtype)
             args = (moved, *args[1:])
         result = getattr(interpreter, node.op)(node.target, args, kwargs)
         if self.noise.seed and node.all_input_nodes:

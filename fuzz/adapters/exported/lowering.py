@@ -7,6 +7,7 @@ import torch
 from executorch.backends.xnnpack.partition.config import ALL_PARTITIONER_CONFIGS
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.exir import EdgeCompileConfig, to_edge_transform_and_lower
+from torch._export.verifier import SpecViolationError
 from torch.export import ExportedProgram, default_decompositions
 from torch.fx import Node, map_arg
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -18,11 +19,13 @@ RESHAPES = {"clone", "view_copy", "permute_copy", "expand_copy", "unsqueeze_copy
 def lower(program: ExportedProgram, names: dict[str, Any], backend: str) -> bytes:
     """`names` may hold the `partitioner` and the `config` of a fix."""
     partitioner = names.get("partitioner") or XnnpackPartitioner()
-    lowered = to_edge_transform_and_lower(
-        program,
-        partitioner=[partitioner] if backend == "xnnpack" else None,
-        compile_config=EdgeCompileConfig(_check_ir_validity=False),
-    )
+    partitioners = [partitioner] if backend == "xnnpack" else None
+    try:
+        lowered = to_edge_transform_and_lower(program, partitioner=partitioners)
+    except SpecViolationError:
+        # The error tells its reader to do this, so a user's script does.
+        unchecked = EdgeCompileConfig(_check_ir_validity=False)
+        lowered = to_edge_transform_and_lower(program, None, partitioners, None, unchecked)
     return bytes(lowered.to_executorch(names.get("config")).buffer)
 
 

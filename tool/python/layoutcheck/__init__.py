@@ -2,6 +2,7 @@
 
 from layoutcheck._checker import Checker, Report
 from layoutcheck._errors import CannotCheckError, LayoutError, NotRepeatableError, WeakCheckWarning
+from layoutcheck._export import assert_export_matches
 from layoutcheck._target import serve
 
 assert_layout_independent = Checker().assert_layout_independent
@@ -14,6 +15,7 @@ __all__ = [
     "NotRepeatableError",
     "Report",
     "WeakCheckWarning",
+    "assert_export_matches",
     "assert_layout_independent",
     "replay",
     "serve",

@@ -4,7 +4,7 @@ from typing import Any
 
 
 class LayoutError(AssertionError):
-    """The function's result depends on a tensor's layout.
+    """The function's result depends on a tensor's layout, or an exported model is wrong.
 
     `case` is the smallest failing case, as data that `json.dump` can save and `replay` takes.
     `reproducer` is a program that shows the failure without layoutcheck.
@@ -21,7 +21,7 @@ class LayoutError(AssertionError):
 
 
 class CannotCheckError(ValueError):
-    """The row-major call gives nothing that other layouts could be compared with."""
+    """Nothing could be compared, as when the row-major call gives no result."""
 
     __module__ = "layoutcheck"
 
