@@ -45,7 +45,7 @@ add_subdirectory(device)
 layoutcheck_library(layoutcheck_explain
   SOURCES explain/anatomy.cpp explain/explanation.cpp explain/fixes.cpp explain/loader.cpp
           explain/memory_plan.cpp explain/model_input.cpp explain/step_fixes.cpp explain/tensor_fixes.cpp
-          explain/xnnpack_orders.cpp
+          explain/xnnpack_formats.cpp explain/xnnpack_orders.cpp
   USES layoutcheck_formats layoutcheck_watched_core)
 layoutcheck_guide_fuzzer(layoutcheck_explain)
 
@@ -56,8 +56,8 @@ layoutcheck_test(core_test
   USES layoutcheck::core)
 layoutcheck_test(no_heap_test SOURCES tensor/no_heap_test.cpp USES layoutcheck::core)
 layoutcheck_test(formats_test
-  SOURCES formats/case_reader_test.cpp formats/json_splitter_test.cpp formats/pte_reader_test.cpp
-          formats/spellings_test.cpp
+  SOURCES formats/case_reader_test.cpp formats/json_splitter_test.cpp formats/pt2_reader_test.cpp
+          formats/pte_reader_test.cpp formats/spellings_test.cpp
   USES layoutcheck_pte layoutcheck_core_target layoutcheck_generate)
 layoutcheck_test(explain_test SOURCES explain/explanation_test.cpp explain/memory_plan_test.cpp explain/model_input_test.cpp
   explain/xnnpack_orders_test.cpp

@@ -86,9 +86,10 @@ layoutcheck_library(layoutcheck_source
   USES layoutcheck_check)
 
 layoutcheck_test(fuzz_test
-  SOURCES compare/numbers_test.cpp exec/shared_target_test.cpp generate/generator_test.cpp operators/call_generator_test.cpp run/campaign_test.cpp 
+  SOURCES compare/numbers_test.cpp compare/outputs_test.cpp source/bisect_test.cpp
+          exec/shared_target_test.cpp generate/generator_test.cpp operators/call_generator_test.cpp run/campaign_test.cpp 
           kinds/programs/program_test.cpp kinds/tensors/reference_checker_test.cpp kinds/tensors/round_trip_checker_test.cpp kinds/tensors/shrink_test.cpp
-  USES layoutcheck_fuzz)
+  USES layoutcheck_source)
 if(LAYOUTCHECK_TESTS AND NOT LAYOUTCHECK_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   layoutcheck_test(overflow_watch_test SOURCES targets/overflow_watch_test.cpp USES layoutcheck_overflow_watch)
   target_compile_options(overflow_watch_test PRIVATE -fsanitize=signed-integer-overflow,unsigned-integer-overflow)

@@ -4,16 +4,11 @@
 #include <optional>
 #include <ranges>
 
+#include "layoutcheck/explain/xnnpack_formats.h"
+#include "layoutcheck/tensor/layout_kind.h"
+
 namespace layoutcheck {
 namespace {
-
-// How the exporter took a value to be held. `Disputed` is for operands that it held in two ways.
-enum class Format : std::uint8_t { Unknown, RowMajor, ChannelsLast, Disputed };
-
-const Dims& to_channels_last() {
-  static const Dims kOrder{0, 2, 3, 1};
-  return kOrder;
-}
 
 Dims inverse_of(const Dims& order) {
   Dims inverse = order;
@@ -34,85 +29,6 @@ Dims without_size1(const Dims& order, const Dims& sizes) {
     if (sizes[dim] != 1) kept.push_back(dim);
   }
   return kept;
-}
-
-// The exporter's own test. An image that is both counts as row-major.
-Format format_of(const ModelTensor& tensor) {
-  const Dims order = without_size1(tensor.dim_order, tensor.sizes);
-  return tensor.sizes.size() == 4 && !std::ranges::is_sorted(order) &&
-                 order == without_size1(to_channels_last(), tensor.sizes)
-             ? Format::ChannelsLast
-             : Format::RowMajor;
-}
-
-Dims order_of(Format format, std::size_t rank) {
-  return format == Format::ChannelsLast && rank == 4 ? to_channels_last() : Dims::iota(rank);
-}
-
-// The format that a transpose's result has, if the transpose only changes the format.
-std::optional<Format> converts_to(const XnnpackNode& node) {
-  if (node.order == to_channels_last()) return Format::ChannelsLast;
-  if (node.order == inverse_of(to_channels_last())) return Format::RowMajor;
-  return std::nullopt;
-}
-
-Format opposite_of(Format format) {
-  return format == Format::RowMajor ? Format::ChannelsLast : Format::RowMajor;
-}
-
-auto images_in(const XnnpackGraph& graph, const XnnpackNode& node) {
-  return node.inputs | std::views::filter([&graph](std::size_t input) {
-           return graph.values[input].sizes.size() == 4 && !graph.values[input].is_constant;
-         });
-}
-
-// The graph does not record formats. They spread from the inputs and the exporter's own transposes.
-std::vector<Format> spread_formats(const XnnpackGraph& graph) {
-  std::vector formats(graph.values.size(), Format::Unknown);
-  const auto merge = [&](std::size_t value, Format format) {
-    if (format == Format::Unknown) return;
-    Format& known = formats[value];
-    known = known == Format::Unknown || known == format ? format : Format::Disputed;
-  };
-  for (std::size_t i = 0; i < formats.size(); ++i) {
-    if (const ModelTensor* const input = graph.values[i].input) formats[i] = format_of(*input);
-    if (graph.values[i].sizes.size() != 4) formats[i] = Format::RowMajor;
-  }
-  for (const XnnpackNode& node : graph.nodes) {
-    if (graph.values[node.output].sizes.size() != 4) continue;
-    if (node.op == XnnpackOp::Reshape) {
-      merge(node.output, Format::RowMajor);
-    } else if (const auto format = converts_to(node)) {
-      if (node.is_inserted) merge(node.output, *format);
-    } else {
-      for (const std::size_t input : images_in(graph, node)) {
-        merge(node.output, formats[input]);
-      }
-    }
-  }
-  return formats;
-}
-
-// A transpose of the model's own may be a `permute` or a change of format, so what follows one
-// takes its format from its readers.
-std::vector<Format> infer_formats(const XnnpackGraph& graph) {
-  std::vector<Format> formats = spread_formats(graph);
-  const auto fill = [&](std::size_t value, Format format) {
-    if (formats[value] == Format::Unknown) formats[value] = format;
-  };
-  for (const XnnpackNode& node : std::views::reverse(graph.nodes)) {
-    if (const auto* const output = graph.values[node.output].output) {
-      fill(node.output, format_of(*output));
-    }
-    const auto format = converts_to(node);
-    if (format && !node.is_inserted) continue;
-    for (const std::size_t input : images_in(graph, node)) {
-      fill(input, node.op == XnnpackOp::Reshape ? Format::RowMajor
-                  : format                      ? opposite_of(*format)
-                                                : formats[node.output]);
-    }
-  }
-  return formats;
 }
 
 // Where a value's dims really are, as against where the graph has them.
@@ -234,12 +150,12 @@ class Tracker {
   bool check_softmax(const XnnpackNode& node) {
     const std::size_t image = node.inputs.front();
     const Dims& sizes = sizes_of(image);
-    if (formats_[image] != Format::ChannelsLast || sizes.size() != 4) return false;
+    if (formats_[image] != XnnpackFormat::ChannelsLast || sizes.size() != 4) return false;
     const std::int64_t innermost = placements_[image] ? placement_of(image).order[3] : 3;
     if (innermost != 2 && (sizes[innermost] != 1 || sizes[2] != 1)) {
       add({.fault = OrderFault::SoftmaxOverChannels,
            .node = node.name,
-           .sizes = pick(sizes, inverse_of(to_channels_last()))});
+           .sizes = pick(sizes, inverse_of(channels_last_order(4)))});
     }
     return true;
   }
@@ -280,8 +196,8 @@ class Tracker {
 
   void check_output(std::size_t value) {
     const ModelTensor* const output = graph_.values[value].output;
-    const Format format = formats_[value];
-    if (output == nullptr || !placements_[value] || format == Format::Disputed ||
+    const XnnpackFormat format = formats_[value];
+    if (output == nullptr || !placements_[value] || format == XnnpackFormat::Disputed ||
         output->sizes.size() != sizes_of(value).size()) {
       return;
     }
@@ -299,7 +215,7 @@ class Tracker {
   }
 
   const XnnpackGraph& graph_;
-  std::vector<Format> formats_;
+  std::vector<XnnpackFormat> formats_;
   std::vector<std::optional<Placement>> placements_;
   std::vector<DelegateFault> faults_;
 };

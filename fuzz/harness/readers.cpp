@@ -11,9 +11,11 @@
 #include "layoutcheck/explain/memory_plan.h"
 #include "layoutcheck/explain/model_input.h"
 #include "layoutcheck/explain/xnnpack_orders.h"
+#include "layoutcheck/formats/bundle_reader.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/pasted/pasted_reader.h"
+#include "layoutcheck/formats/pt2_reader.h"
 #include "layoutcheck/formats/ptd_reader.h"
 #include "layoutcheck/formats/pte_reader.h"
 #include "layoutcheck/formats/spellings.h"
@@ -78,6 +80,22 @@ void read_model(std::span<const std::uint8_t> bytes) {
   }
 }
 
+void read_bundle(std::span<const std::uint8_t> bytes) {
+  const auto bundle = parse_bundle(bytes);
+  // The copy is aligned.
+  if (bundle) read_model(std::vector(bundle->program.begin(), bundle->program.end()));
+}
+
+void read_exported_graph(const std::string& text) {
+  const std::array records{std::string(kGraphRecord)};
+  std::ignore = parse_exported_program(records, "", text);
+  const auto source = parse_exported_program(records, text, "");
+  if (const auto flaw = source ? find_flaw(source->graph) : std::nullopt) {
+    fmt::print(stderr, "Assertion failure: graph-has-a-flaw\n{}\n", *flaw);
+    std::abort();
+  }
+}
+
 void read_data(std::span<const std::uint8_t> bytes) {
   for (const DataEntry& entry : parse_data_file(bytes).value_or(DataFile{}).entries) {
     if (entry.tensor) find_length_fault(*entry.tensor, entry.bytes);
@@ -101,6 +119,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
   read_text(text);
   read_protocol_line(text);
   read_model({data, size});
+  read_bundle({data, size});
+  read_exported_graph(text);
   read_data({data, size});
   read_flag(parse_list, text);
   read_flag(parse_dtype, text);

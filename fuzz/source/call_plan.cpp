@@ -24,6 +24,8 @@ std::int64_t upper_bound_of(const ExportedProgram& source, const std::string& na
                             std::span<const Dims> bounds) {
   const SizeSymbol& symbol = source.symbols.at(name);
   std::int64_t upper = symbol.upper.value_or((2 * symbol.example) + 1);
+  // A compiler plans no memory for the bound, which may then be any huge number.
+  if (bounds.empty()) upper = std::min(upper, (4 * symbol.example) + 1);
   for (const DynamicDim& dim : source.dynamic_dims) {
     if (dim.symbol != name || dim.input >= bounds.size()) continue;
     upper = std::min(upper, (bounds[dim.input][dim.dim] - dim.offset) / dim.factor);
@@ -137,18 +139,24 @@ std::vector<std::vector<PlannedCall>> plan_calls(const ExportedProgram& source,
   return plan;
 }
 
+std::vector<Dims> sizes_of(const ExportedProgram& source, const PlannedCall& call) {
+  std::vector<Dims> sizes;
+  for (const std::int64_t input : source.graph.inputs)
+    sizes.push_back(source.graph.tensor_at(input)->sizes);
+  for (const DynamicDim& dim : source.dynamic_dims) {
+    if (call.symbols.empty()) break;
+    sizes[dim.input][dim.dim] =
+        std::max<std::int64_t>((dim.factor * call.symbols.at(dim.symbol)) + dim.offset, 0);
+  }
+  return sizes;
+}
+
 std::vector<CallResult> inputs_of(const ExportedProgram& source, const PlannedCall& call,
                                   std::span<const CallResult> examples, std::uint64_t seed) {
   std::vector<CallResult> inputs;
-  for (const CallResult& example : examples) {
-    Dims sizes = example.sizes;
-    for (const DynamicDim& dim : source.dynamic_dims) {
-      if (dim.input != inputs.size() || call.symbols.empty() || dim.dim >= sizes.size()) continue;
-      sizes[dim.dim] =
-          std::max<std::int64_t>((dim.factor * call.symbols.at(dim.symbol)) + dim.offset, 0);
-    }
+  for (const Dims& sizes : sizes_of(source, call)) {
     Random random(seed, inputs.size());
-    inputs.push_back(input_like(example, sizes, call, random));
+    inputs.push_back(input_like(examples[inputs.size()], sizes, call, random));
   }
   return inputs;
 }

@@ -28,6 +28,9 @@ struct PlannedCall {
 std::vector<std::vector<PlannedCall>> plan_calls(const ExportedProgram& source,
                                                  std::span<const Dims> bounds);
 
+/// Of each input.
+std::vector<Dims> sizes_of(const ExportedProgram& source, const PlannedCall& call);
+
 /// They depend only on the arguments.
 std::vector<CallResult> inputs_of(const ExportedProgram& source, const PlannedCall& call,
                                   std::span<const CallResult> examples, std::uint64_t seed);

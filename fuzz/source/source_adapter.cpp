@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "fuzz/exec/stop.h"
+#include "fuzz/models/method_facts.h"
 #include "layoutcheck/formats/json_reader.h"
 #include "layoutcheck/formats/pt2_reader.h"
 #include "layoutcheck/formats/words.h"
@@ -115,7 +116,8 @@ const SourceAdapter::Loaded& SourceAdapter::loaded() {
   std::vector<TensorFile> files;
   read_json(answer.at("examples"), files);
   for (const TensorFile& each : files) read.examples.push_back(read_tensor(scratch_.path(), each));
-  if (read.examples.size() != source_.graph.inputs.size()) {
+  if (!std::ranges::equal(read.examples, tensors_among(source_.graph, source_.graph.inputs), {},
+                          &CallResult::sizes, &ModelTensor::sizes)) {
     throw FileError(file_, "its example inputs are not those of its graph");
   }
   child_has_loaded_ = true;

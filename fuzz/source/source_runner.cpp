@@ -7,13 +7,15 @@
 #include <ranges>
 #include <utility>
 
-#include "fuzz/models/method_facts.h"
+#include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/values.h"
 #include "fuzz/source/call_plan.h"
 #include "layoutcheck/formats/words.h"
 
 namespace layoutcheck {
 namespace {
+
+constexpr std::int64_t kMostInputElements = std::int64_t{1} << 26U;
 
 bool has_nan(const std::filesystem::path& folder, const ExpectedCall& call) {
   return std::ranges::any_of(call.outputs, [&](const TensorFile& file) {
@@ -34,6 +36,14 @@ SourceRunner::SourceRunner(const ExportedProgram& source, SourceAdapter& adapter
 
 void SourceRunner::choose_calls(std::span<const Dims> bounds) {
   auto plan = plan_calls(source_, bounds);
+  const auto is_too_large = [&](const PlannedCall& call) {
+    return !call.symbols.empty() &&
+           std::ranges::any_of(sizes_of(source_, call), [](const Dims& sizes) {
+             return rough_numel(sizes) > kMostInputElements;
+           });
+  };
+  for (auto& tries : plan) skips_large_sizes_ |= std::erase_if(tries, is_too_large) > 0;
+  std::erase_if(plan, std::ranges::empty);
   ExpectedCalls answers;
   // A refused call may have left the buffers half written, so all are made again after any change.
   for (bool is_settled = false; !is_settled;) {
@@ -108,6 +118,10 @@ InstructionResult SourceRunner::judge_coverage(OutputJudge& judge) const {
                                  node, way),
                      "compare it on example inputs that take the other branch too, and then accept "
                      "both reports");
+  }
+  if (skips_large_sizes_) {
+    return unchecked("an input has over 2^26 elements at its upper bounds, so those were not tried",
+                     "export it with lower bounds on its sizes");
   }
   const auto is_resized = [&](std::size_t call) { return has_other_sizes(call); };
   if (!source_.symbols.empty() &&

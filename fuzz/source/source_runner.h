@@ -45,6 +45,7 @@ class SourceRunner {
   std::vector<std::vector<TensorFile>> calls_;
   std::vector<std::string> labels_;
   std::optional<ExpectedCalls> unused_expected_;  // From choosing the calls.
+  bool skips_large_sizes_ = false;
   std::set<std::string> buffers_;
   std::vector<bool> varying_;
   std::set<std::pair<std::string, bool>> branches_;

@@ -108,7 +108,8 @@ std::vector<Group> groups_of(const MethodResult& method) {
   return groups;
 }
 
-std::string group_text(const Group& group) {
+// A fix that an earlier group has shown is left out.
+std::string group_text(const Group& group, std::vector<ModelFix>& shown) {
   const InstructionResult& found = *group.first;
   const std::string title = group.places.empty()
                                 ? "the method"
@@ -124,7 +125,8 @@ std::string group_text(const Group& group) {
   }
   text += row("cause", first_few(found.causes, "\n"), 4);
   for (const ModelFix& fix : found.fixes) {
-    if (fix != export_row_major()) text += row("fix", fix.text(), 4);
+    if (std::ranges::contains(shown, fix)) continue;
+    text += row("fix", shown.emplace_back(fix).text(), 4);
   }
   return text;
 }
@@ -133,7 +135,8 @@ std::string method_text(const MethodResult& checked) {
   const Program& method = *checked.method;
   std::string text = ends_text(method, "inputs", method.inputs) +
                      ends_text(method, "outputs", method.outputs) + delegates_text(method);
-  for (const Group& group : groups_of(checked)) text += group_text(group);
+  std::vector shown{export_row_major()};
+  for (const Group& group : groups_of(checked)) text += group_text(group, shown);
   const auto is_mended = [](const InstructionResult& found) {
     return std::ranges::contains(found.fixes, export_row_major());
   };

@@ -14,10 +14,10 @@ RESULTS = {
         linear-square-transposed add-two-orders""",
     "refused": """cat layer-norm transposed-relu tied-weight one-channel-xnnpack storage-offset
         unbound index-select.channels-last.portable mask.channels-last.portable
-        xnnpack-output-nhwc conv-to-1ch-cl""",
+        xnnpack-output-nhwc conv-to-1ch-cl dyn-chunk""",
     "unchecked": """image-xnnpack transposed-xnnpack external dyn-sum unplanned-buffer
         conv-softmax-undelegated conv-flatten-softmax conv-softmax-channel softmax-rm
-        conv1d-transposed-cloned relu-transposed q8-conv-cl""",
+        conv1d-transposed-cloned relu-transposed q8-conv-cl dyn-slice""",
     "right": """flip-row-major pad mean dynamic dynamic-linear two-methods linear pad-inf
         gelu-transposed classifier.channels-last.portable dynamic-conv.channels-last.portable
         branch.channels-last.portable flip.channels-last.portable.advice-clone""",
@@ -62,7 +62,7 @@ class Programs(CommandTest):
 
     def test_a_fault_in_a_delegate_has_a_cause_and_a_fix(self):
         for name, cause, fix in (
-            ("conv-softmax-last", "[2, 4, 4, 5]. The delegate holds", "is not SoftmaxConfig"),
+            ("conv-softmax-last", "[2, 4, 4, 5]. The delegate holds", 'not in {"SoftmaxConfig"}'),
             ("add-two-orders", "value 1, float32[4, 4] in order [1, 0]", "on value 1 before"),
             ("conv-to-1ch-cl", "is an output that the delegate writes", "makes that output"),
         ):
