@@ -49,7 +49,8 @@ void to_json(Json& json, const MethodProgress& progress) {
   json = {{"state", progress.state},
           {"step", progress.step},
           {"message", progress.message},
-          {"remedy", progress.remedy}};
+          {"remedy", progress.remedy},
+          {"error", progress.error}};
   if (progress.calls.empty()) return;
   json["outputs"] = progress.calls.back().outputs;
   json["buffers"] = progress.calls.back().buffers;
@@ -71,7 +72,7 @@ MethodRequest parse_method_request(std::string_view text) {
 
 MethodProgress parse_method_progress(std::string_view line) {
   static constexpr auto kKeys =
-      word_list("state", "step", "message", "remedy", "outputs", "buffers");
+      word_list("state", "step", "message", "remedy", "error", "outputs", "buffers");
   const Json document = parse_json(line);
   const JsonMembers members(document, {kKeys}, nullptr);
   MethodProgress progress;
@@ -79,6 +80,7 @@ MethodProgress parse_method_progress(std::string_view line) {
   members.read("step", progress.step);
   members.read("message", progress.message);
   members.read("remedy", progress.remedy);
+  members.read("error", progress.error);
   if (MethodOutputs call; members.read("outputs", call.outputs)) {
     members.read("buffers", call.buffers);
     progress.calls.push_back(std::move(call));

@@ -51,6 +51,7 @@ struct MethodProgress {
   std::string remedy{};  ///< What would supply the lack.
   /// Of each call that has ended. A line of the adapter has only the latest.
   std::vector<MethodOutputs> calls{};
+  std::int64_t error = 0;  ///< The runtime's code, if it refused.
 };
 
 inline constexpr std::string_view kLoadKernels =

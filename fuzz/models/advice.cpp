@@ -16,6 +16,12 @@ ModelFix export_row_major() {
       kClone)};
 }
 
+ModelFix keep_off_delegate() {
+  return {
+      "keep the failing operator off the delegate, by leaving its config out of the partitioner's. "
+      "With --source, that operator is found"};
+}
+
 std::string partitioner_without(const std::set<std::string>& configs) {
   return fmt::format(
       "from executorch.backends.xnnpack.partition.config import ALL_PARTITIONER_CONFIGS\n"

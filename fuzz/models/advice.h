@@ -31,6 +31,9 @@ std::vector<ModelFix> fixes_for_delegate(const DelegateFault& found);
 /// For a failure that a tensor which is not row-major has a part in.
 ModelFix export_row_major();
 
+/// For an error in a delegate, when the operator is not known.
+ModelFix keep_off_delegate();
+
 /// The lines that make a partitioner which lacks these configs, such as `SoftmaxConfig`.
 std::string partitioner_without(const std::set<std::string>& configs);
 

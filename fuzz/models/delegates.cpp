@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "fuzz/models/advice.h"
+#include "fuzz/models/method_facts.h"
 #include "layoutcheck/explain/loader.h"
 #include "layoutcheck/formats/xnnpack_reader.h"
 
@@ -28,6 +31,21 @@ std::string cause_of(const DelegateFault& found) {
                             : fmt::format("{}, so its {} meets the wrong dims", start, found.node);
 }
 
+// For an error that none of the known faults explains.
+void explain_error(const Program& method, const Instruction& call, InstructionResult& result) {
+  const auto tensors = tensors_of(method, call);
+  const auto other = std::ranges::find_if_not(tensors, is_row_major);
+  if (other != tensors.end()) {
+    result.causes.push_back(fmt::format("value {}, {}, is not row-major, which is the likely cause",
+                                        (*other)->index, tensor_text(**other)));
+  } else {
+    result.causes.emplace_back(
+        "the delegate's inputs and outputs are all row-major, so the fault is in one of its "
+        "operators");
+  }
+  result.fixes.push_back(keep_off_delegate());
+}
+
 }  // namespace
 
 InstructionResult check_delegate(const Program& method, const Instruction& call,
@@ -41,7 +59,8 @@ InstructionResult check_delegate(const Program& method, const Instruction& call,
     for (ModelFix& fix : fixes_for_delegate(found)) result.fixes.push_back(std::move(fix));
     if (result.suspect.empty()) result.suspect = found.node;
   }
-  if (!result.causes.empty() || failure) return result;
+  if (failure && result.causes.empty()) explain_error(method, call, result);
+  if (!result.causes.empty()) return result;
   return unchecked("the file alone does not show what a delegate should compute", kPassSource);
 }
 

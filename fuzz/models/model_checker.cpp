@@ -141,6 +141,14 @@ class Results {
                (at_made_up_sizes || !end.calls.empty())) {
       found.causes.emplace_back(kFixedSizes);
     }
+    if (!end.step && end.calls.empty() && failure_of(end) &&
+        std::ranges::contains(method_.instructions, InstructionKind::Delegate,
+                              &Instruction::kind)) {
+      found.causes.emplace_back(
+          "a delegate is compiled as the method loads, and may have been given an operator that it "
+          "cannot run");
+      found.fixes = {keep_off_delegate()};
+    }
     add(position, std::move(found));
   }
 

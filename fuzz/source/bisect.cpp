@@ -22,7 +22,7 @@ std::size_t find_first_failing(std::size_t first, std::size_t last,
   };
   for (bool may_guess = true;;) {
     const std::vector<std::size_t> open = open_among(std::views::iota(first, last));
-    if (open.empty()) return first;
+    if (open.empty()) return std::ranges::contains(suspects, last) ? last : first;
     const std::vector<std::size_t> likely = open_among(suspects);
     std::size_t cut = open[(open.size() - 1) / 2];
     if (!likely.empty()) {

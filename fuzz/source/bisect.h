@@ -15,8 +15,9 @@ enum class CutResult : std::uint8_t {
   Unclear,
 };
 
-/// The first cut after the last one that is right. Those before `first` are right, and `last`
-/// fails. `suspects` are in order, and are tried before the rest.
+/// The first cut that fails. Those before `first` are right, and `last` fails. `suspects` are in
+/// order, and are tried before the rest. If unclear cuts come just before one that fails and is no
+/// suspect, the first of them is taken.
 std::size_t find_first_failing(std::size_t first, std::size_t last,
                                std::span<const std::size_t> suspects,
                                const std::function<CutResult(std::size_t)>& try_cut);

@@ -20,6 +20,7 @@ TEST(Bisect, FindsTheFirstFailureWhateverIsSuspectedOrUnclear) {
     for (std::size_t i = random.below(6); i > 0; --i) suspects.insert(random.below(last + 1));
     for (std::size_t i = random.below(6); i > 0; --i) unclear.insert(random.below(last + 1));
     unclear.erase(culprit - 1);
+    unclear.erase(culprit);
     std::set<std::size_t> tried;
     const auto try_cut = [&](std::size_t cut) {
       EXPECT_TRUE(tried.insert(cut).second && cut < last) << seed;

@@ -43,6 +43,7 @@ struct Trial {
   bool is_mended = false;  // Every call ended, and nothing was found.
   std::string suspect{};
   std::optional<Program> method{};
+  std::int64_t error = 0;
 };
 
 class Diagnosis {
@@ -57,6 +58,7 @@ class Diagnosis {
 
   void run(bool is_plain, const RunComparison& failure) {
     Trial plain{failure.result(), failure.calls, false, found_.suspect};
+    plain.error = failure.end.error;
     if (method_ != nullptr) plain.method = *method_;
     if (!is_plain) {
       show_progress("exporting", 1);
@@ -151,6 +153,7 @@ class Diagnosis {
     ++trials_;
     trial.result = compared.result();
     trial.calls = compared.calls;
+    trial.error = compared.end.error;
     trial.is_mended =
         compared.end.state == RunState::Finished && !is_failure(trial.result) && !has_other_fault;
     return trial;
@@ -178,7 +181,7 @@ class Diagnosis {
   bool is_suspect(const Instruction& node, std::string_view suspect) const {
     const std::string name = bare_name(node.name);
     return !suspect.empty() && !is_conversion(node) &&
-           (name == suspect || (suspect == "convolution" && name.starts_with("conv")) ||
+           (name == suspect || (suspect.ends_with("convolution") && name.starts_with("conv")) ||
             (suspect == "softmax" && name == "scaled_dot_product_attention"));
   }
 
@@ -218,7 +221,10 @@ class Diagnosis {
     return find_first_failing(first, cuts_.size() - 1, suspects, [&](std::size_t cut) {
       const Trial trial = try_variant({remedies, cuts_[cut]}, whole.calls);
       if (trial.is_mended) return CutResult::Right;
-      if (!fails_alike(trial.result, whole.result)) return CutResult::Unclear;
+      if (!fails_alike(trial.result, whole.result) ||
+          (whole.result != ModelResult::Wrong && trial.error != whole.error)) {
+        return CutResult::Unclear;
+      }
       if (trial.method) shows_other_orders_ = has_other_orders(*trial.method);
       return CutResult::Fails;
     });

@@ -107,6 +107,7 @@ std::vector<Cut> cuts_of(const ExportedProgram& source, const std::vector<bool>&
   const std::vector<bool> fused = find_fused(source);
   std::vector<Cut> cuts;
   std::set<std::int64_t> live;
+  bool has_computed = false;  // Since the last cut.
   for (const Instruction& node : nodes) {
     const auto results = source.results_of(node);
     const bool varies = !results.empty() && varying[results[0]->index];
@@ -114,11 +115,14 @@ std::vector<Cut> cuts_of(const ExportedProgram& source, const std::vector<bool>&
       if (varies && !quantizes(node)) live.insert(result->index);
     }
     std::erase_if(live, [&](std::int64_t value) { return last_use[value] <= node.index; });
-    if (!varies || fused[node.index] || live.empty() || &node == &nodes.back()) continue;
+    has_computed |= varies && !is_conversion(node);
+    if (!varies || !has_computed || fused[node.index] || live.empty()) continue;
+    has_computed = false;
     Cut& cut = cuts.emplace_back(node.index, source.value_names[results.back()->index]);
     for (const std::int64_t value : live) cut.outputs.push_back(source.value_names[value]);
   }
-  cuts.push_back({nodes.empty() ? 0 : nodes.size() - 1});
+  if (has_computed || cuts.empty()) cuts.push_back({nodes.empty() ? 0 : nodes.size() - 1});
+  cuts.back() = {cuts.back().node};
   return cuts;
 }
 

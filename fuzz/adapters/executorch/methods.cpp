@@ -72,6 +72,7 @@ class MethodRun {
 
   bool passes(Error error) {
     if (error == Error::Ok) return true;
+    progress_.error = static_cast<std::int64_t>(error);
     // XNNPACK has no error code of its own for weights that it cannot find.
     if (!progress_.step && request_.data.empty() &&
         std::string_view(last_log_message()).contains("constant data")) {
