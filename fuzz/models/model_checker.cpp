@@ -121,7 +121,10 @@ class Results {
   void add_run(const MethodProgress& end, bool at_made_up_sizes) {
     if (end.state == RunState::Finished) return;
     if (end.state == RunState::Lacking) {
-      return add({}, unchecked("there was no whole run: " + end.message, end.remedy));
+      return add(
+          {}, unchecked((at_made_up_sizes ? "there was no whole run: " : "it was not compared: ") +
+                            end.message,
+                        end.remedy));
     }
     const auto position = position_of(method_, end);
     if (position && by_position_.contains(*position) && by_position_[*position].result >= Refused &&

@@ -93,6 +93,9 @@ bool SourceRunner::covers_branches(const Program& method) const {
 InstructionResult SourceRunner::judge_coverage(OutputJudge& judge) const {
   const std::vector<TensorFile>& outputs = judge.expected()[0].outputs;
   const Dims& values = source_.graph.outputs;
+  if (outputs.empty() && buffers_.empty()) {
+    return unchecked("it has no output to compare", "export it with an output");
+  }
   const bool is_one_to_one = outputs.size() == values.size();
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (const double noise = judge.noise_of(i); noise > kWidestNoise) {

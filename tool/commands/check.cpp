@@ -100,6 +100,11 @@ class Check {
       inputs_.deliver({*saved, {"layout"}}, on_case);
     }
     for (const std::string& path : options_.paths) {
+      // Core ML's models are folders.
+      if (path.ends_with(".mlpackage")) {
+        check_model(path);
+        continue;
+      }
       for (const auto& file : inputs_.files_in(path, true)) {
         if (ModelFiles::holds_model(file)) {
           check_model(file);

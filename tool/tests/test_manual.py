@@ -33,7 +33,9 @@ class Examples(CommandTest):
         for name in ("flatten.pte", "conv-softmax-last.pte"):
             Path(name).symlink_to(TESTDATA / "models" / name)
         Path("fuzz").symlink_to(ROOT / "fuzz")
-        self.assertGreater(sum(map(self.follow, REFERENCE)), 10)
+        # That page needs ExecuTorch, and test_sources.py follows it.
+        pages = [page for page in REFERENCE if page.name != "comparing.md"]
+        self.assertGreater(sum(map(self.follow, pages)), 10)
 
     def test_the_generated_files_are_what_their_scripts_print(self):
         for script, file in (("defects.py", "defects.md"), ("figure.py", "layouts.svg")):

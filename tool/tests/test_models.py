@@ -89,3 +89,19 @@ class Inputs(CommandTest):
         self.assertIn("which of its dims are fixed", text)
         self.assertNotIn("correctly", text)
         self.call(*check, "--strict", status=1)
+
+
+class OtherFiles(CommandTest):
+    def test_a_model_in_another_format_is_named_and_not_read_as_a_log(self):
+        Path("model.ONNX").write_text("sizes [2, 3] strides [1, 2]")
+        Path("model.mlpackage").mkdir()
+        for file, kind in (("model.ONNX", "an ONNX model"), ("model.mlpackage", "a Core ML model")):
+            self.assertIn(kind, self.call("check", file, status=2).stderr)
+
+    def test_a_source_or_a_target_that_nothing_uses_is_wrong_usage(self):
+        self.call("check", "--sizes=2,3", "--source", MODELS / "softmax-rm.pt2", status=2)
+        self.call("check", MODELS / "flip-row-major.pte", "--target=xnnpack", status=2)
+
+    def test_a_bundle_that_is_cut_short_is_refused(self):
+        Path("cut.bpte").write_bytes((MODELS / "flip.bpte").read_bytes()[:2000])
+        self.assertIn("damaged", self.call("check", "cut.bpte", status=2).stderr)

@@ -108,6 +108,11 @@ class SavedModels(SourceTest):
             self.assertEqual("not a layout" in found["text"], name == "state-initial")
             self.assert_verified(found, code)
 
+    def test_the_manuals_example(self):
+        for file in MODELS.glob("conv-softmax-last.*"):
+            Path(file.name).symlink_to(file)
+        self.assertEqual(self.follow(ROOT / "docs/comparing.md"), 1)
+
     def test_a_failure_below_the_bounds_has_its_line(self):
         found = self.compared(MODELS / "dyn-chunk", "--no-fix", status=1)
         self.assertIn("chunk", found["source"]["code"])
