@@ -1,6 +1,7 @@
 #include "fuzz/operators/layout_plan.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "fuzz/operators/layouts.h"
 #include "fuzz/operators/memory.h"
@@ -8,19 +9,24 @@
 namespace layoutcheck {
 namespace {
 
-// Gives `tensor` the layout of another, unless that would lose some of its values.
+bool may_overlap(const Dims& sizes, const Dims& strides) {
+  std::int64_t reach = 1;
+  const Dims order = order_by_strides(strides);
+  for (const std::int64_t dim : std::views::reverse(order)) {
+    if (sizes[dim] > 1 && strides[dim] < reach) return true;
+    reach += strides[dim] * (sizes[dim] - 1);
+  }
+  return false;
+}
+
+// Gives `tensor` the layout of another, unless that would lose some of what is written to it.
 void take_layout(CallTensor& tensor, const CallTensor& other) {
   if (tensor.sizes != other.sizes || tensor.sizes.contains(0) ||
       layout_kind(other) == LayoutKind::RowMajor) {
     return;
   }
   const Dims strides = strides_of(other);
-  for (std::int64_t dim = 0; dim < std::ssize(strides); ++dim) {
-    if (strides[dim] == 0 && tensor.sizes[dim] > 1 &&
-        std::ranges::count(tensor.repeats, dim) == 0) {
-      return;
-    }
-  }
+  if (tensor.written && may_overlap(tensor.sizes, strides)) return;
   tensor.strides = strides;
   tensor.storage_offset = other.storage_offset;
 }

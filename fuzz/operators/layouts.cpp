@@ -78,6 +78,55 @@ void draw_layout(Random& random, Random shared, LayoutKind kind, CallTensor& ten
   if (std::ranges::is_sorted(tensor.dim_order)) tensor.dim_order.clear();
 }
 
+Dims strides_with_gap(const Dims& sizes, const Dims& order, std::int64_t dim, std::int64_t gap) {
+  Dims gaps = no_gaps(sizes);
+  gaps[dim] = gap;
+  return strides_with_gaps(sizes, order, gaps);
+}
+
+Dims order_with(std::size_t rank, std::int64_t dim, std::size_t place) {
+  Dims order = Dims::iota(rank);
+  order.erase(dim);
+  order.insert(place, dim);
+  return order;
+}
+
+// Channels-last is dim 1 moved innermost, and a transpose is the last dim but one.
+std::vector<Dims> simple_orders(std::size_t rank) {
+  std::vector<Dims> orders;
+  for (const std::size_t place : {rank - 1, std::size_t{0}}) {
+    for (auto dim = static_cast<std::int64_t>(rank); dim-- > 0;) {
+      orders.push_back(order_with(rank, dim, place));
+    }
+  }
+  std::ranges::reverse(orders.emplace_back(Dims::iota(rank)));
+  return orders;
+}
+
+// Each dim broadcast, and all. Then windows that start one element apart, and half a window apart.
+std::vector<Dims> overlapping_strides(const Dims& sizes) {
+  const Dims plain = Dims::iota(sizes.size());
+  std::vector<Dims> choices;
+  for (const std::int64_t dim : std::views::reverse(plain)) {
+    choices.push_back(strides_with_gap(sizes, plain, dim, -1));
+  }
+  choices.push_back(no_gaps(sizes));
+  const Dims dense = strides_with_gaps(sizes, plain, no_gaps(sizes));
+  for (std::size_t dim = 0; dim + 1 < sizes.size(); ++dim) {
+    for (const std::int64_t hop : {std::int64_t{1}, (sizes[dim + 1] + 1) / 2}) {
+      choices.emplace_back(dense)[dim] = hop * dense[dim + 1];
+    }
+  }
+  return choices;
+}
+
+// The dim is outermost, and its stride is the first aligned one past `limit`.
+Dims strides_past(const Dims& sizes, std::int64_t dim, std::int64_t limit) {
+  Dims strides = strides_with_gaps(sizes, order_with(sizes.size(), dim, 0), no_gaps(sizes));
+  strides[dim] = ((std::max(limit, strides[dim]) / 64) + 1) * 64;
+  return strides;
+}
+
 LayoutKind draw_kind(Random& random, Profile profile) {
   using enum LayoutKind;
   return profile == Profile::PyTorch
@@ -140,40 +189,53 @@ void draw_layouts(Random& random, OperatorCall& call) {
 
 std::vector<CallTensor> simple_layouts(const CallTensor& tensor) {
   if (tensor.sizes.contains(0)) return {};
-  const std::int64_t rank = std::ssize(tensor.sizes);
+  const Dims& sizes = tensor.sizes;
+  const Dims plain = Dims::iota(sizes.size());
   const Dims row_major = strides_of(tensor);
   std::vector<CallTensor> layouts;
-  const auto add = [&](const Dims& order, const Dims& gaps) {
+  const auto add = [&](const Dims& strides, std::int64_t offset = 0) {
     CallTensor layout = tensor;
-    layout.strides = strides_with_gaps(tensor.sizes, order, gaps);
-    if (layout.strides != row_major && std::ranges::count(layouts, layout) == 0) {
+    layout.strides = strides;
+    layout.storage_offset = offset;
+    if ((strides != row_major || offset > 0) && std::ranges::count(layouts, layout) == 0) {
       layouts.push_back(layout);
     }
   };
-  // Channels-last is dim 1 moved innermost, and a transpose is the last dim but one.
-  for (const std::int64_t place : {rank - 1, std::int64_t{0}}) {
-    for (std::int64_t dim = rank; dim-- > 0;) {
-      Dims order = Dims::iota(rank);
-      order.erase(dim);
-      order.insert(place, dim);
-      add(order, no_gaps(tensor.sizes));
-    }
-  }
-  add(Dims(std::views::reverse(std::views::iota(std::int64_t{0}, rank))), no_gaps(tensor.sizes));
-
-  Dims broadcast = no_gaps(tensor.sizes);
-  for (std::int64_t dim = rank; dim-- > 0;) {
-    const bool may_repeat = tensor.sizes[dim] == 1 || std::ranges::count(tensor.repeats, dim) > 0;
-    if (may_repeat) broadcast[dim] = -1;
+  const std::vector<Dims> orders = simple_orders(sizes.size());
+  for (const Dims& order : orders) add(strides_with_gaps(sizes, order, no_gaps(sizes)));
+  for (const std::int64_t dim : std::views::reverse(plain)) {
     // A doubled stride, as in half of a fused tensor, stays aligned, and a gap of 1 does not.
-    for (const std::int64_t gap : {row_major[dim], std::int64_t{1}, broadcast[dim]}) {
-      Dims gaps = no_gaps(tensor.sizes);
-      gaps[dim] = gap;
-      add(Dims::iota(rank), gaps);
+    add(strides_with_gap(sizes, plain, dim, row_major[dim]));
+    add(strides_with_gap(sizes, plain, dim, 1));
+    if (sizes[dim] == 1) add(strides_with_gap(sizes, plain, dim, -1));
+  }
+  for (const std::int64_t offset : {64, 1}) add(row_major, offset);
+  for (const Dims& order : orders) {
+    const Dims dense = strides_with_gaps(sizes, order, no_gaps(sizes));
+    const bool is_channels_last = order == channels_last_order(sizes.size());
+    add(dense, 64);
+    if (is_channels_last) add(dense, 1);
+    for (std::size_t place = 0; place < order.size(); ++place) {
+      // A slice of the innermost dim leaves a gap in the next.
+      if (is_channels_last || place + 2 == order.size()) {
+        add(strides_with_gap(sizes, order, order[place], dense[order[place]]));
+      }
     }
   }
-  add(Dims::iota(rank), broadcast);
-  for (const std::int64_t offset : {64, 1}) layouts.emplace_back(tensor).storage_offset = offset;
+  for (const Dims& strides : tensor.written ? std::vector<Dims>() : overlapping_strides(sizes)) {
+    add(strides);
+  }
+  // A position that wraps in 32 bits is up to 2^31 below the first, and must still be in the
+  // buffer.
+  constexpr std::int64_t kWrap = std::int64_t{1} << 31U;
+  constexpr std::int64_t kMostRows = 256;  // Times 2^32 elements, they fit in an address space.
+  for (const std::int64_t dim : plain) {
+    if (sizes[dim] < 2) continue;
+    add(strides_past(sizes, dim, kWrap / (sizes[dim] - 1)), kWrap);
+    add(strides_past(sizes, dim, 2 * kWrap / (sizes[dim] - 1)), kWrap);
+    // A kernel may count positions in 64 bits, and still keep the stride in 32.
+    if (sizes[dim] <= kMostRows) add(strides_past(sizes, dim, 2 * kWrap), kWrap);
+  }
   return layouts;
 }
 

@@ -27,8 +27,8 @@ void make_row_major(CallTensor& tensor);
 /// Gives at least one tensor of a row-major call another layout, if any can have one.
 void draw_layouts(Random& random, OperatorCall& call);
 
-/// A row-major tensor under each layout that departs from row-major in one way, commonest first. It
-/// is broadcast only along its `repeats`.
+/// A row-major tensor under each layout that departs from row-major in one way or two, commonest
+/// first. Unless it is written, its elements may overlap. The last are far larger than any memory.
 std::vector<CallTensor> simple_layouts(const CallTensor& tensor);
 
 /// Gives a tensor new sizes, and keeps as much of its layout as they allow. `dropped` is the dim

@@ -1,4 +1,4 @@
-"""models.py FOLDER: prints the time and peak memory of `check` on large models, beside its peers."""
+"""models.py FOLDER: prints the time and peak memory of `check` on large models."""
 
 import multiprocessing
 import subprocess

@@ -6,6 +6,7 @@ dependencies:
   - python=3.12
   - pytorch=2.13.0=cpu_generic*
   - numpy=2.5.4
+  - scipy=1.18.1
   - jsonschema=4.26.0
   - pip
   - nanobind=2.12.0

@@ -43,18 +43,18 @@ std::optional<ScalarType> find_value_type(std::string_view name) {
 
 void bind_layout(nb::module_& module) {
   const auto construct = [](CallTensor* layout, const Integers& sizes, const Integers& strides,
-                            std::int64_t offset, const Integers& repeats) {
+                            std::int64_t offset, bool is_written) {
     const auto is_negative = [](std::int64_t value) { return value < 0; };
     if ((!strides.empty() && strides.size() != sizes.size()) || offset < 0 ||
         std::ranges::any_of(sizes, is_negative) || std::ranges::any_of(strides, is_negative)) {
       throw nb::value_error("a layout needs one stride for each size, and no negative number");
     }
     new (layout) CallTensor{
-        .sizes = sizes, .strides = strides, .storage_offset = offset, .repeats = repeats};
+        .sizes = sizes, .strides = strides, .storage_offset = offset, .written = is_written};
   };
   nb::class_<CallTensor>(module, "Layout")
       .def("__init__", construct, nb::arg("sizes"), nb::arg("strides") = Integers(),
-           nb::arg("offset") = 0, nb::arg("repeats") = Integers())
+           nb::arg("offset") = 0, nb::arg("is_written") = false)
       .def_prop_ro("sizes", [](const CallTensor& layout) { return integers_of(layout.sizes); })
       .def_prop_ro("strides",
                    [](const CallTensor& layout) { return integers_of(strides_of(layout)); })

@@ -31,7 +31,7 @@ if(NOT LAYOUTCHECK_SANITIZE)
   command_test(endings)
   command_test(manual)
   command_test(operators)
-  add_test(NAME python_package COMMAND python3 -B -m unittest test_package
+  add_test(NAME python_package COMMAND python3 -B -m unittest test_package test_trust
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/tool/python/tests")
   set_tests_properties(python_package PROPERTIES ENVIRONMENT OMP_NUM_THREADS=1)
   command_test(pytorch_profile)

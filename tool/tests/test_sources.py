@@ -1,6 +1,6 @@
 """`check --source`, and the other ways to compare a model. Needs torch and executorch.
 
-`scripts/test executorch` runs this. Faults that are not ExecuTorch's own are planted in its kernels.
+`scripts/test executorch` runs this. Some faults are planted in ExecuTorch's kernels.
 """
 
 import inspect

@@ -1,5 +1,7 @@
 """What differs between a PyTorch tensor and a NumPy array. This never imports torch."""
 
+import mmap
+import re
 import sys
 from dataclasses import dataclass
 from typing import Any
@@ -7,10 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from layoutcheck._native import Layout
+from layoutcheck._layout import Layout
 
 # Elements on the host, in a NumPy dtype that holds them exactly.
 Values = NDArray[Any]
+
+# With MAP_NORESERVE, a mapping may be larger than the machine's memory.
+_UNRESERVED = mmap.MAP_PRIVATE | 0x4000
 
 
 def is_tensor(value: Any) -> bool:
@@ -22,14 +27,21 @@ def is_array(value: Any) -> bool:
     return is_tensor(value) or isinstance(value, np.ndarray)
 
 
+def holds_numbers(array: Any) -> bool:
+    """False for a dtype such as `object`, long double, or one that packs several numbers."""
+    if not is_tensor(array):
+        return array.dtype.kind in "biufc" and array.dtype.char not in "gG"
+    name = str(array.dtype).removeprefix("torch.")
+    return bool(re.fullmatch(r"bool|(u?int|b?float|complex)(8|16|32|64|128)(_e\w+)?", name))
+
+
 def has_layouts(array: Any) -> bool:
     """False for one whose elements are not plain numbers under strides, such as a sparse tensor."""
     if not is_tensor(array):
-        is_number = array.dtype.kind in "biufc" and array.dtype.char not in "gG"  # No long double.
-        return is_number and not isinstance(array, np.ma.MaskedArray | np.matrix)
+        return holds_numbers(array) and not isinstance(array, np.ma.MaskedArray | np.matrix)
     torch = sys.modules["torch"]
     is_plain = type(array) in (torch.Tensor, torch.nn.Parameter) and array.layout == torch.strided
-    return is_plain and not (array.is_nested or array.is_quantized or array.is_meta)
+    return is_plain and holds_numbers(array) and not (array.is_nested or array.is_meta)
 
 
 def values_of(array: Any) -> Values:
@@ -45,18 +57,13 @@ def values_of(array: Any) -> Values:
     return np.array(array, order="C")
 
 
-def layout_of(array: Any) -> Layout:
-    """Row-major for a NumPy array whose strides are negative, or no whole number of elements."""
-    if is_tensor(array):
-        return Layout(array.shape, array.stride(), array.storage_offset() % 64)
-    if any(stride < 0 or stride % array.itemsize for stride in array.strides):
-        return Layout(array.shape)
-    return Layout(array.shape, [stride // array.itemsize for stride in array.strides])
+def _in_bytes(layout: Layout, itemsize: int) -> tuple[int, list[int]]:
+    step = itemsize // layout.unit
+    return layout.offset * step, [stride * step for stride in layout.strides]
 
 
 def lay_over(buffer: Values, layout: Layout) -> Values:
-    strides = [stride * buffer.itemsize for stride in layout.strides]
-    return np.ndarray(layout.sizes, buffer.dtype, buffer, layout.offset * buffer.itemsize, strides)
+    return np.ndarray(layout.sizes, buffer.dtype, buffer, *_in_bytes(layout, buffer.itemsize))
 
 
 @dataclass(frozen=True)
@@ -91,10 +98,32 @@ class ArrayType:
             return elements.copy()
         return sys.modules["torch"].from_numpy(elements).to(self.device, self.dtype, copy=True)
 
+    def untouched_buffer(self, count: int) -> Any:
+        """On the host it takes only the pages that are written. Raises if there is no room."""
+        if self.device is not None and self.device.type != "cpu":
+            return sys.modules["torch"].zeros(count, dtype=self.dtype, device=self.device)
+        try:
+            pages = mmap.mmap(-1, count * self.dtype.itemsize, _UNRESERVED)
+        except (OSError, OverflowError) as error:
+            raise MemoryError(f"{count} elements cannot be mapped") from error
+        pages.madvise(mmap.MADV_NOHUGEPAGE)
+        library = np if self.device is None else sys.modules["torch"]
+        return library.frombuffer(pages, dtype=self.dtype)
+
+    def put(self, buffer: Any, layout: Layout, values: Values) -> None:
+        if self.device is None:
+            lay_over(buffer, layout)[...] = values
+            return
+        torch, width = sys.modules["torch"], self.dtype.itemsize
+        elements = self.buffer(values.ravel()).view(torch.uint8).view(-1, width)
+        buffer.view(torch.uint8).view(-1, width)[torch.from_numpy(layout.positions())] = elements
+
     def view(self, buffer: Any, layout: Layout) -> Any:
         if self.device is None:
             return lay_over(buffer, layout)
         view = buffer.as_strided(layout.sizes, layout.strides, layout.offset)
+        view = view.conj() if layout.is_conjugate else view
+        view = view._neg_view() if layout.is_negative else view
         return view.detach().requires_grad_(self.requires_grad)
 
     def buffer_source(self, elements: str) -> str:
@@ -104,12 +133,22 @@ class ArrayType:
         device = "" if self.device.type == "cpu" else f', device="{self.device}"'
         return f"torch.tensor({elements}, dtype={self.dtype}{device})"
 
+    def untouched_buffer_source(self, count: int) -> str:
+        """The Python that does what `untouched_buffer` does."""
+        if self.device is not None and self.device.type != "cpu":
+            return f'torch.zeros({count}, dtype={self.dtype}, device="{self.device}")'
+        pages = f"mmap.mmap(-1, {count * self.dtype.itemsize}, {_UNRESERVED:#x})"
+        if self.device is None:
+            return f'np.frombuffer({pages}, "{self.dtype}")'
+        return f"torch.frombuffer({pages}, dtype={self.dtype})"
+
     def view_source(self, buffer: str, layout: Layout) -> str:
         """The Python that does what `view` does."""
         if self.device is None:
-            size = self.dtype.itemsize
-            strides = [stride * size for stride in layout.strides]
-            offset = layout.offset * size
+            offset, strides = _in_bytes(layout, self.dtype.itemsize)
             return f'np.ndarray({layout.sizes}, "{self.dtype}", {buffer}, {offset}, {strides})'
+        marks = ".conj()" * layout.is_conjugate + "._neg_view()" * layout.is_negative
         grad = ".requires_grad_()" if self.requires_grad else ""
-        return f"{buffer}.as_strided({layout.sizes}, {layout.strides}, {layout.offset}){grad}"
+        return (
+            f"{buffer}.as_strided({layout.sizes}, {layout.strides}, {layout.offset}){marks}{grad}"
+        )

@@ -1,43 +1,32 @@
 """Calls the function under test once, with its tensors in given layouts."""
 
-import enum
+import contextlib
 import inspect
 import keyword
-import numbers
 import re
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from layoutcheck._arrays import (
-    ArrayType,
-    Values,
-    has_layouts,
-    is_array,
-    is_tensor,
-    layout_of,
-    values_of,
-)
+from layoutcheck import _pytorch
+from layoutcheck._arrays import ArrayType, has_layouts, is_array, is_tensor, values_of
 from layoutcheck._errors import CannotCheckError
-from layoutcheck._memory import Fill, Operand, Placed, noise, reach_of
-from layoutcheck._native import Layout, nudge_for
+from layoutcheck._given import given_layouts
+from layoutcheck._layout import Layout
+from layoutcheck._memory import Fill, Operand, Placed, as_held, noise, place
+from layoutcheck._native import nudge_for
+from layoutcheck._poison import POISONS, poisoned
+from layoutcheck._process import lacks_memory, little_more_memory, with_last_words
+from layoutcheck._results import Result, read_results
 from layoutcheck._tree import leaves, replace_leaves
 
 # The names that a reproducer has for itself.
-_TAKEN = {"result", "run", "torch", "np", "inf", "nan", "buffer", "actual", "expected"}
+_TAKEN = {"result", "run", "torch", "np", "mmap", "inf", "nan", "buffer", "actual", "expected"}
 _TRAILING_GUARDS = 64
-
-
-@dataclass
-class Result:
-    """One thing that a call gave. If it is no array or number, `values` holds its text."""
-
-    type: ArrayType
-    values: Values
 
 
 @dataclass
@@ -51,27 +40,7 @@ class Observation:
     refusal: Exception | None = None
     device_error: Exception | None = None
     stray_write: tuple[Placed, int] | None = None
-
-
-def _result_of(name: str, value: Any) -> Result:
-    value = value.to_dense() if is_tensor(value) and value.is_sparse else value
-    if (is_array(value) and has_layouts(value)) or isinstance(
-        value, int | float | complex | np.number | np.bool_
-    ):
-        return Result(ArrayType.of(value), values_of(value))
-    is_label = value is None or isinstance(
-        value, str | bytes | enum.Enum | np.dtype | numbers.Number
-    )
-    if is_label or type(value).__name__ in ("dtype", "device"):
-        return Result(ArrayType.of(repr(value)), np.array(repr(value)))
-    raise CannotCheckError(
-        f"{name} cannot be compared, since its type is {type(value).__name__}: wrap the function, "
-        "and return plain tensors, arrays or numbers"
-    )
-
-
-def _read(named: dict[str, Any]) -> dict[str, Result]:
-    return {name: _result_of(name, value) for name, value in named.items()}
+    fake_error: tuple[str, str] | None = None  # The name of a result, and what is wrong.
 
 
 def _nudged(operand: Operand, draw: int) -> Operand:
@@ -87,6 +56,9 @@ def _nudged(operand: Operand, draw: int) -> Operand:
 
 
 def _parameter_names(function: Callable[..., Any], count: int) -> list[str]:
+    if schema := _pytorch.schema_of(function):
+        names = [each.name for each in schema.arguments]
+        return (names + [f"arg{number}" for number in range(len(names), count)])[:count]
     try:
         parameters = inspect.signature(getattr(function, "forward", function)).parameters.values()
         names = [each.name for each in parameters if each.kind < each.VAR_POSITIONAL]
@@ -104,8 +76,18 @@ def _holds_arrays(value: Any) -> bool:
     return any(is_array(leaf) for _, leaf in leaves(getattr(value, "__dict__", {}), ""))
 
 
+def _name_of(function: Callable[..., Any]) -> str:
+    if schema := _pytorch.schema_of(function):
+        return str(schema.name)
+    is_module = hasattr(function, "named_parameters")
+    return getattr(function, "__name__", "module" if is_module else "function")
+
+
 class Call:
-    """A function with its arguments. `operands` are the arrays among them, each once."""
+    """A function with its arguments. `operands` are the arrays among them.
+
+    One that is passed twice is one operand, unless `separates` is set.
+    """
 
     def __init__(
         self,
@@ -113,29 +95,47 @@ class Call:
         args: Sequence[Any],
         kwargs: dict[str, Any],
         gradients: bool,
+        scratch: Collection[str | int] = (),
+        separates: bool = False,
     ) -> None:
         self.function = function
         self.is_module = hasattr(function, "named_parameters")
-        self.name: str = getattr(function, "__name__", "module" if self.is_module else "function")
+        self.name = _name_of(function)
         self.arguments = (tuple(args), kwargs)
         self.operands: list[Operand] = []
-        self.given_layouts: list[Layout] = []
         self.not_varied: list[str] = []
         self._gradients = gradients
-        self._positions: dict[int, int] = {}
-        for parameter, argument in [
-            *zip(_parameter_names(function, len(args)), args),
-            *kwargs.items(),
-        ]:
+        self._slots: list[int | None] = []  # For each leaf of the arguments, its operand.
+        self._last_results: list[tuple[ArrayType, Sequence[int]]] = []
+        arrays: list[Any] = []
+        named = [*zip(_parameter_names(function, len(args)), args), *kwargs.items()]
+        if unknown := set(scratch) - {*range(len(args)), *(name for name, _ in named)}:
+            raise CannotCheckError(
+                f"scratch has {unknown.pop()!r}, and the call has no such argument"
+            )
+        for position, (parameter, argument) in enumerate(named):
             for path, leaf in leaves(argument, parameter):
-                if not has_layouts(leaf) if is_array(leaf) else _holds_arrays(leaf):
-                    self.not_varied.append(path)
-                elif is_array(leaf) and id(leaf) not in self._positions:
-                    self._positions[id(leaf)] = len(self.operands)
-                    operand = Operand(self._variable(path), ArrayType.of(leaf), values_of(leaf))
-                    operand.is_written = parameter == "out"
-                    self.operands.append(operand)
-                    self.given_layouts.append(layout_of(leaf))
+                if not is_array(leaf) or not has_layouts(leaf):
+                    self.not_varied += [path] * (is_array(leaf) or _holds_arrays(leaf))
+                    self._slots.append(None)
+                    continue
+                earlier = (i for i, each in enumerate(arrays) if each is leaf and not separates)
+                self._slots.append(slot := next(earlier, len(arrays)))
+                if slot == len(arrays):
+                    arrays.append(leaf)
+                    name = self._variable(path)
+                    self.operands.append(Operand(name, ArrayType.of(leaf), values_of(leaf)))
+                operand = self.operands[slot]
+                operand.is_scratch |= parameter in scratch or position in scratch
+                operand.is_written |= parameter == "out" or operand.is_scratch
+        self.given_layouts = given_layouts([each.name for each in self.operands], arrays)
+
+    @property
+    def writes_a_repeated_argument(self) -> bool:
+        return any(
+            operand.is_written and self._slots.count(number) > 1
+            for number, operand in enumerate(self.operands)
+        )
 
     def _variable(self, path: str) -> str:
         name = re.sub(r"\W+", "_", path).strip("_")
@@ -146,69 +146,105 @@ class Call:
 
     def arguments_with(self, arrays: Sequence[Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """The arguments, with one of `arrays` in the place of each operand."""
-        positions = self._positions
+        slots = iter(self._slots)
         args, kwargs = replace_leaves(
-            self.arguments,
-            lambda leaf: arrays[positions[id(leaf)]] if id(leaf) in positions else leaf,
+            self.arguments, lambda leaf: leaf if (slot := next(slots)) is None else arrays[slot]
         )
         return args, kwargs
+
+    def describe(self, layouts: Sequence[Layout]) -> str:
+        names = [each.name for each in self.operands] + ["grad_output"] * len(layouts)
+        odd = [
+            f"{name} {each.kind}: {each}"
+            for name, each in zip(names, layouts)
+            if each.kind != "row-major"
+        ]
+        return "; ".join(odd) or f"row-major sizes {[each.sizes for each in layouts]}"
 
     def run(
         self,
         layouts: Sequence[Layout],
         *,
         is_control: bool = False,
+        is_eager: bool = False,
         fill: Fill = Fill.LARGE,
         nudge: int = 0,
     ) -> Observation:
         """`layouts` are those of the operands, and then of the results' gradients.
 
-        A control has the values that those layouts would hold, all row-major. An operand with lower
-        sizes than its own holds the leading corner of its values.
+        A control has the values that those layouts would hold, all row-major and uncompiled.
+        An operand with lower sizes than its own holds the leading corner of its values.
         """
+        used = [Layout.row_major(each.sizes) for each in layouts] if is_control else layouts
         # A kernel that uses another tensor's strides, or the sizes before shrinking, stays inside.
-        sizes = [operand.values.size for operand in self.operands]
-        count = max([*map(reach_of, layouts), *sizes]) + _TRAILING_GUARDS
+        reaches = [each.reach for each in used if not each.is_far]
+        count = max([*reaches, *(each.values.size for each in self.operands)]) + _TRAILING_GUARDS
 
-        def place(operand: Operand, layout: Layout) -> Placed:
-            layout = Layout(layout.sizes) if is_control else layout
-            room = max(count, reach_of(layout) + _TRAILING_GUARDS)
-            seen.placed.append(Placed(_nudged(operand, nudge), layout, room, fill))
-            return seen.placed[-1]
+        def lay_out(operands: Sequence[Operand], own: Sequence[Layout]) -> list[Any]:
+            held = [_nudged(each, nudge) for each in as_held(operands, own)]
+            own = [Layout.row_major(each.sizes) for each in own] if is_control else own
+            room = max([count, *(each.reach + _TRAILING_GUARDS for each in own if not each.is_far)])
+            seen.placed += place(list(zip(held, own)), room, fill)
+            return [each.array for each in seen.placed[-len(operands) :]]
+
+        def limits() -> contextlib.ExitStack:
+            stack = contextlib.ExitStack()
+            if any(each.layout.is_far for each in seen.placed):
+                stack.enter_context(little_more_memory())
+            stack.enter_context(poisoned(self._last_results, POISONS[fill == Fill.BLANK]))
+            return stack
+
+        def work() -> None:
+            corners: list[Any] = [(*map(slice, each.sizes), ...) for each in layouts]
+            operands = [replace(a, values=a.values[b]) for a, b in zip(self.operands, corners)]
+            args, kwargs = self.arguments_with(lay_out(operands, layouts[: len(operands)]))
+            predicts = not is_control and _pytorch.is_custom_operator(self.function)
+            fakes = _pytorch.fake_results(self.function, args, kwargs) if predicts else {}
+            with limits():
+                results = dict(leaves(self.function(*args, **kwargs), "result"))
+            seen.fake_error = _pytorch.find_fake_error(fakes, results)
+            # Read now, since a backward may use the tensors that it saved as scratch space.
+            kept = {
+                each.operand.name: each.array for each in seen.placed if not each.operand.is_scratch
+            }
+            seen.results = read_results(results | kept)
+            backward = self._prepare_backward(results, layouts[len(operands) :], seen, lay_out)
+            with limits():
+                gradients = backward()
+            seen.results |= read_results(gradients)
+            made = [seen.results[name] for name in results | gradients]
+            self._last_results = [
+                (each.type, each.values.shape) for each in made if each.values.ndim
+            ]
 
         seen = Observation([])
-        for operand, layout in zip(self.operands, layouts):
-            corner: Any = (*map(slice, layout.sizes), ...)
-            place(replace(operand, values=operand.values[corner]), layout)
-        args, kwargs = self.arguments_with([each.array for each in seen.placed])
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), _pytorch.compiling(not (is_control or is_eager)):
                 warnings.simplefilter("ignore")  # As an error, one would hide the result.
-                results = dict(leaves(self.function(*args, **kwargs), "result"))
-                # Read now, since a backward may use the tensors that it saved as scratch space.
-                arguments = {each.operand.name: each.array for each in seen.placed}
-                seen.results = _read(results | arguments)
-                gradients = self._differentiate(results, layouts[len(self.operands) :], seen, place)
-                seen.results |= _read(gradients)
+                with_last_words(f"{self.name} crashes with {self.describe(used)}", work)
         except CannotCheckError:
             raise
         except Exception as error:
+            if not seen.placed and not lacks_memory(error):  # The function was not reached.
+                seen.device_error = error
+                return seen
             seen.refusal = error
         try:
-            positions = [(each, each.find_stray_write()) for each in seen.placed]
+            positions = [(each, each.buffer.find_stray_write()) for each in seen.placed]
         except RuntimeError as error:  # After a kernel's fault, a GPU refuses every call.
             seen.device_error = seen.refusal or error
             return seen
         seen.stray_write = next(((each, at) for each, at in positions if at is not None), None)
         return seen
 
-    def _differentiate(
+    def _prepare_backward(
         self,
         results: dict[str, Any],
         layouts: Sequence[Layout],
         seen: Observation,
-        place: Callable[[Operand, Layout], Placed],
-    ) -> dict[str, Any]:
+        lay_out: Callable[[Sequence[Operand], Sequence[Layout]], list[Any]],
+    ) -> Callable[[], dict[str, Any]]:
+        """Lays out the results' gradients, and gives what then computes those of the inputs."""
         inputs = {each.operand.name: each.array for each in seen.placed}
         for name, parameter in getattr(self.function, "named_parameters", tuple)():
             inputs[f'{self.name}.get_parameter("{name}")'] = parameter
@@ -216,26 +252,22 @@ class Call:
         outputs = _requiring_gradients(results)
         if not (self._gradients and inputs and outputs):
             seen.skips_gradients = self._gradients and bool(inputs or outputs)
-            return {}
+            return dict
         seen.differentiated = list(outputs)
         given = []
         for number, output in enumerate(outputs.values()):
-            layout = (layouts[number] if number < len(layouts) else Layout(())).resized(
-                output.shape
-            )
-            distinct = [
-                min(size, 1) if stride == 0 else size
-                for size, stride in zip(layout.sizes, layout.strides)
-            ]
-            values = noise(distinct, values_of(output.new_empty(0)), number)
+            sizes = list(output.shape)
+            layout = layouts[number].resized(sizes) if layouts[number:] else Layout.row_major(sizes)
+            values = noise(sizes, values_of(output.new_empty(0)), number)
             name = self._variable("grad_output" if len(outputs) == 1 else f"grad_output{number}")
-            array_type = ArrayType(output.dtype, output.device)
-            given.append(
-                place(
-                    Operand(name, array_type, np.broadcast_to(values, layout.sizes)), layout
-                ).array
+            given += lay_out(
+                [Operand(name, ArrayType(output.dtype, output.device), values)], [layout]
             )
-        gradients = sys.modules["torch"].autograd.grad(
-            list(outputs.values()), list(inputs.values()), given, allow_unused=True
-        )
-        return {f"{name}.grad": gradient for name, gradient in zip(inputs, gradients)}
+
+        def backward() -> dict[str, Any]:
+            gradients = sys.modules["torch"].autograd.grad(
+                list(outputs.values()), list(inputs.values()), given, allow_unused=True
+            )
+            return {f"{name}.grad": gradient for name, gradient in zip(inputs, gradients)}
+
+        return backward

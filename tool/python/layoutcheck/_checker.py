@@ -4,25 +4,26 @@ import contextlib
 import json
 import logging
 import os
-import time
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
-from layoutcheck import _native
+from layoutcheck import _pytorch
 from layoutcheck._call import Call, Observation
 from layoutcheck._case import load_case
-from layoutcheck._errors import CannotCheckError, WeakCheckWarning
-from layoutcheck._failure import layout_error
+from layoutcheck._errors import CannotCheckError, NotRepeatableError, WeakCheckWarning
+from layoutcheck._failure import describe_failure, layout_error
 from layoutcheck._grade import Controls, Grade, Status, find_outputs
-from layoutcheck._native import Layout
+from layoutcheck._layout import Freedom, Layout, plan
+from layoutcheck._process import lacks_memory, reporting_crashes, with_last_words
+from layoutcheck._shrink import Shrinker
 
-_SHRINKING_SECONDS = 10
+_log = logging.getLogger("layoutcheck")
 
 
 @dataclass(frozen=True)
@@ -37,19 +38,6 @@ class Report:
     """Those whose result differed as rounding or a tie could explain, with other values too."""
     varied: tuple[str, ...]
     """The names of the tensors whose layouts were varied."""
-
-
-@contextlib.contextmanager
-def _without_stderr() -> Iterator[None]:
-    """Shrinking tries many invalid calls, and C++ warns of them where Python cannot filter."""
-    saved = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,8 +56,12 @@ class Checker:
     random_layouts: int = 32
     """How many random mixtures of layouts follow the fixed list."""
     seed: int = 0
+    scratch: Collection[str | int] = ()
+    """The arguments, by name or position, that the function may overwrite with anything."""
 
     def __post_init__(self) -> None:
+        if isinstance(self.scratch, str | int):
+            object.__setattr__(self, "scratch", (self.scratch,))
         for name in ("rtol", "atol", "random_layouts", "seed"):
             if not 0 <= (getattr(self, name) or 0) < 2**63:
                 raise ValueError(f"{name} must be from 0 to 2**63, and is {getattr(self, name)}")
@@ -83,7 +75,20 @@ class Checker:
         there is no such result to compare with. The arguments themselves are never changed.
         """
         __tracebackhide__ = True
-        return self._check(Call(function, args, kwargs, self.gradients), None)
+        with _pytorch.checking(), reporting_crashes():
+            call = self._call_of(function, args, kwargs)
+            values = [each.values for each in call.operands]
+            first = call.run(call.given_layouts)
+            find_outputs(call)
+            if call.writes_a_repeated_argument:
+                # The control then shows what the function gives with an output of its own.
+                with contextlib.suppress(CannotCheckError):
+                    find_outputs(apart := self._call_of(function, args, kwargs, separates=True))
+                    call = apart
+            is_same_call = len(values) == len(call.operands) and all(
+                old is each.values for old, each in zip(values, call.operands)
+            )
+            return self._check(call, None, first if is_same_call else None)
 
     def replay(
         self,
@@ -99,101 +104,140 @@ class Checker:
         and values.
         """
         __tracebackhide__ = True
-        call = Call(function, args, kwargs, self.gradients)
         saved = case if isinstance(case, Mapping) else json.loads(Path(case).read_bytes())
-        return self._check(call, load_case(saved, call.operands))
+        with _pytorch.checking(), reporting_crashes():
+            call = self._call_of(function, args, kwargs)
+            try:
+                layouts = load_case(saved, call.operands)
+            except CannotCheckError:  # The case may have an argument that was passed twice as two.
+                call = self._call_of(function, args, kwargs, separates=True)
+                layouts = load_case(saved, call.operands)
+            find_outputs(call)
+            return self._check(call, layouts, None)
 
-    def _check(self, call: Call, only: list[Layout] | None) -> Report:
-        __tracebackhide__ = True
+    def _call_of(
+        self, function: Callable[..., Any], args: Any, kwargs: Any, separates: bool = False
+    ) -> Call:
+        call = Call(function, args, kwargs, self.gradients, self.scratch, separates)
         if not call.operands:
             raise CannotCheckError(f"no argument of {call.name} is a strided tensor or NumPy array")
-        find_outputs(call)
+        return call
+
+    def _check(self, call: Call, only: list[Layout] | None, first: Observation | None) -> Report:
+        """`first` is the call with the user's own layouts, if it has been made."""
+        __tracebackhide__ = True
         controls = Controls(call, self.rtol, self.atol)
-        row_major = [Layout(each.values.shape, repeats=each.repeats) for each in call.operands]
-        control = controls.of(row_major).seen
-        placed = control.placed
+        row_major = [Layout.row_major(each.values.shape) for each in call.operands]
+        control = controls.of(row_major)
+        placed = control.seen.placed
         if only and len(only) != len(placed):
             raise CannotCheckError(
                 f"the case does not fit this call: with gradients it has {len(only)} tensors, and "
                 f"the call has {len(placed)}"
             )
-        # A gradient's values are ours to choose, so it can be broadcast along any dim.
-        for sizes in (each.layout.sizes for each in placed[len(row_major) :]):
-            row_major.append(Layout(sizes, repeats=range(len(sizes))))
+        row_major = [each.layout for each in placed]
+        # An `out` that the function has resized has lost its layout.
+        given = [a if a.sizes == b.sizes else b for a, b in zip(call.given_layouts, row_major)]
+        given += row_major[len(given) :]
 
         counts: Counter[Status] = Counter()
         typos: list[Exception] = []
-        for layouts in [only] if only else self._plan(call, row_major):
-            grade = controls.of(layouts).grade(layouts)
-            if self._fails(grade):
-                if grade.status != Status.BREAKS_DEVICE:
-                    controls.of(layouts).check_repeatable()
-                    grade = grade if only else self._shrink(call, controls, layouts, grade)
-                raise layout_error(call, grade) from grade.seen.device_error or grade.seen.refusal
-            counts[grade.status] += 1
+        for layouts in [only] if only else self._plan(call, control.seen, given):
+            try:
+                own_control = controls.of(layouts)
+            except CannotCheckError:
+                if layouts is given or only:
+                    raise
+                continue  # The function does not take values that repeat.
+            grade = own_control.grade(layouts, first if layouts is given else None)
+            is_users = layouts is given or (only is not None and layouts == given)
+            if is_users and grade.seen.refusal and lacks_memory(grade.seen.refusal):
+                raise CannotCheckError(f"there is no memory for {call.describe(layouts)}")
+            if self._fails(grade) or (is_users and grade.status == Status.REFUSED):
+                self._fail(call, controls, layouts, grade, may_shrink=not only)
+            # A row-major call has another to be compared with only if it is compiled.
+            if layouts != row_major or only or _pytorch.has_compiled():
+                counts[grade.status] += 1
             if isinstance(grade.seen.refusal, AttributeError | NameError):
                 typos.append(grade.seen.refusal)
-        controls.of(row_major).check_repeatable()
+        control.check_repeatable()
+        if counts[Status.NO_ROOM]:
+            _log.warning(
+                "%s: %d layouts with huge strides were skipped, for lack of memory",
+                call.name,
+                counts[Status.NO_ROOM],
+            )
         names = tuple(each.operand.name for each in placed)
         report = Report(
             counts[Status.RIGHT], counts[Status.REFUSED], counts[Status.UNDECIDED], names
         )
-        for weakness in _weaknesses(call, control, report, typos):
+        for weakness in _weaknesses(call, control.seen, report, typos):
             warnings.warn(f"{call.name}: {weakness}", WeakCheckWarning, stacklevel=3)
         return report
 
-    def _plan(self, call: Call, row_major: list[Layout]) -> list[list[Layout]]:
-        plan = _native.plan(row_major, self.seed, self.random_layouts)
-        # The layouts that the user passed come last, if they can hold the operands' values.
-        as_given = list(row_major)
-        for number, (operand, given) in enumerate(zip(call.operands, call.given_layouts)):
-            if given.sizes == as_given[number].sizes and not (
-                operand.is_written and 0 in given.strides
-            ):
-                as_given[number] = given
-        return plan + [as_given] * any(each.kind != "row-major" for each in as_given)
+    def _plan(self, call: Call, control: Observation, given: list[Layout]) -> list[list[Layout]]:
+        tensors = [
+            Freedom(
+                each.layout.sizes,
+                each.operand.is_written,
+                may_reverse=each.operand.type.device is None,
+                may_conjugate=each.operand.type.device is not None
+                and each.operand.values.dtype.kind == "c",
+            )
+            for each in control.placed
+        ]
+        row_major = [each.layout for each in control.placed]
+        planned = [row_major, *plan(tensors, self.seed, self.random_layouts)]
+        # An argument that is another stays so in each layout that the two have together.
+        for number, layout in enumerate(given):
+            if (host := layout.shares) is not None and replace(layout, shares=None) == given[host]:
+                planned += [
+                    [*each[:number], replace(each[number], shares=host), *each[number + 1 :]]
+                    for each in planned
+                    if each[number] == each[host]
+                ]
+        return [given, *(each for each in planned if each != given)]
 
     def _fails(self, grade: Grade) -> bool:
-        if grade.status == Status.REFUSED:
-            return not self.allow_refusals
-        return grade.status not in (Status.RIGHT, Status.UNDECIDED)
+        if grade.status == Status.REFUSED and grade.seen.refusal:
+            return not self.allow_refusals and not lacks_memory(grade.seen.refusal)
+        return grade.status not in (Status.RIGHT, Status.UNDECIDED, Status.SKIPPED, Status.NO_ROOM)
 
-    def _shrink(
-        self, call: Call, controls: Controls, layouts: Sequence[Layout], first: Grade
-    ) -> Grade:
-        smallest, deadline = first, time.monotonic() + _SHRINKING_SECONDS
+    def _fail(
+        self,
+        call: Call,
+        controls: Controls,
+        layouts: Sequence[Layout],
+        grade: Grade,
+        may_shrink: bool,
+    ) -> NoReturn:
+        __tracebackhide__ = True
+        is_compiled = False
+        if grade.status != Status.BREAKS_DEVICE:
+            found = describe_failure(call, grade, False)
+            is_compiled = with_last_words(found, lambda: _confirm(controls, layouts, grade))
+            found = describe_failure(call, grade, is_compiled)
+            # Other layouts may rightly be refused, so a refusal of the user's own is not shrunk.
+            if may_shrink and self._fails(grade):
+                _log.warning("%s\nIf smaller tensors now crash it, set shrink_sizes=False.", found)
+                shrinker = Shrinker(call, controls, grade)
+                grade = with_last_words(found, lambda: shrinker.run(self.shrink_sizes))
+        cause = grade.seen.device_error or grade.seen.refusal
+        raise layout_error(call, grade, is_compiled) from cause
 
-        def still_fails(simpler: list[Layout]) -> bool:
-            nonlocal smallest
-            if time.monotonic() > deadline:
-                return False
-            try:
-                control = controls.of(simpler)
-            except (CannotCheckError, RuntimeError):  # The second is from a device that has failed.
-                return False
-            # Only a valid call keeps its sizes: PyTorch resizes an `out` that does not fit.
-            if any(list(each.array.shape) != each.layout.sizes for each in control.seen.placed):
-                return False
-            grade = control.grade(simpler)
-            # With sizes of 1, a common layout turns into a rare one, and the bug looks unimportant.
-            is_rarer = any(
-                new.layout.kind == "size-1-order" != old.layout.kind
-                for new, old in zip(grade.seen.placed, first.seen.placed)
-            )
-            smallest = grade if grade.status == first.status and not is_rarer else smallest
-            return grade is smallest
 
-        # An index would point past a smaller tensor, and few kernels check.
-        types = [each.type.dtype_name for each in call.operands]
-        may_index = len(types) > 1 and any(
-            name in ("int32", "int64", "uint32", "uint64") for name in types
-        )
-        logging.getLogger("layoutcheck").warning(
-            "%s fails. If smaller tensors now crash it, set shrink_sizes=False.", call.name
-        )
-        with _without_stderr():
-            _native.shrink(layouts, len(types), self.shrink_sizes and not may_index, still_fails)
-        return smallest
+def _confirm(controls: Controls, layouts: Sequence[Layout], grade: Grade) -> bool:
+    """Raises if random numbers explain the failure. Returns whether it is right uncompiled."""
+    try:
+        control = controls.of(layouts)
+        control.check_repeatable()
+        if grade.mismatch:
+            control.check_draws(layouts)
+        return _pytorch.has_compiled() and control.is_right_uncompiled(layouts)
+    except NotRepeatableError:
+        raise
+    except (CannotCheckError, RuntimeError):  # The kernel may have left the device unusable.
+        return False
 
 
 def _weaknesses(

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from layoutcheck import _native
-from layoutcheck._call import Result
 from layoutcheck._native import Distance
+from layoutcheck._results import Result
 
 # Each holds every value of its kind. A uint64 wraps, which keeps unequal values apart.
 _WIDEST = {"f": "float64", "c": "complex128", "i": "int64", "u": "int64", "b": "int64"}
@@ -102,3 +102,25 @@ def find_mismatch(
         if own.distance > (furthest.distance if furthest else beyond):
             furthest = own
     return furthest
+
+
+def rounds_no_worse(
+    actual: dict[str, Result], expected: dict[str, Result], exact: dict[str, Result]
+) -> bool:
+    """Whether the actual results are about as near to those of a wider dtype as the expected are.
+
+    Attention has several algorithms and picks one by the layout, and each rounds in its own way.
+    """
+    for name, ours in actual.items():
+        theirs, truth = expected[name].values, exact.get(name)
+        if ours.values.tobytes() == theirs.tobytes():
+            continue
+        if truth is None or theirs.dtype.kind not in "fc" or truth.values.shape != theirs.shape:
+            return False
+        with np.errstate(all="ignore"):
+            scale = abs(truth.values) + np.median(abs(truth.values))
+            own, other = (abs(each - truth.values) / scale for each in (ours.values, theirs))
+        own, other = (np.where(ours.values == theirs, np.nan_to_num(e), e) for e in (own, other))
+        if not (own.mean() <= 2 * other.mean() and own.max() <= 4 * other.max()):
+            return False
+    return True

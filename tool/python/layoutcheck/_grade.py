@@ -1,6 +1,7 @@
 """Grades a call against its control: the same call with every tensor row-major."""
 
 import contextlib
+import copy
 import enum
 import logging
 from collections.abc import Sequence
@@ -9,12 +10,18 @@ from functools import cached_property
 
 import numpy as np
 
-from layoutcheck._call import Call, Observation, Result
-from layoutcheck._compare import Mismatch, Tolerance, find_mismatch
+from layoutcheck import _pytorch
+from layoutcheck._arrays import Values
+from layoutcheck._call import Call, Observation
+from layoutcheck._compare import Mismatch, Tolerance, find_mismatch, rounds_no_worse
 from layoutcheck._errors import CannotCheckError, NotRepeatableError
-from layoutcheck._memory import Fill, noise
-from layoutcheck._native import Distance, Layout, is_narrow
+from layoutcheck._layout import Layout
+from layoutcheck._memory import Fill, groups_of, noise
+from layoutcheck._native import Distance, is_narrow
+from layoutcheck._poison import is_poison
 from layoutcheck._probes import PROBES, Probe, probed, small_integers, wider_dtype
+from layoutcheck._process import lacks_memory
+from layoutcheck._results import Result
 
 _log = logging.getLogger("layoutcheck")
 _DENSE = ("row-major", "channels-last", "permuted")
@@ -23,8 +30,13 @@ _DENSE = ("row-major", "channels-last", "permuted")
 class Status(enum.Enum):
     RIGHT = enum.auto()
     UNDECIDED = enum.auto()
+    SKIPPED = enum.auto()  # The values that the layout must hold are not valid, or leave a choice.
+    NO_ROOM = enum.auto()
     REFUSED = enum.auto()
     WRONG = enum.auto()
+    WRONG_FAKE = enum.auto()
+    FAILS_BACKWARD = enum.auto()
+    FAILS_COMPILED = enum.auto()
     WRITES_OUTSIDE = enum.auto()
     BREAKS_DEVICE = enum.auto()
 
@@ -34,6 +46,17 @@ class Grade:
     status: Status
     seen: Observation
     mismatch: Mismatch | None = None
+
+
+def is_unwritten(seen: Observation, mismatch: Mismatch) -> bool:
+    """Whether the wrong element holds what it did before the call."""
+    if mismatch.index is None:
+        return False
+    for each in seen.placed:
+        if each.operand.name == mismatch.name and each.operand.values.shape == each.array.shape:
+            was_there = each.operand.values[mismatch.index] == mismatch.actual
+            return each.operand.is_written and bool(was_there)
+    return is_poison(seen.results[mismatch.name].type, mismatch.actual)
 
 
 def _run_control(call: Call, layouts: Sequence[Layout], fill: Fill = Fill.LARGE) -> Observation:
@@ -52,11 +75,14 @@ def _is_same(a: np.ndarray, b: np.ndarray) -> bool:
 
 def find_outputs(call: Call) -> None:
     """Marks the operands that are written, and gives them values that show a missed write."""
-    layouts = [Layout(operand.values.shape) for operand in call.operands]
-    plain, nudged = _run_control(call, layouts), call.run(layouts, nudge=1)
+    layouts = [Layout.row_major(operand.values.shape) for operand in call.operands]
+    plain, nudged = _run_control(call, layouts), call.run(layouts, is_control=True, nudge=1)
     for number, operand in enumerate(call.operands):
-        placed, after = nudged.placed[number], plain.results[operand.name].values
-        as_placed = placed.before[: operand.values.size].reshape(operand.values.shape)
+        before = nudged.placed[number].buffer.before
+        if operand.is_scratch or before is None:
+            continue
+        after = plain.results[operand.name].values
+        as_placed = before[: operand.values.size].reshape(operand.values.shape)
         is_changed = not _is_same(after, operand.values)
         if is_changed or not (
             nudged.refusal or _is_same(nudged.results[operand.name].values, as_placed)
@@ -77,9 +103,13 @@ class Control:
         self.seen = _run_control(call, layouts)
         refilled = _run_control(call, layouts, Fill.BLANK)
         if mismatch := find_mismatch(refilled.results, self.seen.results, tolerance):
+            if is_unwritten(refilled, mismatch):
+                element = mismatch.name + mismatch.subscript
+                raise CannotCheckError(f"{call.name} leaves {element} unwritten even row-major")
             self.check_repeatable()
             raise CannotCheckError(
-                f"{call.name} reads outside its tensors even row-major: {mismatch}"
+                f"{call.name} reads outside its tensors, or memory that it never wrote, even "
+                f"row-major: {mismatch}"
             )
         inputs = {operand.name for operand in call.operands if not operand.is_written}
         self._outputs = [
@@ -108,9 +138,57 @@ class Control:
         runs = (self._call.run(self._layouts, is_control=True, nudge=draw) for draw in range(1, 5))
         return [seen.results for seen in runs if seen.refusal is None]
 
-    def grade(self, layouts: Sequence[Layout]) -> Grade:
+    def grade(self, layouts: Sequence[Layout], seen: Observation | None = None) -> Grade:
+        """`seen` is a call under these layouts that has been made already."""
+        grade = self._grade_with_probes(layouts, seen)
+        if grade.status in (Status.WRONG, Status.UNDECIDED) and self._has_made_up_repeats:
+            # Equal values give ties and singular matrices, and equal indices race. If that is the
+            # cause, the same values give another result in a dense layout too.
+            is_in_doubt = grade.status == Status.UNDECIDED or self._depends_on_order()
+            return Grade(Status.SKIPPED, grade.seen) if is_in_doubt else grade
+        return grade
+
+    @property
+    def _has_made_up_repeats(self) -> bool:
+        return any(
+            layout.overlaps and layout != given
+            for layout, given in zip(self._layouts, self._call.given_layouts)
+        )
+
+    def _depends_on_order(self) -> bool:
+        held = copy.copy(self._call)
+        held.operands = [each.operand for each in self.seen.placed[: len(held.operands)]]
+        plain = [Layout.row_major(each.values.shape) for each in held.operands]
+        backwards = [
+            replace(a, strides=Layout.row_major(a.sizes[::-1]).strides[::-1]) for a in plain
+        ]
+        seen = held.run(backwards, is_eager=True)
+        forward = {name: each for name, each in seen.results.items() if not name.endswith(".grad")}
+        expected = {name: self.seen.results.get(name, each) for name, each in forward.items()}
+        return (
+            find_mismatch(forward, expected, self._tolerance, beyond=Distance.ROUNDING) is not None
+        )
+
+    def is_right_uncompiled(self, layouts: Sequence[Layout]) -> bool:
+        seen = self._call.run(layouts, is_eager=True)
+        return self._judge(layouts, seen).status in (Status.RIGHT, Status.UNDECIDED)
+
+    def check_draws(self, layouts: Sequence[Layout]) -> None:
+        """Raises if the layouts change the random numbers that the function draws."""
+        draws: list[list[Values]] = [[], []]
+        for is_control in (False, True):
+            with _pytorch.recording_draws(draws[is_control]):
+                self._call.run(layouts, is_control=is_control, is_eager=True)
+        if not all(map(_is_same, *draws)):
+            raise NotRepeatableError(
+                f"{self._call.name} draws its random numbers in memory order, as PyTorch's dropout "
+                "does. With the same seed, another layout rightly gives another result. Turn the "
+                "randomness off, or pass the mask as an argument"
+            )
+
+    def _grade_with_probes(self, layouts: Sequence[Layout], seen: Observation | None) -> Grade:
         """If only a probe shows that the layouts are wrong, the grade has the probe's values."""
-        grade = self._grade_with_guards(layouts)
+        grade = self._grade_with_guards(layouts, seen)
         if grade.status != Status.UNDECIDED or grade.mismatch is None:
             return grade
         # A narrow dtype may have code of its own, which a wider one says nothing of.
@@ -120,7 +198,8 @@ class Control:
         is_right = False
         for probe in PROBES:
             control = self._control_of(probe)
-            if control is None:
+            # Strides in bytes do not suit a wider dtype.
+            if control is None or (probe == wider_dtype and any(each.unit > 1 for each in layouts)):
                 continue
             other = control._grade_with_guards(layouts)
             if probe == small_integers and control._is_inexact(other.mismatch):
@@ -128,6 +207,10 @@ class Control:
             if other.status == Status.WRONG:
                 return other
             is_right |= other.status == Status.RIGHT and (may_trust_wider or probe != wider_dtype)
+            if probe == wider_dtype and other.status == Status.RIGHT:
+                is_right |= rounds_no_worse(
+                    grade.seen.results, self.seen.results, control.seen.results
+                )
         return Grade(Status.RIGHT, grade.seen) if is_right else grade
 
     def _is_inexact(self, mismatch: Mismatch | None) -> bool:
@@ -155,15 +238,13 @@ class Control:
                         self._probes[probe] = control
         return self._probes[probe]
 
-    def _grade_with_guards(self, layouts: Sequence[Layout]) -> Grade:
-        # If the kernel crashes the process, this is the last that is heard of it.
-        _log.debug(
-            "%s with sizes, strides and offsets %s",
-            self._call.name,
-            [(each.sizes, each.strides, each.offset) for each in layouts],
-        )
+    def _grade_with_guards(
+        self, layouts: Sequence[Layout], seen: Observation | None = None
+    ) -> Grade:
+        _log.debug("%s with %s", self._call.name, self._call.describe(layouts))
         has_gaps = any(each.offset or each.kind not in _DENSE for each in layouts)
-        grade = self._grade(layouts, Fill.LARGE)
+        has_gaps &= not any(each.is_far for each in layouts)
+        grade = self._judge(layouts, seen) if seen else self._grade(layouts, Fill.LARGE)
         if has_gaps and grade.status in (Status.RIGHT, Status.UNDECIDED):
             blank = self._grade(layouts, Fill.BLANK)
             grade = grade if blank.status == Status.RIGHT else blank
@@ -173,11 +254,47 @@ class Control:
         return grade
 
     def _grade(self, layouts: Sequence[Layout], fill: Fill) -> Grade:
-        seen, expected = self._call.run(layouts, fill=fill), self.seen.results
+        return self._judge(layouts, self._call.run(layouts, fill=fill))
+
+    def _status_of_exception(
+        self, layouts: Sequence[Layout], seen: Observation, error: Exception
+    ) -> Status:
+        if lacks_memory(error):
+            return (
+                Status.REFUSED if len(seen.placed) >= len(self._call.operands) else Status.NO_ROOM
+            )
+        if seen.stray_write:
+            return Status.WRITES_OUTSIDE
+        if seen.differentiated:
+            return Status.FAILS_BACKWARD
+        # A function that refuses a layout refuses it uncompiled too.
+        if _pytorch.has_compiled() and not _pytorch.is_unsupported(error):
+            is_taken = self._call.run(layouts, is_eager=True).refusal is None
+            return Status.FAILS_COMPILED if is_taken else Status.REFUSED
+        return Status.REFUSED
+
+    def _overwritten(self, layouts: Sequence[Layout]) -> set[str]:
+        """The arguments that rightly change with another, whose memory they share."""
+        operands = self._call.operands
+        return {
+            operands[number].name
+            for group in groups_of(layouts[: len(operands)])
+            for number in group
+            for other in group
+            if other != number
+            and operands[other].is_written
+            and np.intersect1d(layouts[number].positions(), layouts[other].positions()).size > 0
+        }
+
+    def _judge(self, layouts: Sequence[Layout], seen: Observation) -> Grade:
         if seen.device_error:
             return Grade(Status.BREAKS_DEVICE, seen)
         if seen.refusal:
-            return Grade(Status.WRITES_OUTSIDE if seen.stray_write else Status.REFUSED, seen)
+            return Grade(self._status_of_exception(layouts, seen, seen.refusal), seen)
+        expected = self.seen.results
+        expected = expected | {
+            name: seen.results[name] for name in self._overwritten(layouts) if name in seen.results
+        }
         mismatch = find_mismatch(seen.results, expected, self._tolerance, (), Distance.CLOSE)
         if mismatch and mismatch.distance > Distance.SUSPECT and not self._tolerance.given:
             mismatch = find_mismatch(
@@ -187,11 +304,13 @@ class Control:
             return Grade(Status.WRONG, seen, mismatch)
         if seen.stray_write:
             return Grade(Status.WRITES_OUTSIDE, seen)
+        if seen.fake_error:
+            return Grade(Status.WRONG_FAKE, seen)
         return Grade(Status.UNDECIDED if mismatch else Status.RIGHT, seen, mismatch)
 
 
 class Controls:
-    """A call's controls. Layouts share one unless their sizes or a gradient's values differ."""
+    """A call's controls. Layouts share one unless they differ in sizes or values."""
 
     def __init__(self, call: Call, rtol: float | None, atol: float | None) -> None:
         self._call = call
@@ -205,13 +324,10 @@ class Controls:
 
     def of(self, layouts: Sequence[Layout]) -> Control:
         count = len(self._call.operands)
-        broadcast = [
-            (number, dim)
-            for number, each in enumerate(layouts[count:])
-            for dim, stride in enumerate(each.strides)
-            if stride == 0
+        tied = [
+            (i, each) for i, each in enumerate(layouts) if each.overlaps or each.shares is not None
         ]
-        key = repr(([each.sizes for each in layouts[:count]], broadcast))
+        key = repr(([each.sizes for each in layouts[:count]], tied))
         if key not in self._made:
             if len(self._made) > 1:
                 self._made.popitem()  # Each holds copies of the tensors. The first is used most.

@@ -9,9 +9,9 @@ class Layout:
         sizes: Sequence[int],
         strides: Sequence[int] = (),
         offset: int = 0,
-        repeats: Sequence[int] = (),
+        is_written: bool = False,
     ) -> None:
-        """`repeats` are the dims along which the tensor may be broadcast."""
+        """In a plan, the elements of a tensor that is written never overlap."""
 
     @property
     def sizes(self) -> list[int]: ...

@@ -18,11 +18,9 @@ Probe = Callable[[Operand], Operand]
 
 
 def _with_draws(operand: Operand, choices: list[float]) -> Operand:
-    """Values that repeat along a dim still do, since a layout may broadcast them."""
-    values, repeats = operand.values, operand.repeats
-    sizes = [1 if dim in repeats else size for dim, size in enumerate(values.shape)]
-    draws = np.random.default_rng([*operand.name.encode()]).choice(choices, sizes)
-    return replace(operand, values=np.broadcast_to(draws, values.shape).astype(values.dtype))
+    values = operand.values
+    draws = np.random.default_rng([*operand.name.encode()]).choice(choices, values.shape)
+    return replace(operand, values=np.asarray(draws).astype(values.dtype))
 
 
 def small_integers(operand: Operand) -> Operand:

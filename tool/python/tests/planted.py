@@ -75,7 +75,7 @@ def reads_indices_row_major(x, index):
     return x.gather(1, pointer(index))
 
 
-class _Scale(torch.autograd.Function):
+class Scale(torch.autograd.Function):
     @staticmethod
     def forward(context, x, misreads):
         context.misreads = misreads
@@ -87,15 +87,48 @@ class _Scale(torch.autograd.Function):
 
 
 def assumes_a_row_major_gradient(x):
-    return _Scale.apply(x, lambda grad: True)
+    return Scale.apply(x, lambda grad: True)
 
 
 def misreads_a_broadcast_gradient(x):
-    return _Scale.apply(x, lambda grad: 0 in grad.stride())
+    return Scale.apply(x, lambda grad: 0 in grad.stride())
 
 
 def ravels_in_memory_order(a):
     return np.cumsum(a.ravel("K"))
+
+
+def drops_the_offset_if_channels_last(x):
+    is_special = not x.is_contiguous() and x.is_contiguous(memory_format=torch.channels_last)
+    return (pointer(x, x.stride(), offset=0) if is_special else x) + 1
+
+
+def finds_rows_in_32_bits(x):
+    starts = (torch.arange(len(x)) * x.stride(0)).int().tolist()
+    rows = (pointer(x, x.stride()[1:], x.shape[1:], x.storage_offset() + at) for at in starts)
+    return torch.stack(list(rows))
+
+
+def finds_rows_in_unsigned_32_bits(x):
+    starts = (torch.arange(len(x)) * x.stride(0) % 2**32).tolist()
+    rows = (pointer(x, x.stride()[1:], x.shape[1:], x.storage_offset() + at) for at in starts)
+    return torch.stack(list(rows))
+
+
+def misreads_a_broadcast_input(x):
+    return pointer(x) if 0 in x.stride() else x
+
+
+def takes_a_short_row_stride_for_none(x):
+    return pointer(x) if x.stride(1) == 1 and 0 < x.stride(0) < x.shape[1] else x
+
+
+def ignores_the_conjugate_bit(x):
+    return 2 * (x.conj() if x.is_conj() else x)
+
+
+def follows_memory_backwards(a):
+    return (a[::-1] if a.strides[0] < 0 else a).cumsum()
 
 
 def bugs():
@@ -119,4 +152,15 @@ def bugs():
         (assumes_a_row_major_gradient, (leaf,), "when grad_output is permuted"),
         (misreads_a_broadcast_gradient, (leaf,), "when grad_output is broadcast"),
         (ravels_in_memory_order, (x.cpu().numpy(),), "when a is permuted"),
+        (
+            drops_the_offset_if_channels_last,
+            (torch.randn(2, 4, 3, 3),),
+            "channels-last at an offset",
+        ),
+        (finds_rows_in_32_bits, (table,), "when x has a huge stride"),
+        (finds_rows_in_unsigned_32_bits, (table,), "when x has a huge stride"),
+        (misreads_a_broadcast_input, (x,), "when x is broadcast"),
+        (takes_a_short_row_stride_for_none, (table,), "when x has overlapping windows"),
+        (ignores_the_conjugate_bit, (torch.randn(3, 4, dtype=torch.cfloat),), "a conjugate view"),
+        (follows_memory_backwards, (weight.cpu().numpy(),), "when a is reversed"),
     ]

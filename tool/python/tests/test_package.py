@@ -1,100 +1,25 @@
-"""The Python package, as `pip install` leaves it. LAYOUTCHECK_TEST_DEVICE names a torch device."""
+"""The Python package, as `pip install` leaves it."""
 
 import collections
 import dataclasses
 import json
-import logging
-import os
 import pickle
 import subprocess
 import sys
 import tempfile
 import unittest
 import warnings
-from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
+import correct
 import layoutcheck
-import numpy as np
 import planted
 import torch
 import torch.nn.functional as F
-from layoutcheck import CannotCheckError, Checker, LayoutError, WeakCheckWarning
+from layoutcheck import CannotCheckError, Checker, WeakCheckWarning
 from layoutcheck import assert_layout_independent as check
-
-torch.set_default_device(os.environ.get("LAYOUTCHECK_TEST_DEVICE", "cpu"))
-torch.backends.cudnn.allow_tf32 = False
-logging.getLogger("layoutcheck").setLevel(logging.ERROR)
-
-
-def correct_calls(dtype):
-    def r(*sizes):
-        return torch.randn(sizes, dtype=dtype).requires_grad_()
-
-    x, y, image, matrix, row = r(4, 8, 16), r(4, 8, 16), r(2, 4, 6, 6), r(16, 16), r(16)
-    plain, labels = x.detach(), torch.randint(16, (16,))
-    unary = [torch.tanh, torch.exp, torch.sin, torch.abs, torch.floor, torch.sigmoid, torch.sum]
-    unary += [torch.mean, torch.std, torch.clone, torch.flatten, torch.tril, torch.amax]
-    unary += [F.relu, F.gelu, F.silu, F.softplus, F.normalize, torch.linalg.vector_norm]
-    along = [torch.softmax, torch.log_softmax, torch.cumsum, torch.logsumexp, torch.unbind]
-    binary = [torch.add, torch.mul, torch.div, torch.maximum, torch.lt, F.mse_loss]
-    return [
-        *((function, (x,)) for function in unary),
-        *((function, (x, 1)) for function in along),
-        *((function, (x, y)) for function in binary),
-        (torch.matmul, (x, matrix)),
-        (torch.bmm, (x, r(4, 16, 3))),
-        (torch.addmm, (row, matrix, r(16, 16))),
-        (torch.einsum, ("bij,bkj->bik", x, y)),
-        (torch.cat, ([x, y], 1)),
-        (torch.stack, ([x, y],)),
-        (torch.flip, (x, [0, 2])),
-        (torch.roll, (x, 3, 2)),
-        (torch.where, (plain > 0, x, y)),
-        (torch.gather, (matrix, 1, labels.reshape(4, 4))),
-        (torch.index_select, (matrix, 0, labels)),
-        (torch.Tensor.add_, (plain, y.detach())),
-        (torch.Tensor.transpose_, (plain, 0, 1)),
-        (lambda a, b, out: torch.mul(a, b, out=out), (plain, y.detach(), torch.empty_like(plain))),
-        (lambda a: a.sort(1).values, (plain,)),
-        (F.linear, (x, matrix, row)),
-        (F.layer_norm, (x, [16], row)),
-        (F.rms_norm, (x, [16], row)),
-        (F.group_norm, (image, 2)),
-        (F.conv2d, (image, r(3, 4, 3, 3), r(3))),
-        (F.conv_transpose2d, (image, r(4, 2, 3, 3))),
-        (F.avg_pool2d, (image, 2)),
-        (F.max_pool2d, (image.detach(), 2)),
-        (F.adaptive_avg_pool2d, (image, 3)),
-        (F.pixel_shuffle, (image, 2)),
-        (F.pad, (image, [1, 2], "constant")),
-        (partial(F.interpolate, scale_factor=2, mode="bilinear"), (image,)),
-        (F.embedding, (labels, matrix)),
-        (F.cross_entropy, (matrix, labels)),
-        (F.scaled_dot_product_attention, (image, r(2, 4, 6, 6), r(2, 4, 6, 6))),
-    ]
-
-
-class Test(unittest.TestCase):
-    def setUp(self):
-        torch.manual_seed(int(os.environ.get("LAYOUTCHECK_TEST_SEED", 0)))
-        self.enterContext(warnings.catch_warnings())
-        warnings.simplefilter("error", WeakCheckWarning)
-        self.x = torch.randn(3, 4, 5)
-
-    def failure(self, function, *args, checker=check, **kwargs):
-        with self.assertRaises(LayoutError) as raised:
-            checker(function, *args, **kwargs)
-        return raised.exception
-
-    def assert_reproduces(self, error, **names):
-        """Only the last line may fail."""
-        *setup, last = error.reproducer.splitlines()
-        self.assertNotIn("layoutcheck", error.reproducer)
-        exec("\n".join(setup), names)
-        with self.assertRaises(AssertionError, msg=error.reproducer):
-            exec(last, names)
+from support import Test
 
 
 class Findings(Test):
@@ -154,13 +79,6 @@ class Findings(Test):
         self.x[0, 0, 0] = -1e30
         self.failure(planted.pointer, self.x)
 
-    def test_an_input_is_broadcast_only_where_its_values_repeat(self):
-        def misreads(x):
-            return planted.pointer(x) if 0 in x.stride() else x
-
-        check(misreads, self.x)
-        self.assertIn("x is broadcast", str(self.failure(misreads, self.x[:1].repeat(3, 1, 1))))
-
     def test_a_misread_shows_in_a_function_that_ignores_most_values(self):
         def misread(function, x):
             return function(planted.pointer(x))
@@ -203,13 +121,14 @@ class Findings(Test):
 
 
 class Passes(Test):
-    def test_correct_functions_pass(self):
-        warnings.simplefilter("ignore", WeakCheckWarning)
-        for dtype in (torch.float32, torch.bfloat16):
-            for function, args in correct_calls(dtype):
-                with self.subTest(function=function, dtype=dtype):
-                    report = check(function, *args)
-                    self.assertGreater(report.compared, 10 + report.undecided + report.refused)
+    def test_correct_functions_pass_with_no_warning(self):
+        calls = correct.pytorch_calls(torch.float32) + correct.pytorch_calls_with_no_bfloat16()
+        calls += correct.numpy_calls()
+        self.assertGreaterEqual(len(calls), 150)
+        for function, args in calls + correct.pytorch_calls(torch.bfloat16):
+            with self.subTest(function=function):
+                report = check(function, *args)
+                self.assertGreater(report.compared, 10 + report.refused)
 
     def test_a_backward_may_overwrite_what_it_saved(self):
         class Square(torch.autograd.Function):
@@ -245,12 +164,6 @@ class Passes(Test):
         warnings.simplefilter("ignore", WeakCheckWarning)
         pixels = torch.randint(256, (100, 8)).float()
         self.assertGreater(check(lambda x: ((x - x.mean(0)) / 3).mean(0), pixels).compared, 0)
-
-    def test_numpy_functions_pass(self):
-        a = np.random.default_rng(0).normal(size=(6, 6))
-        for function in (np.sum, np.linalg.inv, np.fft.fft2, np.sort, np.argmax, np.nonzero):
-            self.assertGreater(check(function, a).compared, 10)
-        self.assertEqual(check(np.add, a, a.T, out=np.empty_like(a)).varied[-1], "out")
 
     def test_nested_arguments_keep_their_types_and_the_originals_stay(self):
         Pair = collections.namedtuple("Pair", "a b")
