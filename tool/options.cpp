@@ -537,9 +537,7 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   if (options.profiles.empty() && (options.target == "libtorch" || is_aoti(options.target))) {
     options.profiles = {Profile::PyTorch};
   }
-  const bool names_adapter =
-      options.command == Command::Check && options.target.contains("layoutcheck-executorch");
-  if (options.profiles.empty() && (options.target == "executorch" || names_adapter)) {
+  if (options.profiles.empty() && options.target == "executorch") {
     options.profiles = {kNativeProfile};
   }
   // The order in which they were named must not change the cases.

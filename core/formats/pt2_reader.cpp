@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "layoutcheck/formats/input_error.h"
 #include "layoutcheck/formats/size_expression.h"
@@ -81,7 +82,7 @@ std::string innermost_module(std::string_view stack) {
 class GraphReader {
  public:
   explicit GraphReader(const Tree& root)
-      : root_(root), tensors_(root.at("graph_module").at("graph").at("tensor_values")) {}
+      : root_(root), graph_(&root.at("graph_module").at("graph")) {}
 
   ExportedProgram read() && {
     const Tree& module = root_.at("graph_module");
@@ -89,10 +90,17 @@ class GraphReader {
     for (const Tree& node : module.at("graph").at("nodes")) read_node(node);
     for (const Tree& spec : module.at("signature").at("output_specs")) {
       if (!spec.contains("user_output")) continue;
-      for (const std::string& name : tensors_named_in(spec)) {
-        read_.graph.outputs.push_back(value_named(name));
+      const Tree& output = spec.at("user_output").at("arg");
+      if (output.contains("as_tensor")) {
+        read_.graph.outputs.push_back(value_named(text_in(output.at("as_tensor").at("name"))));
+      } else if (!output.contains("as_none")) {
+        read_.value_names.emplace_back();
+        read_.graph.outputs.push_back(read_.graph.add(ModelValue{}));
       }
     }
+    const Tree& call = module.at("module_call_graph").at(0).at("signature");
+    const Tree arguments = Tree::parse(text_in(call.at("in_spec")));
+    read_.takes_keywords = !arguments.at(1).at("children_spec").at(1).at("children_spec").empty();
     walk_members(module, [&](const std::string& key, const Tree& value) {
       constexpr std::string_view kPrefix = "torch.ops.";
       if (key == "target" && value.is_string() && text_in(value).starts_with(kPrefix)) {
@@ -119,16 +127,16 @@ class GraphReader {
   }
 
   std::int64_t value_named(const std::string& name) const {
-    const auto found = values_.find(name);
+    const auto found = values_.find(prefix_ + name);
     if (found == values_.end()) throw InputError("its graph lacks the value " + quote(name));
     return found->second;
   }
 
   std::int64_t add_tensor(const std::string& name) {
-    const Tree& facts = tensors_.at(name);
+    const Tree& facts = graph_->at("tensor_values").at(name);
     ModelTensor tensor{.dtype = dtype_numbered(facts.at("dtype").get<std::int64_t>())};
     const Tree& sizes = facts.at("sizes");
-    if (values_.contains(name) || sizes.size() > kMaxListLength) {
+    if (values_.contains(prefix_ + name) || sizes.size() > kMaxListLength) {
       throw InputError(fmt::format("its graph makes {} twice, or with too many dims", quote(name)));
     }
     for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
@@ -139,8 +147,8 @@ class GraphReader {
     tensor.dim_order = Dims::iota(sizes.size());
     std::ranges::stable_sort(tensor.dim_order, std::greater(),
                              [&](std::int64_t dim) { return tensor.strides[dim]; });
-    read_.value_names.push_back(name);
-    return values_[name] = read_.graph.add(std::move(tensor));
+    read_.value_names.push_back(prefix_ + name);
+    return values_[prefix_ + name] = read_.graph.add(std::move(tensor));
   }
 
   void read_dynamic_dim(std::size_t dim, const Tree& size) {
@@ -157,7 +165,9 @@ class GraphReader {
     const Tree& lower = ranges.at(line->symbol).at("min_val");
     const Tree& upper = ranges.at(line->symbol).at("max_val");
     if (!lower.is_null()) symbol.lower = held(lower.get<std::int64_t>());
-    if (!upper.is_null()) symbol.upper = held(upper.get<std::int64_t>());
+    if (!upper.is_null() && upper.get<std::int64_t>() < kLargestSize) {
+      symbol.upper = held(upper.get<std::int64_t>());
+    }
   }
 
   void read_input(const Tree& spec) {
@@ -167,8 +177,9 @@ class GraphReader {
       if (spec.contains("buffer")) read_.buffers[value] = text_in(spec.at(kind).at("buffer_name"));
     }
     if (!spec.contains("user_input")) return;
+    read_.takes_dynamic_numbers |= spec.at("user_input").at("arg").contains("as_sym_int");
     for (const std::string& name : tensors_named_in(spec)) {
-      const Tree& sizes = tensors_.at(name).at("sizes");
+      const Tree& sizes = graph_->at("tensor_values").at(name).at("sizes");
       for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
         if (sizes.at(dim).contains("as_expr")) read_dynamic_dim(dim, sizes.at(dim));
       }
@@ -176,7 +187,33 @@ class GraphReader {
     }
   }
 
+  // A whole `forward` may be under `torch.no_grad()`, which means nothing to inference.
+  void read_block(const Tree& node) {
+    constexpr std::size_t kLongestPrefix = 200;
+    const Tree& block = node.at("inputs").at(1).at("arg").at("as_graph");
+    const Tree& inner = block.at("graph");
+    const std::string inner_prefix = prefix_ + text_in(block.at("name")) + "_";
+    if (inner_prefix.size() > kLongestPrefix) throw InputError("its blocks are nested too deeply");
+    const auto pass = [&](const Tree& from, const Tree& to, const std::string& to_prefix) {
+      const std::vector<std::string> sources = tensors_named_in(from);
+      const std::vector<std::string> names = tensors_named_in(to);
+      if (sources.size() != names.size()) throw InputError("a block of its graph is damaged");
+      for (std::size_t i = 0; i < names.size(); ++i) {
+        values_[to_prefix + names[i]] = value_named(sources[i]);
+      }
+    };
+    pass(node.at("inputs"), inner.at("inputs"), inner_prefix);
+    const Tree* const outer = std::exchange(graph_, &inner);
+    const std::string outer_prefix = std::exchange(prefix_, inner_prefix);
+    for (const Tree& each : inner.at("nodes")) read_node(each);
+    pass(inner.at("outputs"), node.at("outputs"), outer_prefix);
+    graph_ = outer;
+    prefix_ = outer_prefix;
+  }
+
   void read_node(const Tree& node) {
+    if (node.at("target") == "torch.ops.higher_order.wrap_with_set_grad_enabled")
+      return read_block(node);
     Instruction read{.index = static_cast<std::uint32_t>(read_.graph.instructions.size()),
                      .name = text_in(node.at("target"))};
     // "torch.ops.aten.flip.default" is "aten::flip.default".
@@ -193,18 +230,20 @@ class GraphReader {
     }
     // An older file does not name its nodes, and a node of one result has that result's name.
     read_.value_names.push_back(node.contains("name") && node.at("name").is_string()
-                                    ? text_in(node.at("name"))
+                                    ? prefix_ + text_in(node.at("name"))
                                 : results.empty() ? ""
                                                   : read_.value_names[results.front()]);
     read.args.push_back(read_.graph.add(ModelValue{{}, std::move(results)}));
     const Tree& notes = node.at("metadata");
     read.source = users_frame(notes.value("stack_trace", ""));
     read.source.module = innermost_module(notes.value("nn_module_stack", ""));
+    if (!prefix_.empty()) read_.inlined.insert(read.index);
     read_.graph.instructions.push_back(std::move(read));
   }
 
   const Tree& root_;
-  const Tree& tensors_;
+  const Tree* graph_;   // The one whose nodes are being read.
+  std::string prefix_;  // Of the names in that graph.
   std::map<std::string, std::int64_t> values_;
   ExportedProgram read_{{.name = "forward"}};
 };

@@ -40,6 +40,11 @@ struct ExportedProgram {
   std::vector<DynamicDim> dynamic_dims{};
   std::set<std::string> operators{};  ///< Such as `aten.flip.default`, in its branches too.
 
+  /// The nodes of blocks under `torch.no_grad()`. Each has its block's name before its own.
+  std::set<std::uint32_t> inlined{};
+  bool takes_keywords = false;
+  bool takes_dynamic_numbers = false;
+
   const std::string& name_of(const Instruction& node) const {
     return value_names[node.args.back()];
   }

@@ -76,6 +76,7 @@ class Comparison {
     floor_ = std::min(median_of(std::move(typical)), 1.0);
     for (const Packed other : nudged) {
       const Numbers moved = numbers_in(other, dtype);
+      if (tolerance.is_deep) widest_drift_ = std::max(widest_drift_, drift_of(moved, 0));
       for (std::size_t i = 0; i < expected_.size(); ++i) {
         movement_[i] = std::max(movement_[i], gap(moved[i], expected_[i]));
       }
@@ -118,26 +119,33 @@ class Comparison {
     typical_share_ = std::min(median_of(std::move(shares)), kWidestShare);
   }
 
+  // The mean error past `share`, each as a share of its number, so that no huge one outweighs the
+  // rest.
+  double drift_of(const Numbers& numbers, double share) const {
+    double sum = 0;
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      const double off = gap(numbers[i], expected_[i]);
+      if (off > 0) sum += std::clamp((off / (magnitudes_[i] + floor_)) - share, 0.0, 1.0);
+    }
+    return sum / static_cast<double>(std::max<std::size_t>(numbers.size(), 1));
+  }
+
   // Each number's bound is wide, so that none of a million passes it by chance. But rounding does
-  // not take most numbers further than the nudges did, or change more integers than they did.
+  // not move the numbers together much further than the nudges did, or change more integers.
   Deviation as_a_whole(Deviation worst, bool is_float) const {
     constexpr std::size_t kFewestNumbers = 16;
     std::size_t far = 0;
-    std::size_t beyond_nudges = 0;
     std::size_t moved = 0;
     for (std::size_t i = 0; i < expected_.size(); ++i) {
       moved += movement_[i] > 0 ? 1 : 0;
       if (!differs(i, is_float)) continue;
-      const Distance own = (is_float ? of_float(i) : of_integer(i)).distance;
-      far += own == Distance::Far ? 1 : 0;
-      const bool is_past_rounding =
-          own > (is_narrow(tolerance_.epsilon) ? Distance::Suspect : Distance::Rounding);
-      beyond_nudges +=
-          is_past_rounding && gap(actual_[i], expected_[i]) > 1.5 * movement_[i] ? 1 : 0;
+      far += (is_float ? of_float(i) : of_integer(i)).distance == Distance::Far ? 1 : 0;
     }
+    const double rounding = is_narrow(tolerance_.epsilon) ? near_share() : long_share();
     if (!is_float && far > 0 && far <= moved && kFewestNumbers * far <= expected_.size()) {
       worst.distance = Distance::Sensitive;
-    } else if (expected_.size() >= kFewestNumbers && 2 * beyond_nudges > expected_.size()) {
+    } else if (is_float && expected_.size() >= kFewestNumbers &&
+               drift_of(actual_, rounding) > 2 * widest_drift_) {
       worst.distance = Distance::Far;
     }
     worst.is_local = 2 * far <= expected_.size() + 1;
@@ -152,6 +160,15 @@ class Comparison {
       return !is_compared(i) || gap(actual_[i], expected_[i]) <=
                                     std::max(kLostShare * (magnitudes_[i] + floor_), running_sum);
     });
+  }
+
+  double near_share() const {
+    return std::min(tolerance_.epsilon * (is_narrow(tolerance_.epsilon) ? 2 : 256), kWidestShare);
+  }
+
+  double long_share() const {
+    return std::min(near_share() * std::sqrt(static_cast<double>(tolerance_.terms)) / 2,
+                    kWidestShare);
   }
 
   bool is_compared(std::size_t i) const {
@@ -186,11 +203,8 @@ class Comparison {
     const double epsilon = tolerance_.epsilon;
     if (epsilon == 0) return {Distance::Far, i, 0};
 
-    const double share = std::min(epsilon * (is_narrow(epsilon) ? 2 : 256), kWidestShare);
-    const double near = share * (magnitude + floor_);
-    const double long_share =
-        std::min(share * std::sqrt(static_cast<double>(tolerance_.terms)) / 2, kWidestShare);
-    const double wide = std::max(near, long_share * std::max(magnitude, floor_));
+    const double near = near_share() * (magnitude + floor_);
+    const double wide = std::max(near, long_share() * std::max(magnitude, floor_));
     const double residue = 16 * std::min(epsilon, 0x1p-23) * std::min(tolerance_.input_scale, 1.0);
     const double moved =
         (4 * (std::max(movement_[i], typical_share_ * magnitude) + typical_movement_)) + residue;
@@ -222,6 +236,7 @@ class Comparison {
   Numbers movement_;  // How far the nudges moved each number.
   double floor_ = 0;  // A smaller number may be what is left of terms of this size.
   double typical_movement_ = 0;
+  double widest_drift_ = 0;   // Of any one nudged tensor.
   double typical_share_ = 0;  // Of its own magnitude, by which a large number moved.
 };
 

@@ -43,7 +43,8 @@ std::string difference_text(const CallResult& actual, const CallResult& expected
   }
   const std::string place = fmt::format("at {} it is {:.4g}, and not {:.4g}", index,
                                         given[deviation.number], wanted[deviation.number]);
-  if (error == 0 || largest == 0) return place;
+  if (!is_floating(number_type(expected.dtype)) || largest == 0 || error < largest / 1e5)
+    return place;
   const double percent = 100 * error / largest;
   return fmt::format("{}. The largest error is {:.{}f}% of the largest value", place, percent,
                      percent < 1 ? 3 : 0);

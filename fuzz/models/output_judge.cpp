@@ -4,6 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+
+#include "fuzz/operators/values.h"
 
 namespace layoutcheck {
 namespace {
@@ -65,8 +68,11 @@ InstructionResult OutputJudge::judge_tensor(const TensorFile& file, const Slot& 
   Deviation deviation = compare_output(actual, expected, {});
   const bool is_wide = !is_narrow(epsilon_of(expected.dtype));
   if (deviation.distance <= (is_wide ? Distance::Rounding : Distance::Close)) return {};
+  bool is_measured = false;
   if (settings_.run_nudged) {
-    deviation = compare_output(actual, expected, nudged_like(slot, expected, kFirstDraws));
+    const std::vector<CallResult> nudged = nudged_like(slot, expected, kFirstDraws);
+    is_measured = !nudged.empty();
+    deviation = compare_output(actual, expected, nudged);
     if (deviation.distance == Distance::Far && (deviation.is_local || settings_.is_quantized)) {
       deviation = compare_output(actual, expected, nudged_like(slot, expected, kMostDraws));
     }
@@ -74,9 +80,9 @@ InstructionResult OutputJudge::judge_tensor(const TensorFile& file, const Slot& 
   if (deviation.distance < Distance::Far) return {};
   const std::string cause = fmt::format("{} differs from {}: {}", start, settings_.whose,
                                         difference_text(actual, expected, deviation));
-  if (settings_.run_nudged || !deviation.is_slight) return wrong(cause);
+  if (is_measured || !deviation.is_slight) return wrong(cause);
   return unchecked(cause + ". Rounding in a deep or quantized model could explain that",
-                   kPassSource);
+                   settings_.run_nudged ? "compare it with a tolerance of your own" : kPassSource);
 }
 
 // A .pte does not name its buffers, so any one of the right shape may be the one.
@@ -126,6 +132,22 @@ RunComparison OutputJudge::judge(MethodProgress end) {
     if (!compared.found.fails()) ++compared.calls;
   }
   return compared;
+}
+
+std::size_t OutputJudge::count_never_numbers(std::size_t output) const {
+  const TensorFile& first = *find(expected_, {0, output});
+  if (!is_floating(first.dtype)) return 0;
+  std::vector<bool> is_nan;
+  for (std::size_t call = 0; call < expected_.size(); ++call) {
+    const TensorFile* const file = find(expected_, {call, output});
+    if (file == nullptr || !has_shape_of(*file, first)) continue;
+    const auto numbers = numbers_in(read_tensor(settings_.folder, *file).data, file->dtype);
+    is_nan.resize(numbers.size(), true);
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+      is_nan[i] = is_nan[i] && std::isnan(numbers[i]);
+    if (!std::ranges::contains(is_nan, true)) break;
+  }
+  return std::ranges::count(is_nan, true);
 }
 
 double OutputJudge::noise_of(std::size_t output) {

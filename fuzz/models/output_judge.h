@@ -44,6 +44,9 @@ class OutputJudge {
   /// that it must differ between two calls by more than the tolerance.
   bool is_telling(std::size_t output, bool may_vary);
 
+  /// How many elements of this output are NaN in every call that gives it the same sizes.
+  std::size_t count_never_numbers(std::size_t output) const;
+
   /// The share by which rounding moves this output, if the comparison had to allow for that.
   double noise_of(std::size_t output);
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 #include <ranges>
+#include <set>
 
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/generate/random.h"
@@ -45,12 +46,24 @@ std::vector<PlannedCall> tries_at(const ExportedProgram& source, const Symbols& 
   return tries;
 }
 
+// Positions must go on counting, as a repeated one would be written twice.
+bool are_positions(const std::vector<double>& numbers) {
+  const auto is_gap = [](double a, double b) { return b != a + 1; };
+  return numbers.size() > 1 && std::ranges::adjacent_find(numbers, is_gap) == numbers.end();
+}
+
+// They end at the last index, and differ if they can.
+void spread_indices(std::vector<double>& numbers, std::int64_t range) {
+  const std::int64_t count = std::ssize(numbers);
+  const std::int64_t step = are_positions(numbers) ? 1 : std::max<std::int64_t>(range / count, 1);
+  for (std::int64_t i = 0; i < count; ++i) {
+    numbers[i] = static_cast<double>(range - 1 - ((count - 1 - i) * step % range));
+  }
+}
+
 // The example's numbers, cut short or continued to `count`.
 std::vector<double> resized_numbers(const std::vector<double>& example, std::size_t count) {
-  const auto is_gap = [](double a, double b) { return b != a + 1; };
-  // Positions go on counting, as a repeated one would be written twice.
-  const bool counts_up =
-      example.size() > 1 && std::ranges::adjacent_find(example, is_gap) == example.end();
+  const bool counts_up = are_positions(example);
   std::vector<double> numbers(count);
   for (std::size_t i = 0; i < count && !example.empty(); ++i) {
     numbers[i] = counts_up ? example[0] + static_cast<double>(i) : example[i % example.size()];
@@ -77,6 +90,12 @@ void vary(std::vector<double>& numbers, bool holds_indices, InputValues values, 
   for (std::size_t i = numbers.size(); i > 1; --i)
     std::swap(numbers[i - 1], numbers[random.below(i)]);
   if (holds_indices || values == InputValues::Shuffled) return;
+  if (values == InputValues::Wide) {
+    // An example from 0 to 1 would never show a missing ReLU, or a clamp at 6.
+    const double radius = 4 * std::max({-least, most, 2.0});
+    for (double& number : numbers) number = radius * ((2 * unit()) - 1);
+    return;
+  }
   // Shuffled noise looks much alike to a trained network, and a gradient does not.
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     const double ramp = (static_cast<double>(i) + unit()) / static_cast<double>(numbers.size());
@@ -86,7 +105,7 @@ void vary(std::vector<double>& numbers, bool holds_indices, InputValues values, 
 }
 
 CallResult input_like(const CallResult& example, const Dims& sizes, const PlannedCall& call,
-                      Random& random) {
+                      std::size_t position, Random& random) {
   CallResult input{sizes, example.dtype};
   const auto count = static_cast<std::size_t>(rough_numel(sizes));
   if (!has_values(number_type(example.dtype)) || count == 0) {
@@ -101,7 +120,10 @@ CallResult input_like(const CallResult& example, const Dims& sizes, const Planne
                          return !std::isfinite(number) || number <= -kMaskValue;
                        });
   const bool holds_indices = !is_float || is_mask;
-  if (call.values == InputValues::Example || (holds_indices && call.keeps_indices)) {
+  if (call.ranges.contains(position)) {
+    spread_indices(numbers, call.ranges.at(position));
+  } else if (call.values == InputValues::Example || call.values == InputValues::Indices ||
+             (holds_indices && call.keeps_indices)) {
     if (sizes == example.sizes) return example;
   } else {
     vary(numbers, holds_indices, call.values, random);
@@ -120,7 +142,7 @@ std::vector<std::vector<PlannedCall>> plan_calls(const ExportedProgram& source,
   const bool has_branches =
       std::ranges::any_of(source.graph.instructions,
                           [](const Instruction& node) { return node.name.ends_with("cond"); });
-  for (const InputValues values : {Shuffled, Graded, Low, High}) {
+  for (const InputValues values : {Shuffled, Graded, Wide, Low, High}) {
     if (values < Low || has_branches) plan.push_back({{values}, {values, {}, true}});
   }
   if (source.symbols.empty()) return plan;
@@ -137,6 +159,15 @@ std::vector<std::vector<PlannedCall>> plan_calls(const ExportedProgram& source,
   }
   for (const Symbols& symbols : {upper, lower, between}) plan.push_back(tries_at(source, symbols));
   return plan;
+}
+
+std::vector<std::int64_t> index_ranges(const ExportedProgram& source) {
+  std::set<std::int64_t> sizes;
+  for (const ModelTensor& tensor : source.graph.tensors) {
+    if (source.graph.inputs.empty() || tensor.index > std::ranges::max(source.graph.inputs)) break;
+    sizes.insert(tensor.sizes.begin(), tensor.sizes.end());
+  }
+  return {sizes.upper_bound(1), sizes.end()};
 }
 
 std::vector<Dims> sizes_of(const ExportedProgram& source, const PlannedCall& call) {
@@ -156,16 +187,17 @@ std::vector<CallResult> inputs_of(const ExportedProgram& source, const PlannedCa
   std::vector<CallResult> inputs;
   for (const Dims& sizes : sizes_of(source, call)) {
     Random random(seed, inputs.size());
-    inputs.push_back(input_like(examples[inputs.size()], sizes, call, random));
+    inputs.push_back(input_like(examples[inputs.size()], sizes, call, inputs.size(), random));
   }
   return inputs;
 }
 
-std::string label_of(const PlannedCall& call, std::span<const CallResult> inputs) {
+std::string label_of(const ExportedProgram& source, const PlannedCall& call) {
   if (call.values == InputValues::Example) return "on the example inputs";
+  if (call.values == InputValues::Wide) return "on values of both signs, larger than the example's";
+  if (call.values == InputValues::Indices) return "with the largest indices that PyTorch takes";
   if (call.symbols.empty()) return "on other values, in a call after the example's";
-  return fmt::format("at the sizes {}",
-                     fmt::join(inputs | std::views::transform(&CallResult::sizes), " and "));
+  return fmt::format("at the sizes {}", fmt::join(sizes_of(source, call), " and "));
 }
 
 }  // namespace layoutcheck

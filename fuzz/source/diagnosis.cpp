@@ -246,9 +246,9 @@ class Diagnosis {
   void name_cause(const Instruction& node, const Trial& plain) {
     std::vector<std::string> operands;
     for (const std::int64_t operand : operands_of(node)) {
-      if (bench_.runner.varying()[operand]) {
-        operands.push_back(tensor_text(*bench_.source.graph.tensor_at(operand)));
-      }
+      const ModelTensor* const tensor = bench_.source.graph.tensor_at(operand);
+      if (bench_.runner.varying()[operand] || !is_row_major(tensor))
+        operands.push_back(tensor_text(*tensor));
     }
     std::string cause = fmt::format(
         "{} is the first node {}{}{}", node.name,

@@ -66,6 +66,14 @@ std::optional<std::string> find_other_signature(const Program& method,
     if (!is_input_for(*inputs[i], *examples[i]))
       return contrast("input", i, *inputs[i], *examples[i]);
   }
+  for (const DynamicDim& dim : source.dynamic_dims) {
+    const auto upper = source.symbols.at(dim.symbol).upper;
+    const std::int64_t bound = inputs[dim.input]->sizes[dim.dim];
+    if (upper && bound < (dim.factor * *upper) + dim.offset) {
+      return fmt::format("dim {} of input {} is at most {} in the .pte, and {} in the source",
+                         dim.dim, dim.input, bound, (dim.factor * *upper) + dim.offset);
+    }
+  }
   // An input that the model writes is returned first.
   const auto outputs = tensors_among(method, method.outputs);
   const auto results = tensors_among(source.graph, source.graph.outputs);
@@ -106,7 +114,8 @@ std::optional<std::string> find_foreign(const Program& method, const Ingredients
       own.weights, [&](std::uint64_t weight) { return !known.weights.contains(weight); });
   if (foreign > 0) {
     return fmt::format(
-        "the .pte has {} that no export of the source has. If the model was trained or quantized "
+        "the .pte has {} that no export of the source has. If the model was trained, quantized or "
+        "changed by a pass "
         "after it was saved, save it again",
         counted(foreign, "weight"));
   }

@@ -129,4 +129,15 @@ MethodResult SourceChecker::check_compiled(Backend backend) try {
   return {&source_.graph, {unchecked(error.what(), error.remedy)}};
 }
 
+MethodResult check_without_source(const RunSettings& settings, const fs::path& file,
+                                  const Program& method) {
+  MethodResult checked = check_method(settings, file, method);
+  // One with no instructions only returns a setting.
+  if (checked.worst() == ModelResult::Right && !method.instructions.empty()) {
+    checked.results.push_back(
+        unchecked("no source was given for it", "give each method a --source of its own"));
+  }
+  return checked;
+}
+
 }  // namespace layoutcheck

@@ -43,4 +43,8 @@ class SourceChecker {
   std::string version_ = "PyTorch";
 };
 
+/// For a method that has no source, in a model whose other methods are compared.
+MethodResult check_without_source(const RunSettings& settings, const std::filesystem::path& file,
+                                  const Program& method);
+
 }  // namespace layoutcheck

@@ -9,7 +9,6 @@
 
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/values.h"
-#include "fuzz/source/call_plan.h"
 #include "layoutcheck/formats/words.h"
 
 namespace layoutcheck {
@@ -17,12 +16,16 @@ namespace {
 
 constexpr std::int64_t kMostInputElements = std::int64_t{1} << 26U;
 
-bool has_nan(const std::filesystem::path& folder, const ExpectedCall& call) {
-  return std::ranges::any_of(call.outputs, [&](const TensorFile& file) {
-    return is_floating(file.dtype) &&
-           std::ranges::any_of(numbers_in(read_tensor(folder, file).data, file.dtype),
-                               [](double number) { return std::isnan(number); });
-  });
+std::pair<bool, bool> find_nan_and_infinity(const std::filesystem::path& folder,
+                                            const ExpectedCall& call) {
+  std::pair found(false, false);
+  for (const TensorFile& file : call.outputs) {
+    if (!is_floating(file.dtype)) continue;
+    for (const double number : numbers_in(read_tensor(folder, file).data, file.dtype)) {
+      found = {found.first || std::isnan(number), found.second || std::isinf(number)};
+    }
+  }
+  return found;
 }
 
 }  // namespace
@@ -34,8 +37,45 @@ SourceRunner::SourceRunner(const ExportedProgram& source, SourceAdapter& adapter
   varying_ = find_varying(source, buffers_);
 }
 
+std::vector<TensorFile> SourceRunner::write_inputs(const PlannedCall& call, std::uint64_t seed) {
+  std::vector<TensorFile> files;
+  for (const CallResult& input : inputs_of(source_, call, adapter_.loaded().examples, seed)) {
+    files.push_back(scratch_.add_input(input));
+  }
+  return files;
+}
+
+// An input is an index if PyTorch refuses it past some size. A package's operator may crash
+// instead.
+PlannedCall SourceRunner::plan_indices() {
+  PlannedCall planned{InputValues::Indices};
+  const auto is_checked = [](const std::string& op) {
+    return std::ranges::any_of(
+        std::array{"aten.", "higher_order.", "export.", "quantized_decomposed.", "torchao."},
+        [&](const char* start) { return op.starts_with(start); });
+  };
+  std::vector<std::int64_t> ranges = index_ranges(source_);
+  if (ranges.empty() || !std::ranges::all_of(source_.operators, is_checked)) return planned;
+  ranges.push_back(ranges.back() + 1);
+  const std::vector<CallResult>& examples = adapter_.loaded().examples;
+  for (std::size_t input = 0; input < examples.size(); ++input) {
+    if (examples[input].dtype != ScalarType::Long && examples[input].dtype != ScalarType::Int)
+      continue;
+    const auto is_taken = [&](std::int64_t range) {
+      const std::array call{
+          write_inputs({.values = InputValues::Indices, .ranges = {{input, range}}}, 0)};
+      return adapter_.run(call, {}).front().error.empty();
+    };
+    if (is_taken(ranges.back())) continue;
+    const auto refused = std::ranges::partition_point(ranges, is_taken);
+    if (refused != ranges.begin()) planned.ranges[input] = *(refused - 1);
+  }
+  return planned;
+}
+
 void SourceRunner::choose_calls(std::span<const Dims> bounds) {
   auto plan = plan_calls(source_, bounds);
+  if (const PlannedCall call = plan_indices(); !call.ranges.empty()) plan.push_back({call});
   const auto is_too_large = [&](const PlannedCall& call) {
     return !call.symbols.empty() &&
            std::ranges::any_of(sizes_of(source_, call), [](const Dims& sizes) {
@@ -50,23 +90,21 @@ void SourceRunner::choose_calls(std::span<const Dims> bounds) {
     calls_.clear();
     labels_.clear();
     for (const std::vector<PlannedCall>& tries : plan) {
-      const auto inputs = inputs_of(source_, tries[0], adapter_.loaded().examples, calls_.size());
-      labels_.push_back(label_of(tries[0], inputs));
-      calls_.emplace_back();
-      for (const CallResult& input : inputs) calls_.back().push_back(scratch_.add_input(input));
+      labels_.push_back(label_of(source_, tries[0]));
+      calls_.push_back(write_inputs(tries[0], calls_.size()));
     }
     answers = adapter_.run(calls_, {});
     if (!answers[0].error.empty()) {
       throw PythonError("PyTorch refuses the source's own example inputs: " + answers[0].error,
                         "save it with example inputs that it takes");
     }
-    // NaN from made-up values means that they are not valid.
-    const bool example_has_nan = has_nan(scratch_.path(), answers[0]);
+    // A NaN or an overflow that only made-up values give means that they are not valid.
+    const auto [may_be_nan, may_be_infinite] = find_nan_and_infinity(scratch_.path(), answers[0]);
     is_settled = true;
     for (std::size_t i = 1; i < plan.size(); ++i) {
-      if (answers[i].error.empty() && (example_has_nan || !has_nan(scratch_.path(), answers[i]))) {
+      const auto [is_nan, is_infinite] = find_nan_and_infinity(scratch_.path(), answers[i]);
+      if (answers[i].error.empty() && (may_be_nan || !is_nan) && (may_be_infinite || !is_infinite))
         continue;
-      }
       plan[i].erase(plan[i].begin());
       is_settled = false;
     }
@@ -96,22 +134,33 @@ InstructionResult SourceRunner::judge_coverage(OutputJudge& judge) const {
   if (outputs.empty() && buffers_.empty()) {
     return unchecked("it has no output to compare", "export it with an output");
   }
-  const bool is_one_to_one = outputs.size() == values.size();
+  double noise = 0;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (const double noise = judge.noise_of(i); noise > kWidestNoise) {
-      return unchecked(fmt::format("rounding alone moves PyTorch's output {} by {:.0f}%, so an "
-                                   "error need not show in it",
-                                   i, 100 * noise),
-                       "make the model less sensitive, as by leaving some layers unquantized, and "
-                       "remove any random operator");
+    noise = std::max(noise, judge.noise_of(i));
+    if (noise > kWidestNoise) {
+      return unchecked(
+          fmt::format("rounding or a random operator moves PyTorch's output {} by {:.0f}%, so an "
+                      "error need not show in it",
+                      i, 100 * noise),
+          "make the model less sensitive, as by leaving some layers unquantized, and "
+          "remove any random operator");
     }
-    // An output that is made of constants alone has been seen in full.
-    if ((is_one_to_one && !varying_[values[i]]) || judge.is_telling(i, true)) continue;
+    if (const std::size_t count = judge.count_never_numbers(i); count > 0) {
+      return unchecked(fmt::format("PyTorch's output {} is NaN in {} on every input that was tried",
+                                   i, counted(count, "element")),
+                       "export it with example inputs for which the model is defined");
+    }
+    // A size, or an output that is made of constants alone, has been seen in full. The inputs that
+    // the model writes come before its own outputs.
+    const std::size_t from_last = outputs.size() - i;
+    const bool is_fixed =
+        from_last <= values.size() && !varying_[values[values.size() - from_last]];
+    if (is_fixed || judge.is_telling(i, true)) continue;
     return unchecked(
         fmt::format("PyTorch's output {} is the same on every input that was tried, or within "
                     "rounding of it, so an error need not show in it",
                     i),
-        "export it with trained weights and real example inputs, or return the values that this "
+        "export it with real example inputs and weights, or return the values that this "
         "output is made from");
   }
   for (const auto& [node, way] : branches_) {
@@ -121,6 +170,10 @@ InstructionResult SourceRunner::judge_coverage(OutputJudge& judge) const {
                                  node, way),
                      "compare it on example inputs that take the other branch too, and then accept "
                      "both reports");
+  }
+  if (source_.takes_dynamic_numbers) {
+    return unchecked("an input is a dynamic integer, and such an input is not varied",
+                     "pass that number in a tensor");
   }
   if (skips_large_sizes_) {
     return unchecked("an input has over 2^26 elements at its upper bounds, so those were not tried",
@@ -132,9 +185,11 @@ InstructionResult SourceRunner::judge_coverage(OutputJudge& judge) const {
     return unchecked("its inputs are dynamic, but PyTorch refused each other size that was tried",
                      "export it with the ranges and multiples that its dims really take");
   }
-  return {
-      .causes = {fmt::format("{} gave the outputs{} of PyTorch {}", counted(calls_.size(), "call"),
-                             buffers_.empty() ? "" : " and buffers", adapter_.loaded().version)}};
+  std::string shown =
+      fmt::format("{} gave the outputs{} of PyTorch {}", counted(calls_.size(), "call"),
+                  buffers_.empty() ? "" : " and buffers", adapter_.loaded().version);
+  if (noise >= 0.01) shown += fmt::format(". Rounding alone moves them by {:.0f}%", 100 * noise);
+  return {.causes = {std::move(shown)}};
 }
 
 RunComparison SourceRunner::judge(const Variant& variant, std::size_t calls,

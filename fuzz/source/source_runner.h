@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fuzz/models/output_judge.h"
+#include "fuzz/source/call_plan.h"
 #include "fuzz/source/source_adapter.h"
 
 namespace layoutcheck {
@@ -33,6 +34,8 @@ class SourceRunner {
   bool has_other_sizes(std::size_t call) const;
 
  private:
+  std::vector<TensorFile> write_inputs(const PlannedCall& call, std::uint64_t seed);
+  PlannedCall plan_indices();
   void choose_calls(std::span<const Dims> bounds);
   RunComparison judge(const Variant& variant, std::size_t calls,
                       const std::function<MethodProgress(SourceAdapter::Calls)>& run);

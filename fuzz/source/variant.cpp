@@ -50,6 +50,16 @@ std::string lines_that_clone(const ExportedProgram& source, const Instruction& n
       python_text(source.name_of(node)));
 }
 
+std::string lines_for_row_major(const ExportedProgram& source) {
+  const std::string_view inputs = source.takes_keywords ? "inputs, keyword_inputs" : "inputs";
+  return fmt::format(
+      "from torch.utils._pytree import tree_leaves\n"
+      "for x in tree_leaves([{}, [vars(module) for module in model.modules()]]):\n"
+      "    if torch.is_tensor(x):\n"
+      "        x.data = x.data{}",
+      inputs, kClone);
+}
+
 std::vector<std::string> lines_of(const ExportedProgram& source, const Remedies& remedies) {
   std::vector<std::string> lines;
   for (const Instruction* const node : remedies.cloned) {
@@ -138,21 +148,20 @@ ModelFix fix_of(const ExportedProgram& source, const Remedies& remedies, const R
   Remedies shown = remedies;
   if (remedies.left_out == own.left_out) shown.left_out.clear();
   if (remedies.saved_buffers == own.saved_buffers) shown.saved_buffers.clear();
+  // The user's own graph has no node of such a name.
+  std::erase_if(shown.cloned,
+                [&](const Instruction* node) { return source.inlined.contains(node->index); });
   std::vector<std::string> lines = lines_of(source, shown);
   if (remedies.row_major) {
     advice.emplace_back(
         "export row-major, with these lines before torch.export.export. The app then passes "
         "row-major inputs");
-    lines.insert(lines.begin(),
-                 fmt::format("inputs = tuple(x{0} for x in inputs)\n"
-                             "for tensor in [*model.parameters(), *model.buffers()]:\n"
-                             "    tensor.data = tensor.data{0}",
-                             kClone));
+    lines.insert(lines.begin(), lines_for_row_major(source));
   }
   for (const Instruction* const node : remedies.cloned) {
     advice.push_back(fmt::format(
-        "call {} on what {} gets, in the model or with these lines after torch.export.export",
-        kClone, bare_name(node->name)));
+        "call {} on what {} gets, in the model{}", kClone, bare_name(node->name),
+        shown.cloned.contains(node) ? " or with these lines after torch.export.export" : ""));
   }
   if (!shown.left_out.empty()) {
     advice.emplace_back(

@@ -117,6 +117,11 @@ def tokens() -> Tensor:
 
 
 TRANSFORMERS = {"deit", "whisper-transposed", "minilm-l6", "distilgpt2-cached"}
+# With all of these models in int8, rounding alone moves their outputs by a fifth or more.
+STABLE_PARTS: dict[str | int, list[str]] = {
+    "efficientnet-b0": ["blocks.4", "blocks.5", "blocks.6", "conv_head", "classifier"],
+    "minilm-l6": [f"model.encoder.layer.{layer}.attention" for layer in range(6)],
+}
 ARCHITECTURES: dict[str, Callable[[], Example]] = {
     "efficientformerv2-s0": lambda: untrained("efficientformerv2_s0"),
     "resnet-50": lambda: (timm_model("resnet50.a1_in1k"), (image(),)),

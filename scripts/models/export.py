@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import torch
-from architectures import ARCHITECTURES, TRANSFORMERS
+from architectures import ARCHITECTURES, STABLE_PARTS, TRANSFORMERS
 from executorch.backends.xnnpack.partition.config import ALL_PARTITIONER_CONFIGS, SoftmaxConfig
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.backends.xnnpack.quantizer.xnnpack_quantizer import (
@@ -100,12 +100,11 @@ def quantized(variant: Variant, model: nn.Module, inputs: Inputs) -> Any:
         is_per_channel=variant.model in ARCHITECTURES, is_dynamic=variant.model in TRANSFORMERS
     )
     quantizer = XNNPACKQuantizer()
-    if variant.model in TRANSFORMERS:
-        quantizer.set_operator_type(torch.ops.aten.linear.default, config)
-    elif variant.model == "efficientnet-b0":
-        # With its first blocks in int8, rounding alone moves its output by a fifth.
-        for name in ("blocks.4", "blocks.5", "blocks.6", "conv_head", "classifier"):
+    if variant.model in STABLE_PARTS:
+        for name in STABLE_PARTS[variant.model]:
             quantizer.set_module_name(name, config)
+    elif variant.model in TRANSFORMERS:
+        quantizer.set_operator_type(torch.ops.aten.linear.default, config)
     else:
         quantizer.set_global(config)
     observed = prepare_pt2e(torch.export.export(model, inputs).module(), quantizer)
@@ -124,12 +123,10 @@ def export(variant: Variant, model: nn.Module, inputs: Inputs, file: Path) -> No
     configs = [config for config in ALL_PARTITIONER_CONFIGS if config is not left_out]
     names: dict[str, Any] = {"torch": torch, "model": model, "inputs": inputs, "config": None}
     names["partitioner"] = XnnpackPartitioner(configs=configs)
-    # A fix's first three lines may be those that go before the export.
-    before, after = re.findall(r"\A(inputs = .*\n.*\n.*\n?)?((?s:.*))", variant.fix)[0]
+    # A fix's first four lines may be those that go before the export.
+    before, after = re.findall(r"\A(from torch.utils.*\n.*\n.*\n.*\n?)?((?s:.*))", variant.fix)[0]
     exec(before, names)
-    names["exported"] = torch.export.export(
-        model, names["inputs"], dynamic_shapes=shapes if dims else None
-    )
+    names["exported"] = torch.export.export(model, inputs, dynamic_shapes=shapes if dims else None)
     if not variant.is_in_zoo and not variant.fix:
         torch.export.save(names["exported"], file.with_suffix(".pt2"))
     exec(after, names)

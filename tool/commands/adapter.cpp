@@ -85,6 +85,10 @@ std::optional<std::string> find_adapter() {
   return std::nullopt;
 }
 
+bool is_executorch_adapter(std::string_view target) {
+  return target == "executorch" || target.contains(kAdapter);
+}
+
 std::optional<std::string> adapter_for_models(const Options& options) {
   if (!options.target.contains(kAdapter)) return find_adapter();
   return options.target.starts_with("exec ") ? options.target : "exec " + options.target;

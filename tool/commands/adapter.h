@@ -13,7 +13,11 @@ namespace layoutcheck {
 /// `build-adapter` puts it.
 std::optional<std::string> find_adapter();
 
-/// That, or a `--target` that is an adapter's command, such as one with a library of kernels.
+/// Whether a `--target` is that adapter, by its short name or as a command.
+bool is_executorch_adapter(std::string_view target);
+
+/// The adapter that is found, or a `--target` that is an adapter's command, such as one with a
+/// library of kernels.
 std::optional<std::string> adapter_for_models(const Options& options);
 
 /// The shell command for `slimtensor` or `aoti:LIBRARY`. Throws `CannotRun` if ExecuTorch's package

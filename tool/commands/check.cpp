@@ -8,6 +8,7 @@
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/input_error.h"
 #include "layoutcheck/formats/ptd_reader.h"
+#include "tool/commands/adapter.h"
 #include "tool/commands/commands.h"
 #include "tool/commands/model_files.h"
 #include "tool/commands/run.h"
@@ -41,10 +42,7 @@ class Check {
                              models_.settings());
       }
       progress_.erase();
-      inspector_ = std::make_unique<Inspector>(
-          make_checker(options_),
-          Inspector::Settings{options_.strict, options_.hints.api, options_.binding},
-          model_input_ ? &*model_input_ : nullptr);
+      inspector_ = make_inspector(options_);
       check_inputs();
       const Trouble trouble = inspector_->end_target();
       note_trouble(trouble);
@@ -70,6 +68,24 @@ class Check {
   }
 
  private:
+  std::unique_ptr<Inspector> make_inspector(const Options& options) {
+    return std::make_unique<Inspector>(
+        make_checker(options),
+        Inspector::Settings{options.strict, options.hints.api, options.binding},
+        model_input_ ? &*model_input_ : nullptr);
+  }
+
+  // ExecuTorch's adapter runs a model, but has no call that validates one tensor of it.
+  Inspector& tensor_inspector() {
+    if (!is_executorch_adapter(options_.target)) return *inspector_;
+    if (!tensor_inspector_) {
+      Options with_core = options_;
+      with_core.target = Options().target;
+      tensor_inspector_ = make_inspector(with_core);
+    }
+    return *tensor_inspector_;
+  }
+
   void note_trouble(const Trouble& trouble) {
     if (trouble.fatal_case.empty() && trouble.bad_exit.empty()) return;
     const bool is_crash = !trouble.fatal_case.empty();
@@ -81,15 +97,16 @@ class Check {
     report_.add_note(CiItem::Result::Failed, is_crash ? "crash" : "bad exit", text);
   }
 
-  CheckResult inspect(const PlacedCase& placed, const Pasted* pasted = nullptr) {
-    CheckResult result = inspector_->inspect(placed, pasted);
-    if (result.case_run.grade.call_status) report_.name_runtime(inspector_->target_version());
-    if (report_.may_show_detail(result)) inspector_->add_detail(placed.saved, result);
+  CheckResult inspect(Inspector& inspector, const PlacedCase& placed,
+                      const Pasted* pasted = nullptr) {
+    CheckResult result = inspector.inspect(placed, pasted);
+    if (result.case_run.grade.call_status) report_.name_runtime(inspector.target_version());
+    if (report_.may_show_detail(result)) inspector.add_detail(placed.saved, result);
     return result;
   }
 
   void check_case(const PlacedCase& placed, const Pasted* pasted = nullptr) {
-    report_.add(inspect(placed, pasted));
+    report_.add(inspect(*inspector_, placed, pasted));
   }
 
   void check_inputs() {
@@ -140,8 +157,9 @@ class Check {
 
   void check_tensor(PlacedCase placed) {
     if (stop_requested()) return;
-    inputs_.deliver(std::move(placed),
-                    [&](const PlacedCase& each) { report_.add_tensor(inspect(each)); });
+    inputs_.deliver(std::move(placed), [&](const PlacedCase& each) {
+      report_.add_tensor(inspect(tensor_inspector(), each));
+    });
   }
 
   void check_model(const std::filesystem::path& file) try {
@@ -175,6 +193,7 @@ class Check {
   ModelFiles models_;
   std::optional<ChosenInput> model_input_;
   std::unique_ptr<Inspector> inspector_;
+  std::unique_ptr<Inspector> tensor_inspector_;
   CheckTally tally_;
   CheckReport report_;
   Inputs inputs_;

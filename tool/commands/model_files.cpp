@@ -126,8 +126,10 @@ void ModelFiles::check_program(const fs::path& file, const Sink& take) {
   }
   std::vector<MethodResult> methods;
   for (const Program& method : model) {
-    methods.push_back(source_of.contains(&method) ? source_of[&method]->check(file, method, false)
-                                                  : check_method(settings(), file, method));
+    const auto source = source_of.find(&method);
+    methods.push_back(source != source_of.end() ? source->second->check(file, method, false)
+                      : sources.empty()         ? check_method(settings(), file, method)
+                                                : check_without_source(settings(), file, method));
   }
   take(model, methods, runtime_version());
 }

@@ -22,6 +22,7 @@ from executorch.devtools.bundled_program.serialize import (
 from executorch.exir import ExecutorchBackendConfig, to_edge_transform_and_lower
 from support import MODELS, ROOT, CommandTest
 from torch import nn
+from torchao.quantization import Int8DynamicActivationIntxWeightConfig, PerGroup, quantize_
 
 os.environ["LAYOUTCHECK_PYTHON"] = sys.executable
 PLANTED = f"--target=layoutcheck-executorch {ROOT}/build/executorch/libbad_commits.so"
@@ -47,8 +48,8 @@ class Steps(nn.Module):
         self.function = function
         self.register_buffer("total", torch.zeros(2, 20))
 
-    def forward(self, *inputs):
-        return self.function(self, *inputs)
+    def forward(self, *inputs, **keywords):
+        return self.function(self, *inputs, **keywords)
 
 
 def lowered(exported, xnnpack=False, config=None):
@@ -95,7 +96,7 @@ class SourceTest(CommandTest):
 
 class SavedModels(SourceTest):
     def test_a_right_model_passes(self):
-        for name, calls in (("q8-conv-cl", 3), ("state-rm", 3), ("dyn-slice", 6)):
+        for name, calls in (("q8-conv-cl", 4), ("state-rm", 4), ("dyn-slice", 7)):
             self.assertIn(f"{calls} calls gave", self.compared(MODELS / name)["text"])
 
     def test_a_wrong_one_has_its_line_and_a_verified_fix(self):
@@ -134,13 +135,43 @@ class PlantedFaults(SourceTest):
 
     def test_a_layout_that_the_model_makes_is_mended_by_a_clone(self):
         def forward(self, x):
-            x = x.clone(memory_format=torch.channels_last).exp()
-            return x.sin()
+            with torch.no_grad():
+                x = x.clone(memory_format=torch.channels_last).exp()
+                return x.sin()
 
         save(Steps(forward), self.image)
         found = self.compared(status=1, planted="refuses-sine")
         self.assertEqual(found["source"]["line"], line_of(forward, "sin"))
-        self.assert_verified(found, "aten.clone")
+        self.assertRegex(
+            found["text"], r"call .clone.* on what sin gets, in the model \(verified\)"
+        )
+
+    def test_the_lines_of_a_fix_mend_the_export_script(self):
+        def forward(self, x, y):
+            return (
+                (x * y).sin() if self.takes_both else x.to(memory_format=torch.channels_last).sin()
+            )
+
+        for takes_both, words in ((True, "keyword_inputs"), (False, "aten.clone")):
+            model, order = (
+                Steps(forward),
+                torch.channels_last if takes_both else torch.contiguous_format,
+            )
+            model.takes_both = takes_both
+            inputs, keywords = (
+                (self.image.to(memory_format=order),),
+                {"y": self.image.clone(memory_format=order)},
+            )
+            save(model, *inputs, kwargs=keywords)
+            found = self.compared(status=1, planted="refuses-sine")
+            self.assert_verified(found, words)
+            exported = torch.export.export(model, inputs, keywords)
+            names = {"model": model, "inputs": inputs, "keyword_inputs": keywords}
+            exec(found["fixes"][0]["code"], {**names, "torch": torch, "exported": exported})
+            exported = torch.export.export(model, inputs, keywords) if takes_both else exported
+            torch.export.save(exported, "model.pt2")
+            Path("model.pte").write_bytes(lowered(exported).buffer)
+            self.compared(planted="refuses-sine")
 
     def test_narrow_floats_pass_and_an_error_of_a_tenth_does_not(self):
         for dtype, planted in ((torch.float16, "float16-bias"), (torch.bfloat16, "bfloat16-tenth")):
@@ -177,7 +208,7 @@ class WhatIsCompared(SourceTest):
             return {"sum": picked + y[::2], "none": None}
 
         rows = torch.export.Dim("rows", min=2, max=9)
-        shapes = [({0: rows}, {0: 2 * rows}, None)]
+        shapes = {"inputs": ({0: rows}, {0: 2 * rows}, None)}
         save(
             Steps(forward),
             torch.randn(4, 3),
@@ -186,7 +217,36 @@ class WhatIsCompared(SourceTest):
             xnnpack=True,
             dynamic_shapes=shapes,
         )
-        self.assertIn("8 calls", self.compared()["text"])
+        self.assertIn("9 calls", self.compared()["text"])
+
+    def test_values_and_indices_that_the_example_lacks(self):
+        for example, right, wrong in (
+            (torch.rand(9), lambda self, x: x.clamp(0, 6), lambda self, x: x.clamp(-1, 6)),
+            (
+                torch.zeros(3, dtype=torch.long),
+                lambda self, i: self.table[i.clamp(max=99)],
+                lambda self, i: self.table[i.clamp(max=18)],
+            ),
+        ):
+            for name, function in (("model", wrong), ("right", right)):
+                model = Steps(function)
+                model.table = torch.arange(20.0)
+                save(model, example, name=name)
+            Path("right.pt2").replace("model.pt2")
+            self.compared("model", "--no-fix", status=1)
+
+    def test_weights_of_four_bits(self):
+        model = nn.Sequential(nn.Linear(64, 16))
+        quantize_(model, Int8DynamicActivationIntxWeightConfig(torch.int4, PerGroup(32)))
+        program = torch.export.export(model, (torch.randn(3, 64),))
+        layoutcheck.assert_export_matches(program, lowered(program, xnnpack=True))
+
+    def test_a_method_with_no_source_is_no_pass(self):
+        save(Net(), self.image)
+        other = torch.export.export(nn.Tanh(), (torch.randn(2),))
+        both = lowered({"forward": torch.export.load("model.pt2"), "other": other})
+        Path("model.pte").write_bytes(both.buffer)
+        self.assertEqual(self.compared(status=3)["method"], "other")
 
     def test_an_output_that_could_not_show_an_error_is_no_pass(self):
         save(Steps(lambda self, x: (x.tanh() - 2).relu()), self.image, xnnpack=True)

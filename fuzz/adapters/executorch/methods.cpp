@@ -43,7 +43,7 @@ class MethodRun {
     errno = 0;
     try {
       if (const auto aborted = run_trapped([&] { load_and_step(); })) {
-        end(RunState::Crashed, "aborts: " + *aborted);
+        end(RunState::Crashed, "an abort: " + *aborted);
       }
     } catch (const std::bad_alloc&) {
       errno = ENOMEM;

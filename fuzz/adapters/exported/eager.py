@@ -33,8 +33,10 @@ def laid_out_like(example: Tensor, values: Tensor) -> Tensor:
     return torch.empty_permuted(values.shape, order, dtype=values.dtype).copy_(values)
 
 
-def address_of(tensor: Tensor) -> int:
-    return tensor.untyped_storage().data_ptr()
+def addresses_in(tree: Any) -> dict[int, Tensor]:
+    """A subclass, as of quantized weights, may have no memory of its own."""
+    tensors = (x for x in tree_leaves(tree) if type(x) in (Tensor, torch.nn.Parameter))
+    return {x.untyped_storage().data_ptr(): x for x in tensors}
 
 
 class Run:
@@ -49,13 +51,14 @@ class Run:
             for spec in self.specs
             if spec.kind in (InputKind.BUFFER, InputKind.CONSTANT_TENSOR)
         }
-        self.branches: dict[str, bool] = {}  # The way that each `cond` went.
+        self.branches: dict[str, bool] = {}  # The way that each `cond` went in the last call.
 
     def evaluate(self, arguments: list[Any]) -> list[Any]:
         raise NotImplementedError
 
     def call(self, tensors: list[Tensor], row_major: bool) -> list[Tensor]:
         """Gives the inputs that the program wrote, and then its outputs, as ExecuTorch does."""
+        self.branches = {}
         given = iter(tensors)
         inputs = tree_map_only(
             Tensor,
@@ -116,22 +119,34 @@ class InterpretedRun(Run):
             moved = tensor * (1 + self.draw(tensor, share))
             tensor.data.copy_(tensor.where(tensor == tensor.round(), moved))
 
+    def nudge_quantization(self, operator: Any, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        name = operator._schema.name.partition("::")[2]
+        named = dict(zip((each.name for each in operator._schema.arguments), args))
+        key = "scale" if "scale" in named else "scales"
+        if name in ("quantize_per_tensor", "quantize_per_token", "quantize_affine"):
+            is_dynamic = name == "quantize_per_tensor" and isinstance(named[key], Tensor)
+            steps = self.noise.dynamic_steps if is_dynamic else self.noise.static_steps
+            bound = steps * torch.as_tensor(named[key]).float().mean()
+            return (args[0] + self.draw(args[0], bound).to(args[0].dtype), *args[1:])
+        is_grouped = name == "dequantize_per_channel_group" or (
+            name == "dequantize_affine" and 1 < args[1][-1] < args[0].shape[-1]
+        )
+        if is_grouped:  # XNNPACK keeps the scale of a group of weights in bfloat16.
+            factor = 1 + self.draw(named[key], self.noise.shares["bfloat16"] / 2)
+            return tuple((named | {key: (named[key] * factor).to(named[key].dtype)}).values())
+        return args
+
     def step(self, interpreter: Interpreter, node: Node) -> Any:
         args, kwargs = interpreter.fetch_args_kwargs_from_env(node)
         if node.target is torch.ops.higher_order.cond:
             self.branches[node.name] = bool(args[0])
-        if self.noise.seed and str(node.target).startswith("quantized_decomposed.quantize_per_t"):
-            x: Any = args[0]
-            scale: Any = args[1]
-            is_dynamic = isinstance(scale, Tensor)
-            steps = self.noise.dynamic_steps if is_dynamic else self.noise.static_steps
-            moved = x + self.draw(x, steps * scale).to(x.dtype)
-            args = (moved, *args[1:])
+        if self.noise.seed and hasattr(node.target, "_schema"):
+            args = self.nudge_quantization(node.target, args)
         result = getattr(interpreter, node.op)(node.target, args, kwargs)
         if self.noise.seed and node.all_input_nodes:
-            used = {address_of(x) for x in tree_leaves((args, kwargs)) if isinstance(x, Tensor)}
-            for x in tree_leaves(result):
-                if isinstance(x, Tensor) and address_of(x) not in used:
+            used = addresses_in((args, kwargs))
+            for address, x in addresses_in(result).items():
+                if address not in used:
                     self.nudge(x)
         return result
 

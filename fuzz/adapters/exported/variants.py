@@ -11,9 +11,10 @@ import torch
 from torch._export.serde import serialize
 from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind, OutputKind, OutputSpec, TensorArgument
+from torch.fx import GraphModule
 from torch.utils import _pytree
 
-OWN = {"aten", "prims", "higher_order"}
+OWN = {"aten", "prims", "higher_order", "export"}
 # What registers the operators of each namespace.
 PACKAGES = {
     "quantized_decomposed": "torch.ao.quantization.fx._decomposed",
@@ -48,6 +49,31 @@ def register_operators(operators: list[str], modules: list[str]) -> None:
             raise LoadError(f"it has no operator {namespace}::{name}", "operator")
 
 
+def inline_blocks(module: GraphModule) -> None:
+    """Opens each block under `torch.no_grad()`, with the names that core/formats gives its nodes."""
+    graph = module.graph
+    target = torch.ops.higher_order.wrap_with_set_grad_enabled
+    for block in graph.find_nodes(op="call_function", target=target):
+        _, body, *operands = block.args
+        inner = getattr(module, body.target)
+        inline_blocks(inner)
+        copies = dict(zip(inner.graph.find_nodes(op="placeholder"), operands))
+        with graph.inserting_before(block):
+            results: Any = graph.graph_copy(inner.graph, copies)
+        for node, copy in copies.items():
+            if node.op != "placeholder":
+                copy.name = f"{body.target}_{node.name}"
+            if node.op == "get_attr":
+                copy.target = copy.name
+                setattr(module, copy.name, getattr(inner, node.target))
+        for item in list(block.users):
+            item.replace_all_uses_with(results[item.args[1]])
+            graph.erase_node(item)
+        graph.erase_node(block)
+        graph.erase_node(body)
+        delattr(module, body.target)
+
+
 def load(path: Path) -> ExportedProgram:
     # This overrides the loader's own `weights_only=False`.
     os.environ["TORCH_FORCE_WEIGHTS_ONLY_LOAD"] = "1"
@@ -62,7 +88,8 @@ def load(path: Path) -> ExportedProgram:
     except pickle.UnpicklingError as error:
         needs = str(error).partition("GLOBAL ")[2].partition(" ")[0] or "other objects"
         raise LoadError(
-            f"its pickles hold more than tensors ({needs}), and loading them could run any code"
+            f"its pickles hold more than tensors ({needs}), and loading them could run any code. "
+            "Export it with its inputs in tuples, lists or dicts"
         ) from None
     except RuntimeError as error:
         if "PytorchStreamReader" not in str(error):
@@ -71,6 +98,10 @@ def load(path: Path) -> ExportedProgram:
     if not program.example_inputs:
         raise LoadError("it holds no example inputs")
     vars(program)["_guards_code"] = []  # This is Python text from the file.
+    inline_blocks(program.graph_module)
+    results: Any = program.graph.output_node().args[0]
+    for spec, result in zip(program.graph_signature.output_specs, results):
+        spec.arg.name = getattr(result, "name", spec.arg.name)
     return program
 
 

@@ -20,7 +20,10 @@ def _save_source(exported_program: Any, file: Path) -> None:
     flat = copy.copy(exported_program)
     if flat.example_inputs:
         flat._example_inputs = (tuple(tree_leaves(flat.example_inputs)), {})
-    torch.export.save(flat, file)
+    try:
+        torch.export.save(flat, file)
+    except (NotImplementedError, RuntimeError) as error:
+        raise CannotCheckError(f"PyTorch cannot save the exported program: {error}") from error
 
 
 def _save_program(pte: Any, folder: Path) -> list[str]:
