@@ -85,11 +85,11 @@ def is_unsupported(error: Exception) -> bool:
 
 
 def schema_of(function: Any) -> Any:
-    """None unless it is an operator with one overload."""
+    """None unless it is an operator with one overload, apart from `out`."""
     if not type(function).__module__.startswith(("torch._ops", "torch._library")):
         return None
     if hasattr(function, "overloads"):
-        overloads = function.overloads()
+        overloads = [name for name in function.overloads() if name != "out"]
         function = getattr(function, overloads[0]) if len(overloads) == 1 else None
     return getattr(getattr(function, "_opoverload", function), "_schema", None)
 
