@@ -50,7 +50,7 @@ def register_operators(operators: list[str], modules: list[str]) -> None:
 
 
 def inline_blocks(module: GraphModule) -> None:
-    """Opens each block under `torch.no_grad()`, with the names that core/formats gives its nodes."""
+    """Opens each block under `torch.no_grad()`, and names its nodes as core/formats does."""
     graph = module.graph
     target = torch.ops.higher_order.wrap_with_set_grad_enabled
     for block in graph.find_nodes(op="call_function", target=target):

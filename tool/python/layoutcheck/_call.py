@@ -41,6 +41,7 @@ class Observation:
     device_error: Exception | None = None
     stray_write: tuple[Placed, int] | None = None
     fake_error: tuple[str, str] | None = None  # The name of a result, and what is wrong.
+    fake_refusal: Exception | None = None  # An operator with no fake function gives one too.
 
 
 def _nudged(operand: Operand, draw: int) -> Operand:
@@ -198,8 +199,12 @@ class Call:
             corners: list[Any] = [(*map(slice, each.sizes), ...) for each in layouts]
             operands = [replace(a, values=a.values[b]) for a, b in zip(self.operands, corners)]
             args, kwargs = self.arguments_with(lay_out(operands, layouts[: len(operands)]))
-            predicts = not is_control and _pytorch.is_custom_operator(self.function)
-            fakes = _pytorch.fake_results(self.function, args, kwargs) if predicts else {}
+            fakes: dict[str, Any] = {}
+            if _pytorch.is_custom_operator(self.function):
+                try:
+                    fakes = _pytorch.fake_results(self.function, args, kwargs)
+                except Exception as error:
+                    seen.fake_refusal = error
             with limits():
                 results = dict(leaves(self.function(*args, **kwargs), "result"))
             seen.fake_error = _pytorch.find_fake_error(fakes, results)

@@ -120,7 +120,10 @@ class Checker:
     ) -> Call:
         call = Call(function, args, kwargs, self.gradients, self.scratch, separates)
         if not call.operands:
-            raise CannotCheckError(f"no argument of {call.name} is a strided tensor or NumPy array")
+            raise CannotCheckError(
+                f"no argument of {call.name} is a plain strided tensor or NumPy array, of numbers. "
+                "A subclass is not varied"
+            )
         return call
 
     def _check(self, call: Call, only: list[Layout] | None, first: Observation | None) -> Report:
@@ -232,7 +235,7 @@ def _confirm(controls: Controls, layouts: Sequence[Layout], grade: Grade) -> boo
         control = controls.of(layouts)
         control.check_repeatable()
         if grade.mismatch:
-            control.check_draws(layouts)
+            control.check_draws(layouts, grade.mismatch)
         return _pytorch.has_compiled() and control.is_right_uncompiled(layouts)
     except NotRepeatableError:
         raise
@@ -244,6 +247,8 @@ def _weaknesses(
     call: Call, control: Observation, report: Report, typos: list[Exception]
 ) -> list[str]:
     found = [f"{typo!r} counted as a refusal, but looks like a mistake" for typo in typos[:1]]
+    if isinstance(control.fake_refusal, AttributeError | NameError | TypeError):
+        found.append(f"its fake function was not compared, as it raises {control.fake_refusal!r}")
     if control.skips_gradients:
         found.append(
             "no gradient was compared, since that needs an argument and a result that both require "

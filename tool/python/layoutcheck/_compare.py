@@ -124,3 +124,29 @@ def rounds_no_worse(
         if not (own.mean() <= 2 * other.mean() and own.max() <= 4 * other.max()):
             return False
     return True
+
+
+def is_within_reach(
+    name: str,
+    actual: dict[str, Result],
+    expected: dict[str, Result],
+    others: Sequence[dict[str, Result]],
+) -> bool:
+    """Whether a result is no further off than other right calls' are, or only permutes indices."""
+    ours, theirs = actual.get(name), expected[name]
+    if ours is None or _form(ours) != _form(theirs):
+        return False
+
+    def distance(result: Result) -> float:
+        gaps = abs(result.values.astype("complex128") - theirs.values)
+        both_nan = (result.values != result.values) & (theirs.values != theirs.values)
+        gaps = np.where(both_nan | (result.values == theirs.values), 0, gaps)
+        return float(np.nan_to_num(gaps, nan=np.inf, posinf=np.inf).max(initial=0))
+
+    with np.errstate(all="ignore"):
+        alike = [each[name] for each in others if _form(each.get(name)) == _form(theirs)]
+        reach = max(map(distance, alike), default=0)
+        if theirs.type.dtype_name != "int64":
+            return distance(ours) <= 4 * reach
+    is_permuted = np.array_equal(np.sort(ours.values, None), np.sort(theirs.values, None))
+    return reach > 0 or is_permuted

@@ -36,7 +36,7 @@ def _symptom(call: Call, grade: Grade) -> tuple[str, str]:
     if mismatch:
         written = {each.name: each.is_written for each in call.operands}.get(mismatch.name)
         if written is None and is_unwritten(seen, mismatch):
-            return "leaves its output unwritten", f"{mismatch.name}{mismatch.subscript} is not set"
+            return "leaves its output unwritten", str(mismatch)
         evidence = str(mismatch) + ": it is left unwritten" * is_unwritten(seen, mismatch)
         # A function that returns its result may only have borrowed the argument.
         if written is not None and mismatch.name != "out" and _returns_numbers(seen):

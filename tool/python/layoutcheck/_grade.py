@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import enum
+import itertools
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,12 +14,18 @@ import numpy as np
 from layoutcheck import _pytorch
 from layoutcheck._arrays import Values
 from layoutcheck._call import Call, Observation
-from layoutcheck._compare import Mismatch, Tolerance, find_mismatch, rounds_no_worse
+from layoutcheck._compare import (
+    Mismatch,
+    Tolerance,
+    find_mismatch,
+    is_within_reach,
+    rounds_no_worse,
+)
 from layoutcheck._errors import CannotCheckError, NotRepeatableError
 from layoutcheck._layout import Layout
 from layoutcheck._memory import Fill, groups_of, noise
 from layoutcheck._native import Distance, is_narrow
-from layoutcheck._poison import is_poison
+from layoutcheck._poison import holds_poison
 from layoutcheck._probes import PROBES, Probe, probed, small_integers, wider_dtype
 from layoutcheck._process import lacks_memory
 from layoutcheck._results import Result
@@ -56,7 +63,8 @@ def is_unwritten(seen: Observation, mismatch: Mismatch) -> bool:
         if each.operand.name == mismatch.name and each.operand.values.shape == each.array.shape:
             was_there = each.operand.values[mismatch.index] == mismatch.actual
             return each.operand.is_written and bool(was_there)
-    return is_poison(seen.results[mismatch.name].type, mismatch.actual)
+    result = seen.results[mismatch.name]
+    return holds_poison(result.type, result.values)
 
 
 def _run_control(call: Call, layouts: Sequence[Layout], fill: Fill = Fill.LARGE) -> Observation:
@@ -104,8 +112,9 @@ class Control:
         refilled = _run_control(call, layouts, Fill.BLANK)
         if mismatch := find_mismatch(refilled.results, self.seen.results, tolerance):
             if is_unwritten(refilled, mismatch):
-                element = mismatch.name + mismatch.subscript
-                raise CannotCheckError(f"{call.name} leaves {element} unwritten even row-major")
+                raise CannotCheckError(
+                    f"{call.name} leaves part of {mismatch.name} unwritten even row-major"
+                )
             self.check_repeatable()
             raise CannotCheckError(
                 f"{call.name} reads outside its tensors, or memory that it never wrote, even "
@@ -130,7 +139,8 @@ class Control:
             if mismatch := find_mismatch(again.results, self.seen.results, self._tolerance):
                 raise NotRepeatableError(
                     f"{self._call.name} differs between two row-major calls: {mismatch}. "
-                    "Seed its random numbers and reset its state in each call, or set a tolerance"
+                    "If it writes every element, seed its random numbers and reset its state in "
+                    "each call, or set a tolerance"
                 )
 
     @cached_property
@@ -141,39 +151,48 @@ class Control:
     def grade(self, layouts: Sequence[Layout], seen: Observation | None = None) -> Grade:
         """`seen` is a call under these layouts that has been made already."""
         grade = self._grade_with_probes(layouts, seen)
-        if grade.status in (Status.WRONG, Status.UNDECIDED) and self._has_made_up_repeats:
-            # Equal values give ties and singular matrices, and equal indices race. If that is the
-            # cause, the same values give another result in a dense layout too.
-            is_in_doubt = grade.status == Status.UNDECIDED or self._depends_on_order()
+        if grade.mismatch and grade.status != Status.RIGHT and self._has_made_up_repeats:
+            # Equal values give ties and singular matrices, and equal indices race.
+            is_in_doubt = grade.status == Status.UNDECIDED or self._ties_explain(layouts)
             return Grade(Status.SKIPPED, grade.seen) if is_in_doubt else grade
         return grade
 
     @property
     def _has_made_up_repeats(self) -> bool:
+        given = self._call.given_layouts
         return any(
-            layout.overlaps and layout != given
-            for layout, given in zip(self._layouts, self._call.given_layouts)
+            layout.overlaps and [layout] != given[number : number + 1]
+            for number, layout in enumerate(self._layouts)
         )
 
-    def _depends_on_order(self) -> bool:
+    def _ties_explain(self, layouts: Sequence[Layout]) -> bool:
+        """Whether each result that differs moves as far when the ties are broken in another way."""
         held = copy.copy(self._call)
         held.operands = [each.operand for each in self.seen.placed[: len(held.operands)]]
         plain = [Layout.row_major(each.values.shape) for each in held.operands]
         backwards = [
             replace(a, strides=Layout.row_major(a.sizes[::-1]).strides[::-1]) for a in plain
         ]
-        seen = held.run(backwards, is_eager=True)
-        forward = {name: each for name, each in seen.results.items() if not name.endswith(".grad")}
-        expected = {name: self.seen.results.get(name, each) for name, each in forward.items()}
+        # Integers cannot be nudged, but another order of the same ones may break their ties.
+        reordered = held.run(backwards, is_eager=True).results
+        others = [*self._nudged, {k: v for k, v in reordered.items() if not k.endswith(".grad")}]
+        seen = self._call.run(layouts)
         return (
-            find_mismatch(forward, expected, self._tolerance, beyond=Distance.ROUNDING) is not None
+            seen.refusal is None
+            and all(
+                is_within_reach(name, seen.results, self.seen.results, others)
+                for name, expected in self.seen.results.items()
+                if name not in seen.results
+                or find_mismatch({name: seen.results[name]}, {name: expected}, self._tolerance)
+            )
+            and seen.stray_write is None
         )
 
     def is_right_uncompiled(self, layouts: Sequence[Layout]) -> bool:
         seen = self._call.run(layouts, is_eager=True)
         return self._judge(layouts, seen).status in (Status.RIGHT, Status.UNDECIDED)
 
-    def check_draws(self, layouts: Sequence[Layout]) -> None:
+    def check_draws(self, layouts: Sequence[Layout], mismatch: Mismatch) -> None:
         """Raises if the layouts change the random numbers that the function draws."""
         draws: list[list[Values]] = [[], []]
         for is_control in (False, True):
@@ -182,8 +201,9 @@ class Control:
         if not all(map(_is_same, *draws)):
             raise NotRepeatableError(
                 f"{self._call.name} draws its random numbers in memory order, as PyTorch's dropout "
-                "does. With the same seed, another layout rightly gives another result. Turn the "
-                "randomness off, or pass the mask as an argument"
+                "does. With the same seed, another layout rightly gives another result, so a bug "
+                f"cannot be told from that: {mismatch}. Turn the randomness off, or pass the mask "
+                "as an argument"
             )
 
     def _grade_with_probes(self, layouts: Sequence[Layout], seen: Observation | None) -> Grade:
@@ -273,37 +293,41 @@ class Control:
             return Status.FAILS_COMPILED if is_taken else Status.REFUSED
         return Status.REFUSED
 
-    def _overwritten(self, layouts: Sequence[Layout]) -> set[str]:
-        """The arguments that rightly change with another, whose memory they share."""
-        operands = self._call.operands
-        return {
-            operands[number].name
-            for group in groups_of(layouts[: len(operands)])
-            for number in group
-            for other in group
-            if other != number
-            and operands[other].is_written
-            and np.intersect1d(layouts[number].positions(), layouts[other].positions()).size > 0
-        }
+    def _unshared(self, layouts: Sequence[Layout], seen: Observation) -> dict[str, Result]:
+        """The results, but for elements that rightly change with a written argument they share."""
+        operands, actual = self._call.operands, dict(seen.results)
+        for group in groups_of(layouts[: len(operands)]):
+            for number, other in itertools.permutations(group, 2):
+                name = operands[number].name
+                ours, theirs = actual.get(name), self.seen.results.get(name)
+                if (
+                    ours
+                    and theirs
+                    and operands[other].is_written
+                    and ours.values.shape == theirs.values.shape
+                ):
+                    shared = np.isin(layouts[number].positions(), layouts[other].positions())
+                    values = np.where(shared.reshape(ours.values.shape), theirs.values, ours.values)
+                    actual[name] = replace(ours, values=values)
+        return actual
 
     def _judge(self, layouts: Sequence[Layout], seen: Observation) -> Grade:
         if seen.device_error:
             return Grade(Status.BREAKS_DEVICE, seen)
         if seen.refusal:
             return Grade(self._status_of_exception(layouts, seen, seen.refusal), seen)
-        expected = self.seen.results
-        expected = expected | {
-            name: seen.results[name] for name in self._overwritten(layouts) if name in seen.results
-        }
-        mismatch = find_mismatch(seen.results, expected, self._tolerance, (), Distance.CLOSE)
+        actual, expected = self._unshared(layouts, seen), self.seen.results
+        mismatch = find_mismatch(actual, expected, self._tolerance, (), Distance.CLOSE)
         if mismatch and mismatch.distance > Distance.SUSPECT and not self._tolerance.given:
             mismatch = find_mismatch(
-                seen.results, expected, self._tolerance, self._nudged, Distance.CLOSE
+                actual, expected, self._tolerance, self._nudged, Distance.CLOSE
             )
         if mismatch and mismatch.distance == Distance.FAR:
             return Grade(Status.WRONG, seen, mismatch)
         if seen.stray_write:
             return Grade(Status.WRITES_OUTSIDE, seen)
+        if seen.fake_refusal and not self.seen.fake_refusal:
+            seen.fake_error = "result", f"the fake function raises {seen.fake_refusal!r}"
         if seen.fake_error:
             return Grade(Status.WRONG_FAKE, seen)
         return Grade(Status.UNDECIDED if mismatch else Status.RIGHT, seen, mismatch)

@@ -28,11 +28,12 @@ def _poisoned(array_type: ArrayType, sizes: Sequence[int], poison: int) -> Any:
     return tensor
 
 
-def is_poison(array_type: ArrayType, number: Values) -> bool:
-    if array_type.dtype_name in ("bool", "int8", "uint8"):  # Any byte is a likely value of these.
-        return False
+def holds_poison(array_type: ArrayType, values: Values) -> bool:
+    """Not every unwritten element need: `malloc` keeps its own notes at the start of a block."""
+    if array_type.dtype.itemsize == 1:  # Any byte is a likely value, except of a bool.
+        return array_type.dtype_name == "bool" and values.dtype != bool
     host = ArrayType(array_type.dtype, array_type.device and sys.modules["torch"].device("cpu"))
-    return any(values_of(_poisoned(host, [1], poison))[0] == number for poison in POISONS)
+    return any((values == values_of(_poisoned(host, [1], each))[0]).any() for each in POISONS)
 
 
 @contextlib.contextmanager

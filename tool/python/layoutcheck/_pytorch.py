@@ -100,7 +100,7 @@ def is_custom_operator(function: Any) -> bool:
 
 
 def fake_results(function: Callable[..., Any], args: Any, kwargs: Any) -> dict[str, Any]:
-    """What a custom operator's fake function predicts, by name. Empty if it has none."""
+    """What a custom operator's fake function predicts, by name."""
     from torch._subclasses.fake_tensor import FakeTensorMode
     from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
@@ -108,9 +108,8 @@ def fake_results(function: Callable[..., Any], args: Any, kwargs: Any) -> dict[s
     args, kwargs = replace_leaves(
         (args, kwargs), lambda leaf: mode.from_tensor(leaf) if is_tensor(leaf) else leaf
     )
-    with contextlib.suppress(Exception), mode:
+    with mode:
         return dict(leaves(function(*args, **kwargs), "result"))
-    return {}
 
 
 def find_fake_error(fakes: dict[str, Any], results: dict[str, Any]) -> tuple[str, str] | None:
@@ -120,6 +119,8 @@ def find_fake_error(fakes: dict[str, Any], results: dict[str, Any]) -> tuple[str
         # A size that depends on the values is a symbol.
         if not (is_tensor(fake) and is_tensor(real) and all(type(n) is int for n in fake.shape)):
             continue
+        if fake.dtype != real.dtype:
+            return name, f"{name} is {real.dtype}, and the fake function gives {fake.dtype}"
         steps = zip(real.shape, fake.stride(), real.stride())
         is_laid_out_alike = real.numel() == 0 or all(size == 1 or a == b for size, a, b in steps)
         if fake.shape != real.shape or not is_laid_out_alike:

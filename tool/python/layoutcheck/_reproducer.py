@@ -92,7 +92,8 @@ def _body(call: Call, grade: Grade, given: list[Placed], callee: str, is_whole: 
     if (outputs := grade.seen.differentiated) and (not grade.mismatch or name.endswith(".grad")):
         gradients = names[len(call.operands) :]
         lines.append(f"torch.autograd.backward([{', '.join(outputs)}], {gradients})")
-    return [*lines, f"return {name}"]
+    reader = grade.seen.results[name].reader if name in grade.seen.results else ""
+    return [*lines, f"return {reader}({name})" if reader else f"return {name}"]
 
 
 def _views(grade: Grade, given: list[Placed], is_whole: bool) -> tuple[list[str], list[str]]:
@@ -100,6 +101,7 @@ def _views(grade: Grade, given: list[Placed], is_whole: bool) -> tuple[list[str]
     overrun, position = grade.seen.stray_write or (None, 0)
     reaches = [each.layout.reach for each in grade.seen.placed if not each.layout.is_far]
     count = max([position + 1, *reaches])
+    count = max(count, min(3 * count, _MOST_SHOWN))  # A misread may go past the last element.
     lines: list[str] = []
     views = []
     for each in given:
@@ -143,7 +145,7 @@ def _assertion(grade: Grade, given: list[Placed]) -> list[str]:
         element = f"{overrun.operand.name + '_' if is_shared else ''}buffer[{position}]"
         return [f"assert {element} " + (f"== {guard!s}" if guard == guard else f"!= {element}")]
     if grade.seen.fake_error:
-        return ["assert (actual.shape, actual.stride()) == (expected.shape, expected.stride())"]
+        return ["assert len({(x.shape, x.stride(), x.dtype) for x in (actual, expected)}) == 1"]
     return []
 
 

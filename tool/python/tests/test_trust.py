@@ -70,6 +70,14 @@ class OwnArguments(Test):
                 self.assert_reproduces(error, reverse=reverse)
                 self.failure(error.case, reverse, x, out, checker=layoutcheck.replay)
 
+    def test_only_the_shared_elements_may_change_with_another_argument(self):
+        def clobbers(x, out):
+            out[...] = 2 * x
+            x[0] += np.shares_memory(x, out)
+
+        flat = np.arange(6.0)
+        self.assertIn("changes an input", str(self.failure(clobbers, flat[:5], flat[1:])))
+
     def test_inputs_may_share_memory_but_not_as_two_dtypes(self):
         self.assertGreater(check(torch.mul, *self.x.split(2, 1)).compared, 10)
         with self.assertRaisesRegex(CannotCheckError, "share memory"):
@@ -112,8 +120,9 @@ class Compiled(Test):
 
         compiled = torch.compile(lambda x: x.sin(), backend=notes_strides, dynamic=False)
         limit = torch._dynamo.config.recompile_limit
-        for size in range(1, limit + 2):
-            compiled(torch.randn(size))
+        with self.assertLogs("torch._dynamo", "WARNING"):
+            for size in range(1, limit + 2):
+                compiled(torch.randn(size))
         strides.clear()
         report = check(lambda x: compiled(x), self.x[0])
         self.assertEqual(len(strides), report.compared)
@@ -127,6 +136,14 @@ class Compiled(Test):
                 "planted::halve disagrees with its fake function when image is", str(error)
             )
             self.assert_reproduces(error)
+
+    def test_a_fake_function_must_take_the_layouts_that_the_kernel_does(self):
+        @torch.library.custom_op("planted::twice", mutates_args=())
+        def twice(x: torch.Tensor) -> torch.Tensor:
+            return x.contiguous() * 2
+
+        twice.register_fake(lambda x: torch.empty_like(x.view(-1)).view(x.shape))
+        self.assertIn("the fake function raises", str(self.failure(twice, self.x)))
 
     def test_inductors_stride_assertion_is_a_failure(self):
         checker = Checker(shrink_sizes=False).assert_layout_independent
@@ -205,6 +222,20 @@ class Advice(Test):
         with self.assertRaisesRegex(CannotCheckError, "unwritten even row-major"):
             check(skips_a_row, self.x, lambda x: True)
 
+    def test_a_mask_that_is_left_unwritten(self):
+        with self.assertRaisesRegex(CannotCheckError, "unwritten"):
+            check(lambda x: torch.empty(x.shape, dtype=torch.bool), self.x)
+
+    def test_ties_and_zeros_that_a_broadcast_makes_are_no_failure(self):
+        def picks_the_last(x):
+            assert x.stride(-1) == 1
+            return x.argmax(0) if x.is_contiguous() else len(x) - 1 - x.flip(0).argmax(0)
+
+        check(picks_the_last, self.x[0])
+        check(torch.sort, torch.randn(2, 20, requires_grad=True))
+        check(torch.argsort, torch.randperm(20))
+        check(F.instance_norm, torch.randn(2, 3, 7, requires_grad=True))
+
     def test_seeded_dropout_follows_memory_order_and_other_noise_hides_no_bug(self):
         def seeded(function, x):
             torch.manual_seed(1)
@@ -221,7 +252,7 @@ class Advice(Test):
             return type("Foreign", (), members)()
 
         for protocol in (["__array__"], ["__dlpack__", "__dlpack_device__"]):
-            self.assertIn("result[0", str(self.failure(wrapped, self.x, protocol)))
+            self.assert_reproduces(self.failure(wrapped, self.x, protocol), wrapped=wrapped)
         for convert in (lambda x: x.cpu().numpy().astype(object), lambda x: x.view(torch.bits8)):
             with self.assertRaisesRegex(CannotCheckError, "since its dtype is"):
                 check(convert, self.x)
