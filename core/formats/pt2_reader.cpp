@@ -113,7 +113,7 @@ class GraphReader {
 
  private:
   // The graph of a branch has names of its own.
-  std::vector<std::string> tensors_named_in(const Tree& arguments) const {
+  static std::vector<std::string> tensors_named_in(const Tree& arguments) {
     std::vector<std::string> found;
     walk_members(arguments, [&](const std::string& key, const Tree& value) {
       if (key != "as_tensor" && key != "as_tensors") return key == "as_graph";
@@ -212,8 +212,9 @@ class GraphReader {
   }
 
   void read_node(const Tree& node) {
-    if (node.at("target") == "torch.ops.higher_order.wrap_with_set_grad_enabled")
+    if (node.at("target") == "torch.ops.higher_order.wrap_with_set_grad_enabled") {
       return read_block(node);
+    }
     Instruction read{.index = static_cast<std::uint32_t>(read_.graph.instructions.size()),
                      .name = text_in(node.at("target"))};
     // "torch.ops.aten.flip.default" is "aten::flip.default".

@@ -41,10 +41,11 @@ std::string difference_text(const CallResult& actual, const CallResult& expected
   for (std::int64_t& entry : std::views::reverse(index)) {
     entry = std::exchange(rest, rest / entry) % entry;
   }
-  const std::string place = fmt::format("at {} it is {:.4g}, and not {:.4g}", index,
-                                        given[deviation.number], wanted[deviation.number]);
-  if (!is_floating(number_type(expected.dtype)) || largest == 0 || error < largest / 1e5)
+  std::string place = fmt::format("at {} it is {:.4g}, and not {:.4g}", index,
+                                  given[deviation.number], wanted[deviation.number]);
+  if (!is_floating(number_type(expected.dtype)) || largest == 0 || error < largest / 1e5) {
     return place;
+  }
   const double percent = 100 * error / largest;
   return fmt::format("{}. The largest error is {:.{}f}% of the largest value", place, percent,
                      percent < 1 ? 3 : 0);

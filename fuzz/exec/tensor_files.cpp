@@ -39,15 +39,17 @@ CallResult read_tensor(const fs::path& folder, const TensorFile& tensor) {
   CallResult read{tensor.sizes, tensor.dtype, std::vector<std::byte>(fs::file_size(file))};
   std::ifstream input(file, std::ios::binary);
   input.read(reinterpret_cast<char*>(read.data.data()), std::ssize(read.data));
-  if (!input || !read.is_whole())
+  if (!input || !read.is_whole()) {
     throw std::runtime_error(file.string() + " was not written whole");
+  }
   return read;
 }
 
 ScratchFolder::ScratchFolder() {
   std::string name = fs::absolute(fs::temp_directory_path()) / "layoutcheck-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr)
+  if (mkdtemp(name.data()) == nullptr) {
     throw std::system_error(errno, std::generic_category(), name);
+  }
   path_ = name;
 }
 

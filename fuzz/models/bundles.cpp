@@ -14,8 +14,9 @@ RunComparison compare_with_bundle(std::span<const BundledCall> calls, const Whol
   ExpectedCalls expected(calls.size());
   for (std::size_t i = 0; i < calls.size(); ++i) {
     settings.labels.push_back(fmt::format("in test case {}", i));
-    for (const CallResult& input : calls[i].inputs)
+    for (const CallResult& input : calls[i].inputs) {
       inputs[i].emplace_back(scratch.add_input(input));
+    }
     for (const CallResult& output : calls[i].outputs) {
       expected[i].outputs.push_back(scratch.add_input(output));
     }

@@ -127,8 +127,9 @@ RunComparison OutputJudge::judge(MethodProgress end) {
     keep_worse(compared.found, judge_call(calls[compared.calls], compared.calls));
   }
   if (failure_of(compared.end) && calls.size() < settings_.labels.size()) {
-    if (!calls.empty())
+    if (!calls.empty()) {
       compared.end.message += fmt::format(" ({})", settings_.labels[calls.size()]);
+    }
     if (!compared.found.fails()) ++compared.calls;
   }
   return compared;
@@ -143,8 +144,9 @@ std::size_t OutputJudge::count_never_numbers(std::size_t output) const {
     if (file == nullptr || !has_shape_of(*file, first)) continue;
     const auto numbers = numbers_in(read_tensor(settings_.folder, *file).data, file->dtype);
     is_nan.resize(numbers.size(), true);
-    for (std::size_t i = 0; i < numbers.size(); ++i)
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
       is_nan[i] = is_nan[i] && std::isnan(numbers[i]);
+    }
     if (!std::ranges::contains(is_nan, true)) break;
   }
   return std::ranges::count(is_nan, true);

@@ -39,8 +39,9 @@ std::vector<PlannedCall> tries_at(const ExportedProgram& source, const Symbols& 
   std::vector<PlannedCall> tries{{InputValues::Shuffled, symbols}};
   for (const std::int64_t quarters : {0, 1, 2, 3}) {
     Symbols nearer = symbols;
-    for (auto& [name, size] : nearer)
+    for (auto& [name, size] : nearer) {
       size += (source.symbols.at(name).example - size) * quarters / 4;
+    }
     tries.push_back({InputValues::Shuffled, std::move(nearer), true});
   }
   return tries;
@@ -87,8 +88,9 @@ void vary(std::vector<double>& numbers, bool holds_indices, InputValues values, 
     most += radius;
     for (double& number : numbers) number = std::lerp(least, most, unit());
   }
-  for (std::size_t i = numbers.size(); i > 1; --i)
+  for (std::size_t i = numbers.size(); i > 1; --i) {
     std::swap(numbers[i - 1], numbers[random.below(i)]);
+  }
   if (holds_indices || values == InputValues::Shuffled) return;
   if (values == InputValues::Wide) {
     // An example from 0 to 1 would never show a missing ReLU, or a clamp at 6.
@@ -172,8 +174,9 @@ std::vector<std::int64_t> index_ranges(const ExportedProgram& source) {
 
 std::vector<Dims> sizes_of(const ExportedProgram& source, const PlannedCall& call) {
   std::vector<Dims> sizes;
-  for (const std::int64_t input : source.graph.inputs)
+  for (const std::int64_t input : source.graph.inputs) {
     sizes.push_back(source.graph.tensor_at(input)->sizes);
+  }
   for (const DynamicDim& dim : source.dynamic_dims) {
     if (call.symbols.empty()) break;
     sizes[dim.input][dim.dim] =

@@ -178,7 +178,7 @@ class Diagnosis {
     if (const auto foreign = find_foreign(*method_, known, of_weights)) throw InputError(*foreign);
   }
 
-  bool is_suspect(const Instruction& node, std::string_view suspect) const {
+  static bool is_suspect(const Instruction& node, std::string_view suspect) {
     const std::string name = bare_name(node.name);
     return !suspect.empty() && !is_conversion(node) &&
            (name == suspect || (suspect.ends_with("convolution") && name.starts_with("conv")) ||
@@ -232,9 +232,9 @@ class Diagnosis {
 
   // The buffers that lose their initial value, if this node or an earlier one reads one.
   std::set<std::string> lost_buffers(const Instruction& node) const {
-    const std::set<std::string> lost = method_ != nullptr && own_.saved_buffers.empty()
-                                           ? nonzero_buffers()
-                                           : std::set<std::string>();
+    std::set<std::string> lost = method_ != nullptr && own_.saved_buffers.empty()
+                                     ? nonzero_buffers()
+                                     : std::set<std::string>();
     for (const Instruction& earlier : std::span(nodes_).first(node.index + 1)) {
       for (const std::int64_t operand : operands_of(earlier)) {
         if (lost.contains(bench_.source.value_names[operand])) return lost;
@@ -247,8 +247,9 @@ class Diagnosis {
     std::vector<std::string> operands;
     for (const std::int64_t operand : operands_of(node)) {
       const ModelTensor* const tensor = bench_.source.graph.tensor_at(operand);
-      if (bench_.runner.varying()[operand] || !is_row_major(tensor))
+      if (bench_.runner.varying()[operand] || !is_row_major(tensor)) {
         operands.push_back(tensor_text(*tensor));
+      }
     }
     std::string cause = fmt::format(
         "{} is the first node {}{}{}", node.name,

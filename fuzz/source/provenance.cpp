@@ -11,6 +11,7 @@
 #include "fuzz/models/method_facts.h"
 #include "fuzz/models/model_result.h"
 #include "layoutcheck/explain/loader.h"
+#include "layoutcheck/formats/input_error.h"
 #include "layoutcheck/formats/words.h"
 #include "layoutcheck/formats/xnnpack_reader.h"
 
@@ -63,8 +64,9 @@ std::optional<std::string> find_other_signature(const Program& method,
                        examples.size());
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (!is_input_for(*inputs[i], *examples[i]))
+    if (!is_input_for(*inputs[i], *examples[i])) {
       return contrast("input", i, *inputs[i], *examples[i]);
+    }
   }
   for (const DynamicDim& dim : source.dynamic_dims) {
     const auto upper = source.symbols.at(dim.symbol).upper;

@@ -155,7 +155,7 @@ ExpectedCalls SourceAdapter::run_compiled(Calls calls, const Variant& variant, B
 
 std::expected<std::filesystem::path, std::string> SourceAdapter::export_program(
     const Variant& variant, Backend backend) {
-  const std::filesystem::path file = scratch_.path() / "variant.pte";
+  std::filesystem::path file = scratch_.path() / "variant.pte";
   std::filesystem::remove(file);  // The last one may still be mapped.
   const Json answer = ask({{"do", "export"},
                            {"variant", json_of(source_, variant)},

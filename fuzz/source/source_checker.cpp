@@ -103,7 +103,7 @@ std::expected<fs::path, MethodResult> SourceChecker::export_plainly(Backend back
     throw PythonError("the exporter refuses it: " + file.error(),
                       "export it with your own script, and check that file with --source");
   }
-  const fs::path kept = scratch_.path() / "plain.pte";
+  fs::path kept = scratch_.path() / "plain.pte";
   fs::rename(*file, kept);
   return kept;
 } catch (const PythonError& error) {

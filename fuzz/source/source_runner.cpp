@@ -59,8 +59,9 @@ PlannedCall SourceRunner::plan_indices() {
   ranges.push_back(ranges.back() + 1);
   const std::vector<CallResult>& examples = adapter_.loaded().examples;
   for (std::size_t input = 0; input < examples.size(); ++input) {
-    if (examples[input].dtype != ScalarType::Long && examples[input].dtype != ScalarType::Int)
+    if (examples[input].dtype != ScalarType::Long && examples[input].dtype != ScalarType::Int) {
       continue;
+    }
     const auto is_taken = [&](std::int64_t range) {
       const std::array call{
           write_inputs({.values = InputValues::Indices, .ranges = {{input, range}}}, 0)};
@@ -103,8 +104,10 @@ void SourceRunner::choose_calls(std::span<const Dims> bounds) {
     is_settled = true;
     for (std::size_t i = 1; i < plan.size(); ++i) {
       const auto [is_nan, is_infinite] = find_nan_and_infinity(scratch_.path(), answers[i]);
-      if (answers[i].error.empty() && (may_be_nan || !is_nan) && (may_be_infinite || !is_infinite))
+      if (answers[i].error.empty() && (may_be_nan || !is_nan) &&
+          (may_be_infinite || !is_infinite)) {
         continue;
+      }
       plan[i].erase(plan[i].begin());
       is_settled = false;
     }

@@ -62,6 +62,7 @@ std::string lines_for_row_major(const ExportedProgram& source) {
 
 std::vector<std::string> lines_of(const ExportedProgram& source, const Remedies& remedies) {
   std::vector<std::string> lines;
+  lines.reserve(remedies.cloned.size() + 2);
   for (const Instruction* const node : remedies.cloned) {
     lines.push_back(lines_that_clone(source, *node));
   }
@@ -93,8 +94,9 @@ std::vector<bool> find_varying(const ExportedProgram& source,
     for (const ModelTensor* const result : source.results_of(node)) {
       if (!operands.empty()) made_from[result->index] = operands.front();
     }
-    if (std::ranges::none_of(operands, [&](std::int64_t value) { return varying[value]; }))
+    if (std::ranges::none_of(operands, [&](std::int64_t value) { return varying[value]; })) {
       continue;
+    }
     for (const ModelTensor* const result : source.results_of(node)) varying[result->index] = true;
     if (!node.name.contains("_.")) continue;
     // It writes in place, perhaps through a view of a tensor that was made from constants.

@@ -59,7 +59,7 @@ def main() -> None:
     print("| work | seconds | peak MiB, all processes | status |\n|---|--:|--:|--:|")
     row("ResNet-50: `check --source`", *check, resnet[0], "--source", resnet[1])
     row("ResNet-50: a script that runs both sides once", *peer, "compare", *resnet)
-    with_source = [*check, former[0], "--source", former[1]]
+    with_source: list[str | Path] = [*check, former[0], "--source", former[1]]
     row("EfficientFormerV2: `check --source --no-fix`", *with_source, "--no-fix")
     row("EfficientFormerV2: `check --source`", *with_source)
     row("EfficientFormerV2: a script that exports it once", *peer, "export", *former)

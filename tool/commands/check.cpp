@@ -168,8 +168,9 @@ class Check {
       progress_.erase();
       report_.name_runtime(runtime);
       for (const Program& method : model) {
-        for (const ModelTensor& tensor : method.tensors)
+        for (const ModelTensor& tensor : method.tensors) {
           check_tensor(case_of(method, tensor, file));
+        }
       }
       report_.add_program(file, methods);
     });

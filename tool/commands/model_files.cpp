@@ -45,12 +45,13 @@ std::optional<std::string_view> find_other_format(const fs::path& file) {
   return found == kFormats.end() ? std::nullopt : std::optional(found->second);
 }
 
-// `file` is read, and `shown` is the user's name for it.
-Model read_model(const fs::path& file, const fs::path& shown) {
-  auto model = read_program(file);
-  if (!model) throw FileError(shown, model.error());
-  if (model->empty())
-    throw FileError(shown, "the program has no method, so it is empty or damaged");
+// `file` is the user's name for it.
+Model read_model(const fs::path& program, const fs::path& file) {
+  auto model = read_program(program);
+  if (!model) throw FileError(file, model.error());
+  if (model->empty()) {
+    throw FileError(file, "the program has no method, so it is empty or damaged");
+  }
   return std::move(*model);
 }
 
@@ -91,10 +92,12 @@ std::string ModelFiles::runtime_version() {
 }
 
 void ModelFiles::check_flags_were_used() const {
-  if (!options_.data.empty() && !settings_)
+  if (!options_.data.empty() && !settings_) {
     throw InputError("--data goes with a .pte file or --model");
-  if (!options_.sources.empty() && !has_used_sources_)
+  }
+  if (!options_.sources.empty() && !has_used_sources_) {
     throw InputError("--source goes with a .pte file");
+  }
   if (options_.backend.value_or(Backend::ExecuTorch) != Backend::ExecuTorch && !has_used_backend_) {
     throw InputError("that --target goes with a .pt2 file");
   }

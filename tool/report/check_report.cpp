@@ -221,8 +221,9 @@ void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::stri
     reports_.add({.markdown =
                       [&] {
                         std::vector<std::string> hints = line.hints();
-                        if (source.line > 0)
+                        if (source.line > 0) {
                           hints.insert(hints.begin(), place_of(place) + ": " + source.code);
+                        }
                         return is_right
                                    ? ""
                                    : row(line.origin, detail.substr(0, detail.find('\n')), hints);

@@ -32,8 +32,9 @@ std::string first_few(const std::vector<std::string>& items, std::string_view se
 
 std::string source_rows(const SourceLine& source, std::size_t indent) {
   std::string text;
-  if (!source.file.empty())
+  if (!source.file.empty()) {
     text += row("line", fmt::format("{}:{}", source.file, source.line), indent);
+  }
   if (!source.code.empty()) text += row("code", source.code, indent);
   if (!source.module.empty()) text += row("module", source.module, indent);
   return text;
@@ -140,8 +141,9 @@ std::string method_text(const MethodResult& checked) {
   const auto is_mended = [](const InstructionResult& found) {
     return std::ranges::contains(found.fixes, export_row_major());
   };
-  if (std::ranges::any_of(checked.results, is_mended))
+  if (std::ranges::any_of(checked.results, is_mended)) {
     text += row("one fix", export_row_major().text());
+  }
   const InstructionResult* const own = checked.results.empty() ? nullptr : &checked.results.back();
   if (own != nullptr && own->instruction == nullptr && own->result == ModelResult::Right) {
     return text + row("compared", own->causes.front());

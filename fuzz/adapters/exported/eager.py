@@ -95,7 +95,7 @@ class CompiledRun(Run):
         super().__init__(program)
         torch.compiler.reset()
         # With `fullgraph`, Dynamo raises an error where it would otherwise run uncompiled.
-        self.compiled = torch.compile(program.graph_module, backend=backend, fullgraph=True)
+        self.compiled: Any = torch.compile(program.graph_module, backend=backend, fullgraph=True)
 
     def evaluate(self, arguments: list[Any]) -> list[Any]:
         return self.user_outputs(self.compiled(*arguments))

@@ -39,7 +39,8 @@ def configs_for(node: Node) -> list[str]:
         return target(*args, **kwargs)
 
     functional = torch.func.functionalize(call, remove="mutations_and_views")
-    graph = make_fx(functional, default_decompositions().materialize(), "symbolic")(
+    decompositions: Any = default_decompositions().materialize()
+    graph = make_fx(functional, decompositions, "symbolic")(
         *(operand.meta["val"] for operand in operands)
     ).graph
     targets = {
