@@ -32,7 +32,7 @@ def pytorch_calls(dtype):
         (F.gelu, (plain,)),
         (torch.lt, (plain, y.detach())),
         (torch.matmul, (x, matrix)),
-        (torch.mv, (matrix, row)),
+        (torch.kron, (matrix[:3].detach(), r(2, 2))),
         (torch.outer, (row, r(5))),
         (torch.bmm, (x, r(4, 16, 3))),
         (torch.addmm, (row, matrix, r(16, 16))),

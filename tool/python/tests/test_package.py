@@ -125,10 +125,23 @@ class Passes(Test):
         calls = correct.pytorch_calls(torch.float32) + correct.pytorch_calls_with_no_bfloat16()
         calls += correct.numpy_calls()
         self.assertGreaterEqual(len(calls), 150)
-        for function, args in calls + correct.pytorch_calls(torch.bfloat16):
+        for function, args in calls:
             with self.subTest(function=function):
                 report = check(function, *args)
                 self.assertGreater(report.compared, 10 + report.refused)
+
+    def test_they_pass_in_bfloat16_too(self):
+        for function, args in correct.pytorch_calls(torch.bfloat16):
+            with self.subTest(function=function):
+                try:
+                    report = check(function, *args)
+                except layoutcheck.LayoutError as error:
+                    # Some of PyTorch's bfloat16 products keep a stride in 32 bits, and the
+                    # processor decides which are used.
+                    self.assertIn("has a huge stride", str(error))
+                    self.assert_reproduces(error, function=function)
+                else:
+                    self.assertGreater(report.compared, 10 + report.refused)
 
     def test_a_backward_may_overwrite_what_it_saved(self):
         class Square(torch.autograd.Function):
