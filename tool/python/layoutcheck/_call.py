@@ -226,7 +226,7 @@ class Call:
         try:
             with warnings.catch_warnings(), _pytorch.compiling(not (is_control or is_eager)):
                 warnings.simplefilter("ignore")  # As an error, one would hide the result.
-                with_last_words(f"{self.name} crashes with {self.describe(used)}", work)
+                with_last_words(f"calling {self.name} with {self.describe(used)}", work)
         except CannotCheckError:
             raise
         except Exception as error:

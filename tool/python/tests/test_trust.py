@@ -163,7 +163,7 @@ class Crashes(Test):
     def test_a_dying_process_names_the_layout(self):
         kernel = "def kernel(x): return signal.raise_signal(11) if x.ctypes.data % 16 else x"
         self.assertIn(
-            "kernel crashes with x offset: sizes [64], strides [1], offset 1",
+            "calling kernel with x offset: sizes [64], strides [1], offset 1",
             self.last_words(kernel, [64]),
         )
 
