@@ -73,9 +73,14 @@ class Diagnosis {
     name_cause(node, plain);
     if (!bench_.tries_fixes) return;
     found_.fixes.clear();
-    if (const auto remedies = find_fix(cut)) {
-      ModelFix& fix = found_.fixes.emplace_back(fix_of(bench_.source, *remedies, own_));
-      fix.is_verified = true;
+    if (const auto mended = find_fix(cut)) {
+      ModelFix& fix = found_.fixes.emplace_back(fix_of(bench_.source, mended->first, own_));
+      fix.is_verified = mended->second == ModelResult::Right;
+      if (!fix.is_verified) {
+        found_.causes.emplace_back(
+            "with the fix below no difference shows, but the model is then unchecked, so the fix "
+            "is not verified");
+      }
     } else {
       found_.causes.emplace_back("no remedy that was tried makes the model right");
     }
@@ -290,15 +295,16 @@ class Diagnosis {
   }
 
   // If no one remedy mends the model, the first that mends this node is kept, and the next wrong
-  // node is looked for.
-  std::optional<Remedies> find_fix(std::size_t cut) {
+  // node is looked for. It also gives the result of the mended model.
+  std::optional<std::pair<Remedies, ModelResult>> find_fix(std::size_t cut) {
     Remedies kept = own_;
     for (std::size_t round = 0; round < kMostRounds; ++round) {
       const std::vector<Remedies> choices = remedies_for(node_at(cut), kept);
       show_progress("fixing", choices.size());
       std::vector<Trial> trials;
       for (const Remedies& choice : choices) {
-        if (trials.emplace_back(try_whole(choice)).is_mended) return choice;
+        const Trial& trial = trials.emplace_back(try_whole(choice));
+        if (trial.is_mended) return std::pair(choice, trial.result);
       }
       std::size_t best = 0;
       while (best < choices.size() &&

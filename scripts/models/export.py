@@ -145,9 +145,13 @@ def run(file: Path, inputs: Inputs, expected: Tensor, share: float) -> None:
 
 def allowed_share(variant: Variant, model: nn.Module, inputs: Inputs, expected: Tensor) -> float:
     """A deep int8 model can move far for a change in its input that is too small to matter."""
-    if not variant.int8 or not inputs[0].is_floating_point() or variant.model not in ARCHITECTURES:
+    if not variant.int8 or variant.model not in ARCHITECTURES:
         return 0.05 if variant.int8 else 1e-3
-    moved = model(*(x * (1 + 1e-3 * torch.randn_like(x)) for x in inputs))
+    if variant.model in TRANSFORMERS:
+        # XNNPACK chooses finer dynamic scales than PyTorch, and so comes nearer to the float model.
+        moved = build(variant)[0](*inputs)
+    else:
+        moved = model(*(x * (1 + 1e-3 * torch.randn_like(x)) for x in inputs))
     return max(0.05, 2 * float((moved - expected).abs().max() / expected.abs().max()))
 
 
