@@ -169,10 +169,7 @@ class Control:
         """Whether each result that differs moves as far when the ties are broken in another way."""
         held = copy.copy(self._call)
         held.operands = [each.operand for each in self.seen.placed[: len(held.operands)]]
-        plain = [Layout.row_major(each.values.shape) for each in held.operands]
-        backwards = [
-            replace(a, strides=Layout.row_major(a.sizes[::-1]).strides[::-1]) for a in plain
-        ]
+        backwards = [Layout.column_major(each.values.shape) for each in held.operands]
         # Integers cannot be nudged, but another order of the same ones may break their ties.
         reordered = held.run(backwards, is_eager=True).results
         others = [*self._nudged, {k: v for k, v in reordered.items() if not k.endswith(".grad")}]

@@ -32,6 +32,10 @@ class Layout:
         return Layout.of(_native.Layout(sizes))
 
     @staticmethod
+    def column_major(sizes: Sequence[int]) -> "Layout":
+        return Layout(list(sizes), Layout.row_major(sizes[::-1]).strides[::-1])
+
+    @staticmethod
     def of(native: _native.Layout) -> "Layout":
         return Layout(native.sizes, native.strides, native.offset)
 
@@ -117,7 +121,7 @@ class Freedom:
 def _marked(tensor: Freedom) -> list[Layout]:
     """Those that a library marks in a way of its own."""
     plain = Layout.row_major(tensor.sizes)
-    transposed = replace(plain, strides=Layout.row_major(tensor.sizes[::-1]).strides[::-1])
+    transposed = Layout.column_major(tensor.sizes)
     dims = [dim for dim, size in enumerate(tensor.sizes) if size > 1]
     layouts = []
     if tensor.may_reverse and dims and 0 not in tensor.sizes:
