@@ -47,9 +47,9 @@ layoutcheck_guide_fuzzer(layoutcheck_grade)
 
 find_package(yaml-cpp 0.8 REQUIRED)
 layoutcheck_library(layoutcheck_operators
-  SOURCES compare/numbers.cpp compare/results.cpp operators/ambiguity.cpp operators/arguments.cpp operators/call_generator.cpp operators/call_shape.cpp operators/catalog.cpp
+  SOURCES compare/numbers.cpp compare/outputs.cpp compare/results.cpp operators/ambiguity.cpp operators/arguments.cpp operators/call_generator.cpp operators/call_shape.cpp operators/catalog.cpp
           operators/choice.cpp operators/completion.cpp operators/facts.cpp
-          operators/layouts.cpp operators/preconditions.cpp
+          operators/layouts.cpp operators/preconditions.cpp operators/program_memory.cpp
   USES layoutcheck_call_memory layoutcheck_formats layoutcheck_reference yaml-cpp::yaml-cpp)
 
 layoutcheck_library(layoutcheck_plain_calls SOURCES adapters/libtorch/plain_calls.cpp USES layoutcheck_protocol layoutcheck_reference)
@@ -59,7 +59,11 @@ target_compile_options(layoutcheck_plain_calls PRIVATE -fno-sanitize=undefined)
 layoutcheck_library(layoutcheck_kinds
   SOURCES compare/referee.cpp operators/probes.cpp kinds/checker.cpp kinds/kind.cpp
           kinds/calls/call_checker.cpp kinds/calls/call_kind.cpp kinds/calls/cpp_reproducer.cpp
-          kinds/calls/python_reproducer.cpp kinds/calls/shrink.cpp kinds/calls/tensor_shrinker.cpp kinds/calls/text.cpp kinds/programs/shrink.cpp
+          kinds/calls/python_reproducer.cpp kinds/calls/shrink.cpp kinds/calls/tensor_shrinker.cpp kinds/calls/text.cpp
+          kinds/calls/fake_checker.cpp kinds/python_text.cpp
+          kinds/programs/cause.cpp kinds/programs/edits.cpp kinds/programs/generator.cpp kinds/programs/graph.cpp
+          kinds/programs/program_checker.cpp kinds/programs/program_kind.cpp kinds/programs/script.cpp
+          kinds/programs/script_checker.cpp kinds/programs/shrink.cpp kinds/programs/trace.cpp
           kinds/tensors/cpp_lines.cpp kinds/tensors/peer_checker.cpp kinds/tensors/python_lines.cpp
           kinds/tensors/reference_checker.cpp kinds/tensors/round_trip_checker.cpp kinds/tensors/shrink.cpp
           kinds/tensors/tensor_kind.cpp
@@ -67,7 +71,7 @@ layoutcheck_library(layoutcheck_kinds
 
 layoutcheck_library(layoutcheck_fuzz
   SOURCES adapters/libtorch/target.cpp exec/child_process.cpp exec/child_target.cpp exec/json_target.cpp
-          exec/process_target.cpp exec/shared_target.cpp exec/stop.cpp
+          exec/process_target.cpp exec/python_target.cpp exec/shared_target.cpp exec/stop.cpp
           run/baseline.cpp run/block.cpp run/campaign.cpp run/expect.cpp run/finding.cpp run/findings.cpp
           run/passing.cpp run/reduce.cpp run/sequence.cpp run/source.cpp run/summary.cpp run/workers.cpp
   USES layoutcheck_generate layoutcheck_kinds layoutcheck_legacy layoutcheck_plain_calls)
@@ -75,7 +79,7 @@ layoutcheck_library(layoutcheck_fuzz
 find_package(Threads REQUIRED)
 layoutcheck_library(layoutcheck_check
   SOURCES check/chosen_input.cpp check/inspector.cpp
-          compare/outputs.cpp models/advice.cpp models/bundles.cpp models/delegates.cpp
+          models/advice.cpp models/bundles.cpp models/delegates.cpp
           models/instruction_calls.cpp models/method_facts.cpp models/model_checker.cpp models/model_result.cpp
           models/output_judge.cpp models/runtime.cpp models/whole_run.cpp
   USES layoutcheck_explain layoutcheck_fuzz layoutcheck_pte Threads::Threads)

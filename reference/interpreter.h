@@ -1,16 +1,22 @@
 #pragma once
 
-#include <span>
-
 #include "layoutcheck/model/outcome.h"
-#include "layoutcheck/model/program.h"
+#include "layoutcheck/model/program_case.h"
 
 namespace layoutcheck::reference {
 
-/// Runs a verified program on ATen, in the layouts and the memory plan that it has. `inputs` has
-/// the elements of each input that is a tensor, and `call_results` gets those of the outputs.
-/// `step` is the instruction that ATen refuses or lacks, such as a delegate. It may crash the
-/// process.
-Outcome run_program(const Program& program, std::span<const CallResult> inputs);
+/// Where an input of a program lies.
+struct InputView {
+  std::size_t memory;  ///< Its position among the memories.
+  Dims sizes;
+  Dims strides;
+  std::int64_t offset;
+};
+
+/// Runs the nodes on ATen, and appends to `call_results` each value as it was when it was made. It
+/// also refuses a write that has no one right result, which ATen does not always notice. `step` is
+/// then the node. It may crash the process.
+void run_program(std::span<const ProgramNode> nodes, std::span<CallResult> memories,
+                 std::span<const InputView> inputs, Outcome& outcome);
 
 }  // namespace layoutcheck::reference

@@ -47,6 +47,9 @@ struct OperatorSchema {
   bool in_aten = false;
   bool is_random = false;
   bool is_pointwise = false;
+  bool returns_view = false;     ///< Of its first argument, which it does not write.
+  bool returns_several = false;  ///< A tuple or a list.
+  bool returns_tensors = false;
   bool changes_metadata = false;  ///< It changes an input's sizes or strides, as `t_` does.
 };
 

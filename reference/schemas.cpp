@@ -64,6 +64,12 @@ OperatorSchema schema_of(const c10::FunctionSchema& function) {
   for (const c10::Argument& argument : function.arguments()) {
     (argument.is_out() ? schema.out : schema.args).push_back(parameter_of(argument));
   }
+  const std::vector<c10::Argument>& returns = function.returns();
+  if (returns.empty()) return schema;
+  const Parameter first = parameter_of(returns[0]);
+  schema.returns_view = returns[0].alias_info() != nullptr && !first.is_written;
+  schema.returns_several = returns.size() > 1 || first.is_list;
+  schema.returns_tensors = first.type == ParameterType::Tensor;
   return schema;
 }
 

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "fuzz/exec/stop.h"
-#include "fuzz/operators/catalog.h"
+#include "fuzz/kinds/programs/graph.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/pasted/pasted_reader.h"
 #include "layoutcheck/formats/spellings.h"
@@ -132,6 +132,11 @@ void Inputs::deliver(PlacedCase placed, const CaseSink& on_case) try {
   }
   for (AnyCase& earlier : placed.saved.sequence.after) {
     if (auto* const call = std::get_if<OperatorCall>(&earlier)) bind_arguments(*call);
+    if (auto* const program = std::get_if<ProgramCase>(&earlier)) bind_arguments(*program);
+  }
+  if (auto* const program = std::get_if<ProgramCase>(&placed.saved.test)) {
+    bind_arguments(*program);
+    return on_case(placed);
   }
   if (auto* const call = std::get_if<OperatorCall>(&placed.saved.test)) {
     if (!placed.saved.has_profile) call->profile = profiles_.front();

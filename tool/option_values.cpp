@@ -79,6 +79,10 @@ void add_call(std::string_view name, Options& options) {
     options.calls = true;
     return;
   }
+  if (name == "program") {
+    options.programs = true;
+    return;
+  }
   std::vector<std::string_view> calls(kNames<Op>.begin(), kNames<Op>.end());
   calls.insert(calls.end(), kNames<StepOp>.begin(), kNames<StepOp>.end());
   const std::size_t position = parse_word(name, calls, "op or step");

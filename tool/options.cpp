@@ -86,7 +86,8 @@ class Flags {
     command_
         .add_option("--target", options_.target,
                     "What is tested: core (default), legacy, executorch, libtorch, slimtensor, "
-                    "aoti:LIBRARY, or a shell command. For a .pt2: executorch, xnnpack or inductor")
+                    "aoti:LIBRARY, fake, or a shell command. For a .pt2 or a program: executorch, "
+                    "xnnpack, inductor or aot-eager")
         ->type_name("T");
     add("--timeout", "TIME", "How long the target may take over one case (default 2s)",
         [](Options& o, const std::string& text) { o.timeout = parse_duration(text); });
@@ -110,11 +111,8 @@ class Flags {
 
   Flags& operators() {
     add_each("--operators", "GLOB,...",
-             "Generate calls of these operators only, such as 'flip,*pool*'",
-             [](Options& o, const std::string& text) {
-               o.operators.push_back(text);
-               o.calls = true;
-             });
+             "Generate calls or programs of these operators only, such as 'flip,*pool*'",
+             [](Options& o, const std::string& text) { o.operators.push_back(text); });
     return *this;
   }
 
@@ -162,7 +160,8 @@ class Flags {
     add("--cases", "N", "How many in all (default " + default_count + ")",
         [](Options& o, const std::string& text) { o.cases = parse_count(text, 0, kMostCases); });
     return ops(
-        fmt::format("Only these (default: all but call). Ops: {}. Steps: {}. Operators: call",
+        fmt::format("Only these (default: all ops and steps). Ops: {}. Steps: {}. Operators: call, "
+                    "or program for graphs of them",
                     fmt::join(kNames<Op>, ", "), fmt::join(kNames<StepOp>, ", ")));
   }
 
@@ -243,6 +242,20 @@ class Flags {
     return *this;
   }
 
+  Flags& python() {
+    command_
+        .add_option("--python", options_.python,
+                    "The Python that has torch and executorch (default python3)")
+        ->type_name("PATH")
+        ->envname("LAYOUTCHECK_PYTHON");
+    command_
+        .add_option("--import", options_.modules,
+                    "A Python module that registers your own operators or passes. Repeatable")
+        ->type_name("MODULE")
+        ->allow_extra_args(false);
+    return *this;
+  }
+
   Flags& model() {
     group("MODELS");
     CLI::Option* const source =
@@ -253,16 +266,7 @@ class Flags {
             ->type_name("PT2")
             ->allow_extra_args(false);
     command_.add_flag("--no-fix", options_.no_fix, "Name the wrong node, and do not try fixes");
-    command_
-        .add_option("--python", options_.python,
-                    "The Python that has torch and executorch (default python3)")
-        ->type_name("PATH")
-        ->envname("LAYOUTCHECK_PYTHON");
-    command_
-        .add_option("--import", options_.modules,
-                    "A Python module that registers the source's own operators. Repeatable")
-        ->type_name("MODULE")
-        ->allow_extra_args(false);
+    python();
     CLI::Option* const model =
         add("--model", "PTE", "Say whether this program will read the layout correctly",
             [](Options& o, const std::string& text) { o.model = text; });
@@ -368,6 +372,9 @@ void declare_commands(CLI::App& app, Options& options) {
       "  layoutcheck fuzz --target executorch                          # ExecuTorch's factories\n"
       "  layoutcheck fuzz --target executorch --ops call --time 60s    # its kernels\n"
       "  layoutcheck fuzz --target libtorch --operators '*pool*'       # some of PyTorch's\n"
+      "  layoutcheck fuzz --target xnnpack --ops program --time 5m     # exported programs\n"
+      "  layoutcheck fuzz --target inductor --ops program --time 5m    # torch.compile\n"
+      "  layoutcheck fuzz --target fake --ops call --time 4m           # fake tensors' strides\n"
       "  layoutcheck fuzz --target slimtensor                          # the CUDA backend's "
       "tensor\n"
       "  layoutcheck fuzz --target ./mine --profile pytorch            # your own tensor library\n"
@@ -380,6 +387,7 @@ void declare_commands(CLI::App& app, Options& options) {
       .shard()
       .target()
       .against()
+      .python()
       .calls()
       .operators()
       .support()
@@ -408,6 +416,7 @@ void declare_commands(CLI::App& app, Options& options) {
       .shard()
       .target()
       .against()
+      .python()
       .calls()
       .support()
       .findings()
@@ -419,6 +428,7 @@ void declare_commands(CLI::App& app, Options& options) {
       .profiles()
       .target()
       .against()
+      .python()
       .calls()
       .findings()
       .report();
@@ -460,6 +470,45 @@ void declare_commands(CLI::App& app, Options& options) {
       .paths("The folder of an ExecuTorch package or CMake install (default: python3's package)");
 }
 
+bool generates_cases(const Options& options) {
+  return options.command == Command::Fuzz || options.command == Command::Gen;
+}
+
+// A backend other than ExecuTorch takes one kind of case, so that kind need not be named.
+void settle_kind(Options& options) {
+  options.backend = from_name<Backend>(options.target);
+  if (!generates_cases(options)) return;
+  const bool is_named =
+      options.calls || options.programs || !options.ops.empty() || !options.steps.empty();
+  if (!is_named && has_only_python(options)) {
+    (options.backend == Backend::Fake ? options.calls : options.programs) = true;
+  }
+  options.calls |= !options.operators.empty() && !options.programs;
+}
+
+void check_backend(const Options& options) {
+  const bool has_tensors = !options.ops.empty() || !options.steps.empty();
+  if (options.programs && (options.calls || has_tensors)) {
+    throw CLI::ValidationError("--ops", "program goes with no other kind of case");
+  }
+  if (options.programs && options.command == Command::Fuzz &&
+      options.backend.value_or(Backend::Fake) == Backend::Fake) {
+    throw CLI::ValidationError(
+        "--ops", "program goes with --target executorch, xnnpack, inductor or aot-eager");
+  }
+  if (!has_only_python(options) && !options.programs) return;
+  if (options.against != Options().against) {
+    throw CLI::ValidationError("--against", "that target is always compared with eager PyTorch");
+  }
+  if (options.command == Command::Sweep || options.command == Command::Serve || has_tensors ||
+      (options.calls && options.backend != Backend::Fake)) {
+    throw CLI::ValidationError(
+        "--target",
+        fmt::format("{} takes only --ops {}, in fuzz, replay, shrink or check", options.target,
+                    options.backend == Backend::Fake ? "call" : "program"));
+  }
+}
+
 // What no one flag can tell.
 void check_together(const Options& options) {
   if (options.command == Command::Check && options.paths.empty() && options.typed_case.empty()) {
@@ -478,23 +527,15 @@ void check_together(const Options& options) {
     throw CLI::ValidationError(
         "--ops", "none of these ops takes steps: add one that does, such as from_blob");
   }
-  if (options.calls && options.command != Command::Fuzz && options.command != Command::Gen) {
-    throw CLI::ValidationError("--ops", "only fuzz and gen make operator calls");
+  if ((options.calls || options.programs) && !generates_cases(options)) {
+    throw CLI::ValidationError("--ops", "only fuzz and gen make operator calls and programs");
   }
+  check_backend(options);
   if (options.support && options.command == Command::Fuzz && !options.calls) {
     throw CLI::ValidationError("--support", "it goes with --ops call or --operators");
   }
   if (!options.call_device.is_cpu() && options.target != "libtorch" && !is_aoti(options.target)) {
     throw CLI::ValidationError("--device", "it goes with --target libtorch, slimtensor or aoti:");
-  }
-}
-
-// Only ExecuTorch is also a target for single layouts.
-void take_backend(Options& options) {
-  for (const Backend backend : kAll<Backend>) {
-    if (options.target != name_of(backend)) continue;
-    options.backend = backend;
-    if (backend != Backend::ExecuTorch) options.target = Options().target;
   }
 }
 
@@ -529,12 +570,13 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
       throw CLI::ValidationError(
           fmt::format("name a command: {}", fmt::join(kNames<Command>, ", ")));
     }
+    settle_kind(options);
     check_together(options);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::Clean : ExitStatus::BadInput;
   }
-  if (options.command == Command::Check) take_backend(options);
-  if (options.profiles.empty() && (options.target == "libtorch" || is_aoti(options.target))) {
+  if (options.profiles.empty() && (options.target == "libtorch" ||
+                                   options.backend == Backend::Fake || is_aoti(options.target))) {
     options.profiles = {Profile::PyTorch};
   }
   if (options.profiles.empty() && options.target == "executorch") {

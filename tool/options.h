@@ -12,7 +12,7 @@
 #include "fuzz/generate/sweep.h"
 #include "fuzz/grade/fields.h"
 #include "fuzz/run/source.h"
-#include "fuzz/source/backend.h"
+#include "fuzz/targets/backend.h"
 #include "fuzz/targets/footprint.h"
 #include "layoutcheck/explain/model_input.h"
 #include "layoutcheck/formats/pasted/pasted.h"
@@ -68,6 +68,7 @@ struct Options {
   std::vector<Op> ops;
   std::vector<StepOp> steps;
   bool calls = false;                  ///< Whether operator calls are generated.
+  bool programs = false;               ///< Whether programs are, and then nothing else.
   std::vector<std::string> operators;  ///< Patterns of their names. Empty for all.
   std::vector<std::filesystem::path> schemas;
   bool support = false;
@@ -95,7 +96,7 @@ struct Options {
   Binding binding = Binding::Cpp;
   std::vector<std::string> data;
   std::vector<std::string> sources;
-  std::optional<Backend> backend;  ///< What `--target` makes of a .pt2.
+  std::optional<Backend> backend;  ///< Set if `--target` names one.
   std::string python = "python3";
   std::vector<std::string> modules;
   bool no_fix = false;
@@ -108,6 +109,11 @@ struct Options {
 /// Whether a target is a library with the `aoti_torch_*` C interface.
 inline bool is_aoti(std::string_view target) {
   return target == "slimtensor" || target.starts_with("aoti:");
+}
+
+/// Whether the target takes no tensor cases. ExecuTorch does, through its adapter.
+inline bool has_only_python(const Options& options) {
+  return options.backend.value_or(Backend::ExecuTorch) != Backend::ExecuTorch;
 }
 
 /// The options, or the status to exit with once help or an error has been printed.

@@ -1,6 +1,6 @@
 layoutcheck_library(layoutcheck_formats
   SOURCES call_fields.cpp case_fields.cpp case_reader.cpp case_schema.cpp case_writer.cpp foreign_layout.cpp
-          input_error.cpp json.cpp json_reader.cpp json_splitter.cpp spellings.cpp words.cpp
+          input_error.cpp json.cpp json_reader.cpp json_splitter.cpp program_fields.cpp spellings.cpp words.cpp
   USES layoutcheck_model nlohmann_json::nlohmann_json)
 layoutcheck_guide_fuzzer(layoutcheck_formats)
 

@@ -56,14 +56,43 @@ void check_tensor(const CallTensor& tensor) {
       R"("repeats" names a dim that the tensor lacks)");
 }
 
-Argument read_tensor(const Json& object, const UnknownKeySink& unknown, bool is_out,
-                     OperatorCall& call) {
-  static constexpr auto kKeys = word_list(
-      "sizes", "dim_order", "strides", "storage_offset", "dtype", "elements", "min", "max", "seed",
-      "repeats", "written", "optional", "byte_strides", "memory_format", "typestr");
-  require(call.tensors.size() < kMaxCallTensors, "the call has more than 64 tensors");
-  const JsonMembers members(object, {kKeys, key_aliases()}, unknown);
-  CallTensor tensor{.seed = std::ssize(call.tensors), .written = is_out};
+Argument read_argument(const Json& value, const std::function<Argument(const Json&)>& read_tensor,
+                       bool is_entry) {
+  if (value.is_null()) return {};
+  if (value.is_boolean()) return {value.get<bool>()};
+  if (value.is_number_float()) return {value.get<double>()};
+  if (value.is_string()) return {std::string(json_text(value))};
+  if (value.is_object() && value.size() == 1 && value.contains("float")) {
+    double number = 0;
+    read_json(value["float"], number);
+    return {number};
+  }
+  if (value.is_object()) return read_tensor(value);
+  if (value.is_number()) {
+    std::int64_t number = 0;
+    read_json(value, number);
+    return {number};
+  }
+  require(!is_entry, "no argument is a list of lists");
+  Argument::List entries;
+  for (const Json& entry : json_entries(value, kMaxListLength)) {
+    entries.push_back(read_argument(entry, read_tensor, true));
+  }
+  return {std::move(entries)};
+}
+
+}  // namespace
+
+std::vector<std::string_view> tensor_keys_and(std::initializer_list<std::string_view> more) {
+  std::vector<std::string_view> keys{
+      "sizes", "dim_order", "strides", "storage_offset", "dtype",         "elements", "min",
+      "max",   "seed",      "repeats", "byte_strides",   "memory_format", "typestr"};
+  keys.insert(keys.end(), more);
+  return keys;
+}
+
+CallTensor read_tensor_fields(const JsonMembers& members, std::int64_t position) {
+  CallTensor tensor{.seed = position};
   require(members.read("sizes", tensor.sizes), R"(a tensor needs "sizes")");
   Case layout{.sizes = tensor.sizes};
   members.read("dtype", layout.dtype);
@@ -85,38 +114,18 @@ Argument read_tensor(const Json& object, const UnknownKeySink& unknown, bool is_
   members.read("max", tensor.max);
   members.read("seed", tensor.seed);
   members.read("repeats", tensor.repeats);
-  if (!is_out) members.read("written", tensor.written);
-  members.read("optional", tensor.optional);
   check_tensor(tensor);
-  return call.add(std::move(tensor));
+  return tensor;
 }
 
-Argument read_argument(const Json& value, const UnknownKeySink& unknown, bool is_out, bool is_entry,
-                       OperatorCall& call) {
-  if (value.is_null()) return {};
-  if (value.is_boolean()) return {value.get<bool>()};
-  if (value.is_number_float()) return {value.get<double>()};
-  if (value.is_string()) return {std::string(json_text(value))};
-  if (value.is_object() && value.size() == 1 && value.contains("float")) {
-    double number = 0;
-    read_json(value["float"], number);
-    return {number};
+Argument::List read_arguments(const Json& list,
+                              const std::function<Argument(const Json&)>& read_tensor) {
+  Argument::List arguments;
+  for (const Json& value : json_entries(list, kMaxCallTensors)) {
+    arguments.push_back(read_argument(value, read_tensor, false));
   }
-  if (value.is_object()) return read_tensor(value, unknown, is_out, call);
-  if (value.is_number()) {
-    std::int64_t number = 0;
-    read_json(value, number);
-    return {number};
-  }
-  require(!is_entry, "no argument is a list of lists");
-  Argument::List entries;
-  for (const Json& entry : json_entries(value, kMaxListLength)) {
-    entries.push_back(read_argument(entry, unknown, is_out, true, call));
-  }
-  return {std::move(entries)};
+  return arguments;
 }
-
-}  // namespace
 
 void read_call(const JsonMembers& members, const UnknownKeySink& unknown, OperatorCall& call) {
   require(members.read("operator", call.name) && !call.name.empty(),
@@ -125,11 +134,18 @@ void read_call(const JsonMembers& members, const UnknownKeySink& unknown, Operat
   members.read("filler", call.filler);
   if (call.filler < 0 || call.filler > 255) throw InputError("filler: a byte is from 0 to 255");
   for (const bool is_out : {false, true}) {
+    const auto read_tensor = [&](const Json& object) {
+      static const auto kKeys = tensor_keys_and({"written", "optional"});
+      require(call.tensors.size() < kMaxCallTensors, "the call has more than 64 tensors");
+      const JsonMembers fields(object, {kKeys, key_aliases()}, unknown);
+      CallTensor tensor = read_tensor_fields(fields, std::ssize(call.tensors));
+      tensor.written = is_out;
+      if (!is_out) fields.read("written", tensor.written);
+      fields.read("optional", tensor.optional);
+      return call.add(std::move(tensor));
+    };
     members.visit(is_out ? "out" : "args", [&](const Json& list) {
-      for (const Json& value : json_entries(list, kMaxCallTensors)) {
-        (is_out ? call.out : call.args)
-            .push_back(read_argument(value, unknown, is_out, false, call));
-      }
+      (is_out ? call.out : call.args) = read_arguments(list, read_tensor);
     });
   }
 }

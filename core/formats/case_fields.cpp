@@ -5,6 +5,7 @@
 
 #include "layoutcheck/formats/call_fields.h"
 #include "layoutcheck/formats/foreign_layout.h"
+#include "layoutcheck/formats/program_fields.h"
 
 namespace layoutcheck {
 namespace {
@@ -140,13 +141,16 @@ std::span<const std::string_view> outcome_keys() {
 }
 
 // A request for the list of a target's operators counts as a call with no name.
-enum class Request : std::uint8_t { None, Call, Operators };
+enum class Request : std::uint8_t { None, Call, Operators, Program };
 
 Request request_of(const Json& object) {
   if (!object.is_object()) return Request::None;
   const auto op = object.find("op");
   const std::string_view text = op != object.end() && op->is_string() ? json_text(*op) : "";
   if (text == "call") return Request::Call;
+  if (fold(text) == "program" ||
+      (text.empty() && object.contains("nodes") && object.contains("inputs")))
+    return Request::Program;
   if (text == "operators") return Request::Operators;
   if (!object.contains("operator") || !object.contains("args")) return Request::None;
   if (text.empty() || fold(text) == "call") return Request::Call;
@@ -185,7 +189,7 @@ void read_sequence(const JsonMembers& members, const UnknownKeySink& unknown, Se
   });
 }
 
-// What both kinds of case may have.
+// What every kind of case may have.
 void read_notes(const JsonMembers& members, const UnknownKeySink& unknown, SavedCase& saved) {
   members.visit("expect", [&](const Json& value) {
     const auto refuse_result_key = [&](std::string_view key) {
@@ -222,7 +226,19 @@ void read_order(const Json& value, std::size_t rank, Dims& order) {
 }
 
 void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& saved) {
-  if (const Request kind = request_of(object); kind != Request::None) {
+  const Request kind = request_of(object);
+  if (kind == Request::Program) {
+    static constexpr auto kProgramKeys = word_list(
+        "op", "inputs", "nodes", "outputs", "second_call", "quantize", "backward", "expect", "name",
+        "note", "source", "$schema", "failure", "passes", "runs", "after");
+    const JsonMembers members(object, {kProgramKeys}, unknown);
+    if (members.has("expect")) {
+      throw InputError(R"(a program takes no "expect": it is compared with eager PyTorch)");
+    }
+    read_program_case(members, unknown, saved.test.emplace<ProgramCase>());
+    return read_notes(members, unknown, saved);
+  }
+  if (kind != Request::None) {
     static constexpr auto kCallKeys =
         word_list("profile", "op", "operator", "args", "out", "schema", "filler", "expect", "name",
                   "note", "source", "$schema", "failure", "passes", "runs", "after");

@@ -53,7 +53,7 @@ void add_each(Json& properties, std::initializer_list<const char*> keys, const J
   for (const char* const key : keys) properties[key] = type;
 }
 
-// What both kinds of case may have.
+// What every kind of case may have.
 void add_notes(Json& properties) {
   add_each(properties, {"$schema", "name", "note", "source"}, of_type("string"));
   properties.update({{"profile", schema(Profile{})},
@@ -97,12 +97,11 @@ Json any_call() {
   return {{"oneOf", json_list(kAll<decltype(Call::op)>, call_schema<Call>)}};
 }
 
-Json tensor_schema() {
-  Json properties{{"dtype", defined("dtype")}, {"elements", schema(std::vector<double>())}};
+Json tensor_schema(Json properties) {
+  properties.update({{"dtype", defined("dtype")}, {"elements", schema(std::vector<double>())}});
   add_each(properties, {"sizes", "dim_order", "strides", "repeats"}, defined("list"));
   add_each(properties, {"storage_offset", "seed"}, defined("integer"));
   add_each(properties, {"min", "max"}, defined("float"));
-  add_each(properties, {"written", "optional"}, schema(true));
   return object_of({"sizes"}, properties);
 }
 
@@ -112,6 +111,33 @@ Json operator_call_schema() {
   add_each(properties, {"operator", "schema"}, of_type("string"));
   add_notes(properties);
   return object_of({"op", "operator"}, properties);
+}
+
+// `tensor` is what an object among the arguments must be.
+Json argument_schema(const Json& tensor, std::string_view own_name) {
+  return {{"anyOf",
+           {{{"type", word_list("null", "boolean", "number", "string")}},
+            object_of({"float"}, {{"float", defined("float")}}),
+            tensor,
+            array_of(defined(own_name), kMaxListLength)}}};
+}
+
+Json program_schema() {
+  const auto list_of = [](const Json& item) { return array_of(item, ProgramCase::kMostValues); };
+  const Json node = object_of({"operator"}, {{"operator", of_type("string")},
+                                             {"args", list_of(defined("operand"))},
+                                             {"result", defined("integer")}});
+  Json properties{{"op", {{"const", "program"}}},
+                  {"inputs", list_of(defined("input"))},
+                  {"nodes", list_of(node)},
+                  {"outputs", list_of(defined("integer"))},
+                  {"second_call", list_of({{"anyOf", {of_type("null"), defined("input")}}})},
+                  {"quantize", schema(Quantization{})},
+                  {"backward", schema(true)}};
+  add_notes(properties);
+  properties.erase("profile");
+  properties.erase("expect");
+  return object_of({"op", "inputs", "nodes", "outputs"}, properties);
 }
 
 Json failure_schema() {
@@ -137,14 +163,13 @@ std::string case_schema() {
       {"float", {{"anyOf", {of_type("number"), one_of(word_list("inf", "-inf", "nan"))}}}},
       {"list", array_of(defined("integer"), kMaxListLength)},
       {"dtype", one_of(kNames<ScalarType>)},
-      {"any", {{"oneOf", {defined("case"), defined("call")}}}},
-      {"argument",
-       {{"anyOf",
-         {{{"type", word_list("null", "boolean", "number", "string")}},
-          object_of({"float"}, {{"float", defined("float")}}),
-          defined("tensor"),
-          array_of(defined("argument"), kMaxListLength)}}}},
-      {"tensor", tensor_schema()},
+      {"any", {{"oneOf", {defined("case"), defined("call"), defined("program")}}}},
+      {"argument", argument_schema(defined("tensor"), "argument")},
+      {"tensor", tensor_schema({{"written", schema(true)}, {"optional", schema(true)}})},
+      {"operand",
+       argument_schema(object_of({"value"}, {{"value", defined("integer")}}), "operand")},
+      {"input", tensor_schema({{"role", schema(InputRole{})}, {"shares", defined("integer")}})},
+      {"program", program_schema()},
       {"call", operator_call_schema()},
       {"case", any_call<Case>()},
       {"step", any_call<Step>()},

@@ -18,8 +18,7 @@ void add_call(Json& json, const Call& call) {
   });
 }
 
-Json tensor_json(const OperatorCall& call, TensorId id, bool is_out) {
-  const CallTensor& tensor = call[id];
+Json tensor_json(const CallTensor& tensor, std::size_t position, bool is_out = false) {
   const auto& absent = defaults_of<CallTensor>();
   Json json = object_with_room(8);
   json["sizes"] = tensor.sizes;
@@ -32,21 +31,22 @@ Json tensor_json(const OperatorCall& call, TensorId id, bool is_out) {
     json["min"] = tensor.min;
     json["max"] = tensor.max;
   }
-  if (std::cmp_not_equal(tensor.seed, std::to_underlying(id))) json["seed"] = tensor.seed;
+  if (std::cmp_not_equal(tensor.seed, position)) json["seed"] = tensor.seed;
   set_if_given(json, "repeats", tensor.repeats);
   if (tensor.written && !is_out) json["written"] = true;
   if (tensor.optional) json["optional"] = true;
   return json;
 }
 
-Json arguments_json(const OperatorCall& call, const Argument::List& list, bool is_out) {
+Json arguments_json(const Argument::List& list,
+                    const std::function<Json(TensorId)>& json_of_tensor) {
   const auto json_of = [&]<class Value>(const Value& value) -> Json {
     if constexpr (std::same_as<Value, std::monostate>) {
       return nullptr;
     } else if constexpr (std::same_as<Value, TensorId>) {
-      return tensor_json(call, value, is_out);
+      return json_of_tensor(value);
     } else if constexpr (std::same_as<Value, Argument::List>) {
-      return arguments_json(call, value, is_out);
+      return arguments_json(value, json_of_tensor);
     } else if constexpr (std::same_as<Value, double>) {
       // As plain text it could be taken for a string argument.
       return std::isfinite(value) ? Json(value) : Json{{"float", value}};
@@ -58,7 +58,36 @@ Json arguments_json(const OperatorCall& call, const Argument::List& list, bool i
                    [&](const Argument& argument) { return std::visit(json_of, argument.value); });
 }
 
+Json input_json(const ProgramInput& input, std::size_t position) {
+  Json json = tensor_json(input.tensor, position);
+  if (input.role != InputRole::Argument) json["role"] = input.role;
+  set_if_given(json, "shares", input.shares);
+  return json;
+}
+
+Json node_json(const ProgramNode& node) {
+  const auto operand = [](TensorId id) { return Json{{"value", std::to_underlying(id)}}; };
+  Json json{{"operator", node.name}, {"args", arguments_json(node.args, operand)}};
+  if (node.result != 0) json["result"] = node.result;
+  return json;
+}
+
 }  // namespace
+
+void to_json(Json& json, const ProgramCase& program) {
+  json["op"] = "program";
+  for (std::size_t i = 0; i < program.inputs.size(); ++i) {
+    json["inputs"].push_back(input_json(program.inputs[i], i));
+  }
+  json["nodes"] = json_list(program.nodes, node_json);
+  json["outputs"] = program.outputs;
+  for (std::size_t i = 0; i < program.second_call.size(); ++i) {
+    const ProgramInput& input = program.second_call[i];
+    json["second_call"].push_back(input == program.inputs[i] ? Json() : input_json(input, i));
+  }
+  set_if_given(json, "quantize", program.quantize);
+  if (program.backward) json["backward"] = true;
+}
 
 void to_json(Json& json, const OperatorCall& call) {
   json["profile"] = call.profile;
@@ -66,8 +95,12 @@ void to_json(Json& json, const OperatorCall& call) {
   if (call.name.empty()) return;
   json["operator"] = call.name;
   set_if_given(json, "schema", call.schema);
-  json["args"] = arguments_json(call, call.args, false);
-  set_if_given(json, "out", arguments_json(call, call.out, true));
+  const auto list_json = [&](const Argument::List& list, bool is_out) {
+    return arguments_json(
+        list, [&](TensorId id) { return tensor_json(call[id], std::to_underlying(id), is_out); });
+  };
+  json["args"] = list_json(call.args, false);
+  set_if_given(json, "out", list_json(call.out, true));
   if (call.filler != OperatorCall::kDefaultFiller) json["filler"] = call.filler;
 }
 

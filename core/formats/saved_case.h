@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "layoutcheck/formats/api.h"
+#include "layoutcheck/model/any_case.h"
 #include "layoutcheck/model/case.h"
-#include "layoutcheck/model/operator_call.h"
 #include "layoutcheck/model/outcome.h"
 #include "layoutcheck/model/symptom.h"
 

@@ -137,18 +137,4 @@ inline bool same_but_for_layouts(const OperatorCall& a, const OperatorCall& b) {
          std::ranges::equal(a.tensors, b.tensors, same_but_for_layout);
 }
 
-/// A case of any kind.
-using AnyCase = std::variant<Case, OperatorCall>;
-
-/// The case of this kind in `test`, which is made one if it is not. Its memory is reused.
-template <class Test>
-Test& hold(AnyCase& test) {
-  auto* const held = std::get_if<Test>(&test);
-  return held != nullptr ? *held : test.emplace<Test>();
-}
-
-inline Profile profile_of(const AnyCase& test) {
-  return std::visit([](const auto& held) { return held.profile; }, test);
-}
-
 }  // namespace layoutcheck

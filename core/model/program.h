@@ -80,7 +80,7 @@ struct Instruction {
   SourceLine source{};
 };
 
-/// One method of a model, or one operator call.
+/// One method of a model, or the graph of an exported program.
 struct Program {
   std::string name;
   std::vector<ModelTensor> tensors{};
@@ -122,9 +122,6 @@ struct Program {
 /// The verifier: what is wrong with a program, as words that follow its name. Other code may then
 /// trust its indices.
 std::optional<std::string> find_flaw(const Program& program);
-
-/// The program of one node that makes a call. Its inputs are the tensors among the call's `args`.
-Program program_of(const OperatorCall& call);
 
 using Model = std::vector<Program>;
 

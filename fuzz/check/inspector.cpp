@@ -74,7 +74,7 @@ void Inspector::judge(const SavedCase& saved, CheckResult& result) {
     result.remedy = result.fit->remedy;
   } else if (grade.call_status == CallStatus::Undecided) {
     result.remedy = R"(give the call other "elements", or a wider dtype)";
-  } else if (!grade.checked) {
+  } else if (!grade.checked && !grade.stage) {
     result.remedy = grade.call_status
                         ? "give a call that PyTorch accepts, and a --target that takes it row-major"
                         : "give a --target that takes the case, and answers with its layout";

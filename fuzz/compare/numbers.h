@@ -20,6 +20,8 @@ enum class Distance : std::uint8_t {
   Far,
 };
 
+enum class Ruling : std::uint8_t { Right, Undecided, Wrong };
+
 struct Tolerance {
   /// A user's own: a float may be off by `atol + rtol * abs(expected)`, and no more.
   struct Given {

@@ -24,6 +24,16 @@ Deviation compare_output(const CallResult& actual, const CallResult& expected,
       {.epsilon = epsilon, .terms = is_narrow(epsilon) ? 16 : 1024, .is_deep = true}, moved);
 }
 
+OutputRuling rule_on_output(const CallResult& actual, const CallResult& expected,
+                            std::span<const CallResult> nudged, bool is_coarse) {
+  if (compare_output(actual, expected, {}).distance == Distance::Close) return {};
+  const Deviation deviation = compare_output(actual, expected, nudged);
+  if (deviation.distance == Distance::Far) {
+    return {is_coarse && deviation.is_slight ? Ruling::Undecided : Ruling::Wrong, deviation.number};
+  }
+  return {noise_share(expected, nudged) > kWidestNoise ? Ruling::Undecided : Ruling::Right};
+}
+
 std::string difference_text(const CallResult& actual, const CallResult& expected,
                             const Deviation& deviation) {
   if (!has_values(number_type(expected.dtype))) return "its bytes differ";

@@ -24,6 +24,16 @@ inline constexpr double kWidestNoise = 0.15;
 Deviation compare_output(const CallResult& actual, const CallResult& expected,
                          std::span<const CallResult> nudged);
 
+struct OutputRuling {
+  Ruling ruling = Ruling::Right;
+  std::size_t number = 0;  ///< That is furthest off.
+};
+
+/// Of a small program. `is_coarse` says that it computes in int8 or a narrow float, where a backend
+/// may round otherwise than the nudges do.
+OutputRuling rule_on_output(const CallResult& actual, const CallResult& expected,
+                            std::span<const CallResult> nudged, bool is_coarse);
+
 /// Such as "at [0, 2] it is 0.31, and not 0.52. The largest error is 87% of the largest value".
 std::string difference_text(const CallResult& actual, const CallResult& expected,
                             const Deviation& deviation);

@@ -22,8 +22,6 @@ struct Evidence {
   std::optional<ProbeRun> probe{};  ///< Unset if the call's own values show it.
 };
 
-enum class Ruling : std::uint8_t { Right, Undecided, Wrong };
-
 /// Decides whether calls give the result of their one control. It runs more calls where their own
 /// values cannot show that.
 class Referee {

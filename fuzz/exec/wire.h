@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "layoutcheck/model/operator_call.h"
+#include "layoutcheck/model/any_case.h"
 #include "layoutcheck/model/outcome.h"
 
 // Cases and outcomes as bytes, between two programs that were built from the same source. `carry`
@@ -148,6 +148,13 @@ inline void carry(Wire& wire, Value& value) {
   } else if constexpr (Is<Value, OperatorCall>) {
     carry_all(wire, value.profile, value.name, value.schema, value.args, value.out, value.tensors,
               value.filler);
+  } else if constexpr (Is<Value, ProgramInput>) {
+    carry_all(wire, value.tensor, value.role, value.shares);
+  } else if constexpr (Is<Value, ProgramNode>) {
+    carry_all(wire, value.name, value.args, value.result);
+  } else if constexpr (Is<Value, ProgramCase>) {
+    carry_all(wire, value.inputs, value.nodes, value.outputs, value.second_call, value.quantize,
+              value.backward);
   } else if constexpr (!Is<Value, std::monostate>) {
     if constexpr (Is<Value, Case>) carry(wire, value.profile);
     if constexpr (Is<Value, Outcome>) {

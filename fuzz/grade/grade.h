@@ -7,6 +7,7 @@
 
 #include "fuzz/grade/fields.h"
 #include "fuzz/rules/hazard.h"
+#include "fuzz/targets/backend.h"
 #include "layoutcheck/model/names.h"
 #include "layoutcheck/model/reason.h"
 #include "layoutcheck/model/symptom.h"
@@ -102,11 +103,13 @@ struct Grade {
   std::optional<Failure> failure{};
   std::optional<Hazard> hazard{};
   std::optional<Difference> difference{};
-  std::optional<CallStatus> call_status{};  ///< Of an operator call.
+  std::optional<CallStatus> call_status{};  ///< Of an operator call or a program.
   FieldSet compared{};
   FieldSet expect_left_out{};  ///< The fields of its `expect` that were not compared.
   std::optional<Excuse> excuse{};
   std::optional<WrongResult> wrong_result{};
+  std::optional<Stage> stage{};           ///< At which a backend refused or crashed.
+  std::optional<bool> is_about_layout{};  ///< Of a failing program, if that is known.
   bool moves_data = false;  ///< The case's elements would show more than its strides do.
 
   GradeKind kind() const {

@@ -15,6 +15,9 @@ namespace layoutcheck {
 struct CaseRun {
   AnyCase test{};
   bool lists_elements = false;  ///< Asks both sides for the elements themselves, for a report.
+  /// Lets a backend share work between this case and others. A failure has to be confirmed alone.
+  bool may_pack = false;
+  std::optional<Backend> backend{};  ///< That it was given to, if the target is one.
   DataUse data = DataUse::None;
   Outcome actual{};
   Outcome expected{};
@@ -41,7 +44,7 @@ class Checker {
  public:
   virtual ~Checker() = default;
 
-  /// Sets all that follows `lists_elements` in each run.
+  /// Sets all that follows `may_pack` in each run.
   void check(std::span<CaseRun> case_runs) {
     run_and_grade(case_runs);
     if (is_outside()) rule_out_shifted_answers(case_runs);
@@ -52,6 +55,8 @@ class Checker {
   /// What the target calls itself and its kernels. Empty until it has been sent an operator call.
   virtual std::string target_version() const { return ""; }
 
+  /// Does what the target needs before its first case, if that is slow.
+  virtual void start() {}
   /// Has the next case run in a new process, if the target is outside.
   virtual void restart() {}
   /// Tries ever simpler cases, and builds on each that still fails.

@@ -12,8 +12,8 @@ namespace layoutcheck {
 namespace {
 
 // In the order of `AnyCase`.
-constexpr std::array<const Kind& (*)(), std::variant_size_v<AnyCase>> kKinds{tensor_kind,
-                                                                             call_kind};
+constexpr std::array<const Kind& (*)(), std::variant_size_v<AnyCase>> kKinds{tensor_kind, call_kind,
+                                                                             program_kind};
 
 // The checkers have the same target, so the first one speaks for it.
 class AnyChecker final : public Checker {
@@ -21,15 +21,22 @@ class AnyChecker final : public Checker {
   AnyChecker(const Executors& executors, const Kind& expected) {
     for (const auto kind : kKinds) {
       checkers_.push_back(kind().make_checker(executors));
-      if (&kind() == &expected) batch_size_ = checkers_.back()->batch_size();
+      if (&kind() == &expected) expected_ = checkers_.back().get();
     }
   }
 
   bool is_outside() const override { return checkers_[0]->is_outside(); }
   void restart() override { checkers_[0]->restart(); }
   Trouble take_trouble(bool is_last) override { return checkers_[0]->take_trouble(is_last); }
-  std::size_t batch_size() const override { return batch_size_; }
-  std::string target_version() const override { return checkers_.back()->target_version(); }
+  std::size_t batch_size() const override { return expected_->batch_size(); }
+  void start() override { expected_->start(); }
+  std::string target_version() const override {
+    std::string version;
+    for (const auto& checker : checkers_) {
+      if (version.empty()) version = checker->target_version();
+    }
+    return version;
+  }
   void shrink(const AnyCase& failing, const ShrinkJudge& judge) override {
     checkers_[failing.index()]->shrink(failing, judge);
   }
@@ -47,7 +54,7 @@ class AnyChecker final : public Checker {
 
  private:
   std::vector<std::unique_ptr<Checker>> checkers_;
-  std::size_t batch_size_ = 1;
+  Checker* expected_ = nullptr;
 };
 
 std::optional<std::string> first_wrong_element(const Outcome& outcome, const Outcome& expected) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "fuzz/kinds/checker.h"
+#include "fuzz/targets/script_target.h"
 #include "layoutcheck/tensor/layout_kind.h"
 
 namespace layoutcheck {
@@ -18,6 +19,7 @@ struct Executors {
   std::shared_ptr<Target> target;
   std::shared_ptr<Target> peer;  ///< Null to hold the target to PyTorch.
   std::shared_ptr<Target> aten;
+  std::shared_ptr<ScriptTarget> python = nullptr;  ///< Set if the target is a backend.
   bool target_is_aten = false;
   std::int64_t max_bytes = 0;
 };
@@ -50,8 +52,12 @@ class Kind {
   /// Adds the fields that a built-in target leaves implied. Returns whether it then has them all.
   virtual bool add_implied_fields(const AnyCase&, Outcome&) const { return false; }
 
-  /// The op, step or operator that a failure is filed under. The text is never freed.
+  /// Its last op, step or operator. The text is never freed.
   virtual std::string_view last_call(const AnyCase& test) const = 0;
+  /// What its failure is filed under. That text is never freed either.
+  virtual std::string_view cause(const AnyCase& test) const { return last_call(test); }
+  /// Whether a run takes a compile, so that none is repeated without need.
+  virtual bool is_slow() const { return false; }
   virtual std::size_t count_steps(const AnyCase&) const { return 0; }
   /// Leaves only the part of a case that had this failure.
   virtual void cut_to(const Failure& failure, AnyCase& test) const = 0;
@@ -86,6 +92,7 @@ class Kind {
 
 const Kind& tensor_kind();
 const Kind& call_kind();
+const Kind& program_kind();
 const Kind& kind_of(const AnyCase& test);
 
 /// Gives each case to the checker of its kind. Its batches are sized for the `expected` kind.

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <utility>
+#include <vector>
 
-#include "layoutcheck/model/operator_call.h"
+#include "layoutcheck/model/any_case.h"
 
 namespace layoutcheck {
 
@@ -11,6 +13,8 @@ template <class Test>
 struct Judge {
   std::function<bool(const Test&)> still_fails;
   std::function<bool()> keep_going = [] { return true; };
+  /// Runs many at once, which is faster for a slow kind. The first that fails must be kept.
+  std::function<std::vector<bool>(std::span<const Test>)> which_fail = nullptr;
 };
 using ShrinkJudge = Judge<AnyCase>;
 

@@ -28,6 +28,14 @@ class ArgumentDrawer {
     if (!op.trusts_arguments() && random.percent(25)) hint_ = {};
   }
 
+  void start_from(const CallTensor& operand) {
+    if (hint_.empty() && !op_.hints.empty()) hint_ = op_.hints[random_.below(op_.hints.size())];
+    shape_.start_from(operand, hint_);
+    sizes_ = operand.sizes;
+    if (random_.percent(60)) dim_ = random_.one_of({1, rank() - 1, rank() - 1});
+    takes_last_dims_ = random_.percent(40);
+  }
+
   Argument draw(const Parameter& parameter) {
     name_ = parameter.name;
     if (auto hinted = shape_.hinted(hint_, name_, call_)) {
@@ -148,7 +156,8 @@ class ArgumentDrawer {
     const std::size_t spatial = fixed_length > 0 ? fixed_length : shape_.spatial_dims;
     if (named("dim dims dims_* axes axis source destination")) {
       Dims dims = Dims::iota(sizes_.size());
-      random_.shuffle(dims);
+      takes_last_dims_ && !op_.has(Fact::Permutes) ? void(std::ranges::reverse(dims))
+                                                   : random_.shuffle(dims);
       const std::size_t count = op_.has(Fact::Permutes) ? dims.size()
                                 : fixed_length > 1      ? fixed_length
                                                         : list_length_;
@@ -254,6 +263,7 @@ class ArgumentDrawer {
   std::string_view name_;                // Of the parameter in hand.
   Dims sizes_ = shape_.sizes;            // Of the first tensor.
   std::size_t dim_ = random_.below(60);  // The dim that the call works along, modulo the rank.
+  bool takes_last_dims_ = false;
   std::size_t list_length_ = random_.one_of({1, 1, 2, 2, 3});
 };
 
@@ -267,6 +277,14 @@ OperatorCall draw_arguments(Random& random, const Operator& op, Profile profile)
   for (const Parameter& parameter : op.schema.out) {
     call.out.push_back(drawer.draw_output(parameter));
   }
+  return call;
+}
+
+OperatorCall draw_arguments_for(Random& random, const Operator& op, const CallTensor& operand) {
+  OperatorCall call{.profile = Profile::PyTorch, .name = op.name()};
+  ArgumentDrawer drawer(random, op, call);
+  drawer.start_from(operand);
+  for (const Parameter& parameter : op.schema.args) call.args.push_back(drawer.draw(parameter));
   return call;
 }
 

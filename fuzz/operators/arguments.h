@@ -10,4 +10,8 @@ namespace layoutcheck {
 /// operator.
 OperatorCall draw_arguments(Random& random, const Operator& op, Profile profile);
 
+/// The same for a node of a program, whose first tensor should be like `operand`. Its dims are more
+/// often the channels or the last ones, which channels-last moves.
+OperatorCall draw_arguments_for(Random& random, const Operator& op, const CallTensor& operand);
+
 }  // namespace layoutcheck

@@ -88,7 +88,46 @@ CallShape::CallShape(Random& random, std::string_view operator_name)
   }
 }
 
+// Sets the letters and lists of a tensor in a hint so that it has these sizes, if it can.
+bool CallShape::fit_dims(std::string_view text, const Dims& given) {
+  const std::vector<std::string_view> parts = split(text, ',');
+  const auto is_list = [](std::string_view part) { return part.find_first_of("*<s") == 0; };
+  const std::size_t fixed = parts.size() - std::ranges::count_if(parts, is_list);
+  if (fixed > given.size() || (fixed == parts.size() && fixed < given.size())) return false;
+  std::span<const std::int64_t> rest(given);
+  for (const std::string_view part : parts) {
+    const std::size_t count = is_list(part) ? given.size() - fixed : 1;
+    const Dims own(rest.first(std::min(count, rest.size())));
+    rest = rest.subspan(own.size());
+    if (is_list(part)) {
+      (part == "s" ? spatial_ : sizes) = own;
+      if (part == "<") sizes.push_back(1);
+    } else if (const char letter = part.back(); letter >= 'A' && letter <= 'Z' && !own.empty()) {
+      const std::int64_t factor = read_number(part.substr(0, part.size() - 1));
+      letters_[letter - 'A'] = std::max<std::int64_t>(own[0] / factor, 1);
+    }
+  }
+  return true;
+}
+
+void CallShape::start_from(const CallTensor& first, std::string_view hint) {
+  given_sizes_ = sizes = first.sizes;
+  dtype = first.dtype;
+  is_positive_ = false;
+  if (const std::size_t start = hint.find("=x["); start != std::string_view::npos) {
+    const std::string_view value = split(hint.substr(start + 1), ' ').front();
+    for (const std::string_view choice : split(value, '|')) {
+      const std::size_t open = choice.find('[') + 1;
+      if (fit_dims(choice.substr(open, choice.find(']') - open), first.sizes)) break;
+    }
+  }
+  if (sizes.empty()) sizes = {1};
+  kernel_ = spatial_;
+  for (std::int64_t& size : kernel_) size = random_.between(1, std::min<std::int64_t>(size, 3));
+}
+
 std::int64_t CallShape::draw_size() {
+  if (!given_sizes_.empty() && random_.percent(50)) return random_.pick(given_sizes_);
   if (has_wide_size_ || !random_.percent(6)) return random_.one_of({1, 2, 2, 2, 3, 3, 3, 4, 5});
   has_wide_size_ = true;
   return random_.one_of({7, 8, 9, 15, 16, 17, 31, 32, 33, 65});

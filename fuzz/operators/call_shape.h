@@ -17,6 +17,9 @@ class CallShape {
   /// The operator's name may fix the number of spatial dims, as `avg_pool3d` does.
   CallShape(Random& random, std::string_view operator_name);
 
+  /// Makes the first tensor of the call like this one, as far as the hint allows.
+  void start_from(const CallTensor& first, std::string_view hint);
+
   /// A tensor with values that suit its dtype.
   CallTensor tensor(const Dims& tensor_sizes, ScalarType tensor_dtype);
   /// Mostly a small size, and now and then one on either side of a vector's width.
@@ -37,10 +40,12 @@ class CallShape {
   Argument read_value(std::string_view text, OperatorCall& call);
   std::int64_t read_number(std::string_view text);
   Dims read_dims(std::string_view text);
+  bool fit_dims(std::string_view text, const Dims& given);
 
   Random& random_;
   bool has_wide_size_ = false;
   bool is_positive_;
+  Dims given_sizes_;  // Of `start_from`.
   Dims spatial_;
   Dims kernel_;
   std::array<std::int64_t, 26> letters_{};

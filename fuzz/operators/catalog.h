@@ -31,6 +31,12 @@ enum class Fact : std::uint8_t {
   Scatters, Broadcasts, Permutes, Pads, Normalizes, Shifts, Concatenates, Embeds, PoolsMaxima,
   AveragesVolumes, NeedsTargetLikeInput,
   // clang-format on
+  // These bear on random programs.
+  InPrograms,
+  IsCommon,  ///< Most models have it.
+  ChangesLayout,  ///< A backend may hold its operands and its result channels-last.
+  MayCopy,        ///< It gives a view or a copy, as the layout allows.
+  IsPlain,        ///< Shrinking puts it in place of others, so it does not name a cause.
   // These bear on the advice for a model.
   SetsDimOrder,
   HasOwnOutputOrder,  ///< The exporter lays out its output alike, whatever its inputs are.
@@ -42,7 +48,7 @@ struct Operator {
   /// Ways to give its arguments, for when random ones are not enough.
   std::vector<std::string> hints{};
   bool is_users = false;
-  std::bitset<32> facts{};
+  std::bitset<64> facts{};
 
   bool has(Fact fact) const { return facts[std::to_underlying(fact)]; }
   /// Whether only the arguments of a hint are known to be valid, as the operator does not check.

@@ -82,12 +82,30 @@ constexpr auto kRows = std::to_array<Row>({
     fact(Fact::PoolsMaxima, "*::*max_pool*"),
     fact(Fact::AveragesVolumes, "*::*avg_pool3d*"),
     fact(Fact::NeedsTargetLikeInput, "*::*binary_cross_entropy*"),
+
+    fact(Fact::ChangesLayout, "conv?d conv_transpose1d conv_transpose2d max_pool1d max_pool2d avg_pool2d adaptive_avg_pool2d batch_norm prelu upsample_bilinear2d.vec "
+         "upsample_nearest2d.vec"),
+    fact(Fact::IsCommon, "conv1d conv2d max_pool2d avg_pool2d batch_norm upsample_bilinear2d.vec softmax.int mean.dim amax cat constant_pad_nd linear bmm add.Tensor "
+         "sub.Tensor mul.Tensor div.Tensor maximum relu sigmoid gelu hardswish hardtanh permute transpose.int slice.Tensor reshape unsqueeze"),
+    fact(Fact::InPrograms, "conv?d conv_transpose1d conv_transpose2d max_pool1d max_pool2d avg_pool2d adaptive_avg_pool2d batch_norm prelu upsample_bilinear2d.vec "
+         "upsample_nearest2d.vec "
+         "softmax.int log_softmax.int mean.dim sum.dim_IntList amax max.dim var.correction cumsum cat stack flip roll constant_pad_nd reflection_pad2d "
+         "layer_norm group_norm pixel_shuffle pixel_unshuffle index_select gather repeat glu tril linear matmul bmm add.Tensor sub.Tensor mul.Tensor div.Tensor "
+         "maximum minimum where.self masked_fill.Scalar slice_scatter select_scatter "
+         "relu sigmoid tanh gelu hardswish leaky_relu hardtanh elu silu abs neg exp sin sqrt rsqrt floor pow.Tensor_Scalar clone "
+         "permute transpose.int slice.Tensor select.int unsqueeze squeeze.dim expand reshape view flatten.using_ints contiguous to.dtype split.Tensor unbind.int "
+         "diagonal unfold "
+         "add_ mul_ copy_ fill_ zero_ relu_ neg_ masked_fill_.Scalar index_fill_.int_Scalar index_put_ index_add_ index_copy_ scatter_.src tril_ cumsum_"),
+    fact(Fact::MayCopy, "reshape reshape_as flatten unflatten ravel contiguous to type_as resolve_conj resolve_neg"),
+    fact(Fact::IsPlain, "clone add.Tensor mul.Scalar slice.Tensor select.int fill_.Scalar add_.Scalar"),
+
     fact(Fact::SetsDimOrder, "dim_order_ops::*"),
     fact(Fact::HasOwnOutputOrder, "nonzero.out"),
 
     {"convolution* _convolution* conv?d slow_conv?d* slow_conv_dilated* _slow_conv2d* thnn_conv2d mkldnn_convolution",
      "input=x[N,C,s] self=x[N,C,s] weight=x[O,C,k] bias=x[O]|null groups=1 transposed=false kernel_size=[k] output_padding=[z] bias_sizes=[O]"},
     {"convolution* conv?d", "input=x[N,2C,s] weight=x[2O,C,k] bias=x[2O]|null groups=2 transposed=false output_padding=[z] bias_sizes=[2O]"},
+    {"convolution* conv?d", "input=x[N,C,s] weight=x[C,1,k] bias=x[C]|null groups=C transposed=false output_padding=[z] bias_sizes=[C]"},
     {"slow_conv_transpose*", "always=true self=x[N,C,s] weight=x[C,O,k] bias=x[O]|null kernel_size=[k] output_padding=[z]"},
     {"convolution* conv_transpose?d",
      "input=x[N,C,s] self=x[N,C,s] weight=x[C,O,k] bias=x[O]|null groups=1 transposed=true kernel_size=[k] output_padding=[z] bias_sizes=[O]"},
@@ -159,6 +177,7 @@ constexpr auto kRows = std::to_array<Row>({
      "grad_output=x[N,C,2,2] self=x[N,C,3H,3W] kernel_size=[2,2] output_size=[2,2] indices=int64[N,C,2,2]:0:9HW"},
     {"adaptive_max_pool3d_backward fractional_max_pool3d_backward",
      "grad_output=x[N,C,2,2,2] self=x[N,C,3,3,3W] kernel_size=[2,2,2] output_size=[2,2,2] indices=int64[N,C,2,2,2]:0:27W"},
+    {"view.dtype", "dtype=int32|int32|float32|int16|float16|float64|uint8"},
     {"*cross", "self=x[<,3] other=x[<,3] dim=L"},
 
     own("executorch_prim::et_view.default(Tensor self, int[] size, *, Tensor(a!) out) -> Tensor(a!)", "self=x[<,H,W] size=[<,HW] out=x[<,HW]"),

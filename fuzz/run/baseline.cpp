@@ -82,6 +82,7 @@ class Loader {
   void expect_to_work(std::span<const PlacedCase* const> cases, const auto& on_working) {
     const auto make = [&](std::size_t i, CaseRun& case_run) {
       case_run.test = cases[i]->saved.test;
+      case_run.may_pack = true;
     };
     Loop(checker_, was_interrupted)
         .run(0, cases.size(), make, [&](std::size_t i, CaseRun& case_run) {

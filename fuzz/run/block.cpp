@@ -18,7 +18,7 @@ Failure locate(Checker& checker, const CaseRun& case_run) {
   const Kind& kind = kind_of(case_run.test);
   const auto named = [&](const CaseRun& shortest) {
     Failure failure = shortest.grade.failure.value();
-    if (failure.call.empty()) failure.call = kind.last_call(shortest.test);
+    if (failure.call.empty()) failure.call = kind.cause(shortest.test);
     failure.steps = kind.count_steps(shortest.test);
     return failure;
   };
@@ -32,10 +32,12 @@ BlockResult BlockRunner::run(std::uint64_t first, std::uint64_t end) {
   const auto make = [&](std::uint64_t index, CaseRun& case_run) {
     if (index == taken) in_hand_.store(index, std::memory_order_relaxed);
     source_.make(index, case_run.test);
+    case_run.may_pack = true;
   };
   loop_.run(first, end, make, [&](std::uint64_t index, const CaseRun& case_run) {
     result.tally.add(case_run);
     if (case_run.grade.call_status && case_run.verdict()) count_support(case_run, result.support);
+    count_refusal(case_run, result.refusals);
     if (source_.picks_witnesses) witnesses_.offer(case_run, index, result.witnesses);
     if (case_run.grade.failure) {
       const Failure located = locate(checker_, case_run);

@@ -54,6 +54,7 @@ BaselineState Campaign::load_baseline(std::span<const PlacedCase> cases) {
 
 void Campaign::begin(CaseSource& source) {
   source.picks_witnesses = book_.saves();
+  checker_.start();
   if (limits_.time) set_time_limit(*limits_.time);
 }
 
@@ -100,6 +101,7 @@ void Campaign::absorb(const std::vector<OperatorSupport>& rows) {
 void Campaign::absorb(const CaseSource& source, const BlockResult& result) try {
   if (has_enough()) return;
   tally_ += result.tally;
+  for (const auto& [refusal, count] : result.refusals) refusals_[refusal] += count;
   for (const Hazard hazard : kAll<Hazard>) {
     const auto index = result.first_hazards[index_of(hazard)];
     if (index && !hazard_examples_.contains(hazard)) {
@@ -181,13 +183,13 @@ void Campaign::run_in_workers(CaseSource source, std::size_t jobs,
 
 void Campaign::run_here(CaseSource source) {
   begin(source);
-  constexpr std::uint64_t kSmallBlock = 256;
+  const std::uint64_t block_size = checker_.is_outside() ? checker_.batch_size() : 256;
   if (limits_.time) stop_after(*limits_.time);
   std::atomic<std::uint64_t> in_hand;
   BlockRunner runner(source, checker_, in_hand);
   for (std::uint64_t first = 0; first < source.size && !has_enough() && !stop_requested();
-       first += kSmallBlock) {
-    absorb(source, runner.run(first, std::min(first + kSmallBlock, source.size)));
+       first += block_size) {
+    absorb(source, runner.run(first, std::min(first + block_size, source.size)));
   }
   if (book_.saves()) passing_.save(source, checker_, book_);
 }
@@ -224,6 +226,7 @@ void Campaign::replay(std::span<const PlacedCase> cases,
                       const std::function<void(const Origin&, const std::string&)>& refuse) {
   const auto make = [&](std::size_t i, CaseRun& case_run) {
     case_run.test = cases[i].saved.test;
+    case_run.may_pack = cases[i].saved.passes;
     case_run.lists_elements = needs_elements(cases[i].saved.expect, checker_.is_outside());
   };
   std::vector<OperatorSupport> rows;
@@ -247,6 +250,7 @@ void Campaign::replay(std::span<const PlacedCase> cases,
       if (case_run.grade.failure) book_.add_as_it_is(finding_of(case_run), origin);
     }
     tally_.add(case_run);
+    count_refusal(case_run, refusals_);
     if (case_run.grade.call_status && case_run.verdict() != Verdict::Unsupported) {
       count_support(case_run, rows);
     }

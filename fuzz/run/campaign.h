@@ -34,7 +34,7 @@ class Campaign {
   BaselineState load_baseline(std::span<const PlacedCase> cases);
   /// Blocks are counted in order, so the counts and findings are the same for any number of jobs.
   void run_in_workers(CaseSource source, std::size_t jobs, const CheckerFactory& make_checker);
-  /// For a device, whose state does not survive a fork.
+  /// For a device, whose state does not survive a fork, and for a backend, which has its own jobs.
   void run_here(CaseSource source);
   /// Runs one batch, and holds each case to its `expect`. `refuse` hears of one that cannot be
   /// compared.
@@ -50,6 +50,7 @@ class Campaign {
   Trouble trouble() const;
   const HazardExamples& hazard_examples() const { return hazard_examples_; }
   SupportTable support() const;
+  const Refusals& refusals() const { return refusals_; }
   /// Whether it has as many findings as were asked for.
   bool has_enough() const { return book_.new_findings() >= limits_.max_findings; }
 
@@ -73,6 +74,7 @@ class Campaign {
   std::optional<PlacedCase> last_replayed_;
   HazardExamples hazard_examples_;
   SupportTable support_;
+  Refusals refusals_;
 };
 
 }  // namespace layoutcheck

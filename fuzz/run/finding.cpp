@@ -20,7 +20,7 @@ Way intermittent(Way way) {
 }
 
 Way way_of(const Failure& failure, const AnyCase& test) {
-  const Way way{std::string(failure.call.empty() ? kind_of(test).last_call(test) : failure.call),
+  const Way way{std::string(failure.call.empty() ? kind_of(test).cause(test) : failure.call),
                 failure.symptom, failure.reason, failure.is_row_major};
   return failure.is_intermittent ? intermittent(way) : way;
 }

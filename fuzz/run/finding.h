@@ -42,7 +42,7 @@ constexpr auto names(Caveat) {
 
 /// A way to fail. A known finding covers the ways that it was saved with, and no other.
 struct Way {
-  std::string call;  ///< An op, a step or an operator.
+  std::string call;  ///< An op, a step, an operator, or the cause of a program.
   Symptom symptom{};
   std::optional<Reason> reason{};
   bool is_row_major = false;

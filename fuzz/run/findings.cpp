@@ -10,6 +10,7 @@
 
 #include "fuzz/exec/stop.h"
 #include "fuzz/grade/mismatch.h"
+#include "fuzz/kinds/programs/cause.h"
 #include "fuzz/run/block.h"
 #include "fuzz/run/reduce.h"
 #include "layoutcheck/formats/case_writer.h"
@@ -48,7 +49,14 @@ FindingBook::FindingBook(Checker& checker, std::optional<std::filesystem::path> 
 }
 
 std::optional<std::size_t> FindingBook::position_of(const Way& way) const {
-  const auto found = by_way_.find(way);
+  auto found = by_way_.find(way);
+  if (found == by_way_.end()) {
+    found = std::ranges::find_if(by_way_, [&](const auto& entry) {
+      const Way& filed = entry.first;
+      return filed.symptom == way.symptom && filed.is_intermittent == way.is_intermittent &&
+             has_cause(way.call, filed.call);
+    });
+  }
   return found == by_way_.end() ? std::nullopt : std::optional(found->second);
 }
 
@@ -88,9 +96,29 @@ std::size_t FindingBook::file(Finding finding) {
   return entry->second;
 }
 
+// Each way that the case passes through is filed too, so that no other case is shrunk along it.
+std::size_t FindingBook::file_slow(const CaseRun& confirmed) {
+  std::vector<Way> ways;
+  Finding smallest = reduce(checker_, confirmed, [&](const CaseRun& so_far) {
+    ways.push_back(way_of(so_far.grade.failure.value(), so_far.test));
+    return !position_of(ways.back()) && !was_interrupted() && ways.back().symptom != Symptom::Hang;
+  });
+  const auto filed = position_of(smallest.way);
+  const std::size_t position = filed ? *filed : file(std::move(smallest));
+  Finding& finding = findings_[position];
+  for (const Way& way : std::views::reverse(ways)) {
+    if (position_of(way)) continue;
+    by_way_.emplace(way, position);
+    if (!finding.is_known) finding.other_calls.insert(way.call);
+  }
+  if (finding.count > 0 && !finding.is_known) save(finding);
+  return position;
+}
+
 std::size_t FindingBook::file_confirmed(const CaseRun& confirmed) {
   const Way way = way_of(confirmed.grade.failure.value(), confirmed.test);
   if (const auto position = position_of(way)) return *position;
+  if (kind_of(confirmed.test).is_slow()) return file_slow(confirmed);
 
   // If the case could shrink to a known call, the verdict rests on the shrinking, which then has
   // no time limit.
@@ -179,6 +207,11 @@ void FindingBook::add(const Sighting& sighting) {
   std::optional<Untimed> untimed;
   if (has_known([](const Way&) { return true; })) untimed.emplace();
   AnyCase example = sighting.example();
+  if (kind_of(example).is_slow()) {
+    // The run has failed already, and each new cause could take a minute more.
+    if (!may_shrink() && new_findings_ > 0) return void(untraced_ += sighting.count);
+    untimed.emplace();
+  }
   kind_of(example).cut_to(sighting.located, example);
 
   std::optional<std::size_t> position;

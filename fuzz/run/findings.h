@@ -44,6 +44,8 @@ class FindingBook {
   /// In the order first seen. A known finding that no case has hit has a count of 0.
   const std::vector<Finding>& findings() const { return findings_; }
   std::size_t new_findings() const { return new_findings_; }
+  /// How many slow cases failed after the time had run out, and were put under no finding.
+  std::uint64_t untraced() const { return untraced_; }
   /// Set if the target went silent once, which a busy machine could explain as well as a bug.
   const std::optional<std::string>& stalled_call() const { return stalled_call_; }
 
@@ -51,6 +53,7 @@ class FindingBook {
   std::optional<std::size_t> position_of(const Way& way) const;
   bool has_known(const std::function<bool(const Way&)>& is_wanted) const;
   std::size_t file_confirmed(const CaseRun& confirmed);
+  std::size_t file_slow(const CaseRun& confirmed);
   std::optional<std::size_t> file_unconfirmed(const Sighting& sighting, const AnyCase& example);
   std::size_t file(Finding finding);
   void count_under(std::size_t position, std::uint64_t count, const std::optional<Origin>& origin);
@@ -63,6 +66,7 @@ class FindingBook {
   std::multimap<std::string, std::size_t> known_misses_;  // Of an `expect`, by signature.
   std::size_t new_findings_ = 0;
   std::size_t searches_ = 0;
+  std::uint64_t untraced_ = 0;
   std::optional<std::string> stalled_call_;
 };
 

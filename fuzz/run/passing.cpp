@@ -58,7 +58,10 @@ void PassingCases::save(const CaseSource& source, Checker& checker, const Findin
   Loop(checker, was_interrupted)
       .run(
           0, indices.size(),
-          [&](std::size_t i, CaseRun& case_run) { source.make(indices[i], case_run.test); },
+          [&](std::size_t i, CaseRun& case_run) {
+            source.make(indices[i], case_run.test);
+            case_run.may_pack = true;
+          },
           [&](std::size_t, const CaseRun& case_run) {
             if (has_worked(case_run)) append(case_run.test);
             return true;

@@ -23,7 +23,20 @@ Finding shrunk(Checker& checker, CaseRun failing, bool is_fresh,
     failing = std::move(attempt);
     return true;
   };
-  checker.shrink(failing.test, {still_fails, [&] { return keep_going(failing); }});
+  const auto which_fail = [&](std::span<const AnyCase> candidates) {
+    std::vector<CaseRun> attempts;
+    attempts.reserve(candidates.size());
+    for (const AnyCase& test : candidates)
+      attempts.push_back({.test = test, .may_pack = !is_fresh});
+    checker.check(attempts);
+    std::vector<bool> fails(attempts.size());
+    for (std::size_t i = attempts.size(); i-- > 0;) {
+      fails[i] = fails_like(attempts[i], failing);
+      if (fails[i]) failing = attempts[i];
+    }
+    return fails;
+  };
+  checker.shrink(failing.test, {still_fails, [&] { return keep_going(failing); }, which_fail});
   Finding finding = finding_of(failing);
   if (!keep_going(failing)) finding.caveat = Caveat::NotShrunk;
   return finding;
@@ -37,7 +50,7 @@ std::optional<CaseRun> confirm(Checker& checker, const AnyCase& test) {
   // A crash or a hang costs a new process, and has been seen in two already. Other runs are cheap,
   // and a failure that comes by chance seldom comes this many times in a row.
   const bool is_fault = find_fault(first.actual).has_value();
-  if (first.grade.failure->symptom == Symptom::Hang) return first;
+  if (first.grade.failure->symptom == Symptom::Hang || kind_of(test).is_slow()) return first;
   for (int process = 0; process < (is_fault ? 4 : 1); ++process) {
     if (is_fault) checker.restart();
     std::vector<CaseRun> again(is_fault ? 1 : 24, {.test = test});
@@ -56,6 +69,13 @@ Finding reduce(Checker& checker, const CaseRun& confirmed,
     Finding smallest = shrunk(checker, confirmed, is_fresh, keep_going);
     const AnyCase& test = smallest.case_run.test;
     if (test == confirmed.test && smallest.failure.symptom == Symptom::Hang) return smallest;
+    if (kind_of(test).is_slow()) {
+      // It was cut short at a cause that has been confirmed already, or by a signal.
+      if (smallest.caveat) return smallest;
+      CaseRun alone = check_alone(checker, test, true);
+      if (fails_like(alone, confirmed)) return finding_of(std::move(alone));
+      continue;
+    }
     const auto alone = confirm(checker, test);
     // If not, the shrinker has followed a failure that rests on the target's state.
     if (!alone || !fails_like(*alone, confirmed)) continue;

@@ -27,6 +27,8 @@ struct RunSummary {
   HazardExamples hazard_examples;
   std::optional<OperatorChoice> operators;  ///< If calls were generated.
   SupportTable support;
+  Refusals refusals;
+  std::uint64_t untraced = 0;  ///< See `FindingBook`.
   std::string target_version;  ///< With its kernel library, if it was sent operator calls.
   BaselineState baseline;
   std::optional<std::filesystem::path> missing_known;

@@ -57,11 +57,12 @@ struct OperatorSupport {
 /// Neighbouring cases of one operator share a row.
 inline void count_support(const CaseRun& case_run, std::vector<OperatorSupport>& rows) {
   const Kind& kind = kind_of(case_run.test);
-  const SupportCell cell = kind.cell_of(case_run.test).value();
-  if (rows.empty() || rows.back().name != cell.name) {
+  const std::optional<SupportCell> cell = kind.cell_of(case_run.test);
+  if (!cell) return;
+  if (rows.empty() || rows.back().name != cell->name) {
     rows.push_back({kind.last_call(case_run.test)});
   }
-  rows.back().add(cell.layout, case_run.grade.call_status.value());
+  rows.back().add(cell->layout, case_run.grade.call_status.value());
 }
 
 /// The worst that was seen. A layout is refused only if no call with it was accepted.

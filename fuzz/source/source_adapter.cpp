@@ -12,23 +12,9 @@
 namespace layoutcheck {
 namespace {
 
-constexpr std::string_view kNamePython =
-    "name a Python that has torch and executorch, with --python or LAYOUTCHECK_PYTHON";
-
 std::string_view last_line_of(std::string_view text) {
   text = text.substr(0, text.find_last_not_of('\n') + 1);
   return text.substr(text.rfind('\n') + 1);
-}
-
-Json noise_of(int seed) {
-  Json shares = Json::object();
-  for (const ScalarType dtype : kValueTypes) {
-    if (is_floating(dtype)) shares[name_of(dtype)] = nudge_for(epsilon_of(dtype));
-  }
-  return {{"seed", seed},
-          {"shares", shares},
-          {"static_steps", kStaticNudge},
-          {"dynamic_steps", kDynamicNudge}};
 }
 
 ExpectedCall call_in(const Json& answer) {
@@ -68,10 +54,11 @@ SourceAdapter::SourceAdapter(PythonSettings settings, const std::filesystem::pat
 }
 
 void SourceAdapter::start() {
-  child_ = std::make_unique<ChildProcess>(ChildCommand{
-      fmt::format("exec {} -B {} {} {}", shell_word(settings_.python),
-                  shell_word(settings_.script.string()), shell_word(scratch_.path().string()),
-                  shell_word(std::filesystem::absolute(file_).string()))});
+  child_ = std::make_unique<ChildProcess>(
+      ChildCommand{fmt::format("exec {} -B {} {} {}", shell_word(settings_.python),
+                               shell_word((settings_.adapters / "adapter.py").string()),
+                               shell_word(scratch_.path().string()),
+                               shell_word(std::filesystem::absolute(file_).string()))});
   child_has_loaded_ = false;
 }
 
@@ -137,7 +124,7 @@ ExpectedCalls SourceAdapter::ask_to_run(Calls calls, const Variant& variant,
                            {"calls", json_list(calls, std::identity())},
                            {"variant", json_of(source_, variant)},
                            {"compiler", compiler},
-                           {"noise", noise_of(seed)}});
+                           {"noise", rounding_errors(seed)}});
   if (answer.contains("error")) return ExpectedCalls(calls.size(), call_in(answer));
   ExpectedCalls answers;
   std::ranges::transform(answer.at("calls"), std::back_inserter(answers), call_in);
@@ -150,7 +137,7 @@ ExpectedCalls SourceAdapter::run(Calls calls, const Variant& variant, int seed) 
 }
 
 ExpectedCalls SourceAdapter::run_compiled(Calls calls, const Variant& variant, Backend backend) {
-  return ask_to_run(calls, variant, name_of(backend), 0);
+  return ask_to_run(calls, variant, compiler_name(backend), 0);
 }
 
 std::expected<std::filesystem::path, std::string> SourceAdapter::export_program(

@@ -8,17 +8,11 @@
 #include <vector>
 
 #include "fuzz/exec/child_process.h"
+#include "fuzz/exec/python_target.h"
 #include "fuzz/models/output_judge.h"
-#include "fuzz/source/backend.h"
 #include "fuzz/source/variant.h"
 
 namespace layoutcheck {
-
-struct PythonSettings {
-  std::string python;
-  std::filesystem::path script;      ///< fuzz/adapters/exported/adapter.py, where it is installed.
-  std::vector<std::string> modules;  ///< Those that register the user's own operators.
-};
 
 /// Why the user's Python could not do something.
 class PythonError : public std::runtime_error {

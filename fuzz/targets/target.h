@@ -5,15 +5,15 @@
 #include <stdexcept>
 #include <string>
 
+#include "layoutcheck/model/any_case.h"
 #include "layoutcheck/model/case.h"
-#include "layoutcheck/model/operator_call.h"
 #include "layoutcheck/model/outcome.h"
 
 namespace layoutcheck {
 
 /// A case for a target, and the place for its answer.
 struct Job {
-  std::variant<const Case*, const OperatorCall*> test;
+  std::variant<const Case*, const OperatorCall*, const ProgramCase*> test;
   DataUse data;
   Outcome* outcome;
   bool is_whole_case = true;  ///< False for one of the several runs that grade a case together.
@@ -91,7 +91,15 @@ class LocalTarget : public Target {
     outcome.verdict = Verdict::Unsupported;
   }
 
+  /// Gives each of its values, in each call.
+  virtual void answer_program(const ProgramCase&, Outcome& outcome) {
+    outcome.verdict = Verdict::Unsupported;
+  }
+
  private:
+  void dispatch(const ProgramCase& program, const Job& job) {
+    answer_program(program, *job.outcome);
+  }
   void dispatch(const Case& test, const Job& job) { answer_case(test, job.data, *job.outcome); }
   // A call with no name asks which operators there are.
   void dispatch(const OperatorCall& call, const Job& job) {

@@ -75,9 +75,9 @@ class Check {
         model_input_ ? &*model_input_ : nullptr);
   }
 
-  // ExecuTorch's adapter runs a model, but has no call that validates one tensor of it.
+  // A backend runs a model, but has no call that validates one tensor of it.
   Inspector& tensor_inspector() {
-    if (!is_executorch_adapter(options_.target)) return *inspector_;
+    if (!is_executorch_adapter(options_.target) && !options_.backend) return *inspector_;
     if (!tensor_inspector_) {
       Options with_core = options_;
       with_core.target = Options().target;
@@ -110,7 +110,11 @@ class Check {
   }
 
   void check_inputs() {
-    const auto on_case = [&](const PlacedCase& placed) { check_case(placed); };
+    bool has_cases = false;
+    const auto on_case = [&](const PlacedCase& placed) {
+      has_cases = true;
+      check_case(placed);
+    };
     if (!options_.typed_case.empty()) {
       const auto saved = parse_case(options_.typed_case);
       if (!saved) throw InputError(saved.error().cause);
@@ -132,7 +136,7 @@ class Check {
         }
       }
     }
-    if (!inputs_.had_errors()) models_.check_flags_were_used();
+    if (!inputs_.had_errors()) models_.check_flags_were_used(has_cases);
     for (const std::string& path : options_.data) check_data(path);
   }
 

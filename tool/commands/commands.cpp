@@ -9,6 +9,7 @@
 
 #include "fuzz/adapters/libtorch/target.h"
 #include "fuzz/exec/server.h"
+#include "fuzz/kinds/programs/generator.h"
 #include "fuzz/kinds/tensors/round_trip_checker.h"
 #include "layoutcheck/device/cuda_device.h"
 #include "layoutcheck/device/simulated_device.h"
@@ -22,6 +23,7 @@ namespace {
 
 constexpr std::uint64_t kCasesPerProfile = 150'000;
 constexpr std::uint64_t kCallsPerOperator = 4096;
+constexpr std::uint64_t kPrograms = 500;
 constexpr std::uint64_t kRoundTrips = 10'000;
 constexpr std::uint64_t kNoEnd = std::uint64_t{1} << 56U;
 
@@ -59,6 +61,15 @@ std::uint64_t case_count(const Options& options, std::uint64_t by_default) {
 // `choice` is set if there are operator calls among them.
 CaseSource fuzz_cases(const Options& options, std::uint64_t seed,
                       std::optional<OperatorChoice>& choice) {
+  if (options.programs) {
+    const ProgramGenerator generator(seed, choose_program_operators(options),
+                                     options.backend.value_or(Backend::ExecuTorch),
+                                     make_libtorch_target(options.timeout));
+    const auto make = [generator](std::uint64_t index, AnyCase& test) {
+      test = generator.make(index);
+    };
+    return shard_of({case_count(options, kPrograms), make}, options.shard);
+  }
   const Vocabulary vocabulary = vocabulary_of(options);
   const std::uint64_t count = case_count(options, kCasesPerProfile * vocabulary.profiles.size());
   CaseSource tensors = random_cases(Generator(seed, vocabulary), count);
@@ -106,8 +117,9 @@ ExitStatus run_fuzz(const Options& options) {
   const std::uint64_t seed = run.summary().seed.emplace(seed_of(options));
   run.announce(fmt::format("seed {}", seed));
   return run.complete([&] {
-    run.campaign().run_in_workers(fuzz_cases(options, seed, run.summary().operators), options.jobs,
-                                  [&] { return make_checker(options); });
+    const CaseSource source = fuzz_cases(options, seed, run.summary().operators);
+    if (options.programs || has_only_python(options)) return run.campaign().run_here(source);
+    run.campaign().run_in_workers(source, options.jobs, [&] { return make_checker(options); });
   });
 }
 

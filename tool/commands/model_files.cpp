@@ -12,6 +12,7 @@
 #include "layoutcheck/formats/pte_reader.h"
 #include "layoutcheck/formats/spellings.h"
 #include "tool/commands/adapter.h"
+#include "tool/commands/targets.h"
 #include "tool/inputs.h"
 
 namespace layoutcheck {
@@ -55,11 +56,6 @@ Model read_model(const fs::path& program, const fs::path& file) {
   return std::move(*model);
 }
 
-PythonSettings python_of(const Options& options) {
-  return {options.python, installed_data() / "source/fuzz/adapters/exported/adapter.py",
-          options.modules};
-}
-
 }  // namespace
 
 bool ModelFiles::holds_model(const fs::path& file) {
@@ -91,15 +87,15 @@ std::string ModelFiles::runtime_version() {
   return runtime ? runtime->version() : "";
 }
 
-void ModelFiles::check_flags_were_used() const {
+void ModelFiles::check_flags_were_used(bool has_cases) const {
   if (!options_.data.empty() && !settings_) {
     throw InputError("--data goes with a .pte file or --model");
   }
   if (!options_.sources.empty() && !has_used_sources_) {
     throw InputError("--source goes with a .pte file");
   }
-  if (options_.backend.value_or(Backend::ExecuTorch) != Backend::ExecuTorch && !has_used_backend_) {
-    throw InputError("that --target goes with a .pt2 file");
+  if (has_only_python(options_) && !has_used_backend_ && !has_cases) {
+    throw InputError("that --target goes with a .pt2 file, or with cases");
   }
 }
 
@@ -172,16 +168,18 @@ void ModelFiles::check_bundle(const fs::path& file, const Sink& take) {
 
 void ModelFiles::check_exported(const fs::path& file, const Sink& take) {
   has_used_backend_ = true;
-  if (!options_.backend) {
+  if (!options_.backend || options_.backend == Backend::Fake) {
     throw FileError(file,
-                    "say what to make of this exported program, with --target executorch, xnnpack "
-                    "or inductor. Or check its .pte, and pass this file with --source");
+                    "say what to make of this exported program, with --target executorch, xnnpack, "
+                    "inductor or aot-eager. Or check its .pte, and pass this file with --source");
   }
   const Backend backend = *options_.backend;
   SourceChecker source(file, python_of(options_), settings(), !options_.no_fix);
-  if (backend == Backend::Inductor) {
+  if (is_compiler(backend)) {
     const MethodResult checked = source.check_compiled(backend);
-    return take({}, {checked}, "Inductor of " + source.version());
+    return take(
+        {}, {checked},
+        (backend == Backend::Inductor ? "Inductor of " : "AOTAutograd of ") + source.version());
   }
   const auto program = source.export_plainly(backend);
   if (!program) return take({}, {program.error()}, runtime_version());

@@ -33,7 +33,7 @@ class ModelFiles {
   /// Empty if there is no adapter.
   std::string runtime_version();
   /// Throws `InputError` if a flag was given that no file had a use for.
-  void check_flags_were_used() const;
+  void check_flags_were_used(bool has_cases) const;
 
  private:
   void check_program(const std::filesystem::path& file, const Sink& take);

@@ -95,8 +95,12 @@ ExitStatus Run::finish() {
   summary_.seconds = progress_.seconds();
   summary_.findings = book_.findings();
   summary_.support = campaign_.support();
-  summary_.target_version =
-      summary_.operators ? summary_.operators->target_version : checker_.target_version();
+  summary_.refusals = campaign_.refusals();
+  summary_.untraced = book_.untraced();
+  summary_.target_version = checker_.target_version();
+  if (summary_.target_version.empty() && summary_.operators) {
+    summary_.target_version = summary_.operators->target_version;
+  }
   summary_.hazard_examples = campaign_.hazard_examples();
   summary_.trouble += campaign_.trouble();
   summary_.conclude(

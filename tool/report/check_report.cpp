@@ -21,7 +21,7 @@ std::string verdict_of(const CheckResult& result) {
   const Grade& grade = result.case_run.grade;
   const bool misses_expect = grade.failure && grade.failure->symptom == Symptom::MissedExpect;
   if (grade.call_status && !misses_expect) {
-    return grade.checked ? std::string(name_of(*grade.call_status)) : "unchecked";
+    return grade.checked || grade.stage ? std::string(name_of(*grade.call_status)) : "unchecked";
   }
   std::string text(name_of(result.case_run.verdict().value_or(Verdict::Skipped)));
   if (grade.excuse) return text;

@@ -66,6 +66,12 @@ std::vector<Warning> warnings_of(const RunSummary& summary) {
          fmt::format("the sweep stopped early, after {} of {}, so it is no guarantee",
                      with_commas(tally.cases), counted(*summary.sweep_size, "case"))});
   }
+  if (summary.untraced > 0) {
+    warnings.push_back(
+        {"failures not traced", fmt::format("time ran out before {} could be traced to a cause: "
+                                            "run it again with --known, or raise --time",
+                                            counted(summary.untraced, "failing program"))});
+  }
   if (summary.missing_known) {
     warnings.push_back(
         {"no baseline", fmt::format("--known: {} does not exist, so no finding is known",

@@ -93,6 +93,8 @@ Json finding_json(const Finding& finding, const RunSummary& summary) {
                  {"after", finding.sequence.after}});
   }
   if (is_of_operator(finding)) json["operator"] = finding.way.call;
+  if (std::holds_alternative<ProgramCase>(case_run.test))
+    json["layout"] = case_run.grade.is_about_layout;
   if (const auto program = reproducer_of(finding); program && !program->extension.empty()) {
     json["reproducer"] = program->text;
   }
@@ -132,6 +134,10 @@ Json summary_json(const RunSummary& summary) {
   for (const Finding& finding : summary.findings) {
     json[finding.is_known ? "known" : "findings"].push_back(finding_json(finding, summary));
   }
+  for (const auto& [refusal, count] : summary.refusals) {
+    json["refusals"].push_back(
+        {{"stage", refusal.first}, {"cause", refusal.second}, {"count", count}});
+  }
   if (summary.unreadable > 0) json["unreadable"] = summary.unreadable;
   set_if_given(json, "bad_exit", summary.trouble.bad_exit);
   set_if_given(json, "error", summary.error);
@@ -150,6 +156,21 @@ std::string section_text(std::string_view title, const Counts<Enum>& counts, std
   return rows.empty() ? "" : fmt::format("{}\n{}", paint(Tone::Strong, title), rows);
 }
 
+std::string refusals_text(const Refusals& refusals) {
+  constexpr std::size_t kMostCauses = 8;
+  std::vector<std::pair<Refusals::key_type, std::uint64_t>> rows(refusals.begin(), refusals.end());
+  std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second; });
+  std::string text =
+      rows.empty() ? "" : paint(Tone::Strong, "clean refusals, by stage and cause") + '\n';
+  for (const auto& [refusal, count] : rows | std::views::take(kMostCauses)) {
+    text += fmt::format("  {:<8}{:>6}  {}\n", refusal.first, with_commas(count),
+                        printable(refusal.second));
+  }
+  if (rows.size() <= kMostCauses) return text;
+  return text + fmt::format("  and {}, which --format json lists\n",
+                            counted(rows.size() - kMostCauses, "more cause"));
+}
+
 std::string counters_text(const RunSummary& summary, const Options& options) {
   const Tally& tally = summary.tally;
   return section_text("verdicts", tally.verdicts, tally.cases) +
@@ -159,7 +180,7 @@ std::string counters_text(const RunSummary& summary, const Options& options) {
                       tally.hazards, tally.cases) +
          fmt::format("{:<20}{:>14}\n", "signed overflows", with_commas(tally.overflows)) +
          (summary.leaks ? fmt::format("{:<20}{:>14}\n", "leaks", *summary.leaks) : "") +
-         operators_text(summary, options.support);
+         refusals_text(summary.refusals) + operators_text(summary, options.support);
 }
 
 std::string counters_markdown(const RunSummary& summary) {

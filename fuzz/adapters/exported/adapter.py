@@ -1,7 +1,7 @@
 """adapter.py FOLDER SOURCE: does with a .pt2 what only Python can do.
 
 It runs in the user's Python, and judges nothing. Each line of input is a request from
-fuzz/models/source_adapter.cpp, and gets one line in answer. Tensors are files in the folder.
+fuzz/source/source_adapter.cpp, and gets one line in answer. Tensors are files in the folder.
 """
 
 import gc
@@ -15,8 +15,10 @@ from pathlib import Path
 from typing import Any
 
 import eager
+import errors
 import torch
 import variants
+from rounding import Noise
 from torch import Tensor
 
 Json = dict[str, Any]
@@ -59,7 +61,7 @@ class Adapter:
         if compiler:
             run = eager.CompiledRun(variants.edit(variants.load(self.source), chosen)[0], compiler)
         else:
-            run = eager.InterpretedRun(self.program, chosen, eager.Noise(**noise))
+            run = eager.InterpretedRun(self.program, chosen, Noise(**noise))
         answers: list[Json] = []
         for call in calls:
             try:
@@ -90,12 +92,8 @@ def json_of(error: BaseException) -> Json:
     """Says whose fault the error is, where that is known."""
     if isinstance(error, variants.LoadError):
         return {"error": str(error), "fault": error.fault}
-    # The exporter and the compiler wrap an error in others, whose text is a dump of the graph.
-    while inner := error.__cause__ or getattr(error, "inner_exception", None):
-        error = inner
-    name, first_line = type(error).__name__, str(error).strip().partition("\n")[0]
-    is_missing = isinstance(error, ImportError) or name == "InvalidCxxCompiler"
-    return {"error": f"{name}: {first_line[:300]}", "fault": "python" if is_missing else ""}
+    is_missing = isinstance(errors.innermost(error), ImportError) or errors.lacks_compiler(error)
+    return {"error": errors.line_of(error), "fault": "python" if is_missing else ""}
 
 
 def main() -> None:

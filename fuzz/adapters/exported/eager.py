@@ -1,25 +1,15 @@
 """Runs an exported program in PyTorch: node by node, or compiled."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import torch
+from rounding import Noise, Rounder
 from torch import Tensor
 from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind, OutputKind
 from torch.fx import Interpreter, Node
 from torch.utils._pytree import tree_leaves, tree_map_only
 from variants import Variant
-
-
-@dataclass(frozen=True)
-class Noise:
-    """Errors of the size of rounding, to learn how far rounding can move the outputs."""
-
-    seed: int  # 0 for none.
-    shares: dict[str, float]  # Of each float, by its dtype.
-    static_steps: float  # Of a quantized value, in steps of its scale.
-    dynamic_steps: float  # The same, if the scale comes from the values.
 
 
 def examples_of(program: ExportedProgram) -> list[Any]:
@@ -31,12 +21,6 @@ def laid_out_like(example: Tensor, values: Tensor) -> Tensor:
         return torch.empty_strided(values.shape, example.stride(), dtype=values.dtype).copy_(values)
     order = torch.empty_like(example).dim_order()
     return torch.empty_permuted(values.shape, order, dtype=values.dtype).copy_(values)
-
-
-def addresses_in(tree: Any) -> dict[int, Tensor]:
-    """A subclass, as of quantized weights, may have no memory of its own."""
-    tensors = (x for x in tree_leaves(tree) if type(x) in (Tensor, torch.nn.Parameter))
-    return {x.untyped_storage().data_ptr(): x for x in tensors}
 
 
 class Run:
@@ -105,57 +89,26 @@ class InterpretedRun(Run):
     def __init__(self, program: ExportedProgram, variant: Variant, noise: Noise) -> None:
         super().__init__(program)
         self.variant = variant
-        self.noise = noise
-        self.generator = torch.Generator().manual_seed(noise.seed)
-
-    def draw(self, like: Tensor, bound: Any) -> Tensor:
-        drawn: Tensor = (2 * torch.rand(like.shape, generator=self.generator) - 1) * bound
-        return drawn
-
-    def nudge(self, tensor: Tensor) -> None:
-        share = self.noise.shares.get(str(tensor.dtype).removeprefix("torch."))
-        if share and torch._debug_has_internal_overlap(tensor) != 1:
-            # A whole number is exact, and may become an index.
-            moved = tensor * (1 + self.draw(tensor, share))
-            tensor.data.copy_(tensor.where(tensor == tensor.round(), moved))
-
-    def nudge_quantization(self, operator: Any, args: tuple[Any, ...]) -> tuple[Any, ...]:
-        name = operator._schema.name.partition("::")[2]
-        named = dict(zip((each.name for each in operator._schema.arguments), args))
-        key = "scale" if "scale" in named else "scales"
-        if name in ("quantize_per_tensor", "quantize_per_token", "quantize_affine"):
-            is_dynamic = name == "quantize_per_tensor" and isinstance(named[key], Tensor)
-            steps = self.noise.dynamic_steps if is_dynamic else self.noise.static_steps
-            bound = steps * torch.as_tensor(named[key]).float().mean()
-            return (args[0] + self.draw(args[0], bound).to(args[0].dtype), *args[1:])
-        is_grouped = name == "dequantize_per_channel_group" or (
-            name == "dequantize_affine" and 1 < args[1][-1] < args[0].shape[-1]
-        )
-        if is_grouped:  # XNNPACK keeps the scale of a group of weights in bfloat16.
-            factor = 1 + self.draw(named[key], self.noise.shares["bfloat16"] / 2)
-            return tuple((named | {key: (named[key] * factor).to(named[key].dtype)}).values())
-        return args
+        self.rounder = Rounder(noise, keeps_whole_numbers=True) if noise.seed else None
 
     def step(self, interpreter: Interpreter, node: Node) -> Any:
         args, kwargs = interpreter.fetch_args_kwargs_from_env(node)
         if node.target is torch.ops.higher_order.cond:
             self.branches[node.name] = bool(args[0])
-        if self.noise.seed and hasattr(node.target, "_schema"):
-            args = self.nudge_quantization(node.target, args)
-        result = getattr(interpreter, node.op)(node.target, args, kwargs)
-        if self.noise.seed and node.all_input_nodes:
-            used = addresses_in((args, kwargs))
-            for address, x in addresses_in(result).items():
-                if address not in used:
-                    self.nudge(x)
-        return result
+
+        def make(args: Any) -> Any:
+            return getattr(interpreter, node.op)(node.target, args, kwargs)
+
+        if self.rounder and node.all_input_nodes:
+            return self.rounder.call(node.target, args, kwargs, make)
+        return make(args)
 
     def evaluate(self, arguments: list[Any]) -> list[Any]:
         interpreter = Interpreter(self.program.graph_module)
         interpreter.args_iter = iter(arguments)
         for spec, argument in zip(self.specs, arguments):
-            if self.noise.seed and not spec.target and isinstance(argument, Tensor):
-                self.nudge(argument)
+            if self.rounder and not spec.target and isinstance(argument, Tensor):
+                self.rounder.nudge(argument)
         values = interpreter.env
         for node in self.program.graph.nodes:
             values[node] = result = self.step(interpreter, node)

@@ -4,6 +4,7 @@
 
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/kinds/calls/call_checker.h"
+#include "fuzz/kinds/calls/fake_checker.h"
 #include "fuzz/kinds/calls/reproducer.h"
 #include "fuzz/kinds/calls/text.h"
 #include "fuzz/kinds/kind.h"
@@ -19,6 +20,9 @@ namespace {
 class CallKind final : public Kind {
  public:
   std::unique_ptr<Checker> make_checker(const Executors& with) const override {
+    if (with.python && with.python->backend() == Backend::Fake) {
+      return std::make_unique<FakeChecker>(with.python, with.aten);
+    }
     // ATen is no reference for itself, and the built-in library has no operators.
     const bool has_reference = with.peer ? with.peer->is_outside() : !with.target_is_aten;
     const auto& reference = with.peer ? with.peer : with.aten;
@@ -113,6 +117,10 @@ class CallKind final : public Kind {
     if (!is_steady || failure.symptom == Symptom::Refuses) return std::nullopt;
     const OperatorCall& call = failing.call();
     const std::string symptom = printable(first_difference(failing, failure));
+    if (failing.backend == Backend::Fake) {
+      const std::string summary = fmt::format("With fake tensors, for {}, {}", call.name, symptom);
+      return {{"PyTorch", fake_reproducer(call, summary), ".py"}};
+    }
     Demonstration shown{.call = call,
                         .summary = fmt::format("{} ({}): {}", call.name, laid_out_tensors(call),
                                                symptom.substr(0, symptom.find_first_of(";\n")))};

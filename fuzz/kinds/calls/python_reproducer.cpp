@@ -2,11 +2,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/kinds/calls/reproducer.h"
-#include "fuzz/operators/catalog.h"
+#include "fuzz/kinds/python_text.h"
 #include "fuzz/operators/memory.h"
 #include "fuzz/operators/values.h"
 #include "layoutcheck/formats/json.h"
@@ -37,7 +36,7 @@ def run(row_major):
         buffers.append((name, buffer, buffer.clone(), (sizes, strides, 64 + offset), written))
         return view
 
-{tensors}    result = torch.ops.{callee}({arguments})
+{tensors}    result = torch.ops.{callee}
     for name, buffer, before, layout, written in buffers:
         if written:
             before.as_strided(*layout).copy_(buffer.as_strided(*layout))
@@ -69,56 +68,16 @@ if len(expected):
 print("the call works")
 )py";
 
-std::string number_text(double number, ScalarType dtype) {
-  if (!std::isfinite(number)) return fmt::format(R"py(float("{}"))py", number);
-  return is_floating(number_type(dtype)) ? fmt::to_string(number) : fmt::format("{:.0f}", number);
-}
-
 std::string values_text(const CallTensor& tensor) {
-  const std::vector<double> numbers = numbers_in(tensor);
-  std::vector<std::string> values;
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    values.push_back(number_text(numbers[i], tensor.dtype));
-    if (is_complex(tensor.dtype)) {
-      values.back() =
-          fmt::format("complex({}, {})", values.back(), number_text(numbers[++i], tensor.dtype));
-    }
-  }
-  return fmt::format("[{}]", fmt::join(values, ", "));
-}
-
-std::string argument_text(const Argument& argument, reference::ParameterType type) {
-  return std::visit(
-      [&]<class Value>(const Value& value) -> std::string {
-        if constexpr (std::same_as<Value, std::monostate>) {
-          return "None";
-        } else if constexpr (std::same_as<Value, bool>) {
-          return value ? "True" : "False";
-        } else if constexpr (std::same_as<Value, TensorId>) {
-          return fmt::format("t{}", std::to_underlying(value));
-        } else if constexpr (std::same_as<Value, Argument::List>) {
-          const auto text_of = [&](const Argument& entry) { return argument_text(entry, type); };
-          return fmt::format("[{}]", fmt::join(value | std::views::transform(text_of), ", "));
-        } else if constexpr (std::same_as<Value, std::string>) {
-          return type == reference::ParameterType::Dtype ? "torch." + value : dump(value);
-        } else if constexpr (std::same_as<Value, std::int64_t>) {
-          constexpr auto kFormats = word_list("contiguous_format", "preserve_format",
-                                              "channels_last", "channels_last_3d");
-          const bool is_format =
-              type == reference::ParameterType::MemoryFormat && value >= 0 && value < 4;
-          return is_format ? fmt::format("torch.{}", kFormats[value]) : dump(value);
-        } else {
-          return std::isfinite(value) ? dump(value) : number_text(value, ScalarType::Double);
-        }
-      },
-      argument.value);
+  CallResult flat{{rough_numel(tensor.sizes)}, tensor.dtype};
+  pack_elements(tensor, flat.data);
+  return python_list(flat);
 }
 
 }  // namespace
 
 std::string python_reproducer(const Demonstration& shown) {
   const OperatorCall& call = shown.call;
-  const reference::OperatorSchema& schema = find_operator(call.name)->schema;
   std::string tensors;
   std::vector<std::string> written;
   std::int64_t longest = 0;
@@ -134,18 +93,12 @@ std::string python_reproducer(const Demonstration& shown) {
         tensor.written ? ", written=True" : "");
     if (tensor.written) written.push_back(fmt::format("t{}", i));
   }
-  std::vector<std::string> arguments;
-  for (std::size_t i = 0; i < call.args.size() + call.out.size(); ++i) {
-    const bool is_out = i >= call.args.size();
-    const reference::Parameter& parameter =
-        is_out ? schema.out[i - call.args.size()] : schema.args[i];
-    const std::string text =
-        argument_text(is_out ? call.out[i - call.args.size()] : call.args[i], parameter.type);
-    arguments.push_back(parameter.is_keyword_only ? parameter.name + "=" + text : text);
-  }
-  std::string callee = call.name.contains('.') ? call.name : call.name + ".default";
-  callee.replace(callee.find("::"), 2, ".");
-  const auto as_text = [](double number) { return number_text(number, ScalarType::Double); };
+  Argument::List arguments = call.args;
+  std::ranges::copy(call.out, std::back_inserter(arguments));
+  const std::string callee = python_call(*find_operator(call.name), arguments, [](TensorId id) {
+    return fmt::format("t{}", std::to_underlying(id));
+  });
+  const auto as_text = [](double number) { return python_number(number, ScalarType::Double); };
   const std::string ending =
       shown.expected
           ? fmt::format(kPythonAgainstNumbers, fmt::arg("tolerance", shown.tolerance),
@@ -154,8 +107,8 @@ std::string python_reproducer(const Demonstration& shown) {
           : fmt::format(kPythonAgainstControl, fmt::arg("tolerance", shown.tolerance));
   return fmt::format(kPythonProgram, fmt::arg("summary", shown.summary),
                      fmt::arg("buffer_size", longest + 128), fmt::arg("tensors", tensors),
-                     fmt::arg("callee", callee), fmt::arg("arguments", fmt::join(arguments, ", ")),
-                     fmt::arg("written", fmt::join(written, ", ")), fmt::arg("ending", ending));
+                     fmt::arg("callee", callee), fmt::arg("written", fmt::join(written, ", ")),
+                     fmt::arg("ending", ending));
 }
 
 }  // namespace layoutcheck

@@ -44,6 +44,7 @@ std::string excuse_text(const CaseRun& case_run, Excuse excuse) {
     case Excuse::BrokenPrecondition:
       return std::string(find_broken_precondition(op, control_of(op, case_run.call())).value());
     case Excuse::ReferenceRefuses:
+      if (case_run.backend) return case_run.actual.message;
       return "the reference refuses the call even row-major: " + answer_text(case_run.expected);
     case Excuse::ResizesOutput: return "an output does not have the sizes of the result";
     case Excuse::ReadsPast:

@@ -1,95 +1,154 @@
 #include "fuzz/kinds/programs/shrink.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
-#include <tuple>
 
-#include "fuzz/generate/arithmetic.h"
+#include "fuzz/kinds/calls/tensor_shrinker.h"
+#include "fuzz/kinds/programs/edits.h"
+#include "fuzz/kinds/programs/graph.h"
+#include "layoutcheck/formats/case_writer.h"
 
 namespace layoutcheck {
 namespace {
 
-auto complexity(const Program& program) {
-  std::int64_t laid_out = 0;
-  std::int64_t sizes = 0;
-  for (const ModelTensor& tensor : program.tensors) {
-    laid_out += std::ranges::is_sorted(tensor.dim_order) && tensor.strides.empty() ? 0 : 1;
-    sizes = saturating_add(sizes, rough_numel(tensor.sizes));
-  }
-  return std::tuple(program.instructions.size(), program.outputs.size(), laid_out, sizes);
-}
-
-// Makes each tensor that is read an input if nothing gives it, and each last result an output.
-void connect(Program& program) {
-  std::set<std::int64_t> given;
-  std::set<std::int64_t> unread;
-  program.inputs.clear();
-  for (const Instruction& node : program.instructions) {
-    const auto results = program.tensors_in(node.args.back());
-    for (const std::int64_t arg : node.args) {
-      for (const ModelTensor* const tensor : program.tensors_in(arg)) {
-        const bool is_result = std::ranges::contains(results, tensor);
-        is_result ? void(unread.insert(tensor->index)) : void(unread.erase(tensor->index));
-        if (given.insert(tensor->index).second && !is_result && !tensor->is_constant()) {
-          program.inputs.push_back(tensor->index);
-        }
-      }
+// The total order: less is simpler.
+auto program_complexity(const ProgramCase& program) {
+  std::int64_t features = (program.backward ? 1 : 0) + (program.quantize ? 1 : 0);
+  OperatorCall inputs;
+  for (std::size_t call = 0; call < program.count_calls(); ++call) {
+    for (const ProgramInput& input : program.inputs_of(call)) {
+      features += (input.shares ? 1 : 0) + (input.role == InputRole::Argument ? 0 : 1);
+      inputs.add(input.tensor);
     }
   }
-  program.outputs = unread;
+  std::int64_t special = 0;
+  std::int64_t given = 0;
+  for (const ProgramNode& node : program.nodes) {
+    const Operator& op = operator_of(node);
+    special += op.has(Fact::IsPlain) ? 0 : 1;
+    for (const auto& [parameter, argument] : std::views::zip(op.schema.args, node.args)) {
+      given += argument.is_null() || argument == parameter.default_value ? 0 : 1;
+    }
+  }
+  return std::tuple(program.nodes.size(), special, program.count_calls(), features,
+                    program.outputs.size(), tensor_complexity(inputs), given, dump(program).size());
 }
 
-class ProgramShrinker final : public Shrinker<Program> {
+// A try costs a compile, so many are made at once, and no program is tried twice.
+class ProgramShrinker final : public Shrinker<ProgramCase> {
  public:
-  using Shrinker::Shrinker;
+  ProgramShrinker(ProgramCase failing, Target& aten, const ShrinkJudge& judge)
+      : Shrinker(std::move(failing), judge), aten_(aten), judge_(judge) {
+    const auto trace = trace_program(best_, aten_);
+    must_be_tame_ = trace && is_tame(best_, *trace);
+  }
 
  protected:
+  // The passes that settle the cause come first, as shrinking ends at a known one.
   void run_passes() override {
-    for (auto node = std::ssize(best_.instructions); node-- > 0;) {
-      attempt([&](Program& program) {
-        program.instructions.erase(program.instructions.begin() + node);
-        // The plan made a view share the bytes of a tensor that may now be gone.
-        for (ModelTensor& tensor : program.tensors) {
-          if (!tensor.has_data()) tensor.place.reset();
-        }
-        connect(program);
-      });
+    while (take_simplest(cutting_edits)) {
     }
-    for (std::size_t i = 0; i < best_.tensors.size(); ++i) {
-      attempt([&](Program& program) {
-        std::ranges::sort(program.tensors[i].dim_order);
-        program.tensors[i].strides.clear();
-      });
-      for (const std::int64_t size : Dims(best_.tensors[i].sizes)) {
-        for (const std::int64_t lower : {std::int64_t{1}, std::int64_t{2}, size / 2, size - 1}) {
-          if (lower >= 1 && attempt([&](Program& program) { replace(program, size, lower); })) {
-            break;
-          }
-        }
+    take_together(simplifying_edits(best_));
+    take_simplest(substituting_edits);
+    if (has_shrunk_) return;
+    while (take_together(resizing_edits(best_))) {
+    }
+  }
+
+  bool is_simpler(const ProgramCase& program) const override {
+    return program_complexity(program) < program_complexity(best_);
+  }
+
+  bool repair(ProgramCase& program) override try {
+    std::ranges::sort(program.outputs);
+    program.outputs.erase(std::ranges::unique(program.outputs).begin(), program.outputs.end());
+    if (program.second_call == program.inputs) program.second_call.clear();
+    prune(program);
+    if (program.nodes.empty()) return false;
+    bind_arguments(program);
+    const auto trace = trace_program(program, aten_);
+    return trace && (!must_be_tame_ || is_tame(program, *trace));
+  } catch (const InputError&) {
+    return false;
+  }
+
+ private:
+  struct Candidate {
+    ProgramCase program;
+    std::size_t edit;
+  };
+
+  // Those that are valid, simpler and not yet tried, simplest first.
+  std::vector<Candidate> candidates_of(const ProgramEdits& edits) {
+    std::vector<Candidate> candidates;
+    for (std::size_t i = 0; i < edits.size(); ++i) {
+      ProgramCase program = best_;
+      edits[i](program);
+      if (program != best_ && repair(program) && is_simpler(program) &&
+          !passing_.contains(dump(program)) &&
+          !std::ranges::contains(candidates, program, &Candidate::program)) {
+        candidates.push_back({std::move(program), i});
       }
     }
+    std::ranges::stable_sort(
+        candidates, {}, [](const Candidate& each) { return program_complexity(each.program); });
+    return candidates;
   }
 
-  // A size stands in every tensor that has it, and in the arguments that repeat it.
-  static void replace(Program& program, std::int64_t size, std::int64_t lower) {
-    for (ModelTensor& tensor : program.tensors) std::ranges::replace(tensor.sizes, size, lower);
-    for (ModelValue& value : program.values) {
-      if (size > 3 && value.content == Argument{size}) value.content = {lower};
+  // Keeps the first that fails, and returns the edits of all that do.
+  std::vector<std::size_t> offer_all(std::span<const Candidate> candidates) {
+    if (candidates.empty() || !judge_.keep_going()) return {};
+    std::vector<AnyCase> programs;
+    std::ranges::transform(candidates, std::back_inserter(programs), &Candidate::program);
+    const std::vector<bool> fails = judge_.which_fail(programs);
+    std::vector<std::size_t> edits;
+    for (std::size_t i = 0; i < candidates.size(); ++i) {
+      if (fails[i] && edits.empty()) best_ = candidates[i].program;
+      fails[i] ? edits.push_back(candidates[i].edit) : void(passing_.insert(dump(programs[i])));
     }
+    has_shrunk_ |= !edits.empty();
+    return edits;
   }
 
-  bool is_simpler(const Program& program) const override {
-    return complexity(program) < complexity(best_);
+  bool take_simplest(ProgramEdits (*edits_of)(const ProgramCase&, const ProgramTrace&)) {
+    constexpr std::size_t kAtOnce = 6;
+    const auto trace = trace_program(best_, aten_);
+    if (!trace) return false;
+    const std::vector<Candidate> candidates = candidates_of(edits_of(best_, *trace));
+    for (std::span rest(candidates); !rest.empty();) {
+      const auto some = rest.first(std::min(kAtOnce, rest.size()));
+      if (!offer_all(some).empty()) return true;
+      rest = rest.subspan(some.size());
+    }
+    return false;
   }
-  bool repair(Program& program) override {
-    return !program.instructions.empty() && !find_flaw(program);
+
+  // Tries each edit alone, and then ever more of those that worked.
+  bool take_together(const ProgramEdits& edits) {
+    const ProgramCase start = best_;
+    const std::vector<std::size_t> working = offer_all(candidates_of(edits));
+    ProgramEdits joined;
+    for (std::size_t count = working.size(); count > 1; count = (count + 1) / 2) {
+      joined.emplace_back([&, count](ProgramCase& program) {
+        program = start;
+        for (const std::size_t edit : std::span(working).first(count)) edits[edit](program);
+      });
+    }
+    offer_all(candidates_of(joined));
+    return !working.empty();
   }
+
+  Target& aten_;
+  const ShrinkJudge& judge_;
+  bool must_be_tame_;  // A user's own program need not be.
+  std::set<std::string> passing_;
 };
 
 }  // namespace
 
-Program shrink_program(Program failing, const Judge<Program>& judge) {
-  return ProgramShrinker(std::move(failing), judge).run();
+ProgramCase shrink_program(ProgramCase failing, Target& aten, const ShrinkJudge& judge) {
+  return ProgramShrinker(std::move(failing), aten, judge).run();
 }
 
 }  // namespace layoutcheck

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "fuzz/kinds/shrinker.h"
-#include "layoutcheck/model/program.h"
+#include "fuzz/targets/target.h"
 
 namespace layoutcheck {
 
-/// Reduces a program that has no jumps to fewer nodes and outputs, row-major tensors and lower
-/// sizes. What a dropped node wrote becomes an input.
-Program shrink_program(Program failing, const Judge<Program>& judge);
+/// Reduces a program to fewer and plainer nodes, row-major inputs and lower sizes. `aten` says
+/// which programs are valid.
+ProgramCase shrink_program(ProgramCase failing, Target& aten, const ShrinkJudge& judge);
 
 }  // namespace layoutcheck

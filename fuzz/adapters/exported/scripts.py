@@ -1,0 +1,96 @@
+"""Runs the script of one case, which fuzz/kinds/programs/script.cpp wrote. It judges nothing."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import errors
+import torch
+import torch._dynamo
+from rounding import Noise, RoundingMode
+from torch import Tensor
+
+Json = dict[str, Any]
+NAME_PYTHON = "name a Python that has torch and executorch, with --python or LAYOUTCHECK_PYTHON"
+DRAWS = 8
+NUMBERS = itertools.count()
+
+
+def elements_of(tensor: Tensor) -> Json:
+    plain = tensor.detach().resolve_conj().resolve_neg().reshape(-1)
+    packed = plain.clone(memory_format=torch.contiguous_format).view(torch.uint8)
+    dtype = str(tensor.dtype).removeprefix("torch.")
+    return {"sizes": list(tensor.shape), "dtype": dtype, "data": bytes(packed.tolist()).hex()}
+
+
+def layout_of(tensor: Tensor) -> Json:
+    return {"sizes": list(tensor.shape), "strides": list(tensor.stride())}
+
+
+class ScriptRun:
+    """`finish` may be called again after it is cut short, and goes on from that call."""
+
+    def __init__(
+        self, script: Json, backend: str, noise: Noise, on_stage: Callable[[str], None]
+    ) -> None:
+        self.steps = iter(script["steps"])
+        self.expressions = script["comparisons"]
+        self.backend = backend
+        self.noise = noise
+        self.on_stage = on_stage
+        self.stage = "import"
+        # Dynamo remembers which sizes have varied, by the name of the function's file.
+        self.file = f"<script {next(NUMBERS)}>"
+        self.names: dict[str, Any] = {"__name__": "__main__"}
+        self.comparisons: list[Json] = []
+
+    def enter(self, stage: str) -> None:
+        self.stage = stage
+        self.on_stage(stage)
+
+    def evaluate(self, expression: str) -> list[Tensor]:
+        tensors: list[Tensor] = eval(expression, self.names)
+        return tensors
+
+    def described(self, tensors: list[Tensor]) -> list[Json]:
+        return list(map(layout_of if self.backend == "fake" else elements_of, tensors))
+
+    def nudged(self, expression: str, seed: int) -> list[Json]:
+        with RoundingMode(dataclasses.replace(self.noise, seed=seed)):
+            tensors = self.evaluate(expression)
+        return self.described(tensors)
+
+    def compare(self, actual_text: str, expected_text: str) -> Json:
+        self.enter("eager")
+        expected = self.described(self.evaluate(expected_text))
+        self.enter("run")
+        actual = self.described(self.evaluate(actual_text))
+        self.enter("eager")
+        seeds = range(0 if actual == expected or self.backend == "fake" else DRAWS)
+        nudged = [self.nudged(expected_text, seed) for seed in seeds]
+        return {"actual": actual, "expected": expected, "nudged": nudged}
+
+    def answer_to(self, error: Exception) -> Json:
+        answer = {"verdict": "reject", "stage": self.stage, "message": errors.line_of(error)}
+        if errors.lacks_compiler(error):
+            return answer | {"remedy": "install the C++ compiler that torch.compile needs"}
+        if self.stage == "import":
+            return answer | {"remedy": NAME_PYTHON}
+        # torch.compile does its work in the first call.
+        if self.stage == "run" and isinstance(error, torch._dynamo.exc.TorchDynamoException):
+            return answer | {"stage": "compile"}
+        is_about_strides = isinstance(error, AssertionError) and "stride" in str(error)
+        return answer | {"is_stride_assertion": is_about_strides}
+
+    def finish(self) -> Json:
+        try:
+            for stage, code in self.steps:
+                self.enter(stage)
+                exec(compile(code, self.file, "exec"), self.names)
+            for texts in self.expressions[len(self.comparisons) :]:
+                self.comparisons.append(self.compare(*texts))
+            answer = {"verdict": "accept", "stage": "run"}
+        except Exception as error:  # PyTorch has no one type for a refusal.
+            answer = self.answer_to(error)
+        return answer | {"comparisons": self.comparisons}
