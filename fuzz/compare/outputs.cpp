@@ -25,13 +25,21 @@ Deviation compare_output(const CallResult& actual, const CallResult& expected,
 }
 
 OutputRuling rule_on_output(const CallResult& actual, const CallResult& expected,
-                            std::span<const CallResult> nudged, bool is_coarse) {
+                            std::span<const CallResult> nudged, double epsilon) {
   if (compare_output(actual, expected, {}).distance == Distance::Close) return {};
   const Deviation deviation = compare_output(actual, expected, nudged);
-  if (deviation.distance == Distance::Far) {
-    return {is_coarse && deviation.is_slight ? Ruling::Undecided : Ruling::Wrong, deviation.number};
+  if (deviation.distance < Distance::Far) {
+    return {noise_share(expected, nudged) > kWidestNoise ? Ruling::Undecided : Ruling::Right};
   }
-  return {noise_share(expected, nudged) > kWidestNoise ? Ruling::Undecided : Ruling::Right};
+  // The nudges do not reach inside a kernel, where terms may cancel, or be summed in a narrow type.
+  const auto is_residue = [&] {
+    return std::ranges::equal(
+        numbers_in(actual.data, actual.dtype), numbers_in(expected.data, expected.dtype),
+        [&](double a, double b) { return std::abs(a - b) <= 4 * nudge_for(epsilon); });
+  };
+  const bool may_be_rounding = epsilon_of(expected.dtype) > 0 &&
+                               ((is_narrow(epsilon) && deviation.is_slight) || is_residue());
+  return {may_be_rounding ? Ruling::Undecided : Ruling::Wrong, deviation.number};
 }
 
 std::string difference_text(const CallResult& actual, const CallResult& expected,

@@ -29,10 +29,10 @@ struct OutputRuling {
   std::size_t number = 0;  ///< That is furthest off.
 };
 
-/// Of a small program. `is_coarse` says that it computes in int8 or a narrow float, where a backend
-/// may round otherwise than the nudges do.
+/// Of a small program whose inputs are near 1 in size. `epsilon` is that of the narrowest type that
+/// it computes in.
 OutputRuling rule_on_output(const CallResult& actual, const CallResult& expected,
-                            std::span<const CallResult> nudged, bool is_coarse);
+                            std::span<const CallResult> nudged, double epsilon);
 
 /// Such as "at [0, 2] it is 0.31, and not 0.52. The largest error is 87% of the largest value".
 std::string difference_text(const CallResult& actual, const CallResult& expected,

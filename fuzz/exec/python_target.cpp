@@ -82,10 +82,14 @@ class PythonTarget final : public ScriptTarget {
     return version_;
   }
 
+  void restart() override { restarts_ = true; }
+
   std::vector<ScriptResult> run(std::span<const Script> scripts) override {
     std::vector<ScriptResult> results(scripts.size());
     if (!child_ || scripts.empty()) return results;
-    exchange(json_list(scripts, script_json), scripts.size(), scripts[0].may_pack,
+    const Json request{{"restart", std::exchange(restarts_, false)},
+                       {"scripts", json_list(scripts, script_json)}};
+    exchange(request, scripts.size(), scripts[0].may_pack,
              [&](const Json& answer) { results.at(answer.at("index")) = result_in(answer); });
     return results;
   }
@@ -138,6 +142,7 @@ class PythonTarget final : public ScriptTarget {
   std::optional<ScratchFolder> scratch_;  // For the compiler's files.
   std::unique_ptr<ChildProcess> child_;
   std::string version_;
+  bool restarts_ = false;
 };
 
 }  // namespace

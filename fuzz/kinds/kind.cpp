@@ -26,7 +26,9 @@ class AnyChecker final : public Checker {
   }
 
   bool is_outside() const override { return checkers_[0]->is_outside(); }
-  void restart() override { checkers_[0]->restart(); }
+  void restart() override {
+    for (const auto& checker : checkers_) checker->restart();
+  }
   Trouble take_trouble(bool is_last) override { return checkers_[0]->take_trouble(is_last); }
   std::size_t batch_size() const override { return expected_->batch_size(); }
   void start() override { expected_->start(); }

@@ -184,7 +184,8 @@ class ArgumentDrawer {
   Dims draw_related_sizes() {
     Dims sizes = sizes_;
     const std::size_t kind = random_.below(20);
-    if (sizes.empty() || kind < 10) return sizes;
+    if (sizes.empty() || kind < 9) return sizes;
+    if (kind == 9 || kind == 14) return {};
     if (kind < 14) {
       for (std::int64_t& size : sizes) {
         size = random_.percent(35) ? (size == 1 ? random_.between(1, 3) : 1) : size;

@@ -52,7 +52,7 @@ void CallGenerator::draw_valid_call(std::uint64_t group) {
 }
 
 void CallGenerator::make(std::uint64_t index, OperatorCall& call) {
-  if (const std::uint64_t group = index / kLayoutsPerCall; group_ != group) {
+  if (const std::uint64_t group = index / layouts_per_call_; group_ != group) {
     draw_valid_call(group);
     group_ = group;
   }

@@ -18,8 +18,12 @@ class CallGenerator {
 
   /// `operators` is not empty. `aten` says which arguments are valid.
   CallGenerator(std::uint64_t seed, std::vector<const Operator*> operators, Profile profile,
-                std::shared_ptr<Target> aten)
-      : seed_(seed), operators_(std::move(operators)), profile_(profile), aten_(std::move(aten)) {}
+                std::shared_ptr<Target> aten, std::uint64_t layouts_per_call = kLayoutsPerCall)
+      : seed_(seed),
+        operators_(std::move(operators)),
+        profile_(profile),
+        aten_(std::move(aten)),
+        layouts_per_call_(layouts_per_call) {}
 
   /// Overwrites `call`. Throws `CannotRun` if ATen accepts no call of any of the operators.
   void make(std::uint64_t index, OperatorCall& call);
@@ -31,6 +35,7 @@ class CallGenerator {
   std::vector<const Operator*> operators_;
   Profile profile_;
   std::shared_ptr<Target> aten_;
+  std::uint64_t layouts_per_call_;
   std::optional<std::uint64_t> group_;  // That `control_` was drawn for.
   const Operator* op_ = nullptr;
   OperatorCall control_;

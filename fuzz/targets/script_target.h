@@ -24,7 +24,7 @@ struct Script {
 
   std::vector<Step> steps{};
   std::vector<Comparison> comparisons{};
-  /// See `CaseRun`. If not, it gets a new process, and PyTorch as it is.
+  /// See `CaseRun`. If not, a program gets a new process, and PyTorch as it is.
   bool may_pack = false;
 };
 
@@ -49,7 +49,7 @@ struct ScriptResult {
   std::vector<Comparison> comparisons{};  ///< Those that were made before any error.
 };
 
-/// The user's Python, with one backend. Each member but the first two may throw `CannotRun`.
+/// The user's Python, with one backend. `start` and `run` may throw `CannotRun`.
 class ScriptTarget {
  public:
   virtual ~ScriptTarget() = default;
@@ -59,6 +59,8 @@ class ScriptTarget {
   virtual std::size_t jobs() const = 0;
   /// Has Python load what `warm_up` needs, which takes seconds, and returns the versions.
   virtual const std::string& start(const Script& warm_up) = 0;
+  /// Has the next script run in a new process.
+  virtual void restart() = 0;
   /// Only after `start`.
   virtual std::vector<ScriptResult> run(std::span<const Script> scripts) = 0;
 };

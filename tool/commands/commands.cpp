@@ -11,6 +11,7 @@
 #include "fuzz/exec/server.h"
 #include "fuzz/kinds/programs/generator.h"
 #include "fuzz/kinds/tensors/round_trip_checker.h"
+#include "fuzz/operators/call_generator.h"
 #include "layoutcheck/device/cuda_device.h"
 #include "layoutcheck/device/simulated_device.h"
 #include "layoutcheck/formats/case_writer.h"
@@ -22,7 +23,7 @@ namespace layoutcheck {
 namespace {
 
 constexpr std::uint64_t kCasesPerProfile = 150'000;
-constexpr std::uint64_t kCallsPerOperator = 4096;
+constexpr std::uint64_t kArgumentsPerOperator = 128;
 constexpr std::uint64_t kPrograms = 500;
 constexpr std::uint64_t kRoundTrips = 10'000;
 constexpr std::uint64_t kNoEnd = std::uint64_t{1} << 56U;
@@ -80,8 +81,12 @@ CaseSource fuzz_cases(const Options& options, std::uint64_t seed,
       vocabulary.profiles.back() == Profile::PyTorch ? Profile::PyTorch : Profile::Portable;
   const auto make_aten = [timeout = options.timeout] { return make_libtorch_target(timeout); };
   const std::vector<const Operator*>& operators = choice.emplace(choose_operators(options)).tested;
-  const CaseSource calls = random_calls(seed, operators, profile, make_aten,
-                                        case_count(options, kCallsPerOperator * operators.size()));
+  // A call in Python costs so much more than drawing one that new arguments are the better buy.
+  const std::uint64_t layouts =
+      options.backend == Backend::Fake ? 2 : CallGenerator::kLayoutsPerCall;
+  const CaseSource calls =
+      random_calls(seed, operators, profile, make_aten, layouts,
+                   case_count(options, kArgumentsPerOperator * layouts * operators.size()));
   const bool has_both = !options.ops.empty() || !options.steps.empty();
   return shard_of(has_both ? interleaved(tensors, calls) : calls, options.shard);
 }

@@ -61,18 +61,25 @@ class ScriptRun:
             tensors = self.evaluate(expression)
         return self.described(tensors)
 
+    def result_of(self, stage: str, expression: str) -> list[Json]:
+        self.enter(stage)
+        return self.described(self.evaluate(expression))
+
     def compare(self, actual_text: str, expected_text: str) -> Json:
+        if self.backend == "fake":
+            # The real kernel comes second, since it may damage the heap.
+            predicted = self.result_of("run", actual_text)
+            real = self.result_of("eager", expected_text)
+            return {"actual": predicted, "expected": real, "nudged": []}
+        expected = self.result_of("eager", expected_text)
+        actual = self.result_of("run", actual_text)
         self.enter("eager")
-        expected = self.described(self.evaluate(expected_text))
-        self.enter("run")
-        actual = self.described(self.evaluate(actual_text))
-        self.enter("eager")
-        seeds = range(0 if actual == expected or self.backend == "fake" else DRAWS)
+        seeds = range(0 if actual == expected else DRAWS)
         nudged = [self.nudged(expected_text, seed) for seed in seeds]
         return {"actual": actual, "expected": expected, "nudged": nudged}
 
     def answer_to(self, error: Exception) -> Json:
-        answer = {"verdict": "reject", "stage": self.stage, "message": errors.line_of(error)}
+        answer: Json = {"verdict": "reject", "stage": self.stage, "message": errors.line_of(error)}
         if errors.lacks_compiler(error):
             return answer | {"remedy": "install the C++ compiler that torch.compile needs"}
         if self.stage == "import":
@@ -90,7 +97,7 @@ class ScriptRun:
                 exec(compile(code, self.file, "exec"), self.names)
             for texts in self.expressions[len(self.comparisons) :]:
                 self.comparisons.append(self.compare(*texts))
-            answer = {"verdict": "accept", "stage": "run"}
+            answer: Json = {"verdict": "accept", "stage": "run"}
         except Exception as error:  # PyTorch has no one type for a refusal.
             answer = self.answer_to(error)
         return answer | {"comparisons": self.comparisons}

@@ -125,14 +125,14 @@ class ProgramDrawer {
   }
 
   // A backend goes wrong where a layout that it chose meets an operator that names a dim.
-  EffectWeights weights_after(std::int64_t value) const {
+  EffectWeights weights_after(std::int64_t value, std::size_t rank) const {
     const std::int64_t node = value - std::ssize(program_.inputs);
     const Effect last =
         node < 0 ? Effect::Elementwise : effect_of(operator_of(program_.nodes[node]));
     if (has_writes_)
       return last == Effect::Views ? EffectWeights{0, 2, 1, 2, 9} : EffectWeights{1, 4, 2, 6, 4};
     return last == Effect::ChangesLayout ? EffectWeights{1, 14, 2, 3, 0}
-                                         : EffectWeights{6, 9, 2, 3, 0};
+                                         : EffectWeights{rank == 4 ? 8U : 2U, 9, 2, 3, 0};
   }
 
   const Operator& draw_operator(const EffectWeights& weights) {
@@ -144,6 +144,10 @@ class ProgramDrawer {
     std::vector<const Operator*> fitting;
     std::ranges::copy_if(operators_, std::back_inserter(fitting),
                          [&](const Operator* op) { return effect_of(*op) == effect; });
+    // A delegate takes only what models have most of, and leaves the rest to the plain kernels.
+    const auto is_rare = [](const Operator* op) { return !op->has(Fact::IsCommon); };
+    if (!is_compiled_ && random_.percent(70) && !std::ranges::all_of(fitting, is_rare))
+      std::erase_if(fitting, is_rare);
     return *(fitting.empty() ? random_.pick(operators_) : random_.pick(fitting));
   }
 
@@ -232,7 +236,7 @@ class ProgramDrawer {
     }
     if (like.sizes.empty()) return;
     // An operator gets several tries, or those that seldom take random arguments would be rare.
-    const Operator& op = draw_operator(weights_after(first.value_or(-1)));
+    const Operator& op = draw_operator(weights_after(first.value_or(-1), like.sizes.size()));
     for (int attempt = 0; attempt < 5; ++attempt) {
       const auto program = with_node(draw_arguments_for(random_, op, like), like, first);
       if (program && adopt(*program)) return;

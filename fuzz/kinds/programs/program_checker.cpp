@@ -12,11 +12,13 @@
 namespace layoutcheck {
 namespace {
 
-// Whether rounding in it is so coarse that a real error may be no larger.
-bool is_coarse(const ProgramCase& program) {
-  return program.quantize || std::ranges::any_of(program.inputs, [](const ProgramInput& input) {
-           return is_narrow(epsilon_of(input.tensor.dtype));
-         });
+// Of the narrowest type that it computes in.
+double epsilon_of_program(const ProgramCase& program) {
+  double epsilon = program.quantize ? 0x1p-7 : 0;
+  for (const ProgramInput& input : program.inputs) {
+    epsilon = std::max(epsilon, epsilon_of(input.tensor.dtype));
+  }
+  return epsilon;
 }
 
 std::vector<CallResult> nudged_like(const ScriptResult::Comparison& comparison,
@@ -39,8 +41,8 @@ void grade_result(const CallResult& actual, const CallResult& expected,
   if (grade.failure) return;
   Symptom symptom = actual.sizes != expected.sizes ? Symptom::WrongShape : Symptom::WrongDtype;
   if (actual.sizes == expected.sizes && actual.dtype == expected.dtype) {
-    const OutputRuling ruled =
-        rule_on_output(actual, expected, nudged, is_coarse(std::get<ProgramCase>(case_run.test)));
+    const OutputRuling ruled = rule_on_output(
+        actual, expected, nudged, epsilon_of_program(std::get<ProgramCase>(case_run.test)));
     if (ruled.ruling == Ruling::Undecided) {
       grade = {.call_status = CallStatus::Undecided, .excuse = Excuse::NoClearValues};
     }

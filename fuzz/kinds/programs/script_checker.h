@@ -15,6 +15,9 @@ class ScriptChecker : public Checker {
   bool is_outside() const override { return true; }
   std::string target_version() const override { return version_; }
   void start() override;
+  void restart() override {
+    if (python_) python_->restart();
+  }
 
  protected:
   void run_and_grade(std::span<CaseRun> case_runs) override;
