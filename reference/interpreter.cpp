@@ -1,5 +1,6 @@
 #include "reference/interpreter.h"
 
+#include <ATen/ScalarOps.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/from_blob.h>
 #include <c10/core/InferenceMode.h>
@@ -46,6 +47,9 @@ at::Tensor run_node(const ProgramNode& node, const std::vector<at::Tensor>& valu
   torch::jit::Stack stack;
   for (const c10::Argument& parameter : handle->schema().arguments()) {
     stack.push_back(value_of(node.args.at(stack.size()), parameter.type(), values));
+    if (parameter.type()->kind() == c10::TypeKind::TensorType && stack.back().isScalar()) {
+      stack.back() = at::native::wrapped_scalar_tensor(stack.back().toScalar());
+    }
   }
   if (handle->schema().is_mutable()) {
     std::vector<at::Tensor> others;

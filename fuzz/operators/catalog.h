@@ -33,8 +33,9 @@ enum class Fact : std::uint8_t {
   // clang-format on
   // These bear on random programs.
   InPrograms,
-  IsCommon,  ///< Most models have it.
+  IsCommon,       ///< Most models have it.
   ChangesLayout,  ///< A backend may hold its operands and its result channels-last.
+  TakesNumber,    ///< Python passes a number as its second tensor, as in `x * 2`.
   MayCopy,        ///< It gives a view or a copy, as the layout allows.
   IsPlain,        ///< Shrinking puts it in place of others, so it does not name a cause.
   // These bear on the advice for a model.

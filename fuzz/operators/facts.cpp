@@ -95,9 +95,10 @@ constexpr auto kRows = std::to_array<Row>({
          "relu sigmoid tanh gelu hardswish leaky_relu hardtanh elu silu abs neg exp sin sqrt rsqrt floor pow.Tensor_Scalar clone "
          "permute transpose.int slice.Tensor select.int unsqueeze squeeze.dim expand reshape view flatten.using_ints contiguous to.dtype split.Tensor unbind.int "
          "diagonal unfold "
-         "add_ mul_ copy_ fill_ zero_ relu_ neg_ masked_fill_.Scalar index_fill_.int_Scalar index_put_ index_add_ index_copy_ scatter_.src tril_ cumsum_"),
+         "add_.Tensor mul_.Tensor copy_ fill_ zero_ relu_ neg_ masked_fill_.Scalar index_fill_.int_Scalar index_put_ index_add_ index_copy_ scatter_.src tril_ cumsum_"),
+    fact(Fact::TakesNumber, "add.Tensor sub.Tensor mul.Tensor div.Tensor add_.Tensor sub_.Tensor mul_.Tensor div_.Tensor"),
     fact(Fact::MayCopy, "reshape reshape_as flatten unflatten ravel contiguous to type_as resolve_conj resolve_neg"),
-    fact(Fact::IsPlain, "clone add.Tensor mul.Scalar slice.Tensor select.int fill_.Scalar add_.Scalar"),
+    fact(Fact::IsPlain, "clone neg add.Tensor slice.Tensor select.int fill_.Scalar neg_"),
 
     fact(Fact::SetsDimOrder, "dim_order_ops::*"),
     fact(Fact::HasOwnOutputOrder, "nonzero.out"),

@@ -33,8 +33,8 @@ class Examples(CommandTest):
         for name in ("flatten.pte", "conv-softmax-last.pte"):
             Path(name).symlink_to(TESTDATA / "models" / name)
         Path("fuzz").symlink_to(ROOT / "fuzz")
-        # That page needs ExecuTorch, and test_sources.py follows it.
-        pages = [page for page in REFERENCE if page.name != "comparing.md"]
+        # Those pages need ExecuTorch, and test_sources.py and test_programs.py follow them.
+        pages = [page for page in REFERENCE if page.name not in ("comparing.md", "programs.md")]
         self.assertGreater(sum(map(self.follow, pages)), 10)
 
     def test_the_generated_files_are_what_their_scripts_print(self):
@@ -104,6 +104,8 @@ class Schema(CommandTest):
     def test_it_takes_the_corpus_and_generated_cases(self):
         self.validator.check_schema(self.schema)
         self.validator.validate(self.lines("gen", "--seed=1", "--cases=1000"))
+        for target in ("--target=xnnpack", "--target=inductor"):
+            self.validator.validate(self.lines("gen", "--seed=1", "--cases=40", target))
         for file in (ROOT / "corpus").rglob("*.json*"):
             self.validator.validate([json.loads(line) for line in file.read_text().splitlines()])
 

@@ -17,11 +17,26 @@ constexpr std::string_view kProgramPart = "program";
 
 using Parts = std::set<std::string>;
 
-void add_operator(const ProgramNode& node, Parts& parts) {
+// A plain operator may have bugs of its own where it broadcasts, or meets another node's layout.
+bool is_plain(const ProgramCase& program, const ProgramNode& node) {
+  const std::vector<std::int64_t> operands = operands_of(node);
+  const auto is_like_first = [&](std::int64_t value) {
+    return value == operands[0] ||
+           (std::max(value, operands[0]) < std::ssize(program.inputs) &&
+            program.inputs[value].tensor.sizes == program.inputs[operands[0]].tensor.sizes);
+  };
+  return operator_of(node).has(Fact::IsPlain) && std::ranges::all_of(operands, is_like_first);
+}
+
+void add_operator(const ProgramCase& program, const ProgramNode& node, Parts& parts) {
   const Operator& op = operator_of(node);
   // A view as another dtype has little in common with any other view.
   const std::string_view name = spellings_of(op.name())[op.name().ends_with(".dtype") ? 1 : 3];
-  if (!op.has(Fact::IsPlain)) parts.emplace(name);
+  if (has_number(node)) {
+    parts.emplace("number");
+  } else if (!is_plain(program, node)) {
+    parts.emplace(name);
+  }
   for (const auto& [parameter, argument] : std::views::zip(op.schema.args, node.args)) {
     const bool is_option = parameter.default_value && argument != parameter.default_value;
     if (is_option && (!op.has(Fact::IsPlain) || parameter.is_keyword_only) &&
@@ -47,6 +62,12 @@ void add_uses(const ProgramCase& program, const ProgramNode& node, Parts& parts)
 
 void add_layout(const ProgramInput& input, Parts& parts) {
   LayoutKind kind = layout_kind(input.tensor);
+  const auto moves = [&](std::int64_t dim) { return input.tensor.sizes[dim] != 1; };
+  if (kind == LayoutKind::ChannelsLast &&
+      std::ranges::is_sorted(channels_last_order(input.tensor.sizes.size()) |
+                             std::views::filter(moves))) {
+    parts.emplace(name_of(LayoutKind::Size1Order));
+  }
   // Backends know only images as channels-last.
   if (kind == LayoutKind::ChannelsLast && input.tensor.sizes.size() != 4)
     kind = LayoutKind::Permuted;
@@ -64,7 +85,7 @@ std::string cause_of(const ProgramCase& program) {
   Parts operators;
   Parts others;
   for (const ProgramNode& node : program.nodes) {
-    add_operator(node, operators);
+    add_operator(program, node, operators);
     add_uses(program, node, others);
   }
   for (std::size_t call = 0; call < program.count_calls(); ++call) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "fuzz/kinds/calls/tensor_shrinker.h"
 #include "fuzz/kinds/programs/graph.h"
@@ -42,8 +43,7 @@ std::vector<ProgramNode> plain_nodes_for(const ProgramNode& node, const ProgramT
   const Argument first = operand(operands.at(0));
   const auto integer = [](std::int64_t number) { return Argument{number}; };
   if (writes(operator_of(node))) {
-    return {{"aten::fill_.Scalar", {first, integer(3)}},
-            {"aten::add_.Scalar", {first, integer(1)}}};
+    return {{"aten::fill_.Scalar", {first, integer(3)}}, {"aten::neg_", {first}}};
   }
   std::vector<ProgramNode> nodes;
   if (operator_of(node).schema.returns_view) {
@@ -57,7 +57,7 @@ std::vector<ProgramNode> plain_nodes_for(const ProgramNode& node, const ProgramT
   }
   for (const std::int64_t each : operands) {
     nodes.push_back({"aten::clone", {operand(each)}});
-    nodes.push_back({"aten::mul.Scalar", {operand(each), integer(2)}});
+    nodes.push_back({"aten::neg", {operand(each)}});
     if (each != operands[0]) nodes.push_back({"aten::add.Tensor", {first, operand(each)}});
   }
   return nodes;
@@ -65,12 +65,14 @@ std::vector<ProgramNode> plain_nodes_for(const ProgramNode& node, const ProgramT
 
 // Most layout bugs that need no operator of their own show when a row-major tensor is added.
 void add_to_row_major(ProgramCase& program, std::size_t input) {
-  const CallTensor& tensor = program.inputs[input].tensor;
-  program = {.inputs = {program.inputs[input],
-                        {{.sizes = tensor.sizes, .dtype = tensor.dtype, .seed = 1}}},
+  // With equal sizes, a backend that mixes up the dims gives a wrong result and not an error.
+  CallTensor tensor = program.inputs[input].tensor;
+  Dims sizes = tensor.sizes;
+  std::ranges::fill(sizes, 2);
+  change_sizes(tensor, sizes);
+  program = {.inputs = {{tensor}, {{.sizes = sizes, .dtype = tensor.dtype, .seed = 1}}},
              .nodes = {{"aten::add.Tensor", {operand(0), operand(1)}}},
              .outputs = {2}};
-  program.inputs[0].shares.reset();
 }
 
 void add_input_edits(const ProgramCase& program, std::size_t i, ProgramEdits& edits) {
@@ -95,13 +97,19 @@ void add_input_edits(const ProgramCase& program, std::size_t i, ProgramEdits& ed
   });
   if (!program.second_call.empty()) {
     edits.emplace_back([=](ProgramCase& edited) {
+      if (edited.second_call.empty()) return;
+      std::int64_t& first = edited.inputs[i].tensor.storage_offset;
+      std::int64_t& second = edited.second_call[i].tensor.storage_offset;
+      std::tie(first, second) = std::pair(first > second ? 1 : 0, second > first ? 1 : 0);
+    });
+    edits.emplace_back([=](ProgramCase& edited) {
       if (!edited.second_call.empty() && !edited.inputs[i].shares)
         edited.second_call[i] = edited.inputs[i];
     });
   }
 }
 
-// `falls(input, dim from the back)` says which of the sizes that are `old` become `lower`.
+// `falls(dim from the back)` says which of the sizes that are `old` become `lower`.
 void lower_size(ProgramCase& program, std::int64_t old, std::int64_t lower, const auto& falls) {
   for (std::size_t i = 0; i < program.inputs.size(); ++i) {
     const Dims first = program.inputs[i].tensor.sizes;
@@ -109,7 +117,7 @@ void lower_size(ProgramCase& program, std::int64_t old, std::int64_t lower, cons
       Dims sizes = input.tensor.sizes;
       for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
         // A dim that differs in the second call differs by as much.
-        if (first[dim] == old && falls(i, sizes.size() - dim))
+        if (first[dim] == old && falls(sizes.size() - dim))
           sizes[dim] = std::max<std::int64_t>(sizes[dim] - old + lower, 1);
       }
       change_sizes(input.tensor, sizes);
@@ -146,6 +154,10 @@ ProgramEdits cutting_edits(const ProgramCase& program, const ProgramTrace& trace
     edits.emplace_back([=](ProgramCase& edited) { std::erase(edited.outputs, output); });
   }
   const std::int64_t inputs = std::ssize(program.inputs);
+  for (std::size_t i = 0; i < program.inputs.size(); ++i) {
+    if (layout_kind(program.inputs[i].tensor) != LayoutKind::Permuted) continue;
+    edits.emplace_back([=](ProgramCase& edited) { add_to_row_major(edited, i); });
+  }
   for (std::size_t node = 0; node < program.nodes.size(); ++node) {
     const auto value = static_cast<std::int64_t>(inputs + node);
     edits.emplace_back([=](ProgramCase& edited) { keep_only(edited, value); });
@@ -162,15 +174,42 @@ ProgramEdits cutting_edits(const ProgramCase& program, const ProgramTrace& trace
 
 ProgramEdits substituting_edits(const ProgramCase& program, const ProgramTrace& trace) {
   ProgramEdits edits;
-  for (std::size_t i = 0; i < program.inputs.size(); ++i) {
-    if (layout_kind(program.inputs[i].tensor) == LayoutKind::RowMajor) continue;
-    edits.emplace_back([=](ProgramCase& edited) { add_to_row_major(edited, i); });
-  }
   for (std::size_t i = 0; i < program.nodes.size(); ++i) {
     const auto value = static_cast<std::int64_t>(program.inputs.size() + i);
     for (const ProgramNode& plain : plain_nodes_for(program.nodes[i], trace, value)) {
       edits.emplace_back([=](ProgramCase& edited) { edited.nodes[i] = plain; });
     }
+  }
+  return edits;
+}
+
+ProgramEdits capping_edits(const ProgramCase& program, const ProgramTrace&) {
+  std::set<std::int64_t> sizes;
+  for (const ProgramInput& input : program.inputs)
+    sizes.insert(input.tensor.sizes.begin(), input.tensor.sizes.end());
+  ProgramEdits edits;
+  for (const std::int64_t cap : {2, 3}) {
+    const auto lower_all = [=](ProgramCase& edited) {
+      for (const std::int64_t size : sizes) {
+        if (size > cap) lower_size(edited, size, cap, [](std::size_t) { return true; });
+      }
+    };
+    edits.emplace_back(lower_all);
+    // An argument may repeat a size, or be an index below it.
+    edits.emplace_back([=](ProgramCase& edited) {
+      lower_all(edited);
+      for (ProgramNode& node : edited.nodes) {
+        for (auto [parameter, argument] :
+             std::views::zip(operator_of(node).schema.args, node.args)) {
+          if (parameter.name.contains("dim")) continue;
+          Argument::List one{argument};
+          for_each_integer(one, [&](std::int64_t& value) {
+            value = std::min(value, parameter.name == "index" ? cap - 1 : cap);
+          });
+          argument = one[0];
+        }
+      }
+    });
   }
   return edits;
 }
@@ -212,18 +251,17 @@ ProgramEdits resizing_edits(const ProgramCase& program) {
     for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
       const std::int64_t old = sizes[dim];
       const std::size_t place = sizes.size() - dim;
-      for (const std::int64_t lower : {std::int64_t{1}, std::int64_t{2}, (old + 1) / 2}) {
-        if (lower >= old) continue;
+      for (const std::int64_t lower : {std::int64_t{1}, std::int64_t{2}, old / 2}) {
+        if (lower >= old || lower == 0) continue;
         edits.emplace_back([=](ProgramCase& edited) {
-          lower_size(edited, old, lower,
-                     [&](std::size_t, std::size_t other) { return other == place; });
+          lower_size(edited, old, lower, [&](std::size_t other) { return other == place; });
         });
         edits.emplace_back([=](ProgramCase& edited) {
-          lower_size(edited, old, lower, [](std::size_t, std::size_t) { return true; });
+          lower_size(edited, old, lower, [](std::size_t) { return true; });
         });
       }
       for (const bool moves_dims : {true, false}) {
-        if (old != 1 || input > 0) break;
+        if (old != 1) break;
         edits.emplace_back([=, rank = sizes.size()](ProgramCase& edited) {
           drop_input_dim(edited, rank, dim, moves_dims);
         });

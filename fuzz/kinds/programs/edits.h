@@ -17,6 +17,9 @@ ProgramEdits cutting_edits(const ProgramCase& program, const ProgramTrace& trace
 /// A plain operator in another's place. That is how one bug behind many becomes one finding.
 ProgramEdits substituting_edits(const ProgramCase& program, const ProgramTrace& trace);
 
+/// Every size at most 2, or 3. One of these often saves many small steps.
+ProgramEdits capping_edits(const ProgramCase& program, const ProgramTrace& trace);
+
 // The edits that follow keep the numbering of values, so several can be made together.
 
 /// One call, no backward, float32, simpler layouts, and default arguments.

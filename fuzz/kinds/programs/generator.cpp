@@ -17,9 +17,10 @@
 namespace layoutcheck {
 namespace {
 
-// What an operator does to a layout.
-enum class Effect : std::uint8_t { ChangesLayout, NamesDims, Elementwise, Views, Writes };
-using EffectWeights = std::array<std::size_t, 5>;
+// What an operator does to a layout. The last is arithmetic with a number, which a compiler may
+// fold away.
+enum class Effect : std::uint8_t { ChangesLayout, NamesDims, Elementwise, Views, Writes, Folds };
+using EffectWeights = std::array<std::size_t, 6>;
 
 Effect effect_of(const Operator& op) {
   if (writes(op)) return Effect::Writes;
@@ -53,11 +54,11 @@ class ProgramDrawer {
     if (program_.nodes.empty()) return {};
     choose_outputs();
     prune(program_);
-    program_.backward = program_.backward && !find_unsupported(program_, Backend::Inductor);
     if (!program_.quantize && random_.percent(is_compiled_ ? 30 : 20)) {
       for (int attempt = 0; attempt < 4 && program_.second_call.empty(); ++attempt)
         add_second_call();
     }
+    program_.backward = program_.backward && !find_unsupported(program_, Backend::Inductor);
     // Pruning an input changes the elements of one that shared its memory.
     return adopt(program_) ? program_ : ProgramCase();
   }
@@ -88,6 +89,11 @@ class ProgramDrawer {
     OperatorCall call{.profile = is_compiled_ ? Profile::PyTorch : Profile::Portable,
                       .tensors = {tensor}};
     draw_layouts(random_, call);
+    // A write to an input with gaps takes a path of its own, so those get a second chance.
+    if (has_writes_ && layout_kind(call) != LayoutKind::Gapped) {
+      call.tensors = {tensor};
+      draw_layouts(random_, call);
+    }
     tensor = call.tensors[0];
   }
 
@@ -129,21 +135,29 @@ class ProgramDrawer {
     const std::int64_t node = value - std::ssize(program_.inputs);
     const Effect last =
         node < 0 ? Effect::Elementwise : effect_of(operator_of(program_.nodes[node]));
-    if (has_writes_)
-      return last == Effect::Views ? EffectWeights{0, 2, 1, 2, 9} : EffectWeights{1, 4, 2, 6, 4};
-    return last == Effect::ChangesLayout ? EffectWeights{1, 14, 2, 3, 0}
-                                         : EffectWeights{rank == 4 ? 8U : 2U, 9, 2, 3, 0};
+    if (!has_writes_) {
+      return last == Effect::ChangesLayout ? EffectWeights{1, 14, 2, 3, 0, 1}
+                                           : EffectWeights{rank == 4 ? 8U : 2U, 9, 2, 3, 0, 1};
+    }
+    if (last == Effect::Views) return {0, 2, 1, 2, 9, 0};
+    return value >= 0 && is_written(program_, value) ? EffectWeights{1, 4, 2, 4, 2, 5}
+                                                     : EffectWeights{1, 3, 1, 8, 4, 1};
   }
 
-  const Operator& draw_operator(const EffectWeights& weights) {
+  Effect draw_effect(const EffectWeights& weights) {
     std::vector<std::size_t> choices;
     for (std::size_t effect = 0; effect < weights.size(); ++effect) {
       choices.insert(choices.end(), weights[effect], effect);
     }
-    const auto effect = static_cast<Effect>(random_.pick(choices));
+    return static_cast<Effect>(random_.pick(choices));
+  }
+
+  const Operator& draw_operator(Effect effect) {
     std::vector<const Operator*> fitting;
-    std::ranges::copy_if(operators_, std::back_inserter(fitting),
-                         [&](const Operator* op) { return effect_of(*op) == effect; });
+    std::ranges::copy_if(operators_, std::back_inserter(fitting), [&](const Operator* op) {
+      return effect == Effect::Folds ? op->has(Fact::TakesNumber) && !writes(*op)
+                                     : effect_of(*op) == effect;
+    });
     // A delegate takes only what models have most of, and leaves the rest to the plain kernels.
     const auto is_rare = [](const Operator* op) { return !op->has(Fact::IsCommon); };
     if (!is_compiled_ && random_.percent(70) && !std::ranges::all_of(fitting, is_rare))
@@ -236,9 +250,17 @@ class ProgramDrawer {
     }
     if (like.sizes.empty()) return;
     // An operator gets several tries, or those that seldom take random arguments would be rare.
-    const Operator& op = draw_operator(weights_after(first.value_or(-1), like.sizes.size()));
+    const Effect effect = draw_effect(weights_after(first.value_or(-1), like.sizes.size()));
+    const Operator& op = draw_operator(effect);
+    const bool has_number = op.has(Fact::TakesNumber) &&
+                            (effect == Effect::Folds || random_.percent(writes(op) ? 40 : 0));
     for (int attempt = 0; attempt < 5; ++attempt) {
-      const auto program = with_node(draw_arguments_for(random_, op, like), like, first);
+      OperatorCall call = draw_arguments_for(random_, op, like);
+      if (has_number) {
+        call.args[1] = {random_.one_of({0, 0, 0, 1, 1, 1, 2})};
+        renumber_tensors(call);
+      }
+      const auto program = with_node(call, like, first);
       if (program && adopt(*program)) return;
     }
   }

@@ -70,7 +70,10 @@ void bind_arguments(ProgramCase& program) {
     OperatorCall call{.name = node.name,
                       .args = node.args,
                       .tensors = std::vector<CallTensor>(program.count_values())};
+    const bool keeps_number = has_number(node);
+    if (keeps_number) call.args[1] = operand(0);
     bind_to_schema(call);
+    if (keeps_number) call.args[1] = node.args[1];
     node.name = call.name;
     node.args = call.args;
     if (const auto cause = find_unfitness(operator_of(node))) {

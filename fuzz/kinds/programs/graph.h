@@ -16,6 +16,13 @@ inline bool writes(const Operator& op) {
   return !op.schema.args.empty() && op.schema.args[0].is_written;
 }
 
+/// Whether it is arithmetic with a plain number, such as `x * 2`.
+inline bool has_number(const ProgramNode& node) {
+  const Operator* const op = find_operator(node.name);
+  return op != nullptr && op->has(Fact::TakesNumber) && node.args.size() > 1 &&
+         (node.args[1].is<std::int64_t>() || node.args[1].is<double>());
+}
+
 /// Why an operator cannot be a node, if it cannot.
 std::optional<std::string_view> find_unfitness(const Operator& op);
 

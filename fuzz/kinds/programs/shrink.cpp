@@ -5,6 +5,7 @@
 #include <set>
 
 #include "fuzz/kinds/calls/tensor_shrinker.h"
+#include "fuzz/kinds/programs/cause.h"
 #include "fuzz/kinds/programs/edits.h"
 #include "fuzz/kinds/programs/graph.h"
 #include "layoutcheck/formats/case_writer.h"
@@ -22,17 +23,16 @@ auto program_complexity(const ProgramCase& program) {
       inputs.add(input.tensor);
     }
   }
-  std::int64_t special = 0;
   std::int64_t given = 0;
   for (const ProgramNode& node : program.nodes) {
     const Operator& op = operator_of(node);
-    special += op.has(Fact::IsPlain) ? 0 : 1;
     for (const auto& [parameter, argument] : std::views::zip(op.schema.args, node.args)) {
       given += argument.is_null() || argument == parameter.default_value ? 0 : 1;
     }
   }
-  return std::tuple(program.nodes.size(), special, program.count_calls(), features,
-                    program.outputs.size(), tensor_complexity(inputs), given, dump(program).size());
+  return std::tuple(program.nodes.size(), std::ranges::count(cause_of(program), '+'),
+                    program.count_calls(), features, program.outputs.size(),
+                    tensor_complexity(inputs), given, dump(program).size());
 }
 
 // A try costs a compile, so many are made at once, and no program is tried twice.
@@ -52,8 +52,12 @@ class ProgramShrinker final : public Shrinker<ProgramCase> {
     take_together(simplifying_edits(best_));
     take_simplest(substituting_edits);
     if (has_shrunk_) return;
+    take_simplest(capping_edits);
     while (take_together(resizing_edits(best_))) {
     }
+    // Smaller sizes seldom let a node go, and finding out would double the cost.
+    if (std::exchange(has_shrunk_, false)) take_together(simplifying_edits(best_));
+    has_shrunk_ = false;
   }
 
   bool is_simpler(const ProgramCase& program) const override {
