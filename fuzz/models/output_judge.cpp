@@ -152,8 +152,8 @@ std::size_t OutputJudge::count_never_numbers(std::size_t output) const {
   return std::ranges::count(is_nan, true);
 }
 
-double OutputJudge::noise_of(std::size_t output) {
-  const Slot slot{0, output};
+double OutputJudge::noise_of(std::size_t call, std::size_t output) {
+  const Slot slot{call, output};
   const CallResult first = read_tensor(settings_.folder, *find(expected_, slot));
   return noise_share(first, nudged_like(slot, first, nudged_.size()));
 }

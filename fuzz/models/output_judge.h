@@ -48,7 +48,7 @@ class OutputJudge {
   std::size_t count_never_numbers(std::size_t output) const;
 
   /// The share by which rounding moves this output, if the comparison had to allow for that.
-  double noise_of(std::size_t output);
+  double noise_of(std::size_t call, std::size_t output);
 
   const ExpectedCalls& expected() const { return expected_; }
 

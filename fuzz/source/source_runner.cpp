@@ -139,7 +139,10 @@ InstructionResult SourceRunner::judge_coverage(OutputJudge& judge) const {
   }
   double noise = 0;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    noise = std::max(noise, judge.noise_of(i));
+    // A call with other sizes is all that shows those sizes to be right.
+    for (std::size_t call = 0; call < calls_.size(); ++call) {
+      if (call == 0 || has_other_sizes(call)) noise = std::max(noise, judge.noise_of(call, i));
+    }
     if (noise > kWidestNoise) {
       return unchecked(
           fmt::format("rounding or a random operator moves PyTorch's output {} by {:.0f}%, so an "

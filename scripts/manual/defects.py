@@ -36,6 +36,19 @@ def call_text(call: Json) -> str:
     return f"{call['op']}({', '.join(arguments)})"
 
 
+def program_text(program: Json) -> str:
+    def inputs_text(inputs: Json) -> str:
+        changed = (each or first for each, first in zip(inputs, program["inputs"]))
+        shared = " in the same memory"
+        return ", ".join(f"`{tensor_text(x)}`{shared * ('shares' in x)}" for x in changed)
+
+    nodes = ", ".join(f"`{node['operator'].removeprefix('aten::')}`" for node in program["nodes"])
+    text = f"{nodes} of {inputs_text(program['inputs'])}"
+    if "second_call" in program:
+        text += f", and then of {inputs_text(program['second_call'])}"
+    return text + ", in int8" * ("quantize" in program) + ", and backward" * ("backward" in program)
+
+
 @dataclass(frozen=True)
 class Defect:
     file: Path
@@ -44,6 +57,9 @@ class Defect:
     @property
     def operator(self) -> str:
         return self.file.stem.partition("-")[0]
+
+    def operators(self) -> set[str]:
+        return {node["operator"] for node in self.case.get("nodes", [])} or {self.operator}
 
     def link(self, label: str) -> str:
         return f"[`{label}`](../corpus/known/{self.file.relative_to(KNOWN)})"
@@ -55,6 +71,8 @@ class Defect:
         return len(tensors), elements, self.file.name
 
     def summary(self) -> str:
+        if self.case["op"] == "program":
+            return program_text(self.case)
         if self.case["op"] != "call":
             return ", then ".join(
                 f"`{call_text(call)}`" for call in (self.case, *self.case.get("then", []))
@@ -101,7 +119,10 @@ def section_of(software: Json, defects: list[Defect]) -> Iterator[str]:
     for cause in software["cause"]:
         matching = take_matching(cause["cases"], left)
         yield f"\n### {cause['title']}\n\n{cause['text'].strip()}\n"
-        yield from table_of(matching)
+        if software.get("names_only"):
+            yield ", ".join(each.link(each.operator.removeprefix("aten.")) for each in matching)
+        else:
+            yield from table_of(matching)
         if "reproduce" in software:
             smallest = min(matching, key=Defect.size).file
             command = software["reproduce"].format(
@@ -124,7 +145,7 @@ def main() -> None:
     for each in software:
         files = sorted((KNOWN / each["folder"]).glob("*.json"))
         defects = [Defect(file, json.loads(file.read_text())) for file in files]
-        operators = len({defect.operator for defect in defects})
+        operators = len({name for defect in defects for name in defect.operators()})
         anchor = "".join(c for c in each["title"].lower() if c.isalnum() or c in " -")
         title = f"[{each['title']}](#{anchor.replace(' ', '-')})"
         print(f"| {title} | {len(each['cause'])} | {operators} | {len(defects)} |")

@@ -12,7 +12,7 @@ from pathlib import Path
 # Loaded once here, and not in every child.
 import torch.testing
 
-TIMEOUT_SECONDS = 20
+TIMEOUT_SECONDS = 120
 CONTROL_PASSED = "row-major, the call works"
 HAS_NO_CONTROL = "every tensor is row-major"
 # glibc then aborts on a small overrun of the heap, which would otherwise go unseen.
@@ -21,8 +21,17 @@ EVIDENCE = {
     "wrong-elements": r"element \d+ is|are not (close|equal)",
     "wrong-shape": r"attribute '(shape|dtype)' do not match|length of the sequences|out_of_range",
     "writes-outside": r"it writes outside",
+    "wrong-dtype": r"attribute 'dtype' do not match",
     "changes-input": r"it changes its input",
 }
+
+
+def evidence_of_backend(summary: str, symptom: str) -> str:
+    if error := re.search(r"stage ends with (\w+: .{1,20})", summary):
+        return re.escape(error[1])
+    if "stage ends with" in summary:
+        return r"\A(?![\s\S]*Traceback)"  # The process dies.
+    return r"\n    assert .*fake" if "fake tensors" in summary else EVIDENCE[symptom]
 
 
 def become(source: Path, programs: Path, output: int, symptom: str) -> None:
@@ -49,7 +58,12 @@ def fails_as_reported(source: Path, programs: Path) -> bool:
         child.kill()
         output.seek(0)
         printed = output.read()
-    if symptom == "hang":
+    summary = source.read_text().partition("\n")[0]
+    if summary.startswith("# With "):  # A backend's, which has no control.
+        if status != 0 and re.search(evidence_of_backend(summary, symptom), printed):
+            return True
+        has_symptom = False
+    elif symptom == "hang":
         has_symptom = status is None
     elif symptom == "crash":
         has_symptom = status is not None and status < 0

@@ -6,6 +6,7 @@ import gc
 import math
 import multiprocessing
 import os
+import shutil
 import signal
 import tempfile
 from collections import deque
@@ -27,8 +28,8 @@ class Worker:
     def __init__(self, pack: Pack, settings: Json) -> None:
         self.pack = pack
         self.settings = settings
-        self.log, name = tempfile.mkstemp(dir=os.environ["TORCHINDUCTOR_CACHE_DIR"])
-        os.unlink(name)
+        self.folder = tempfile.mkdtemp(dir=os.environ["TORCHINDUCTOR_CACHE_DIR"])
+        self.log, _ = tempfile.mkstemp(dir=self.folder)
         self.place: tuple[int | None, str, int] = (next(iter(pack)), "import", 0)
         self.answers = 0
         self.pipe, theirs = multiprocessing.Pipe()
@@ -65,6 +66,7 @@ class Worker:
     def work(self, pipe: Any) -> None:
         self.pipe.close()
         self.pipe = pipe
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = self.folder
         os.dup2(self.log, 1)
         os.dup2(self.log, 2)
         backend = self.settings["backend"]
@@ -81,6 +83,7 @@ class Worker:
         self.process.join()
         self.pipe.close()
         os.close(self.log)
+        shutil.rmtree(self.folder, ignore_errors=True)  # A compiler may still be writing there.
         return self.process.exitcode or 0
 
 

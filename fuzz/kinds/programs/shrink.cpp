@@ -60,8 +60,10 @@ class ProgramShrinker final : public Shrinker<ProgramCase> {
     has_shrunk_ = false;
   }
 
+  // A part that the cause did not have could bring in another bug, which would then hide this one.
   bool is_simpler(const ProgramCase& program) const override {
-    return program_complexity(program) < program_complexity(best_);
+    return has_cause(cause_of(best_), cause_of(program)) &&
+           program_complexity(program) < program_complexity(best_);
   }
 
   bool repair(ProgramCase& program) override try {
