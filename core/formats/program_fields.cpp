@@ -78,7 +78,14 @@ void read_program_case(const JsonMembers& members, const UnknownKeySink& unknown
                        ProgramCase& program) {
   const auto read_each = [&](std::string_view key, const auto& read) {
     const auto read_list = [&](const Json& list) {
-      std::ranges::for_each(json_entries(list, ProgramCase::kMostValues), read);
+      for (std::size_t i = 0; const Json& entry : json_entries(list, ProgramCase::kMostValues)) {
+        try {
+          read(entry);
+        } catch (const InputError& error) {
+          throw InputError(fmt::format("entry {}: {}", i, error.what()));
+        }
+        ++i;
+      }
     };
     if (!members.visit(key, read_list)) {
       throw InputError(fmt::format(R"(a program needs "{}")", key));

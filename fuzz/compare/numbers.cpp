@@ -19,11 +19,6 @@ constexpr double kWidestShare = 1.0 / 16;
 // A number that is off by more than this share of itself has lost its meaning.
 constexpr double kLostShare = 1.0 / 8;
 
-double gap(double a, double b) {
-  if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
-  return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : kInfinity;
-}
-
 double median_of(Numbers numbers) {
   if (numbers.empty()) return 0;
   const auto middle = numbers.begin() + (std::ssize(numbers) - 1) / 2;
@@ -45,15 +40,6 @@ Numbers magnitudes_of(ScalarType dtype, const Numbers& numbers) {
     magnitudes[i] = std::isfinite(magnitude) ? magnitude : 0;
   }
   return magnitudes;
-}
-
-// Whether the same numbers come in another order.
-bool is_reordered(Numbers actual, Numbers expected) {
-  for (Numbers* const numbers : {&actual, &expected}) {
-    std::erase_if(*numbers, [](double number) { return std::isnan(number); });
-    std::ranges::sort(*numbers);
-  }
-  return actual == expected;
 }
 
 class Comparison {
@@ -246,6 +232,19 @@ Deviation compare_numbers(ScalarType dtype, Packed actual, Packed expected,
                           const Tolerance& tolerance, std::span<const Packed> nudged) {
   if (std::ranges::equal(actual, expected)) return {};
   return Comparison(dtype, actual, expected, tolerance, nudged).run();
+}
+
+double gap(double a, double b) {
+  if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
+  return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : kInfinity;
+}
+
+bool is_reordered(Numbers actual, Numbers expected) {
+  for (Numbers* const numbers : {&actual, &expected}) {
+    std::erase_if(*numbers, [](double number) { return std::isnan(number); });
+    std::ranges::sort(*numbers);
+  }
+  return actual == expected;
 }
 
 // Many float64 kernels have float32 constants, so float64 counts as float32.

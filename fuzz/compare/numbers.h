@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "layoutcheck/model/dtype.h"
 
@@ -57,6 +58,12 @@ using Packed = std::span<const std::byte>;
 /// tensor again, each from inputs that were moved by `nudge_for`.
 Deviation compare_numbers(ScalarType dtype, Packed actual, Packed expected,
                           const Tolerance& tolerance, std::span<const Packed> nudged = {});
+
+/// How far apart two numbers are. Two NaNs are equal, and a NaN is infinitely far from a number.
+double gap(double a, double b);
+
+/// Whether the same numbers come in any order.
+bool is_reordered(std::vector<double> actual, std::vector<double> expected);
 
 /// The distance from 1 to the next float, or 0 for a dtype that holds none.
 double epsilon_of(ScalarType dtype);

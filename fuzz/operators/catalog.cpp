@@ -229,9 +229,14 @@ void bind_to_schema(OperatorCall& call) {
   }
   const Operator* const op = find_operator(call.name);
   if (op == nullptr) {
-    const auto near = std::ranges::find_if(catalog(), [&](const auto& entry) {
-      return entry.first == "aten::" + call.name || is_near_miss(call.name, entry.first);
+    auto near = std::ranges::find_if(catalog(), [&](const auto& entry) {
+      return entry.first == "aten::" + call.name || entry.first.starts_with(call.name + ".");
     });
+    if (catalog().contains(call.name + ".Tensor")) near = catalog().find(call.name + ".Tensor");
+    if (near == catalog().end()) {
+      near = std::ranges::find_if(
+          catalog(), [&](const auto& entry) { return is_near_miss(call.name, entry.first); });
+    }
     throw InputError(fmt::format("there is no operator {}: {}", quote(call.name),
                                  near != catalog().end()
                                      ? fmt::format("did you mean {}?", quote(near->first))

@@ -62,14 +62,15 @@ class Loader {
     checker_.restart();  // The findings may have damaged the target's memory.
     state_.passing = cases.size();
     // A short run calls each kernel too seldom to show a race or a leak, so some calls are
-    // repeated.
+    // repeated. Fake tensors run no kernel.
     constexpr std::size_t kRepeats = 64;
     std::set<std::tuple<std::string, LayoutKind, std::size_t>> repeated;
     std::vector<const PlacedCase*> repeats;
     expect_to_work(cases, [&](const PlacedCase* placed, const CaseRun& case_run) {
       passing.keep(case_run);
       const auto cell = kind_of(case_run.test).cell_of(case_run.test);
-      if (cell && repeated.emplace(cell->name, cell->layout, cell->rank).second) {
+      if (cell && !case_run.backend &&
+          repeated.emplace(cell->name, cell->layout, cell->rank).second) {
         repeats.insert(repeats.end(), kRepeats, placed);
       }
     });

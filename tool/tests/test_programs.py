@@ -68,6 +68,11 @@ class Compilers(CommandTest):
         self.assertEqual(summary["accepted"], 3)
         self.assertEqual([f["signature"] for f in summary["findings"]], ["program+flip-crash"])
 
+    def test_a_compiler_that_is_turned_off_is_no_pass(self):
+        with mock.patch.dict(os.environ, TORCHDYNAMO_DISABLE="1"):
+            done = self.call("fuzz", "--target=aot-eager", "--cases=4", status=3)
+        self.assertIn("turned off", done.stderr)
+
     def test_a_stride_assertion_is_a_finding(self):
         with planting("_asserts_other_strides"):
             run = ["replay", "-", "--target=aot-eager", PLANTED]

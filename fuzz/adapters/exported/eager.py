@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import errors
 import torch
 from rounding import Noise, Rounder
 from torch import Tensor
@@ -82,7 +83,12 @@ class CompiledRun(Run):
         self.compiled: Any = torch.compile(program.graph_module, backend=backend, fullgraph=True)
 
     def evaluate(self, arguments: list[Any]) -> list[Any]:
-        return self.user_outputs(self.compiled(*arguments))
+        results = self.compiled(*arguments)
+        if not errors.has_compiled() and any(
+            n.op == "call_function" for n in self.program.graph.nodes
+        ):
+            raise ImportError(errors.COMPILES_NOTHING)
+        return self.user_outputs(results)
 
 
 class InterpretedRun(Run):

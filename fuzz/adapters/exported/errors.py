@@ -1,4 +1,8 @@
-"""What an exception of PyTorch's says, in one line."""
+"""What an exception of PyTorch's says, and whether the user's setup is to blame."""
+
+import torch
+
+COMPILES_NOTHING = "torch.compile is turned off, as by TORCHDYNAMO_DISABLE"
 
 
 def innermost(error: BaseException) -> BaseException:
@@ -15,3 +19,8 @@ def line_of(error: BaseException) -> str:
 
 def lacks_compiler(error: BaseException) -> bool:
     return type(innermost(error)).__name__ == "InvalidCxxCompiler"
+
+
+def has_compiled() -> bool:
+    """TORCHDYNAMO_DISABLE and the like make `torch.compile` run a function as it is."""
+    return bool(torch._dynamo.utils.counters["stats"]["unique_graphs"])

@@ -1,8 +1,9 @@
 """Runs the script of one case, which fuzz/kinds/programs/script.cpp wrote. It judges nothing."""
 
+import contextlib
 import dataclasses
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import errors
@@ -56,10 +57,13 @@ class ScriptRun:
     def described(self, tensors: list[Tensor]) -> list[Json]:
         return list(map(layout_of if self.backend == "fake" else elements_of, tensors))
 
-    def nudged(self, expression: str, seed: int) -> list[Json]:
-        with RoundingMode(dataclasses.replace(self.noise, seed=seed)):
-            tensors = self.evaluate(expression)
-        return self.described(tensors)
+    def nudged(self, expression: str) -> Iterator[list[Json]]:
+        for seed in range(DRAWS):
+            # A nudge may make a value invalid, as for a matrix that is nearly singular.
+            with contextlib.suppress(RuntimeError, IndexError):
+                with RoundingMode(dataclasses.replace(self.noise, seed=seed)):
+                    tensors = self.evaluate(expression)
+                yield self.described(tensors)
 
     def result_of(self, stage: str, expression: str) -> list[Json]:
         self.enter(stage)
@@ -74,8 +78,7 @@ class ScriptRun:
         expected = self.result_of("eager", expected_text)
         actual = self.result_of("run", actual_text)
         self.enter("eager")
-        seeds = range(0 if actual == expected else DRAWS)
-        nudged = [self.nudged(expected_text, seed) for seed in seeds]
+        nudged = [] if actual == expected else list(self.nudged(expected_text))
         return {"actual": actual, "expected": expected, "nudged": nudged}
 
     def answer_to(self, error: Exception) -> Json:

@@ -56,6 +56,9 @@ def warm_up(settings: Json) -> Json:
     ).finish()
     if "remedy" in answer:
         return answer
+    is_compiler = backend in ("inductor", "aot-eager")
+    if is_compiler and answer["stage"] == "run" and not errors.has_compiled():
+        return {"message": errors.COMPILES_NOTHING, "remedy": "turn it on"}
     version = f"{backend} of PyTorch {sys.modules['torch'].__version__.partition('+')[0]}"
     if backend in ("executorch", "xnnpack"):
         version = version.replace(

@@ -46,6 +46,12 @@ class CallKind final : public Kind {
   // A known finding covers its whole operator, so such an operator gets the fine traits too.
   void list_traits(const CaseRun& passing, const TraitSink& add) const override {
     const OperatorCall& call = passing.call();
+    // Fake tensors take a hundred times as long, so one call of an operator has to do, unless it
+    // has a finding.
+    if (passing.backend) {
+      add(false, {'f'});
+      return add(true, {'k', index_of(layout_kind(call))});
+    }
     const std::size_t inputs = count_inputs(call);
     for (std::size_t i = 0; i < call.tensors.size(); ++i) {
       const CallTensor& tensor = call.tensors[i];

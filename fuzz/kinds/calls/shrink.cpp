@@ -131,6 +131,10 @@ class CallShrinker final : public TensorShrinker {
   }
 
   void drop_dims() {
+    for (std::size_t i = 1; i < count_inputs(best_); ++i) {
+      if (rough_numel(best_.tensors[i].sizes) != 1) continue;
+      attempt([&](OperatorCall& call) { change_sizes(call.tensors[i], {}); });
+    }
     for (std::int64_t dim = kMaxRank; dim-- > 0 && !best_.tensors.empty();) {
       const std::int64_t rank = std::ssize(best_.tensors[0].sizes);
       for (int way = 0; way < 6 && dim < rank; ++way) {

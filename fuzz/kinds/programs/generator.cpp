@@ -58,7 +58,8 @@ class ProgramDrawer {
       for (int attempt = 0; attempt < 4 && program_.second_call.empty(); ++attempt)
         add_second_call();
     }
-    program_.backward = program_.backward && !find_unsupported(program_, Backend::Inductor);
+    program_.backward = program_.backward && !program_.outputs.empty() &&
+                        !find_unsupported(program_, Backend::Inductor);
     // Pruning an input changes the elements of one that shared its memory.
     return adopt(program_) ? program_ : ProgramCase();
   }

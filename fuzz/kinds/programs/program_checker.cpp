@@ -13,12 +13,27 @@ namespace layoutcheck {
 namespace {
 
 // Of the narrowest type that it computes in.
-double epsilon_of_program(const ProgramCase& program) {
+double epsilon_of_program(const ProgramCase& program, const ProgramTrace& trace) {
   double epsilon = program.quantize ? 0x1p-7 : 0;
-  for (const ProgramInput& input : program.inputs) {
-    epsilon = std::max(epsilon, epsilon_of(input.tensor.dtype));
+  for (std::size_t value = program.inputs.size(); const ProgramNode& node : program.nodes) {
+    epsilon = std::max(epsilon, epsilon_of(trace[value++].dtype));
+    for (const std::int64_t operand : operands_of(node))
+      epsilon = std::max(epsilon, epsilon_of(trace[operand].dtype));
   }
   return epsilon;
+}
+
+std::optional<std::string_view> find_nothing_to_compare(const ProgramCase& program,
+                                                        const ProgramTrace& trace) {
+  const auto is_float = [&](std::int64_t value) { return is_floating(trace[value].dtype); };
+  if (program.backward && std::ranges::none_of(program.outputs, is_float))
+    return "no output has a gradient";
+  const auto is_changed = [&](std::int64_t input) { return is_written(program, input); };
+  if (program.outputs.empty() &&
+      std::ranges::none_of(Dims::iota(program.inputs.size()), is_changed)) {
+    return "it has no output, and writes no input";
+  }
+  return std::nullopt;
 }
 
 std::vector<CallResult> nudged_like(const ScriptResult::Comparison& comparison,
@@ -33,7 +48,7 @@ std::vector<CallResult> nudged_like(const ScriptResult::Comparison& comparison,
 }
 
 void grade_result(const CallResult& actual, const CallResult& expected,
-                  std::span<const CallResult> nudged, CaseRun& case_run) {
+                  std::span<const CallResult> nudged, double epsilon, CaseRun& case_run) {
   Grade& grade = case_run.grade;
   WrongResult wrong{.result = case_run.actual.call_results.size(), .is_shape = true};
   case_run.actual.call_results.push_back(actual);
@@ -41,8 +56,7 @@ void grade_result(const CallResult& actual, const CallResult& expected,
   if (grade.failure) return;
   Symptom symptom = actual.sizes != expected.sizes ? Symptom::WrongShape : Symptom::WrongDtype;
   if (actual.sizes == expected.sizes && actual.dtype == expected.dtype) {
-    const OutputRuling ruled = rule_on_output(
-        actual, expected, nudged, epsilon_of_program(std::get<ProgramCase>(case_run.test)));
+    const OutputRuling ruled = rule_on_output(actual, expected, nudged, epsilon);
     if (ruled.ruling == Ruling::Undecided) {
       grade = {.call_status = CallStatus::Undecided, .excuse = Excuse::NoClearValues};
     }
@@ -63,13 +77,18 @@ std::optional<ProgramCase> ProgramChecker::prepare(CaseRun& case_run) {
   if (const auto cause = find_unsupported(program, python_->backend())) {
     return set_aside(case_run, Excuse::Declined, *cause);
   }
-  if (const auto trace = trace_program(program, *aten_); !trace) {
-    return set_aside(case_run, Excuse::ReferenceRefuses, trace.error());
-  }
+  const auto trace = trace_program(program, *aten_);
+  if (!trace) return set_aside(case_run, Excuse::ReferenceRefuses, trace.error());
+  if (const auto cause = find_nothing_to_compare(program, *trace))
+    return set_aside(case_run, Excuse::Declined, *cause);
   return program;
 }
 
 void ProgramChecker::compare(const ScriptResult& result, CaseRun& case_run) {
+  const auto& program = std::get<ProgramCase>(case_run.test);
+  const auto trace = trace_program(program, *aten_);
+  if (!trace) return void(set_aside(case_run, Excuse::ReferenceRefuses, trace.error()));
+  const double epsilon = epsilon_of_program(program, *trace);
   case_run.grade = {.checked = true, .call_status = CallStatus::Right};
   for (const ScriptResult::Comparison& comparison : result.comparisons) {
     if (comparison.actual.size() != comparison.expected.size()) {
@@ -79,11 +98,8 @@ void ProgramChecker::compare(const ScriptResult& result, CaseRun& case_run) {
     }
     for (std::size_t i = 0; i < comparison.actual.size(); ++i) {
       grade_result(comparison.actual[i], comparison.expected[i], nudged_like(comparison, i),
-                   case_run);
+                   epsilon, case_run);
     }
-  }
-  if (case_run.actual.call_results.empty()) {
-    set_aside(case_run, Excuse::Declined, "it has no output to compare");
   }
 }
 

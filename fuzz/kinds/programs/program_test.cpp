@@ -148,5 +148,23 @@ TEST(ProgramOutputs, AreWrongOnlyPastRounding) {
   EXPECT_EQ(ruling(NAN, 1, ScalarType::Half), Ruling::Wrong);
 }
 
+TEST(ProgramOutputs, AreWrongIfMisplacedHoweverNearOrLarge) {
+  const auto ruling = [](ScalarType dtype, const std::vector<double>& numbers, double nudge) {
+    const auto tensor_of = [&](double first, double second) {
+      CallResult tensor{{2}, dtype};
+      pack_elements({.sizes = {2}, .dtype = dtype, .elements = {first, second}}, tensor.data);
+      return tensor;
+    };
+    const CallResult nudged = tensor_of(numbers[0] + nudge, numbers[1] + nudge);
+    return rule_on_output(tensor_of(numbers[1], numbers[0]), tensor_of(numbers[0], numbers[1]),
+                          {&nudged, 1}, 0x1p-23)
+        .ruling;
+  };
+  EXPECT_EQ(ruling(ScalarType::Int, {1e9, 1.1e9}, 32), Ruling::Wrong);
+  EXPECT_EQ(ruling(ScalarType::Float, {1, 1.0004}, 4e-6), Ruling::Wrong);
+  EXPECT_EQ(ruling(ScalarType::Float, {INFINITY, -INFINITY}, 0), Ruling::Wrong);
+  EXPECT_EQ(ruling(ScalarType::Float, {1, 1.000001}, 4e-6), Ruling::Right);
+}
+
 }  // namespace
 }  // namespace layoutcheck
