@@ -413,6 +413,7 @@ void declare_commands(CLI::App& app, Options& options) {
       .paths("Files or folders; - is stdin (default: the installed corpus)")
       .group("CASES")
       .profiles()
+      .jobs()
       .shard()
       .target()
       .against()

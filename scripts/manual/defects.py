@@ -148,7 +148,9 @@ def main() -> None:
         operators = len({name for defect in defects for name in defect.operators()})
         anchor = "".join(c for c in each["title"].lower() if c.isalnum() or c in " -")
         title = f"[{each['title']}](#{anchor.replace(' ', '-')})"
-        print(f"| {title} | {len(each['cause'])} | {operators} | {len(defects)} |")
+        own = sum(not cause.get("is_repeated") for cause in each["cause"])
+        causes = "not counted" if each.get("names_only") else own
+        print(f"| {title} | {causes} | {operators} | {len(defects)} |")
         lines += section_of(each, defects)
     print(*lines, "", page["ending"].strip(), sep="\n")
 

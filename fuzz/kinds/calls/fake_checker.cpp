@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "fuzz/compare/results.h"
 #include "fuzz/kinds/calls/shrink.h"
 #include "fuzz/kinds/programs/script.h"
 #include "fuzz/operators/preconditions.h"
@@ -75,7 +76,16 @@ void FakeChecker::compare(const ScriptResult& result, CaseRun& case_run) {
     case_run.expected.sizes = real[i].sizes;
     case_run.expected.strides = real[i].strides;
   }
-  if (grade.failure) grade.call_status = CallStatus::Wrong;
+  if (!grade.failure) return;
+  grade.call_status = CallStatus::Wrong;
+  // A kernel may take arguments that it should refuse, and then read past them.
+  const OperatorCall& call = case_run.call();
+  OperatorCall control = control_of(*find_operator(call.name), call);
+  const Outcome first = aten_->run_call(control);
+  control.filler = kOtherFiller;
+  if (first.verdict == Verdict::Accept && depends_on_filler(first, aten_->run_call(control))) {
+    set_aside(case_run, Excuse::ReadsPast, "");
+  }
 }
 
 void FakeChecker::shrink(const AnyCase& failing, const ShrinkJudge& judge) {
