@@ -72,7 +72,7 @@ layoutcheck_library(layoutcheck_kinds
 layoutcheck_library(layoutcheck_fuzz
   SOURCES adapters/libtorch/target.cpp exec/child_process.cpp exec/child_target.cpp exec/json_target.cpp
           exec/process_target.cpp exec/python_target.cpp exec/shared_target.cpp exec/stop.cpp
-          run/baseline.cpp run/block.cpp run/campaign.cpp run/expect.cpp run/finding.cpp run/findings.cpp
+          run/backend_tally.cpp run/baseline.cpp run/block.cpp run/campaign.cpp run/expect.cpp run/finding.cpp run/findings.cpp
           run/passing.cpp run/reduce.cpp run/sequence.cpp run/source.cpp run/summary.cpp run/workers.cpp
   USES layoutcheck_generate layoutcheck_kinds layoutcheck_legacy layoutcheck_plain_calls)
 

@@ -1,6 +1,9 @@
 #include "layoutcheck/formats/program_fields.h"
 
+#include <ranges>
+
 #include "layoutcheck/formats/call_fields.h"
+#include "layoutcheck/formats/case_fields.h"
 
 namespace layoutcheck {
 namespace {

@@ -37,7 +37,7 @@ BlockResult BlockRunner::run(std::uint64_t first, std::uint64_t end) {
   loop_.run(first, end, make, [&](std::uint64_t index, const CaseRun& case_run) {
     result.tally.add(case_run);
     if (case_run.grade.call_status && case_run.verdict()) count_support(case_run, result.support);
-    count_refusal(case_run, result.refusals);
+    if (case_run.backend) result.backend.add(case_run);
     if (source_.picks_witnesses) witnesses_.offer(case_run, index, result.witnesses);
     if (case_run.grade.failure) {
       const Failure located = locate(checker_, case_run);

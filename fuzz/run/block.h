@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "fuzz/exec/stop.h"
+#include "fuzz/run/backend_tally.h"
 #include "fuzz/run/loop.h"
 #include "fuzz/run/passing.h"
-#include "fuzz/run/refusals.h"
 #include "fuzz/run/source.h"
 #include "fuzz/run/support.h"
 #include "fuzz/run/tally.h"
@@ -39,7 +39,7 @@ struct BlockResult {
   std::vector<OperatorSupport> support{};
   std::vector<Witness> witnesses{};
   Trouble trouble{};
-  Refusals refusals{};  ///< A worker has none to send, as a backend runs in the main process.
+  BackendTally backend{};  ///< A worker has none to send, as a backend runs in the main process.
 };
 
 /// Runs blocks of a source, and keeps only counts and indices of what came of them.

@@ -101,7 +101,7 @@ void Campaign::absorb(const std::vector<OperatorSupport>& rows) {
 void Campaign::absorb(const CaseSource& source, const BlockResult& result) try {
   if (has_enough()) return;
   tally_ += result.tally;
-  for (const auto& [refusal, count] : result.refusals) refusals_[refusal] += count;
+  backend_tally_ += result.backend;
   for (const Hazard hazard : kAll<Hazard>) {
     const auto index = result.first_hazards[index_of(hazard)];
     if (index && !hazard_examples_.contains(hazard)) {
@@ -250,7 +250,7 @@ void Campaign::replay(std::span<const PlacedCase> cases,
       if (case_run.grade.failure) book_.add_as_it_is(finding_of(case_run), origin);
     }
     tally_.add(case_run);
-    count_refusal(case_run, refusals_);
+    backend_tally_.add(case_run);
     if (case_run.grade.call_status && case_run.verdict() != Verdict::Unsupported) {
       count_support(case_run, rows);
     }

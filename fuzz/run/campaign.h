@@ -50,7 +50,7 @@ class Campaign {
   Trouble trouble() const;
   const HazardExamples& hazard_examples() const { return hazard_examples_; }
   SupportTable support() const;
-  const Refusals& refusals() const { return refusals_; }
+  const BackendTally& backend_tally() const { return backend_tally_; }
   /// Whether it has as many findings as were asked for.
   bool has_enough() const { return book_.new_findings() >= limits_.max_findings; }
 
@@ -74,7 +74,7 @@ class Campaign {
   std::optional<PlacedCase> last_replayed_;
   HazardExamples hazard_examples_;
   SupportTable support_;
-  Refusals refusals_;
+  BackendTally backend_tally_;
 };
 
 }  // namespace layoutcheck

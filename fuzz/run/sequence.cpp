@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "fuzz/exec/stop.h"
+#include "fuzz/kinds/kind.h"
 #include "fuzz/run/loop.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/input_error.h"

@@ -24,8 +24,11 @@ std::optional<std::string> find_next_to_nothing(const RunSummary& summary, const
     return fmt::format("{} could be shown neither right nor wrong: `layoutcheck check` says which",
                        counted(count, "saved call"));
   }
-  if (!summary.operators || demands.is_one_shard) return std::nullopt;
+  if (demands.is_one_shard) return std::nullopt;
   std::set<std::string_view> reached;
+  for (const std::string& name : summary.backend.operators) {
+    std::ranges::copy(spellings_of(name), std::inserter(reached, reached.end()));
+  }
   for (const auto& [name, support] : summary.support) {
     if (!support.is_reached()) continue;
     std::ranges::copy(spellings_of(name), std::inserter(reached, reached.end()));

@@ -27,7 +27,7 @@ struct RunSummary {
   HazardExamples hazard_examples;
   std::optional<OperatorChoice> operators;  ///< If calls were generated.
   SupportTable support;
-  Refusals refusals;
+  BackendTally backend;
   std::uint64_t untraced = 0;  ///< See `FindingBook`.
   std::string target_version;  ///< With its kernel library, if it was sent operator calls.
   BaselineState baseline;

@@ -1,4 +1,4 @@
-"""programs.py programs|passes: how fast programs are run, or how soon each planted pass is found."""
+"""programs.py programs|passes: the rate of programs, or how soon each planted pass is found."""
 
 import contextlib
 import json

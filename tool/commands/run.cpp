@@ -95,7 +95,7 @@ ExitStatus Run::finish() {
   summary_.seconds = progress_.seconds();
   summary_.findings = book_.findings();
   summary_.support = campaign_.support();
-  summary_.refusals = campaign_.refusals();
+  summary_.backend = campaign_.backend_tally();
   summary_.untraced = book_.untraced();
   summary_.target_version = checker_.target_version();
   if (summary_.target_version.empty() && summary_.operators) {

@@ -134,7 +134,7 @@ Json summary_json(const RunSummary& summary) {
   for (const Finding& finding : summary.findings) {
     json[finding.is_known ? "known" : "findings"].push_back(finding_json(finding, summary));
   }
-  for (const auto& [refusal, count] : summary.refusals) {
+  for (const auto& [refusal, count] : summary.backend.refusals) {
     json["refusals"].push_back(
         {{"stage", refusal.first}, {"cause", refusal.second}, {"count", count}});
   }
@@ -180,7 +180,7 @@ std::string counters_text(const RunSummary& summary, const Options& options) {
                       tally.hazards, tally.cases) +
          fmt::format("{:<20}{:>14}\n", "signed overflows", with_commas(tally.overflows)) +
          (summary.leaks ? fmt::format("{:<20}{:>14}\n", "leaks", *summary.leaks) : "") +
-         refusals_text(summary.refusals) + operators_text(summary, options.support);
+         refusals_text(summary.backend.refusals) + operators_text(summary, options.support);
 }
 
 std::string counters_markdown(const RunSummary& summary) {

@@ -66,7 +66,7 @@ def permute_uses_the_inverse(node):
         node.update_arg(1, inverse)
 
 
-@planted(aten.flip.default)
+@planted(aten.flip.default, torch.ops.prims.rev.default)
 def flip_counts_dims_in_memory(node):
     node.update_arg(1, [order(node.args[0])[dim] for dim in node.args[1]])
 

@@ -51,9 +51,11 @@ class Compilers(CommandTest):
     def test_a_refusal_is_counted_and_fails_only_against_a_baseline(self):
         Path("known").mkdir()
         Path("known/passing.jsonl").write_text(json_lines([FLIP | {"passes": True}]))
-        run = ["fuzz", "--target=aot-eager", "--operators=flip,tanh", "--seed=1", "--cases=12"]
+        run = ["fuzz", "--target=aot-eager", "--operators=flip,cumsum,roll", "--seed=1"]
+        run += ["--cases=16", "--min-compared=5%"]
         with planting("_refuses"):
             (refusal,) = self.summary(*run, PLANTED)["refusals"]
+            self.assertIn("flip", self.summary(*run[:-1], PLANTED, status=3)["error"])
             (finding,) = self.summary(*run, PLANTED, "--known=known", status=1)["findings"]
         self.assertEqual(refusal["stage"], "compile")
         self.assertIn("no flips here", refusal["cause"])
@@ -126,7 +128,8 @@ class FakeTensors(CommandTest):
         )
         Path("mine.py").write_text(
             "import torch\n"
-            "for name, fake in ('twice', lambda x: x.new_empty(x.shape)), ('half', torch.empty_like):\n"
+            "fakes = {'twice': lambda x: x.new_empty(x.shape), 'half': torch.empty_like}\n"
+            "for name, fake in fakes.items():\n"
             "    torch.library.define(f'mine::{name}', '(Tensor x) -> Tensor')\n"
             "    torch.library.impl(f'mine::{name}', 'cpu', lambda x: x.clone())\n"
             "    torch.library.register_fake(f'mine::{name}', fake)\n"

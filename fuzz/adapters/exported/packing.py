@@ -35,9 +35,9 @@ class Kernels:
         return call
 
     def build(self) -> None:
-        from torch._inductor.codecache import CppPythonBindingsCodeCache
+        base: Any = importlib.import_module("torch._inductor.codecache").CppPythonBindingsCodeCache
 
-        class Cache(CppPythonBindingsCodeCache):  # type: ignore[misc, unused-ignore]
+        class Cache(base):  # type: ignore[misc]
             """It has the flags and the precompiled header of a kernel that is built alone."""
 
             _load_library_inner = staticmethod(lambda path, key: ctypes.CDLL(path))

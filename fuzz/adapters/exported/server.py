@@ -31,7 +31,7 @@ gc.disable()  # An export makes millions of objects, and a fork does not live lo
 
 import errors  # noqa: E402
 from rounding import Noise  # noqa: E402
-from scripts import Json, ScriptRun  # noqa: E402
+from script_run import Json, ScriptRun  # noqa: E402
 from workers import Pool  # noqa: E402
 
 

@@ -17,7 +17,7 @@ from typing import Any
 
 import packing
 from rounding import Noise
-from scripts import Json, ScriptRun
+from script_run import Json, ScriptRun
 
 Pack = dict[int, Json]  # Scripts, by their index in the request.
 

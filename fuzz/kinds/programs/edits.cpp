@@ -246,8 +246,8 @@ ProgramEdits simplifying_edits(const ProgramCase& program) {
 
 ProgramEdits resizing_edits(const ProgramCase& program) {
   ProgramEdits edits;
-  for (std::size_t input = 0; input < program.inputs.size(); ++input) {
-    const Dims& sizes = program.inputs[input].tensor.sizes;
+  for (const ProgramInput& input : program.inputs) {
+    const Dims& sizes = input.tensor.sizes;
     for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
       const std::int64_t old = sizes[dim];
       const std::size_t place = sizes.size() - dim;

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
+#include <functional>
 #include <ranges>
 
 #include "fuzz/generate/arithmetic.h"
@@ -87,7 +87,7 @@ void bind_arguments(ProgramCase& program) {
 
 std::vector<std::int64_t> roots_of(const ProgramCase& program) {
   std::vector<std::int64_t> roots(program.inputs.size());
-  std::iota(roots.begin(), roots.end(), 0);
+  std::ranges::copy(Dims::iota(roots.size()), roots.begin());
   for (std::size_t call = 0; call < program.count_calls(); ++call) {
     for (std::size_t i = 0; i < roots.size(); ++i) {
       const auto [first, later] =

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <set>
@@ -62,7 +63,7 @@ TEST_F(Programs, AreValidAndHaveAllThatTheBackendTakes) {
       seen += cause_of(program) + "+";
       lengths.insert(program.nodes.size());
     }
-    EXPECT_TRUE(has_cause(seen, parts)) << backend;
+    EXPECT_TRUE(has_cause(seen, parts)) << name_of(backend);
     EXPECT_EQ(*lengths.begin(), 1U);
     EXPECT_EQ(*lengths.rbegin(), 8U);
     EXPECT_EQ(generator.make(7), generator_for(backend).make(7));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "fuzz/targets/script_target.h"
 #include "layoutcheck/model/program_case.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "fuzz/kinds/checker.h"
 #include "fuzz/targets/script_target.h"
 
