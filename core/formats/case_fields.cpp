@@ -149,8 +149,9 @@ Request request_of(const Json& object) {
   const std::string_view text = op != object.end() && op->is_string() ? json_text(*op) : "";
   if (text == "call") return Request::Call;
   if (fold(text) == "program" ||
-      (text.empty() && object.contains("nodes") && object.contains("inputs")))
+      (text.empty() && object.contains("nodes") && object.contains("inputs"))) {
     return Request::Program;
+  }
   if (text == "operators") return Request::Operators;
   if (!object.contains("operator") || !object.contains("args")) return Request::None;
   if (text.empty() || fold(text) == "call") return Request::Call;

@@ -75,8 +75,9 @@ void Inspector::judge(const SavedCase& saved, CheckResult& result) {
   } else if (grade.call_status == CallStatus::Undecided) {
     result.remedy = R"(give the call other "elements", or a wider dtype)";
   } else if (!grade.checked && std::holds_alternative<ProgramCase>(case_run.test)) {
-    if (!grade.stage)
+    if (!grade.stage) {
       result.remedy = "give a program that has one right result, and a --target that takes it";
+    }
   } else if (!grade.checked && !grade.stage) {
     result.remedy = grade.call_status
                         ? "give a call that PyTorch accepts, and a --target that takes it row-major"

@@ -21,8 +21,9 @@ OutputRuling rule_on_numbers(const CallResult& actual, const CallResult& expecte
   std::vector<double> movements(wanted.size());
   for (const CallResult& other : nudged) {
     const std::vector<double> moved = numbers_in(other.data, other.dtype);
-    for (std::size_t i = 0; i < wanted.size(); ++i)
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
       movements[i] = std::max(movements[i], gap(moved[i], wanted[i]));
+    }
   }
   const bool is_float = epsilon_of(expected.dtype) > 0;
   const bool is_misplaced = is_reordered(given, wanted);

@@ -126,8 +126,9 @@ class PythonTarget final : public ScriptTarget {
         const std::string_view line = std::string_view(output).substr(start, end - start);
         if (!line.starts_with(kMark)) continue;
         const Json answer = parse_json(line.substr(kMark.size()));
-        if (answer.contains("remedy"))
+        if (answer.contains("remedy")) {
           give_up(answer.at("message"), json_text(answer.at("remedy")));
+        }
         take(answer);
         --answers;
       }

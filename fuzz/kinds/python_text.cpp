@@ -76,8 +76,9 @@ std::string python_call(const Operator& op, const Argument::List& arguments,
   for (std::size_t i = arguments.size(); i-- > 0;) {
     const reference::Parameter& parameter =
         i < schema.args.size() ? schema.args[i] : schema.out[i - schema.args.size()];
-    if (arguments[i] == parameter.default_value && (texts.empty() || parameter.is_keyword_only))
+    if (arguments[i] == parameter.default_value && (texts.empty() || parameter.is_keyword_only)) {
       continue;
+    }
     const std::string text = python_argument(arguments[i], parameter.type, name_of_tensor);
     texts.push_back(parameter.is_keyword_only ? parameter.name + "=" + text : text);
   }

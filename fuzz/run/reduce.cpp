@@ -26,8 +26,9 @@ Finding shrunk(Checker& checker, CaseRun failing, bool is_fresh,
   const auto which_fail = [&](std::span<const AnyCase> candidates) {
     std::vector<CaseRun> attempts;
     attempts.reserve(candidates.size());
-    for (const AnyCase& test : candidates)
+    for (const AnyCase& test : candidates) {
       attempts.push_back({.test = test, .may_pack = !is_fresh});
+    }
     checker.check(attempts);
     std::vector<bool> fails(attempts.size());
     for (std::size_t i = attempts.size(); i-- > 0;) {

@@ -23,8 +23,9 @@ std::string replay_command(const Finding& finding, const Options& options) {
   if (is_trip) command += " --device " + (options.gpu ? format_as(*options.gpu) : "sim");
   if (options.target != defaults.target) command += " --target " + shell_word(options.target);
   if (options.against != defaults.against) command += " --against " + shell_word(options.against);
-  if (finding.case_run.backend && options.python != defaults.python)
+  if (finding.case_run.backend && options.python != defaults.python) {
     command += " --python " + shell_word(options.python);
+  }
   for (const std::string& module : options.modules) command += " --import " + shell_word(module);
   if (!options.call_device.is_cpu()) command += " --device " + format_as(options.call_device);
   if (options.timeout != defaults.timeout) {

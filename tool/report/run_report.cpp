@@ -93,8 +93,9 @@ Json finding_json(const Finding& finding, const RunSummary& summary) {
                  {"after", finding.sequence.after}});
   }
   if (is_of_operator(finding)) json["operator"] = finding.way.call;
-  if (std::holds_alternative<ProgramCase>(case_run.test))
+  if (std::holds_alternative<ProgramCase>(case_run.test)) {
     json["layout"] = case_run.grade.is_about_layout;
+  }
   if (const auto program = reproducer_of(finding); program && !program->extension.empty()) {
     json["reproducer"] = program->text;
   }

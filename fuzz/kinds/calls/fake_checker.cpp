@@ -56,8 +56,9 @@ std::optional<ProgramCase> FakeChecker::prepare(CaseRun& case_run) {
     return set_aside(case_run, Excuse::Declined,
                      "the operator makes no tensor for fake tensors to predict");
   }
-  if (find_broken_precondition(op, control_of(op, call)))
+  if (find_broken_precondition(op, control_of(op, call))) {
     return set_aside(case_run, Excuse::BrokenPrecondition, "");
+  }
   return program_of(call);
 }
 

@@ -56,8 +56,9 @@ void add_uses(const ProgramCase& program, const ProgramNode& node, Parts& parts)
   const auto is_constant = [&](std::int64_t value) {
     return value < inputs && program.inputs[value].role != InputRole::Argument;
   };
-  if (!op.position_of("weight") && std::ranges::any_of(operands, is_constant))
+  if (!op.position_of("weight") && std::ranges::any_of(operands, is_constant)) {
     parts.emplace("constant");
+  }
 }
 
 void add_layout(const ProgramInput& input, Parts& parts) {
@@ -69,8 +70,9 @@ void add_layout(const ProgramInput& input, Parts& parts) {
     parts.emplace(name_of(LayoutKind::Size1Order));
   }
   // Backends know only images as channels-last.
-  if (kind == LayoutKind::ChannelsLast && input.tensor.sizes.size() != 4)
+  if (kind == LayoutKind::ChannelsLast && input.tensor.sizes.size() != 4) {
     kind = LayoutKind::Permuted;
+  }
   const std::string_view start = input.role == InputRole::Argument ? "" : "constant-";
   if (kind != LayoutKind::RowMajor) parts.insert(fmt::format("{}{}", start, kind));
   if (input.tensor.storage_offset != 0) parts.emplace(name_of(LayoutKind::Offset));

@@ -31,9 +31,10 @@ std::vector<CallTensor> stand_ins_for(const CallResult& value, std::int64_t seed
   const std::size_t rank = value.sizes.size();
   std::vector<CallTensor> tensors(rank >= 2 ? 2 : 1,
                                   {.sizes = value.sizes, .dtype = value.dtype, .seed = seed});
-  if (rank >= 2)
+  if (rank >= 2) {
     tensors[1].dim_order =
         rank == 4 ? channels_last_order(4) : Dims(std::views::reverse(Dims::iota(rank)));
+  }
   return tensors;
 }
 
@@ -87,8 +88,9 @@ void add_input_edits(const ProgramCase& program, std::size_t i, ProgramEdits& ed
     input.tensor.storage_offset = std::min<std::int64_t>(input.tensor.storage_offset, 1);
   });
   add([](ProgramInput& input) {
-    if (!input.tensor.strides.empty())
+    if (!input.tensor.strides.empty()) {
       input.tensor.dim_order = order_by_strides(std::exchange(input.tensor.strides, {}));
+    }
   });
   add([](ProgramInput& input) {
     const std::int64_t offset = input.tensor.storage_offset;
@@ -103,8 +105,9 @@ void add_input_edits(const ProgramCase& program, std::size_t i, ProgramEdits& ed
       std::tie(first, second) = std::pair(first > second ? 1 : 0, second > first ? 1 : 0);
     });
     edits.emplace_back([=](ProgramCase& edited) {
-      if (!edited.second_call.empty() && !edited.inputs[i].shares)
+      if (!edited.second_call.empty() && !edited.inputs[i].shares) {
         edited.second_call[i] = edited.inputs[i];
+      }
     });
   }
 }
@@ -117,13 +120,15 @@ void lower_size(ProgramCase& program, std::int64_t old, std::int64_t lower, cons
       Dims sizes = input.tensor.sizes;
       for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
         // A dim that differs in the second call differs by as much.
-        if (first[dim] == old && falls(sizes.size() - dim))
+        if (first[dim] == old && falls(sizes.size() - dim)) {
           sizes[dim] = std::max<std::int64_t>(sizes[dim] - old + lower, 1);
+        }
       }
       change_sizes(input.tensor, sizes);
       CallTensor& tensor = input.tensor;
-      if (tensor.dtype == ScalarType::Long && tensor.min == 0)
+      if (tensor.dtype == ScalarType::Long && tensor.min == 0) {
         tensor.max = std::min(tensor.max, static_cast<double>(lower - 1));
+      }
     });
   }
 }
@@ -185,8 +190,9 @@ ProgramEdits substituting_edits(const ProgramCase& program, const ProgramTrace& 
 
 ProgramEdits capping_edits(const ProgramCase& program, const ProgramTrace&) {
   std::set<std::int64_t> sizes;
-  for (const ProgramInput& input : program.inputs)
+  for (const ProgramInput& input : program.inputs) {
     sizes.insert(input.tensor.sizes.begin(), input.tensor.sizes.end());
+  }
   ProgramEdits edits;
   for (const std::int64_t cap : {2, 3}) {
     const auto lower_all = [=](ProgramCase& edited) {
@@ -217,15 +223,17 @@ ProgramEdits capping_edits(const ProgramCase& program, const ProgramTrace&) {
 ProgramEdits simplifying_edits(const ProgramCase& program) {
   ProgramEdits edits{[](ProgramCase& edited) { edited.second_call.clear(); },
                      [](ProgramCase& edited) {
-                       if (!edited.second_call.empty())
+                       if (!edited.second_call.empty()) {
                          edited.inputs = std::exchange(edited.second_call, {});
+                       }
                      },
                      [](ProgramCase& edited) { edited.backward = false; },
                      [](ProgramCase& edited) { edited.quantize.reset(); },
                      [](ProgramCase& edited) {
                        edit_inputs(edited, [](ProgramInput& input) {
-                         if (is_floating(input.tensor.dtype))
+                         if (is_floating(input.tensor.dtype)) {
                            input.tensor.dtype = ScalarType::Float;
+                         }
                        });
                      },
                      [](ProgramCase& edited) {

@@ -55,8 +55,9 @@ class ProgramDrawer {
     choose_outputs();
     prune(program_);
     if (!program_.quantize && random_.percent(is_compiled_ ? 30 : 20)) {
-      for (int attempt = 0; attempt < 4 && program_.second_call.empty(); ++attempt)
+      for (int attempt = 0; attempt < 4 && program_.second_call.empty(); ++attempt) {
         add_second_call();
+      }
     }
     program_.backward = program_.backward && !program_.outputs.empty() &&
                         !find_unsupported(program_, Backend::Inductor);
@@ -119,8 +120,9 @@ class ProgramDrawer {
   std::int64_t add_drawn_input(ProgramCase& program, CallTensor tensor, InputRole role) {
     tensor.optional = tensor.written = false;
     tensor.seed = std::ssize(program.inputs);
-    if (role == InputRole::Weight && tensor.min == -2)
+    if (role == InputRole::Weight && tensor.min == -2) {
       std::tie(tensor.min, tensor.max) = std::pair(-1, 1);
+    }
     draw_layout(tensor, is_compiled_ ? 55 : program.inputs.empty() ? 40 : 15);
     // To a compiler, a weight is one more argument.
     const std::int64_t added =
@@ -161,8 +163,9 @@ class ProgramDrawer {
     });
     // A delegate takes only what models have most of, and leaves the rest to the plain kernels.
     const auto is_rare = [](const Operator* op) { return !op->has(Fact::IsCommon); };
-    if (!is_compiled_ && random_.percent(70) && !std::ranges::all_of(fitting, is_rare))
+    if (!is_compiled_ && random_.percent(70) && !std::ranges::all_of(fitting, is_rare)) {
       std::erase_if(fitting, is_rare);
+    }
     return *(fitting.empty() ? random_.pick(operators_) : random_.pick(fitting));
   }
 
@@ -195,8 +198,9 @@ class ProgramDrawer {
   std::vector<std::int64_t> values_like(const CallTensor& tensor) const {
     std::vector<std::int64_t> values;
     for (std::int64_t value = 0; value < std::ssize(trace_) && is_floating(tensor.dtype); ++value) {
-      if (trace_[value].sizes == tensor.sizes && trace_[value].dtype == tensor.dtype)
+      if (trace_[value].sizes == tensor.sizes && trace_[value].dtype == tensor.dtype) {
         values.push_back(value);
+      }
     }
     return values;
   }
@@ -207,8 +211,9 @@ class ProgramDrawer {
     const Operator& op = *find_operator(call.name);
     std::vector<std::size_t> places;
     for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-      if (call.tensors[i].sizes == like.sizes && call.tensors[i].dtype == like.dtype)
+      if (call.tensors[i].sizes == like.sizes && call.tensors[i].dtype == like.dtype) {
         places.push_back(i);
+      }
     }
     if (places.empty()) return std::nullopt;
     const std::size_t place = random_.percent(75) ? places[0] : random_.pick(places);
@@ -283,8 +288,9 @@ class ProgramDrawer {
     // An error could not show in a result whose elements are all alike.
     const CallResult& last = trace->back();
     if (rough_numel(last.sizes) > 1 && is_uniform(last) &&
-        !writes(operator_of(program.nodes.back())))
+        !writes(operator_of(program.nodes.back()))) {
       return false;
+    }
     program_ = std::move(program);
     trace_ = std::move(*trace);
     return true;

@@ -17,8 +17,9 @@ double epsilon_of_program(const ProgramCase& program, const ProgramTrace& trace)
   double epsilon = program.quantize ? 0x1p-7 : 0;
   for (std::size_t value = program.inputs.size(); const ProgramNode& node : program.nodes) {
     epsilon = std::max(epsilon, epsilon_of(trace[value++].dtype));
-    for (const std::int64_t operand : operands_of(node))
+    for (const std::int64_t operand : operands_of(node)) {
       epsilon = std::max(epsilon, epsilon_of(trace[operand].dtype));
+    }
   }
   return epsilon;
 }
@@ -26,8 +27,9 @@ double epsilon_of_program(const ProgramCase& program, const ProgramTrace& trace)
 std::optional<std::string_view> find_nothing_to_compare(const ProgramCase& program,
                                                         const ProgramTrace& trace) {
   const auto is_float = [&](std::int64_t value) { return is_floating(trace[value].dtype); };
-  if (program.backward && std::ranges::none_of(program.outputs, is_float))
+  if (program.backward && std::ranges::none_of(program.outputs, is_float)) {
     return "no output has a gradient";
+  }
   const auto is_changed = [&](std::int64_t input) { return is_written(program, input); };
   if (program.outputs.empty() &&
       std::ranges::none_of(Dims::iota(program.inputs.size()), is_changed)) {
@@ -79,8 +81,9 @@ std::optional<ProgramCase> ProgramChecker::prepare(CaseRun& case_run) {
   }
   const auto trace = trace_program(program, *aten_);
   if (!trace) return set_aside(case_run, Excuse::ReferenceRefuses, trace.error());
-  if (const auto cause = find_nothing_to_compare(program, *trace))
+  if (const auto cause = find_nothing_to_compare(program, *trace)) {
     return set_aside(case_run, Excuse::Declined, *cause);
+  }
   return program;
 }
 

@@ -202,8 +202,9 @@ std::string model_class(const ProgramCase& program) {
 std::string argument_tuple(const ProgramCase& program, Inputs inputs) {
   Lines entries;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].role == InputRole::Argument)
+    if (inputs[i].role == InputRole::Argument) {
       entries.push_back(input_expression(program, inputs, i) + ",");
+    }
   }
   return entries.size() == 1 ? "(" + entries[0] + ")" : "(\n" + indented(entries, 1) + ")";
 }
@@ -216,8 +217,9 @@ std::string dynamic_shapes(const ProgramCase& program) {
       const auto [least, most] = std::minmax({first.tensor.sizes[dim], second.tensor.sizes[dim]});
       if (least < most) dims.push_back(fmt::format("{}: torch.export.Dim.AUTO(max={})", dim, most));
     }
-    if (first.role == InputRole::Argument)
+    if (first.role == InputRole::Argument) {
       shapes.push_back(fmt::format("{{{}}}", fmt::join(dims, ", ")));
+    }
   }
   return shapes.empty() ? "" : fmt::format(", dynamic_shapes=[{}]", fmt::join(shapes, ", "));
 }
@@ -227,10 +229,11 @@ Script exported_script(const ProgramCase& program, Backend backend) {
   std::string imports =
       "import torch\nfrom executorch.exir import to_edge_transform_and_lower\nfrom "
       "executorch.runtime import Runtime\n";
-  if (delegates)
+  if (delegates) {
     imports +=
         "from executorch.backends.xnnpack.partition.xnnpack_partitioner import "
         "XnnpackPartitioner\n";
+  }
   Script script{.comparisons = {{"method.execute(inputs)", "model(*inputs)"}}};
   std::string definitions = fmt::format("{}\nmodel = Model()\ninputs = {}\n", model_class(program),
                                         argument_tuple(program, program.inputs));
@@ -310,8 +313,9 @@ std::optional<std::string_view> find_unsupported(const ProgramCase& program, Bac
         !fills_its_memory(program.inputs_of(program.count_calls() - 1), i)) {
       return "ExecuTorch takes only dense inputs, each with its own memory";
     }
-    if (is_written(program, static_cast<std::int64_t>(i)))
+    if (is_written(program, static_cast<std::int64_t>(i))) {
       return "only a compiler's writes to an input are compared";
+    }
   }
   return std::nullopt;
 }
@@ -326,8 +330,9 @@ std::vector<std::string> result_names(const ProgramCase& program, Backend backen
                                       std::size_t call) {
   Lines names = names_of(program, program.outputs);
   if (!is_compiler(backend)) return names;
-  for (const std::string& leaf : gradient_names(program))
+  for (const std::string& leaf : gradient_names(program)) {
     names.push_back("the gradient of " + leaf);
+  }
   for (const std::string& memory : memory_names(program, program.inputs_of(call))) {
     names.push_back(memory + " after the call");
   }

@@ -35,8 +35,9 @@ std::optional<std::string_view> find_ambiguity(const ProgramNode& node,
   const Operator& op = operator_of(node);
   const OperatorCall call = call_of(node, values);
   if (const auto broken = find_broken_precondition(op, call)) return broken;
-  if (op.has(Fact::WritesByIndex) && has_repeated_indices(op, call))
+  if (op.has(Fact::WritesByIndex) && has_repeated_indices(op, call)) {
     return "it writes one element twice";
+  }
   const bool gives_indices = node.result > 0 || op.has(Fact::GivesOnlyIndices);
   if (op.has(Fact::PicksAmongTies) && gives_indices && has_ties(call.tensors[0])) {
     return "its indices may name any of several equal elements";
@@ -85,8 +86,9 @@ std::expected<ProgramTrace, std::string> trace_program(const ProgramCase& progra
     if (!cause && operator_of(node).has(Fact::MayCopy) && is_written_after(program, i)) {
       cause = "it may give a view or a copy, and that memory is written later";
     }
-    if (cause)
+    if (cause) {
       return std::unexpected(fmt::format("{} has no one right result: {}", node.name, *cause));
+    }
   }
   return std::move(outcome.call_results);
 }
