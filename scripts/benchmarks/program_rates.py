@@ -1,4 +1,4 @@
-"""programs.py programs|passes: the rate of programs, or how soon each planted pass is found."""
+"""program_rates.py programs|passes: the rate of programs, or how soon planted passes are found."""
 
 import contextlib
 import json
