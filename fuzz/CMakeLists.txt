@@ -16,7 +16,9 @@ layoutcheck_library(layoutcheck_protocol
   USES layoutcheck_formats layoutcheck_overflow_watch)
 
 # What a target needs to take operator calls.
-layoutcheck_library(layoutcheck_call_memory SOURCES operators/memory.cpp operators/values.cpp USES layoutcheck_watched_core)
+layoutcheck_library(layoutcheck_call_memory 
+  SOURCES operators/memory.cpp operators/pages.cpp operators/strides.cpp operators/values.cpp
+  USES layoutcheck_watched_core)
 
 layoutcheck_library(layoutcheck_core_target
   SOURCES targets/core_as_pytorch.cpp targets/core_target.cpp
@@ -49,8 +51,15 @@ find_package(yaml-cpp 0.8 REQUIRED)
 layoutcheck_library(layoutcheck_operators
   SOURCES compare/numbers.cpp compare/outputs.cpp compare/results.cpp operators/ambiguity.cpp operators/arguments.cpp operators/call_generator.cpp operators/call_shape.cpp operators/catalog.cpp
           operators/choice.cpp operators/completion.cpp operators/facts.cpp
-          operators/layouts.cpp operators/preconditions.cpp operators/program_memory.cpp
+          operators/growth.cpp operators/layouts.cpp operators/preconditions.cpp operators/program_memory.cpp
+          operators/recorded_calls.cpp operators/special_values.cpp operators/survey.cpp operators/valid_calls.cpp
   USES layoutcheck_call_memory layoutcheck_formats layoutcheck_reference yaml-cpp::yaml-cpp)
+# Each recorded call becomes a string literal.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS operators/recorded_calls.jsonl)
+file(READ operators/recorded_calls.jsonl recorded_calls)
+string(REGEX REPLACE "([^\n]+)" "R\"call(\\1)call\"," recorded_calls "${recorded_calls}")
+file(CONFIGURE OUTPUT recorded_calls.inc CONTENT "@recorded_calls@" @ONLY)
+target_include_directories(layoutcheck_operators PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 layoutcheck_library(layoutcheck_plain_calls SOURCES adapters/libtorch/plain_calls.cpp USES layoutcheck_protocol layoutcheck_reference)
 target_link_libraries(layoutcheck_plain_calls PRIVATE LibTorch::ATen)

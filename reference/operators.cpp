@@ -155,14 +155,18 @@ void run(const Operator& op, const OperatorCall& call, std::span<std::byte> memo
     host = at::from_blob(memory.data(), {std::ssize(memory)}, at::kByte);
     staged = host.to(device, at::kByte, false, true);
   }
-  auto* const base = where.is_staged ? static_cast<std::byte*>(staged.data_ptr()) : memory.data();
   std::vector<at::Tensor> tensors;
   std::vector<at::Tensor> results;
   tensors.reserve(call.tensors.size());
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     const CallTensor& tensor = call.tensors[i];
-    tensors.push_back(over_memory(base + placements[i].start, placements[i].length,
-                                  aten_type(tensor.dtype), device));
+    const std::span buffer = placements[i].buffer;
+    std::byte* const start = where.is_staged ? static_cast<std::byte*>(staged.data_ptr()) +
+                                                   (buffer.data() - memory.data())
+                                             : buffer.data();
+    tensors.push_back(over_memory(start, buffer.size(), aten_type(tensor.dtype), device));
+    if (tensor.is_conjugate) tensors.back()._set_conj(true);
+    if (tensor.is_negative) tensors.back()._set_neg(true);
     tensors.back().unsafeGetTensorImpl()->set_sizes_and_strides(
         ref(tensor.sizes), ref(placements[i].strides), tensor.storage_offset);
     if (tensor.written) results.push_back(tensors.back());
@@ -214,9 +218,11 @@ void collect(const c10::IValue& value, std::vector<at::Tensor>& results) {
 
 CallResult result_of(const at::Tensor& tensor) {
   if (!tensor.defined()) return {.sizes = {0}};
+  if (tensor.is_quantized()) return result_of(tensor.dequantize());
+  if (tensor.layout() != at::kStrided) return result_of(tensor.to_dense());
+  if (tensor.scalar_type() == at::kComplexHalf) return result_of(tensor.to(at::kComplexFloat));
   const auto dtype = static_cast<ScalarType>(tensor.scalar_type());
-  TORCH_CHECK(tensor.layout() == at::kStrided && !tensor.is_nested() &&
-                  (has_values(dtype) || is_complex(dtype)),
+  TORCH_CHECK(!tensor.is_nested() && (has_values(dtype) || is_complex(dtype)),
               "the result is not a plain tensor");
   TORCH_CHECK(tensor.numel() * tensor.itemsize() <= kLargestResults,
               "the result is larger than 64 MiB");
@@ -243,6 +249,9 @@ const c10::OperatorHandle* find_handle(const std::string& name) {
 }
 
 void prepare_for_calls() {
+  // Idle threads would spin, and take the cores of the other workers.
+  setenv("OMP_WAIT_POLICY", "passive", 0);
+  setenv("KMP_BLOCKTIME", "0", 0);
   at::set_num_threads(1);  // OpenMP forgets this in a fork.
   // Few convolutions come twice, and oneDNN searches its whole cache for one to evict.
   setenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32", 0);
@@ -256,6 +265,7 @@ void call_operator(const OperatorCall& call, std::span<std::byte> memory,
   outcome.verdict = op == nullptr ? Verdict::Unsupported : Verdict::Accept;
   if (op == nullptr) return;
   filling_allocator().filler = static_cast<int>(call.filler);
+  if (at::get_num_threads() != call.threads) at::set_num_threads(static_cast<int>(call.threads));
   try {
     const c10::InferenceMode no_autograd;
     run(*op, call, memory, placements, where, outcome);

@@ -46,6 +46,7 @@ struct OperatorSchema {
   std::vector<Parameter> out{};
   bool in_aten = false;
   bool is_random = false;
+  bool is_generated = false;  ///< An overload that PyTorch derives from another, for its compilers.
   bool is_pointwise = false;
   bool returns_view = false;     ///< Of its first argument, which it does not write.
   bool returns_several = false;  ///< A tuple or a list.
@@ -59,10 +60,9 @@ std::vector<OperatorSchema> aten_schemas();
 /// Reads a schema in PyTorch's notation, or returns why it is none.
 std::expected<OperatorSchema, std::string> parse_schema(const std::string& text);
 
-/// Where a tensor of a call lies in a block of memory.
+/// Where a tensor of a call lies.
 struct Placement {
-  std::size_t start = 0;  ///< In bytes, of its buffer.
-  std::size_t length = 0;
+  std::span<std::byte> buffer;
   Dims strides;
 };
 
@@ -77,8 +77,8 @@ struct CallDevice {
 /// lasts as long as the process, so only one that does nothing but run calls should ask for it.
 void prepare_for_calls();
 
-/// Calls an ATen operator on tensors that lie in `memory`, and sets the outcome's verdict and
-/// results. Without `out`, an operator that takes some makes its own. It may crash the process.
+/// Calls an ATen operator, and sets the outcome's verdict and results. A staged call's tensors lie
+/// in `memory`. Without `out`, an operator that takes some makes its own. It may crash the process.
 void call_operator(const OperatorCall& call, std::span<std::byte> memory,
                    std::span<const Placement> placements, CallDevice where, Outcome& outcome);
 

@@ -84,6 +84,7 @@ std::vector<OperatorSchema> aten_schemas() {
     OperatorSchema& schema = schemas.emplace_back(schema_of(handle->schema()));
     schema.in_aten = true;
     schema.is_random = handle->hasTag(at::Tag::nondeterministic_seeded);
+    schema.is_generated = handle->hasTag(at::Tag::generated);
     schema.is_pointwise = handle->hasTag(at::Tag::pointwise);
     schema.changes_metadata = handle->hasTag(at::Tag::inplace_view);
   }

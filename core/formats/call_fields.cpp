@@ -6,20 +6,22 @@
 
 #include "layoutcheck/formats/case_fields.h"
 #include "layoutcheck/formats/foreign_layout.h"
+#include "layoutcheck/formats/words.h"
 
 namespace layoutcheck {
 namespace {
+
+// Such a tensor takes address space, and memory only for the pages that its elements are in.
+constexpr std::int64_t kLongestCallSpan = std::int64_t{1} << 37U;
 
 void require(bool condition, std::string_view cause) {
   if (!condition) throw InputError(std::string(cause));
 }
 
 // Every later stage trusts a tensor's lists, and allocates by them.
-void check_tensor(const CallTensor& tensor) {
+void check_tensor(const CallTensor& tensor, std::int64_t longest_span) {
   const auto rank = std::ssize(tensor.sizes);
-  const auto is_bounded = [](std::int64_t value) {
-    return value >= 0 && value <= kMaxCallElements;
-  };
+  const auto is_bounded = [&](std::int64_t value) { return value >= 0 && value <= longest_span; };
   require(tensor.sizes.size() <= kMaxRank, "a tensor has more than 16 dims");
   require(std::ranges::none_of(tensor.sizes, [](std::int64_t size) { return size < 0; }),
           "a size is negative");
@@ -30,18 +32,23 @@ void check_tensor(const CallTensor& tensor) {
           "there is not one stride for each dim");
   require(tensor.strides.empty() || tensor.dim_order.empty(),
           "give a dim order or strides, and not both");
-  require(std::ranges::all_of(tensor.strides, is_bounded) && is_bounded(tensor.storage_offset),
-          "a stride or the offset is negative, or past the limit of 16,777,216");
+  if (!std::ranges::all_of(tensor.strides, is_bounded) || !is_bounded(tensor.storage_offset)) {
+    throw InputError(fmt::format("a stride or the offset is negative, or past the limit of {}",
+                                 with_commas(longest_span)));
+  }
   std::int64_t numel = 1;
   std::int64_t span = tensor.storage_offset;
   for (std::int64_t dim = 0; dim < rank; ++dim) {
     const std::int64_t size = std::clamp<std::int64_t>(tensor.sizes[dim], 1, kMaxCallElements + 1);
     numel = std::min(numel * size, kMaxCallElements + 1);
-    if (!tensor.strides.empty()) span += (size - 1) * tensor.strides[dim];
+    if (!tensor.strides.empty()) {
+      span = std::min(span + ((size - 1) * tensor.strides[dim]), longest_span + 1);
+    }
   }
-  if (std::max(numel, span) > kMaxCallElements) {
-    throw InputError(fmt::format("the tensor with sizes {} passes the limit of 16,777,216 elements",
-                                 tensor.sizes));
+  if (numel > kMaxCallElements || span > longest_span) {
+    throw InputError(
+        fmt::format("the tensor with sizes {} passes the limit of {} elements", tensor.sizes,
+                    with_commas(numel > kMaxCallElements ? kMaxCallElements : longest_span)));
   }
   if (!has_values(tensor.dtype) && !is_complex(tensor.dtype)) {
     throw InputError(fmt::format("{} has no values to call an operator with", tensor.dtype));
@@ -91,7 +98,8 @@ std::vector<std::string_view> tensor_keys_and(std::initializer_list<std::string_
   return keys;
 }
 
-CallTensor read_tensor_fields(const JsonMembers& members, std::int64_t position) {
+CallTensor read_tensor_fields(const JsonMembers& members, std::int64_t position,
+                              std::int64_t longest_span) {
   CallTensor tensor{.seed = position};
   require(members.read("sizes", tensor.sizes), R"(a tensor needs "sizes")");
   Case layout{.sizes = tensor.sizes};
@@ -114,7 +122,7 @@ CallTensor read_tensor_fields(const JsonMembers& members, std::int64_t position)
   members.read("max", tensor.max);
   members.read("seed", tensor.seed);
   members.read("repeats", tensor.repeats);
-  check_tensor(tensor);
+  check_tensor(tensor, longest_span);
   return tensor;
 }
 
@@ -133,15 +141,25 @@ void read_call(const JsonMembers& members, const UnknownKeySink& unknown, Operat
   members.read("schema", call.schema);
   members.read("filler", call.filler);
   if (call.filler < 0 || call.filler > 255) throw InputError("filler: a byte is from 0 to 255");
+  members.read("threads", call.threads);
+  require(call.threads >= 1 && call.threads <= 64, "threads: a call may have from 1 to 64");
   for (const bool is_out : {false, true}) {
     const auto read_tensor = [&](const Json& object) {
-      static const auto kKeys = tensor_keys_and({"written", "optional"});
+      static const auto kKeys =
+          tensor_keys_and({"written", "optional", "conjugate", "negative", "fenced"});
       require(call.tensors.size() < kMaxCallTensors, "the call has more than 64 tensors");
       const JsonMembers fields(object, {kKeys, key_aliases()}, unknown);
-      CallTensor tensor = read_tensor_fields(fields, std::ssize(call.tensors));
+      CallTensor tensor = read_tensor_fields(fields, std::ssize(call.tensors), kLongestCallSpan);
       tensor.written = is_out;
       if (!is_out) fields.read("written", tensor.written);
       fields.read("optional", tensor.optional);
+      fields.read("conjugate", tensor.is_conjugate);
+      fields.read("negative", tensor.is_negative);
+      fields.read("fenced", tensor.is_fenced);
+      require(!tensor.is_conjugate || is_complex(tensor.dtype),
+              R"("conjugate" needs a complex dtype)");
+      require(!tensor.is_negative || is_complex(tensor.dtype) || is_floating(tensor.dtype),
+              R"("negative" needs a floating or a complex dtype)");
       return call.add(std::move(tensor));
     };
     members.visit(is_out ? "out" : "args", [&](const Json& list) {

@@ -240,9 +240,9 @@ void read_case(const Json& object, const UnknownKeySink& unknown, SavedCase& sav
     return read_notes(members, unknown, saved);
   }
   if (kind != Request::None) {
-    static constexpr auto kCallKeys =
-        word_list("profile", "op", "operator", "args", "out", "schema", "filler", "expect", "name",
-                  "note", "source", "$schema", "failure", "passes", "runs", "after");
+    static constexpr auto kCallKeys = word_list(
+        "profile", "op", "operator", "args", "out", "schema", "filler", "threads", "expect", "name",
+        "note", "source", "$schema", "failure", "passes", "runs", "after");
     const JsonMembers members(object, {kCallKeys}, unknown);
     OperatorCall& call = saved.test.emplace<OperatorCall>();
     saved.has_profile = members.read("profile", call.profile);

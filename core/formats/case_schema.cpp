@@ -105,8 +105,15 @@ Json tensor_schema(Json properties) {
   return object_of({"sizes"}, properties);
 }
 
+Json call_tensor_schema() {
+  Json properties;
+  add_each(properties, {"written", "optional", "conjugate", "negative", "fenced"}, schema(true));
+  return tensor_schema(properties);
+}
+
 Json operator_call_schema() {
-  Json properties{{"op", {{"const", "call"}}}, {"filler", defined("integer")}};
+  Json properties{{"op", {{"const", "call"}}}};
+  add_each(properties, {"filler", "threads"}, defined("integer"));
   add_each(properties, {"args", "out"}, array_of(defined("argument"), kMaxCallTensors));
   add_each(properties, {"operator", "schema"}, of_type("string"));
   add_notes(properties);
@@ -165,7 +172,7 @@ std::string case_schema() {
       {"dtype", one_of(kNames<ScalarType>)},
       {"any", {{"oneOf", {defined("case"), defined("call"), defined("program")}}}},
       {"argument", argument_schema(defined("tensor"), "argument")},
-      {"tensor", tensor_schema({{"written", schema(true)}, {"optional", schema(true)}})},
+      {"tensor", call_tensor_schema()},
       {"operand",
        argument_schema(object_of({"value"}, {{"value", defined("integer")}}), "operand")},
       {"input", tensor_schema({{"role", schema(InputRole{})}, {"shares", defined("integer")}})},

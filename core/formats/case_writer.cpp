@@ -35,6 +35,9 @@ Json tensor_json(const CallTensor& tensor, std::size_t position, bool is_out = f
   set_if_given(json, "repeats", tensor.repeats);
   if (tensor.written && !is_out) json["written"] = true;
   if (tensor.optional) json["optional"] = true;
+  if (tensor.is_conjugate) json["conjugate"] = true;
+  if (tensor.is_negative) json["negative"] = true;
+  if (tensor.is_fenced) json["fenced"] = true;
   return json;
 }
 
@@ -102,6 +105,7 @@ void to_json(Json& json, const OperatorCall& call) {
   json["args"] = list_json(call.args, false);
   set_if_given(json, "out", list_json(call.out, true));
   if (call.filler != OperatorCall::kDefaultFiller) json["filler"] = call.filler;
+  if (call.threads != 1) json["threads"] = call.threads;
 }
 
 void to_json(Json& json, const Step& step) { add_call(json, step); }

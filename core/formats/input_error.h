@@ -16,7 +16,6 @@ inline constexpr std::size_t kMaxListLength = 1024;
 inline constexpr std::size_t kMaxSteps = 64;
 inline constexpr std::int64_t kMaxRuns = 1 << 20;
 inline constexpr std::size_t kMaxCallTensors = 64;
-inline constexpr std::int64_t kMaxCallElements = std::int64_t{1} << 24U;
 
 /// Why a value cannot be read. Whoever knows the file and line catches it and adds them.
 class InputError : public std::runtime_error {

@@ -12,6 +12,8 @@
 
 namespace layoutcheck {
 
+inline constexpr std::int64_t kMaxCallElements = std::int64_t{1} << 24U;
+
 /// A tensor that is passed to an operator. Its elements belong to logical indices, so they stay the
 /// same when its layout changes.
 struct CallTensor {
@@ -31,6 +33,10 @@ struct CallTensor {
 
   bool written = false;   ///< An input that the operator changes, or an output.
   bool optional = false;  ///< An entry of a list that may also hold nulls.
+  /// PyTorch's lazy bits: memory holds the conjugate, or the negative, of each element.
+  bool is_conjugate = false;
+  bool is_negative = false;
+  bool is_fenced = false;  ///< Its buffer ends at a page that cannot be read.
 
   friend bool operator==(const CallTensor&, const CallTensor&) = default;
 };
@@ -72,6 +78,7 @@ struct OperatorCall {
   Argument::List out{};
   std::vector<CallTensor> tensors{};  ///< Those of `args` and then of `out`, in order.
   std::int64_t filler = kDefaultFiller;
+  std::int64_t threads = 1;  ///< How many the kernel may use.
 
   const CallTensor& operator[](TensorId id) const { return tensors[static_cast<std::size_t>(id)]; }
   CallTensor& operator[](TensorId id) { return tensors[static_cast<std::size_t>(id)]; }
@@ -103,6 +110,18 @@ inline std::size_t count_inputs(const OperatorCall& call) {
   return count;
 }
 
+/// How many small calls take as long as this one, by a rough count of its elements.
+inline std::int64_t weight_of(const OperatorCall& call) {
+  constexpr double kElementsPerUnit = 32768;
+  double elements = 0;
+  for (const CallTensor& tensor : call.tensors) {
+    double count = 1;
+    for (const std::int64_t size : tensor.sizes) count *= static_cast<double>(size);
+    elements += count;
+  }
+  return 1 + static_cast<std::int64_t>(std::clamp(elements / kElementsPerUnit, 0.0, 512.0));
+}
+
 /// The tensor that a call returns, if it is just one: its only output, or else the only argument
 /// that it writes.
 inline std::optional<TensorId> returned_tensor(const OperatorCall& call) {
@@ -130,7 +149,7 @@ inline bool same_but_for_layout(const CallTensor& a, const CallTensor& b) {
          a.elements == b.elements && a.repeats == b.repeats;
 }
 
-/// Whether two calls are the same but for the layouts of their tensors.
+/// Whether two calls are the same but for their threads and the layouts of their tensors.
 inline bool same_but_for_layouts(const OperatorCall& a, const OperatorCall& b) {
   return a.profile == b.profile && a.filler == b.filler && a.name == b.name &&
          a.schema == b.schema && a.args == b.args && a.out == b.out &&

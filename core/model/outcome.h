@@ -88,10 +88,11 @@ struct Outcome {
   std::optional<bool> overflow{};
   std::optional<std::int64_t> storage_offset{};
 
-  // Of an operator call. The two faults give a tensor's position in the call.
+  // Of an operator call. The three faults give a tensor's position in the call.
   std::vector<CallResult> call_results{};
   std::optional<std::int64_t> changed_input{};
   std::optional<std::int64_t> wrote_outside{};
+  std::optional<std::int64_t> read_outside{};
   std::optional<bool> aborted{};  ///< The kernel refused by aborting, which would end an app.
   // A target's answer when it is asked which operators it has.
   std::vector<std::string> operator_list{};
@@ -119,6 +120,7 @@ struct Outcome {
     visit("call_results", &Outcome::call_results);
     visit("changed_input", &Outcome::changed_input);
     visit("wrote_outside", &Outcome::wrote_outside);
+    visit("read_outside", &Outcome::read_outside);
     visit("aborted", &Outcome::aborted);
     visit("operator_list", &Outcome::operator_list);
     visit("target_version", &Outcome::target_version);

@@ -11,7 +11,7 @@ namespace layoutcheck {
 enum class Symptom : std::uint8_t {
   Accepts, Rejects, WrongReason, WrongShape, WrongLayout, WrongDtype, WrongDevice, WrongElements,
   WrongRange, Overflow, Crash, Hang, Protocol, UnlistedDifference, DeviceMisuse, MissedExpect,
-  WritesOutside, ChangesInput,
+  WritesOutside, ChangesInput, ReadsOutside,
   Refuses,  ///< It refuses or declines a case that a baseline has as passing.
 };
 // clang-format on
@@ -20,7 +20,7 @@ constexpr auto names(Symptom) {
   return word_list("accepts", "rejects", "wrong-reason", "wrong-shape", "wrong-layout",
                    "wrong-dtype", "wrong-device", "wrong-elements", "wrong-range", "overflow",
                    "crash", "hang", "protocol", "unlisted-difference", "device-misuse",
-                   "missed-expect", "writes-outside", "changes-input", "refuses");
+                   "missed-expect", "writes-outside", "changes-input", "reads-outside", "refuses");
 }
 
 }  // namespace layoutcheck

@@ -15,12 +15,17 @@ enum class LayoutKind : std::uint8_t {
   Gapped,
   Offset,
   Broadcast,
+  // Only the tensors of a call are told apart as these four.
+  Overlapping,
+  Far,
+  Conjugate,
+  Negative,
   Mixed,  ///< Of a call whose tensors have two kinds besides row-major.
 };
 
 constexpr auto names(LayoutKind) {
   return word_list("row-major", "channels-last", "permuted", "size-1-order", "gapped", "offset",
-                   "broadcast", "mixed");
+                   "broadcast", "overlapping", "far", "conjugate", "negative", "mixed");
 }
 
 /// Empty for a rank other than 4 or 5.

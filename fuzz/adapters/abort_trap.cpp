@@ -22,7 +22,7 @@ struct alignas(std::max_align_t) BlockHeader {
 };
 
 constinit BlockHeader trapped_blocks{&trapped_blocks, &trapped_blocks};
-bool in_trap = false;
+thread_local bool in_trap = false;  // Only the thread that made the call can jump out of it.
 bool has_aborted = false;
 std::jmp_buf way_out;
 std::array<char, 256> last_message{};

@@ -1,12 +1,16 @@
 #include "fuzz/compare/numbers.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <ranges>
 #include <vector>
 
+#include "fuzz/generate/random.h"
 #include "fuzz/operators/values.h"
+#include "layoutcheck/tensor/values.h"
 
 namespace layoutcheck {
 namespace {
@@ -40,6 +44,40 @@ Numbers magnitudes_of(ScalarType dtype, const Numbers& numbers) {
     magnitudes[i] = std::isfinite(magnitude) ? magnitude : 0;
   }
   return magnitudes;
+}
+
+double near_share_of(double epsilon) {
+  return std::min(epsilon * (is_narrow(epsilon) ? 2 : 256), kWidestShare);
+}
+
+// Ways in which numbers that are each near may together be unlike rounding.
+bool is_suspect(double epsilon, std::size_t differing, std::size_t count, bool has_same_numbers) {
+  // A narrow dtype has a wide tolerance, but most kernels round to it only once.
+  return (is_narrow(epsilon) && 2 * differing > count) || has_same_numbers;
+}
+
+// A sum of these does not depend on the order of the numbers, and costs far less than sorting them.
+std::uint64_t hash_of(double number) {
+  return std::isnan(number) ? 0 : Random(0, std::bit_cast<std::uint64_t>(number + 0.0)).bits();
+}
+
+// Most results are near by their own magnitudes alone, which one pass with no copy can tell.
+template <class T>
+bool is_plainly_close(Packed actual, Packed expected, double epsilon) {
+  const double share = near_share_of(epsilon);
+  const std::size_t count = expected.size() / sizeof(T);
+  std::size_t differing = 0;
+  std::uint64_t hashes = 0;
+  for (std::int64_t i = 0; std::cmp_less(i, count); ++i) {
+    const auto found = convert<double>(load<T>(actual.data(), i));
+    const auto wanted = convert<double>(load<T>(expected.data(), i));
+    if (found == wanted) continue;
+    if (!std::isfinite(wanted) || !(std::abs(found - wanted) <= share * std::abs(wanted)))
+      return false;
+    ++differing;
+    hashes += hash_of(found) - hash_of(wanted);
+  }
+  return !is_suspect(epsilon, differing, count, hashes == 0);
 }
 
 class Comparison {
@@ -82,9 +120,10 @@ class Comparison {
       if (differing++ == 0 || own.distance > worst.distance) worst = own;
     }
     if (worst.distance == Distance::Close && differing > 0 && is_float && !tolerance_.given) {
-      // A narrow dtype has a wide tolerance, but most kernels round to it only once.
-      const bool is_widespread = is_narrow(tolerance_.epsilon) && 2 * differing > expected_.size();
-      if (is_widespread || is_reordered(actual_, expected_)) worst.distance = Distance::Suspect;
+      if (is_suspect(tolerance_.epsilon, differing, expected_.size(),
+                     is_reordered(actual_, expected_))) {
+        worst.distance = Distance::Suspect;
+      }
     }
     worst.is_slight = is_float && is_slight();
     return tolerance_.is_deep ? as_a_whole(worst, is_float) : worst;
@@ -148,9 +187,7 @@ class Comparison {
     });
   }
 
-  double near_share() const {
-    return std::min(tolerance_.epsilon * (is_narrow(tolerance_.epsilon) ? 2 : 256), kWidestShare);
-  }
+  double near_share() const { return near_share_of(tolerance_.epsilon); }
 
   double long_share() const {
     return std::min(near_share() * std::sqrt(static_cast<double>(tolerance_.terms)) / 2,
@@ -199,7 +236,9 @@ class Comparison {
                               off <= kLostShare * (magnitude + floor_);
     // Whether a sum overflows, and then gives NaN, depends on its order.
     const double limit = limit_of(dtype_);
-    const bool overflows = !(std::abs(actual_[i]) < limit) && !(std::abs(expected_[i]) < limit);
+    const bool overflows = !(tolerance_.has_exact_infinities && !std::isfinite(actual_[i]) &&
+                             !std::isfinite(expected_[i])) &&
+                           !(std::abs(actual_[i]) < limit) && !(std::abs(expected_[i]) < limit);
 
     Distance distance = Distance::Far;
     if (off <= near || is_explained) {
@@ -231,6 +270,13 @@ class Comparison {
 Deviation compare_numbers(ScalarType dtype, Packed actual, Packed expected,
                           const Tolerance& tolerance, std::span<const Packed> nudged) {
   if (std::ranges::equal(actual, expected)) return {};
+  const auto is_close = [&]<class T>(T) {
+    return is_plainly_close<T>(actual, expected, tolerance.epsilon);
+  };
+  if (is_floating(dtype) && !tolerance.given && !tolerance.is_deep &&
+      with_value_type(dtype, is_close)) {
+    return {.is_slight = true};
+  }
   return Comparison(dtype, actual, expected, tolerance, nudged).run();
 }
 
@@ -239,12 +285,12 @@ double gap(double a, double b) {
   return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : kInfinity;
 }
 
-bool is_reordered(Numbers actual, Numbers expected) {
-  for (Numbers* const numbers : {&actual, &expected}) {
-    std::erase_if(*numbers, [](double number) { return std::isnan(number); });
-    std::ranges::sort(*numbers);
-  }
-  return actual == expected;
+bool is_reordered(std::span<const double> actual, std::span<const double> expected) {
+  const auto digest_of = [](std::span<const double> numbers) {
+    return std::transform_reduce(numbers.begin(), numbers.end(), std::uint64_t{0}, std::plus(),
+                                 hash_of);
+  };
+  return digest_of(actual) == digest_of(expected);
 }
 
 // Many float64 kernels have float32 constants, so float64 counts as float32.

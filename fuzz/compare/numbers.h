@@ -38,6 +38,8 @@ struct Tolerance {
   std::optional<Given> given{};
   /// An expected number with this in every byte was never written, and is not compared.
   std::optional<std::byte> filler{};
+  /// No sum's order decides whether a number is NaN or which infinity, so those must be the same.
+  bool has_exact_infinities = false;
   /// Of a whole model, whose every node was nudged. The numbers then all move by like amounts.
   bool is_deep = false;
 };
@@ -63,7 +65,7 @@ Deviation compare_numbers(ScalarType dtype, Packed actual, Packed expected,
 double gap(double a, double b);
 
 /// Whether the same numbers come in any order.
-bool is_reordered(std::vector<double> actual, std::vector<double> expected);
+bool is_reordered(std::span<const double> actual, std::span<const double> expected);
 
 /// The distance from 1 to the next float, or 0 for a dtype that holds none.
 double epsilon_of(ScalarType dtype);

@@ -9,6 +9,7 @@
 
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/ambiguity.h"
+#include "fuzz/operators/special_values.h"
 #include "fuzz/operators/values.h"
 
 namespace layoutcheck {
@@ -33,10 +34,11 @@ double scale_of_inputs(const OperatorCall& call) {
   double scale = 1;
   for (const CallTensor& tensor : std::span(call.tensors).first(count_inputs(call))) {
     if (epsilon_of(tensor.dtype) == 0) continue;
-    const auto [least, most] = tensor.elements.empty()
-                                   ? std::ranges::minmax_result<double>{tensor.min, tensor.max}
-                                   : std::ranges::minmax(tensor.elements);
-    scale = std::min(scale, std::max(std::abs(least), std::abs(most)));
+    double largest = tensor.elements.empty() ? std::max(-tensor.min, tensor.max) : 0;
+    for (const double number : tensor.elements) {
+      if (std::isfinite(number)) largest = std::max(largest, std::abs(number));
+    }
+    scale = std::min(scale, largest);
   }
   return scale;
 }
@@ -48,6 +50,11 @@ Tolerance tolerance_of(const Operator& op, const OperatorCall& call, const CallR
   if (is_exact(op, call)) return tolerance;
   tolerance.epsilon = std::max(epsilon_of(call), epsilon_of(result.dtype));
   tolerance.input_scale = scale_of_inputs(call);
+  // An overflow within a formula may go either way, but an input that is no number cannot.
+  tolerance.has_exact_infinities =
+      op.schema.is_pointwise && std::ranges::any_of(call.tensors, [](const CallTensor& tensor) {
+        return special_values_in(tensor).any();
+      });
   if (!op.schema.is_pointwise) tolerance.terms = most_terms(op, call, result);
   return tolerance;
 }

@@ -17,7 +17,7 @@ constexpr std::size_t kChannelBytes = kHeaderBytes + (2 * kRequestBytes) + (16 *
 // An adapter that was built from other types does not attach, and speaks JSON Lines. Raise the
 // version for a change to wire.h, or to the meaning of a field.
 constexpr std::uint64_t format() {
-  constexpr std::size_t kVersion = 2;
+  constexpr std::size_t kVersion = 3;
   Digester hash;
   for (const std::size_t number :
        {kVersion, sizeof(Case), sizeof(Step), sizeof(CallTensor), sizeof(OperatorCall),

@@ -36,9 +36,16 @@ void ChildTarget::note_kill(const Fault& fault) {
            fault.message};
 }
 
-ChildTarget::Fault ChildTarget::fault_of_child() {
+ChildTarget::Duration ChildTarget::timeout_at(std::span<const Job> jobs,
+                                              std::size_t position) const {
+  const auto* const call =
+      position < jobs.size() ? std::get_if<const OperatorCall*>(&jobs[position].test) : nullptr;
+  return settings_.timeout * (call != nullptr ? weight_of(**call) : 1);
+}
+
+ChildTarget::Fault ChildTarget::fault_of_child(Duration timeout) {
   if (child_->has_finished()) return {Verdict::Crash, child_->finish(), child_->was_killed()};
-  return {Verdict::Hang, fmt::format("gave no answer in {:g}s", seconds_in(settings_.timeout))};
+  return {Verdict::Hang, fmt::format("gave no answer in {:g}s", seconds_in(timeout))};
 }
 
 std::string ChildTarget::stderr_of_child() {

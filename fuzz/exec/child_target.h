@@ -23,7 +23,7 @@ class ChildTarget : public Target {
 
   struct Settings {
     ChildCommand program;
-    Duration timeout;  ///< For one case.
+    Duration timeout;  ///< For one small case.
     StrayFaults stray_faults = StrayFaults::Reported;
   };
 
@@ -43,8 +43,10 @@ class ChildTarget : public Target {
   /// With a long timeout, the end of a run can come before a hang is known to be one.
   void note_silence(Duration silence);
   void note_kill(const Fault& fault);
-  /// Of a child that has ended or has run out of time.
-  Fault fault_of_child();
+  /// How long the child has to answer the job at this position, or to exit if there is none.
+  Duration timeout_at(std::span<const Job> jobs, std::size_t position) const;
+  /// Of a child that has ended or has run out of this time.
+  Fault fault_of_child(Duration timeout);
   /// Ends the child, and returns words to follow a fault's.
   std::string stderr_of_child();
   [[noreturn]] void refuse_to_start(const Fault& fault) const;

@@ -74,7 +74,7 @@ JsonTarget::Duration JsonTarget::start_if_needed(bool ends_input) {
 JsonTarget::Exchange JsonTarget::exchange(std::span<const Job> jobs, bool ends_input) {
   if (must_end()) return {};
   const auto started = Clock::now();
-  auto deadline = started + settings_.timeout + start_if_needed(ends_input);
+  auto last_news = started + start_if_needed(ends_input);
 
   Exchange progress;
   std::string text;
@@ -93,18 +93,19 @@ JsonTarget::Exchange JsonTarget::exchange(std::span<const Job> jobs, bool ends_i
     const auto now = Clock::now();
     if (progress.answered > before) {
       if (!start_up_) start_up_ = now - started;
-      deadline = now + settings_.timeout;
+      last_news = now;
       child_has_answered_ = true;
     }
     if (progress.fault) break;
-    if (const Duration silence = now - (deadline - settings_.timeout);
-        gives_up(jobs.size(), silence)) {
+    const Duration silence = now - last_news;
+    if (gives_up(jobs.size(), silence)) {
       if (start_up_ && progress.answered < jobs.size()) note_silence(silence);
       break;
     }
-    if (!child_->has_finished() && now < deadline) continue;
+    const Duration timeout = timeout_at(jobs, progress.answered);
+    if (!child_->has_finished() && silence < timeout) continue;
     if (progress.answered == jobs.size()) break;
-    progress.fault = fault_of_child();
+    progress.fault = fault_of_child(timeout);
   }
 
   if (progress.fault || ends_input || progress.answered < jobs.size()) {

@@ -27,7 +27,7 @@ std::size_t SharedTarget::send(std::span<const Job> jobs) {
   return count;
 }
 
-std::optional<SharedTarget::Fault> SharedTarget::wait(std::size_t sent) {
+std::optional<SharedTarget::Fault> SharedTarget::wait(std::span<const Job> sent) {
   const Channel::Header& header = channel_.header();
   std::string_view bell = "\n";
   std::pair<std::uint32_t, std::uint32_t> seen{header.is_attached, 0};
@@ -41,8 +41,9 @@ std::optional<SharedTarget::Fault> SharedTarget::wait(std::size_t sent) {
       last_news = now;
     }
     const Duration silence = now - last_news - (seen.first != 0 ? Duration{} : kStartUpAllowance);
-    if (child_->has_finished() || silence > settings_.timeout) return fault_of_child();
-    if (gives_up(sent, silence)) {
+    const Duration timeout = timeout_at(sent, seen.second);
+    if (child_->has_finished() || silence > timeout) return fault_of_child(timeout);
+    if (gives_up(sent.size(), silence)) {
       note_silence(silence);
       child_.reset();
       return std::nullopt;
@@ -72,7 +73,7 @@ SharedTarget::Window SharedTarget::run_window(std::span<const Job> jobs) {
   if (must_end()) return {};
   const std::size_t sent = send(jobs);
   if (!child_) child_ = std::make_unique<ChildProcess>(settings_.program, &channel_);
-  std::optional<Fault> fault = wait(sent);
+  std::optional<Fault> fault = wait(jobs.first(sent));
   // A child that fails after its last answer has that case to blame.
   const std::size_t claimed =
       std::min<std::size_t>(channel_.header().done, fault ? sent - 1 : sent);

@@ -24,7 +24,7 @@ class SharedTarget final : public ChildTarget {
 
   Window run_window(std::span<const Job> jobs);
   std::size_t send(std::span<const Job> jobs);
-  std::optional<Fault> wait(std::size_t sent);
+  std::optional<Fault> wait(std::span<const Job> sent);
   std::size_t receive(std::span<const Job> jobs);
   void blame(const Job& job, const Fault& fault);
 

@@ -144,10 +144,10 @@ inline void carry(Wire& wire, Value& value) {
   } else if constexpr (Is<Value, CallTensor>) {
     carry_all(wire, value.sizes, value.dim_order, value.strides, value.storage_offset, value.dtype,
               value.elements, value.min, value.max, value.seed, value.repeats, value.written,
-              value.optional);
+              value.optional, value.is_conjugate, value.is_negative, value.is_fenced);
   } else if constexpr (Is<Value, OperatorCall>) {
     carry_all(wire, value.profile, value.name, value.schema, value.args, value.out, value.tensors,
-              value.filler);
+              value.filler, value.threads);
   } else if constexpr (Is<Value, ProgramInput>) {
     carry_all(wire, value.tensor, value.role, value.shares);
   } else if constexpr (Is<Value, ProgramNode>) {

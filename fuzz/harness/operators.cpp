@@ -119,12 +119,11 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
   if (call && random.percent(80)) {
     const Operator& op = *find_operator(call->name);
     call = control_of(op, *call);
-    draw_layouts(random, *call);
+    draw_layouts(random, *call, LayoutSet::All);
     match_dim_order_argument(op, *call);
   } else {
-    const std::uint64_t index =
-        random.below(state.operators.size()) * CallGenerator::kLayoutsPerCall;
-    CallGenerator(seed, state.operators, state.profile, state.aten).make(index, call.emplace());
+    const CallPlan plan{seed, {random.pick(state.operators)}, state.profile};
+    CallGenerator(plan, state.aten).make(random.below(plan.group_size()), call.emplace());
   }
   const std::string text = dump(*call);
   if (text.size() > max_size) return size;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "fuzz/kinds/checker.h"
+#include "fuzz/operators/catalog.h"
 #include "fuzz/targets/script_target.h"
 #include "layoutcheck/tensor/layout_kind.h"
 
@@ -58,6 +59,8 @@ class Kind {
   virtual std::string_view cause(const AnyCase& test) const { return last_call(test); }
   /// Whether a run takes a compile, so that none is repeated without need.
   virtual bool is_slow() const { return false; }
+  /// How many small cases take as long, and as much memory. A heavy case is repeated less.
+  virtual std::size_t weight(const AnyCase&) const { return 1; }
   virtual std::size_t count_steps(const AnyCase&) const { return 0; }
   /// Leaves only the part of a case that had this failure.
   virtual void cut_to(const Failure& failure, AnyCase& test) const = 0;
@@ -77,6 +80,8 @@ class Kind {
   virtual std::string text(const AnyCase& test) const = 0;
   /// What `check` calls it. `runtime` is the version of what ran the kernels, if any did.
   virtual std::string heading(const AnyCase& test, std::string_view runtime) const = 0;
+  /// How a user can meet its operator, where that differs from one operator to another.
+  virtual std::optional<Exposure> exposure(const AnyCase&) const { return std::nullopt; }
   /// Which of its tensors are not row-major, for a row in the table of findings.
   virtual std::string layouts_text(const AnyCase&) const { return ""; }
   /// The outcome as a report shows it: without elements, and with the judgement's words.

@@ -1,6 +1,7 @@
 #include "fuzz/operators/arguments.h"
 
 #include <algorithm>
+#include <map>
 
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/call_shape.h"
@@ -21,8 +22,9 @@ Argument list_of(const Dims& values) {
 // PyTorch names its arguments consistently, so a name says much about which values are valid.
 class ArgumentDrawer {
  public:
-  ArgumentDrawer(Random& random, const Operator& op, OperatorCall& call)
-      : random_(random), op_(op), call_(call), shape_(random, op.name()) {
+  ArgumentDrawer(Random& random, const Operator& op, OperatorCall& call,
+                 std::optional<CallStyle> style = {})
+      : random_(random), op_(op), call_(call), shape_(random, op.name(), style) {
     if (op.hints.empty()) return;
     hint_ = op.hints[random.below(op.hints.size())];
     if (!op.trusts_arguments() && random.percent(25)) hint_ = {};
@@ -41,6 +43,12 @@ class ArgumentDrawer {
     if (auto hinted = shape_.hinted(hint_, name_, call_)) {
       if (!call_.tensors.empty()) sizes_ = call_.tensors[0].sizes;
       return *hinted;
+    }
+    if (shape_.window && parameter.is_list && named("kernel_size stride dilation padding") &&
+        !op_.has(Fact::Pads)) {
+      const std::size_t length =
+          parameter.fixed_length > 0 ? parameter.fixed_length : shape_.spatial_dims;
+      return list_of(repeated(length, {draw_like_layer(*shape_.window)}));
     }
     const bool is_rarely_given =
         parameter.type == ParameterType::Dtype || parameter.type == ParameterType::MemoryFormat;
@@ -96,7 +104,19 @@ class ArgumentDrawer {
     std::unreachable();
   }
 
+  // A layer is strided, dilated or neither, and mostly has the padding that keeps an image's size.
+  std::int64_t draw_like_layer(std::int64_t window) {
+    if (!layer_) {
+      const bool is_dilated = window > 1 && op_.has(Fact::Convolves) && random_.percent(20);
+      layer_ = {is_dilated ? 1 : random_.between(1, 2), is_dilated ? 2 : 1};
+    }
+    const auto [stride, dilation] = *layer_;
+    if (named("padding")) return random_.percent(80) ? dilation * ((window - 1) / 2) : 0;
+    return named("stride") ? stride : named("dilation") ? dilation : window;
+  }
+
   double draw_real() {
+    if (named("beta1 beta2 momentum dampening")) return random_.pick(std::array{0.5, 0.75, 0.875});
     if (named("eps")) return 0.125;
     if (named("min* start")) return random_.pick(std::array{-1.0, -0.5, 0.5});
     return random_.pick(std::array{0.5, 0.75, 1.0, 1.5, 2.0, 3.0});
@@ -265,14 +285,16 @@ class ArgumentDrawer {
   Dims sizes_ = shape_.sizes;            // Of the first tensor.
   std::size_t dim_ = random_.below(60);  // The dim that the call works along, modulo the rank.
   bool takes_last_dims_ = false;
+  std::optional<std::pair<std::int64_t, std::int64_t>> layer_;  // Its stride and dilation.
   std::size_t list_length_ = random_.one_of({1, 1, 2, 2, 3});
 };
 
 }  // namespace
 
-OperatorCall draw_arguments(Random& random, const Operator& op, Profile profile) {
+OperatorCall draw_arguments(Random& random, const Operator& op, Profile profile,
+                            const CallStyle& style) {
   OperatorCall call{.profile = profile, .name = op.name()};
-  ArgumentDrawer drawer(random, op, call);
+  ArgumentDrawer drawer(random, op, call, style);
   for (const Parameter& parameter : op.schema.args) call.args.push_back(drawer.draw(parameter));
   if (op.schema.in_aten) return call;
   for (const Parameter& parameter : op.schema.out) {
@@ -287,6 +309,20 @@ OperatorCall draw_arguments_for(Random& random, const Operator& op, const CallTe
   drawer.start_from(operand);
   for (const Parameter& parameter : op.schema.args) call.args.push_back(drawer.draw(parameter));
   return call;
+}
+
+std::optional<Argument> usual_argument(const Parameter& parameter) {
+  if (parameter.default_value || parameter.is_optional) {
+    return parameter.default_value.value_or(Argument{});
+  }
+  if (parameter.is_list) return std::nullopt;
+  if (parameter.type == ParameterType::Bool) return Argument{false};
+  if (parameter.type != ParameterType::Float) return std::nullopt;
+  static const std::map<std::string_view, double> kByName{
+      {"beta1", 0.9}, {"beta2", 0.999}, {"dampening", 0},  {"eps", 1e-5},       {"epsilon", 1e-5},
+      {"lr", 0.01},   {"lr_decay", 0},  {"momentum", 0.1}, {"weight_decay", 0}, {"p", 2}};
+  const auto found = kByName.find(parameter.name);
+  return Argument{found != kByName.end() ? found->second : 1.0};
 }
 
 }  // namespace layoutcheck

@@ -1,65 +1,155 @@
 #include "fuzz/operators/call_generator.h"
 
 #include <algorithm>
+#include <ranges>
 
-#include "fuzz/generate/arithmetic.h"
-#include "fuzz/operators/arguments.h"
-#include "fuzz/operators/completion.h"
 #include "fuzz/operators/layouts.h"
+#include "fuzz/operators/valid_calls.h"
 #include "layoutcheck/formats/input_error.h"
 
 namespace layoutcheck {
 namespace {
 
-constexpr int kAttemptsPerOperator = 8;
-constexpr int kMostAttempts = 4000;
-// Larger tensors cost more, and show nothing new.
-constexpr std::int64_t kMostElements = 2500;
+// Each turn of an operator has one large call: the first of these whose period divides the turn.
+// A larger one is rarer by about what it costs, so each size keeps a steady share of the time.
+struct SizeClass {
+  std::int64_t work;
+  std::uint64_t period;
+};
+constexpr auto kSizeClasses = std::to_array<SizeClass>({{6 << 20, 16384},
+                                                        {1 << 21, 2048},
+                                                        {1 << 19, 256},
+                                                        {1 << 17, 16},
+                                                        {1 << 15, 8},
+                                                        {1 << 13, 2},
+                                                        {1 << 11, 1}});
+constexpr std::size_t kLayoutsOfLargeCall = 3;
 
-bool is_small(const OperatorCall& call) {
-  return std::ranges::all_of(call.tensors, [](const CallTensor& tensor) {
-    return rough_numel(tensor.sizes) <= kMostElements;
-  });
+// How often a call has a dtype, or a layout, that the survey saw refused.
+constexpr std::size_t kProbePercent = 10;
+constexpr std::size_t kSpecialValuesPercent = 15;
+constexpr std::size_t kFencePercent = 25;
+
+std::int64_t work_in_turn(std::uint64_t turn) {
+  const auto is_due = [&](const SizeClass& each) { return turn % each.period == 0; };
+  return std::ranges::find_if(kSizeClasses, is_due)->work;
 }
 
-bool is_well_formed(OperatorCall& call) try {
-  bind_arguments(call);
+// Guard bytes already show a write past an output.
+void fence_inputs(OperatorCall& call) {
+  for (CallTensor& tensor : call.tensors) tensor.is_fenced = !tensor.written;
+}
+
+// Gaps make a buffer longer, and a file cannot hold every length.
+bool fits_limits(OperatorCall& call) try {
+  if (weight_of(call) > 1) bind_arguments(call);
   return true;
 } catch (const InputError&) {
-  return false;  // It needs an argument of a type that cannot be drawn, such as a storage.
+  return false;
 }
 
 }  // namespace
 
-void CallGenerator::draw_valid_call(std::uint64_t group) {
-  Random random(~seed_, group);
-  op_ = operators_[group % operators_.size()];
-  for (int attempt = 1; attempt <= kMostAttempts; ++attempt) {
-    control_ = draw_arguments(random, *op_, profile_);
-    if (is_small(control_) && is_well_formed(control_) && complete_call(*op_, control_, *aten_) &&
-        is_small(control_)) {
-      // A call with only vectors has no other dim order.
-      const auto has_orders = [](const CallTensor& tensor) { return tensor.sizes.size() >= 2; };
-      const bool is_last_try = attempt % kAttemptsPerOperator == 0;
-      if (profile_ == Profile::PyTorch || is_last_try ||
-          std::ranges::any_of(control_.tensors, has_orders)) {
-        return;
-      }
+CallGenerator::CallGenerator(CallPlan plan, std::shared_ptr<Target> aten)
+    : plan_(std::move(plan)), aten_(std::move(aten)), turns_(plan_.operators) {
+  // Each hint is another use of an operator, often with another kernel, so it adds a turn.
+  for (const Operator* const op : plan_.operators) {
+    if (op->hints.size() > 1) turns_.insert(turns_.end(), op->hints.size() - 1, op);
+  }
+}
+
+std::optional<OperatorCall> CallGenerator::draw_control(Part& part) {
+  constexpr int kAttempts = 16;
+  Random& random = part.random;
+  const Operator& op = *part.op;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    OperatorCall call = draw_small_call(random, op, plan_.profile);
+    if (plan_.survey.refuses_dtypes(op, call) && !random.percent(kProbePercent)) continue;
+    // At other ranks, such a kernel can only be compared row-major.
+    if (plan_.survey.takes_only_channels_last(op) && !call.tensors.empty() &&
+        channels_last_order(call.tensors[0].sizes.size()).empty() && random.percent(70)) {
+      continue;
     }
-    if (attempt % kAttemptsPerOperator == 0) op_ = operators_[random.below(operators_.size())];
+    if (is_valid(op, call, *aten_)) return call;
+  }
+  return std::nullopt;
+}
+
+// No case comes twice, so a call that has few layouts, or whose kernel takes few, has few cases.
+void CallGenerator::add_cases(Part& part, OperatorCall control, std::size_t most) {
+  Random& random = part.random;
+  std::vector<OperatorCall>& cases = part.cases;
+  const Operator& op = *part.op;
+  const bool is_plain = plan_.is_plain;
+  if (!is_plain && random.percent(kSpecialValuesPercent)) draw_special_values(random, op, control);
+  const std::size_t first = cases.size();
+  const std::size_t end = std::min<std::size_t>(first + most, part.size);
+  bool may_probe = random.percent(kProbePercent);
+  constexpr int kMostMisses = 6;
+  OperatorCall call;
+  for (int draw = is_plain ? 1 : 0, misses = 0; misses < kMostMisses; ++draw) {
+    if (cases.size() + (is_plain ? 0 : 1) >= end) break;
+    call = control;
+    // Models have channels-last, so no call goes without it.
+    draw == 0 ? make_channels_last(call)
+              : draw_layouts(random, call, is_plain ? LayoutSet::Strided : LayoutSet::All);
+    match_dim_order_argument(op, call);
+    if (is_row_major(call) || std::ranges::contains(cases | std::views::drop(first), call) ||
+        (plan_.survey.refuses_layouts(op, call) && !std::exchange(may_probe, false)) ||
+        !fits_limits(call)) {
+      ++misses;
+    } else {
+      cases.push_back(call);
+      misses = 0;
+    }
+  }
+  if (is_plain) {
+    if (cases.size() == first) cases.push_back(std::move(control));
+    return;
+  }
+  // The control has one thread and no fence, so this case too has something to differ from.
+  fence_inputs(cases.emplace_back(std::move(control)));
+  for (OperatorCall& each : cases | std::views::drop(first)) {
+    if (random.percent(kFencePercent)) fence_inputs(each);
+    if (weight_of(each) > 1) each.threads = random.one_of({2, 3, 4});
+  }
+}
+
+void CallGenerator::add_small_cases(Part& part) {
+  constexpr int kMostMisses = 400;
+  for (int misses = 0; misses < kMostMisses; ++misses) {
+    if (auto control = draw_control(part)) {
+      // ExecuTorch has so few layouts that new arguments are the better buy.
+      return add_cases(part, std::move(*control), plan_.profile == Profile::PyTorch ? 32 : 10);
+    }
+    part.op = part.random.pick(turns_);
   }
   throw CannotRun("no random arguments were valid for these operators");
 }
 
-void CallGenerator::make(std::uint64_t index, OperatorCall& call) {
-  if (const std::uint64_t group = index / layouts_per_call_; group_ != group) {
-    draw_valid_call(group);
-    group_ = group;
+void CallGenerator::add_large_cases(Part& part) {
+  // Each operator starts at a turn of its own, so that the largest calls do not all come at once.
+  const std::uint64_t turn =
+      (part.group / turns_.size()) + Random(plan_.seed, part.group % turns_.size()).bits();
+  if (auto large =
+          draw_large_call(part.random, *part.op, plan_.profile, work_in_turn(turn), *aten_)) {
+    add_cases(part, std::move(*large), part.size);
   }
-  call = control_;
-  Random random(seed_, index);
-  draw_layouts(random, call);
-  match_dim_order_argument(*op_, call);
+}
+
+void CallGenerator::make(std::uint64_t index, OperatorCall& call) {
+  const std::uint64_t group = index / plan_.group_size();
+  const std::size_t small_count = plan_.group_size() - (plan_.is_plain ? 0 : kLayoutsOfLargeCall);
+  const bool is_large = index % plan_.group_size() >= small_count;
+  const std::size_t position = (index % plan_.group_size()) - (is_large ? small_count : 0);
+  Part& part = is_large ? large_ : small_;
+  if (part.group != group) {
+    part = {group, is_large ? kLayoutsOfLargeCall : small_count,
+            Random(~plan_.seed, (2 * group) + (is_large ? 1 : 0)), turns_[group % turns_.size()]};
+    if (is_large) add_large_cases(part);
+  }
+  while (part.cases.size() <= position) add_small_cases(part);
+  call = part.cases[position];
 }
 
 }  // namespace layoutcheck

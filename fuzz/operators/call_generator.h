@@ -1,44 +1,60 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "fuzz/generate/random.h"
 #include "fuzz/operators/catalog.h"
+#include "fuzz/operators/survey.h"
 #include "fuzz/targets/target.h"
 
 namespace layoutcheck {
 
+/// All that a random call depends on besides its index.
+struct CallPlan {
+  std::uint64_t seed;
+  std::vector<const Operator*> operators;  ///< Not empty.
+  Profile profile;
+  /// Only small tensors with ordinary strides and values, and few layouts of each call. That suits
+  /// a target that is slow, and computes only sizes and strides.
+  bool is_plain = false;
+  Survey survey{};
+
+  /// How many neighbouring cases are drawn together, for one operator.
+  std::uint64_t group_size() const { return is_plain ? 2 : 32; }
+};
+
 /// Random operator calls. The operators take turns, and each valid list of arguments is used under
-/// many layouts. A call depends only on the seed, the operators, the profile and its index.
+/// several layouts.
 class CallGenerator {
  public:
-  static constexpr std::uint64_t kLayoutsPerCall = 32;
-
-  /// `operators` is not empty. `aten` says which arguments are valid.
-  CallGenerator(std::uint64_t seed, std::vector<const Operator*> operators, Profile profile,
-                std::shared_ptr<Target> aten, std::uint64_t layouts_per_call = kLayoutsPerCall)
-      : seed_(seed),
-        operators_(std::move(operators)),
-        profile_(profile),
-        aten_(std::move(aten)),
-        layouts_per_call_(layouts_per_call) {}
+  /// `aten` says which arguments are valid.
+  CallGenerator(CallPlan plan, std::shared_ptr<Target> aten);
 
   /// Overwrites `call`. Throws `CannotRun` if ATen accepts no call of any of the operators.
   void make(std::uint64_t index, OperatorCall& call);
 
  private:
-  void draw_valid_call(std::uint64_t group);
+  // Cases that are drawn in order, and only as far as one is asked for.
+  struct Part {
+    std::uint64_t group = UINT64_MAX;
+    std::size_t size = 0;
+    Random random{0, 0};
+    const Operator* op = nullptr;
+    std::vector<OperatorCall> cases{};
+  };
 
-  std::uint64_t seed_;
-  std::vector<const Operator*> operators_;
-  Profile profile_;
+  std::optional<OperatorCall> draw_control(Part& part);
+  void add_cases(Part& part, OperatorCall control, std::size_t most);
+  void add_small_cases(Part& part);
+  void add_large_cases(Part& part);
+
+  CallPlan plan_;
   std::shared_ptr<Target> aten_;
-  std::uint64_t layouts_per_call_;
-  std::optional<std::uint64_t> group_;  // That `control_` was drawn for.
-  const Operator* op_ = nullptr;
-  OperatorCall control_;
+  std::vector<const Operator*> turns_;
+  Part small_;
+  Part large_;  // The end of a group. Small calls take the places that a large one leaves.
 };
 
 }  // namespace layoutcheck

@@ -20,7 +20,7 @@ std::vector<OperatorCall> some_calls(Profile profile) {
                                  "aten::index.Tensor", "aten::avg_pool3d.out"}) {
     operators.push_back(find_operator(name));
   }
-  CallGenerator generator(1, operators, profile, make_libtorch_target(kTimeout));
+  CallGenerator generator({1, operators, profile}, make_libtorch_target(kTimeout));
   std::vector<OperatorCall> calls(1600);
   for (std::size_t index = 0; index < calls.size(); ++index) generator.make(index, calls[index]);
   return calls;

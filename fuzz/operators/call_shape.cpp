@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "fuzz/generate/arithmetic.h"
+#include "fuzz/operators/growth.h"
 #include "fuzz/operators/values.h"
 #include "layoutcheck/formats/input_error.h"
 
@@ -53,6 +54,9 @@ std::optional<double> real_in(std::string_view text) {
                                                                   : std::nullopt;
 }
 
+constexpr std::array<std::int64_t, 7> kChannels{3, 3, 8, 8, 16, 24, 32};
+constexpr std::array<std::int64_t, 7> kGrowthRates{0, 0, 1, 1, 2, 2, 4};
+
 ScalarType draw_call_dtype(Random& random) {
   using enum ScalarType;
   if (random.percent(50)) return Float;
@@ -62,14 +66,17 @@ ScalarType draw_call_dtype(Random& random) {
 
 }  // namespace
 
-CallShape::CallShape(Random& random, std::string_view operator_name)
+CallShape::CallShape(Random& random, std::string_view operator_name, std::optional<CallStyle> style)
     : dtype(draw_call_dtype(random)),
       spatial_dims(random.one_of({1, 2, 2, 2, 3})),
       random_(random),
+      style_(style),
       is_positive_(random.percent(25)) {
   auto rank = static_cast<std::size_t>(random.one_of({1, 2, 2, 2, 3, 3, 4, 4, 4, 4, 4, 4, 5, 5}));
+  bool has_fixed_rank = false;
   for (const std::size_t count : {1, 2, 3}) {
-    if (!operator_name.contains(fmt::format("{}d", count))) continue;
+    if (!operator_name.contains(word_list("1d", "2d", "3d")[count - 1])) continue;
+    has_fixed_rank = true;
     spatial_dims = count;
     rank = count + random.one_of({2, 2, 2, 2, 1});
   }
@@ -86,6 +93,49 @@ CallShape::CallShape(Random& random, std::string_view operator_name)
     spatial_.push_back(random.between(2, spatial_dims == 3 ? 4 : 6));
     kernel_.push_back(random.between(1, std::min<std::int64_t>(spatial_[spatial_.size() - 1], 3)));
   }
+  if (!style_) return;
+  if (style_->is_like_model) make_like_model(style_->random, has_fixed_rank);
+  grow_sizes(*style_);
+}
+
+void CallShape::make_like_model(Random& random, bool has_fixed_rank) {
+  if (random.percent(60)) dtype = ScalarType::Float;
+  if (!has_fixed_rank) spatial_dims = random.percent(90) ? 2 : 1;
+  window = spatial_dims == 3 ? random.one_of({1, 2, 3}) : random.one_of({1, 2, 3, 3, 3, 5, 7});
+  const std::int64_t side = std::max<std::int64_t>(*window, 3) + random.one_of({0, 1, 2});
+  sizes = {random.one_of({1, 1, 2}), random.pick(kChannels)};
+  spatial_ = kernel_ = {};
+  while (spatial_.size() < spatial_dims) {
+    sizes.push_back(side);
+    spatial_.push_back(side);
+    kernel_.push_back(*window);
+  }
+}
+
+void CallShape::grow_sizes(CallStyle& style) {
+  Random& random = style.random;
+  // The sides of a model's image grow as one, and its batch seldom does.
+  const Growth of_sides(random, random.one_of({0, 1, 2, 2}));
+  const auto grow = [&](std::int64_t& size, bool is_side, bool is_batch) {
+    const Growth own(random, is_batch ? random.one_of({0, 0, 0, 1}) : random.pick(kGrowthRates));
+    size = (is_side && window ? of_sides : own)(size, style.steps);
+  };
+  const std::size_t rank = sizes.size();
+  const bool is_square = rank >= 2 && sizes[rank - 1] == sizes[rank - 2] && random.percent(70);
+  for (std::size_t dim = 0; dim < rank; ++dim) grow(sizes[dim], dim >= 2, window && dim == 0);
+  if (is_square) sizes[rank - 2] = sizes[rank - 1];
+  for (std::int64_t& size : spatial_) grow(size, true, false);
+}
+
+std::int64_t CallShape::draw_letter(char letter) {
+  std::int64_t size = std::min<std::int64_t>(draw_size(), 17);
+  if (!style_) return size;
+  Random& random = style_->random;
+  // By custom, these are channels, attention heads, and the features of one head.
+  if (window && (letter == 'C' || letter == 'O')) size = random.pick(kChannels);
+  if (window && letter == 'B') size = random.one_of({1, 2, 4, 8, 12});
+  if (window && (letter == 'K' || letter == 'D')) size = random.one_of({8, 16, 32, 64, 64});
+  return Growth(random, random.pick(kGrowthRates))(size, style_->steps);
 }
 
 // Sets the letters and lists of a tensor in a hint so that it has these sizes, if it can.
@@ -154,12 +204,14 @@ std::int64_t CallShape::read_number(std::string_view text) {
     throw InputError(fmt::format("{} in a hint is too large", quote(text)));
   }
   for (const char letter : std::string_view(digits.ptr, text.data() + text.size())) {
-    if (letter < 'A' || letter > 'Z' || std::abs(product) > 4096) {
+    if (letter < 'A' || letter > 'Z' || (std::abs(product) > 4096 && !style_)) {
       throw InputError(fmt::format("{} in a hint is no size", quote(text)));
     }
     std::int64_t& size = letters_[letter - 'A'];
-    if (size == 0) size = std::min<std::int64_t>(draw_size(), 17);
-    product *= letter == 'L' ? std::ssize(sizes) - 1 : size;
+    if (size == 0) size = draw_letter(letter);
+    // A product that is too large is cut to one that every limit still refuses.
+    product = std::clamp(product, -kMaxCallElements, kMaxCallElements + 1) *
+              (letter == 'L' ? std::ssize(sizes) - 1 : size);
   }
   return product;
 }
@@ -211,6 +263,14 @@ Argument CallShape::read_value(std::string_view text, OperatorCall& call) {
     made.max = real_in(bounds[1]).value_or(0);
     if (!real_in(bounds[1])) made.max = static_cast<double>(read_number(bounds[1]));
     if (!is_floating(made.dtype)) made.max = std::max(made.min, made.max - 1);
+  }
+  if (const std::string_view listed = text.substr(close + 1); listed.starts_with('{')) {
+    for (const std::string_view number : split(listed.substr(1, listed.size() - 2), ',')) {
+      made.elements.push_back(real_in(number).value_or(0));
+    }
+    if (std::ssize(made.elements) != rough_numel(dims) || is_complex(made.dtype)) {
+      throw InputError(fmt::format("{} in a hint needs one number for each element", quote(text)));
+    }
   }
   if (type == "sorted") std::ranges::sort(made.elements = numbers_in(made));
   return call.add(std::move(made));

@@ -11,11 +11,19 @@
 
 namespace layoutcheck {
 
+/// What a call is like, besides what chance makes it.
+struct CallStyle {
+  Random random;  ///< For the choices that only a style has.
+  /// Mostly float32 images with 8 channels or more, and square windows, strides and padding.
+  bool is_like_model = false;
+  std::int64_t steps = 0;  ///< Of growth. No other choice depends on it.
+};
+
 /// The choices that all the arguments of one random call share, so that they tend to agree.
 class CallShape {
  public:
   /// The operator's name may fix the number of spatial dims, as `avg_pool3d` does.
-  CallShape(Random& random, std::string_view operator_name);
+  CallShape(Random& random, std::string_view operator_name, std::optional<CallStyle> style = {});
 
   /// Makes the first tensor of the call like this one, as far as the hint allows.
   void start_from(const CallTensor& first, std::string_view hint);
@@ -35,6 +43,7 @@ class CallShape {
   Dims sizes;  ///< Of the first tensor.
   ScalarType dtype;
   std::size_t spatial_dims;
+  std::optional<std::int64_t> window;  ///< Of a call like a model's: its size in every spatial dim.
 
  private:
   Argument read_value(std::string_view text, OperatorCall& call);
@@ -42,7 +51,12 @@ class CallShape {
   Dims read_dims(std::string_view text);
   bool fit_dims(std::string_view text, const Dims& given);
 
+  void make_like_model(Random& random, bool has_fixed_rank);
+  void grow_sizes(CallStyle& style);
+  std::int64_t draw_letter(char letter);
+
   Random& random_;
+  std::optional<CallStyle> style_;
   bool has_wide_size_ = false;
   bool is_positive_;
   Dims given_sizes_;  // Of `start_from`.

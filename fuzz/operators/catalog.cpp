@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <map>
 
+#include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/call_shape.h"
 #include "fuzz/operators/facts.h"
 #include "fuzz/operators/layouts.h"
-#include "fuzz/operators/memory.h"
+#include "fuzz/operators/strides.h"
 #include "layoutcheck/formats/spellings.h"
-#include "layoutcheck/tensor/layout.h"
 
 namespace layoutcheck {
 namespace {
@@ -112,18 +112,20 @@ void bind_all(const std::vector<Parameter>& parameters, Argument::List& given, s
 }
 
 void check_layouts(const OperatorCall& call) {
+  constexpr std::int64_t kMostFarElements = 1 << 14;  // Each may take a page.
   std::int64_t elements = 0;
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     const CallTensor& tensor = call.tensors[i];
-    Layout layout;
-    const auto bytes = resolve_view({tensor.sizes, {}, strides_of(tensor)}, tensor.storage_offset,
-                                    ScalarType::Byte, {}, Profile::PyTorch, layout);
-    elements += std::max(bytes.value_or(kMaxCallElements), layout.numel);
-    // A broadcast input repeats its elements. No other overlap leaves each element its own value.
-    for (std::size_t dim = 0; dim < layout.sizes.size() && !tensor.written; ++dim) {
-      if (layout.strides[dim] == 0) layout.sizes[dim] = 1;
+    const std::int64_t count = rough_numel(tensor.sizes);
+    if (is_far(tensor) && count > kMostFarElements) {
+      throw InputError(
+          fmt::format("{} spans more than 16,777,216 elements, and has more than the "
+                      "limit of 16,384 for such a tensor",
+                      tensor_name(call, i)));
     }
-    if (bytes && !is_provably_unique(layout)) {
+    const std::int64_t span = rough_span(tensor.sizes, strides_of(tensor), tensor.storage_offset);
+    elements += std::min(is_far(tensor) ? count : std::max(span, count), kMaxCallElements + 1);
+    if (tensor.written && !tensor.sizes.contains(0) && may_overlap(tensor)) {
       throw InputError(
           fmt::format("the elements of {} may overlap, so the call has no one right result",
                       tensor_name(call, i)));
@@ -155,6 +157,17 @@ void check_limits(std::string_view declaration) {
 // No other code can say which calls are valid of an operator that ATen lacks.
 bool Operator::trusts_arguments() const {
   return !hints.empty() && (!schema.in_aten || hints[0].starts_with(kAlwaysHinted));
+}
+
+std::uint64_t Operator::digest() const {
+  Digester hash;
+  for (const char letter : name()) hash.add(static_cast<unsigned char>(letter));
+  return std::to_underlying(hash.digest());
+}
+
+Exposure Operator::exposure() const {
+  if (has(Fact::IsInternal) || schema.is_generated) return Exposure::Private;
+  return schema.out.empty() ? Exposure::Public : Exposure::PublicOut;
 }
 
 std::optional<std::size_t> Operator::position_of(std::string_view argument) const {
@@ -268,7 +281,11 @@ void match_dim_order_argument(const Operator& op, OperatorCall& call) {
 }
 
 OperatorCall control_of(const Operator& op, OperatorCall call) {
-  std::ranges::for_each(call.tensors, make_row_major);
+  for (CallTensor& tensor : call.tensors) {
+    make_row_major(tensor);
+    tensor.is_fenced = false;
+  }
+  call.threads = 1;
   match_dim_order_argument(op, call);
   return call;
 }

@@ -25,7 +25,11 @@ enum class Fact : std::uint8_t {
   TakesNearest,
   Convolves,
   OnlyAddsAndMultiplies,
-  OnlyMoves,  ///< Each result is an input's element, its negative, or a constant.
+  OnlyMoves,    ///< Each result is an input's element, its negative, or a constant.
+  PassesOnNan,  ///< Its result is defined for a NaN or an infinity in its first input.
+  // These bear on what a large call costs.
+  MultipliesMatrices,
+  IsCubic,  ///< It may do as much for each element as its longest dim is long.
   // These bear on which arguments are drawn for it, and which are valid.
   // clang-format off
   Scatters, Broadcasts, Permutes, Pads, Normalizes, Shifts, Concatenates, Embeds, PoolsMaxima,
@@ -41,7 +45,13 @@ enum class Fact : std::uint8_t {
   // These bear on the advice for a model.
   SetsDimOrder,
   HasOwnOutputOrder,  ///< The exporter lays out its output alike, whatever its inputs are.
+  // This bears on the order of findings.
+  IsInternal,  ///< PyTorch's manual does not offer it.
 };
+
+/// How a user of PyTorch can meet an operator, from the likeliest way.
+enum class Exposure : std::uint8_t { Public, PublicOut, Private };
+constexpr auto names(Exposure) { return word_list("public", "public-out", "private"); }
 
 struct Operator {
   reference::OperatorSchema schema;
@@ -55,6 +65,9 @@ struct Operator {
   /// Whether only the arguments of a hint are known to be valid, as the operator does not check.
   bool trusts_arguments() const;
   const std::string& name() const { return schema.name; }
+  /// Of its name, and so the same in every run.
+  std::uint64_t digest() const;
+  Exposure exposure() const;
   /// The position of an argument, if it has one of that name.
   std::optional<std::size_t> position_of(std::string_view argument) const;
 };
@@ -88,7 +101,7 @@ void bind_arguments(OperatorCall& call);
 /// Sets an argument named `dim_order` to the output's, as ExecuTorch's `dim_order_ops` need.
 void match_dim_order_argument(const Operator& op, OperatorCall& call);
 
-/// The control of a call: the same call with every tensor row-major.
+/// The control of a call: the same call with every tensor row-major, no fence and one thread.
 OperatorCall control_of(const Operator& op, OperatorCall call);
 
 /// The schema's name for the tensor at this position of a call, such as `self` or `tensors[1]`.

@@ -134,25 +134,26 @@ bool fit_to_forward(const Operator& op, OperatorCall& call, Target& aten) {
 
 }  // namespace
 
-bool complete_call(const Operator& op, OperatorCall& call, Target& aten) {
-  if (!op.schema.in_aten) return true;
+std::optional<std::vector<CallResult>> complete_call(const Operator& op, OperatorCall& call,
+                                                     Target& aten) {
+  if (!op.schema.in_aten) return std::vector<CallResult>();
   fit_output_size_to_scales(op, call);
-  if (!fit_to_forward(op, call, aten)) return false;
-  const auto results = results_of(op, call, aten);
-  if (!results) return false;
-  if (op.schema.out.empty()) return true;
+  if (!fit_to_forward(op, call, aten)) return std::nullopt;
+  auto results = results_of(op, call, aten);
+  if (!results) return std::nullopt;
+  if (op.schema.out.empty()) return results;
   const bool is_one_list = op.schema.out.size() == 1 && op.schema.out[0].is_list;
   if (!is_one_list && (results->size() != op.schema.out.size() || op.schema.out[0].is_list)) {
-    return false;
+    return std::nullopt;
   }
   const std::size_t inputs = count_inputs(call);
-  if (inputs + results->size() > kMaxCallTensors) return false;
+  if (inputs + results->size() > kMaxCallTensors) return std::nullopt;
   call.tensors.resize(inputs + results->size());
   Argument::List outputs;
   for (const CallResult& result : *results) {
     const std::size_t position = inputs + outputs.size();
     CallTensor& tensor = call.tensors[position];
-    if (result.sizes.size() > kMaxRank) return false;
+    if (result.sizes.size() > kMaxRank) return std::nullopt;
     change_sizes(tensor, result.sizes);
     tensor.dtype = result.dtype;
     tensor.written = true;
@@ -160,7 +161,7 @@ bool complete_call(const Operator& op, OperatorCall& call, Target& aten) {
     outputs.push_back({static_cast<TensorId>(position)});
   }
   call.out = is_one_list ? Argument::List(1, Argument{outputs}) : outputs;
-  return true;
+  return results;
 }
 
 }  // namespace layoutcheck

@@ -42,7 +42,7 @@ constexpr auto kRows = std::to_array<Row>({
     excluded("it reads or reports strides, offsets or storage",
      "as_strided* _reshape_alias* slice_inverse stride sym_stride storage_offset sym_storage_offset is_contiguous sym_is_contiguous is_strides_like_format "
      "is_non_overlapping_and_dense is_set_to _has_same_storage_numel _debug_has_internal_overlap set set_ set_data resize resize_as _resize_output* "
-     "_new_zeros_with_same_feature_meta _nested_*"),
+     "_new_zeros_with_same_feature_meta _nested_* is_conj is_neg _fused_sdp_choice _has_compatible_shallow_copy_type"),
     excluded("it opens or creates a file", "from_file save"),
     excluded("it leaves its result uninitialised", "empty* new_empty* _empty*"),
     excluded("it makes or takes an opaque handle or a packed format",
@@ -71,6 +71,15 @@ constexpr auto kRows = std::to_array<Row>({
          "_index_put_impl _unsafe_index_put put scatter.src scatter.value scatter.src_out scatter.value_out scatter_.src scatter_.value masked_fill "
          "masked_select where fill zero embedding upsample_nearest?d _upsample_nearest_exact?d max min amax amin aminmax maximum minimum fmax fmin "
          "cummax cummin sort msort topk kthvalue median mode *max_pool?d max_pool?d_with_indices max_unpool?d neg negative relu sign"),
+    fact(Fact::PassesOnNan, "sum mean nansum cumsum prod cumprod mm bmm addmm matmul linear convolution conv?d *softmax logsumexp *avg_pool?d argmax argmin "
+         "any all var std native_layer_norm layer_norm _native_batch_norm_legit_no_training glu gelu hardtanh leaky_relu elu hardswish hardsigmoid"),
+    fact(Fact::MultipliesMatrices, "*mm *mm_ _addmm_activation *matmul linear"),
+    fact(Fact::MultipliesMatrices, "quantized_decomposed::mixed_*"),
+    fact(Fact::IsCubic, "linalg_* _linalg_* *cholesky* *lu_* svd qr geqrf or?qr *inverse *det matrix_* *dist* *attention* _transformer_* *linear bilinear "
+         "*lstm* *gru* *rnn* tensordot inner einsum cov corrcoef triangular_solve nuclear_norm chain_matmul isin unique_dim* *margin_loss* *ctc_loss* conv_tbc*"),
+    fact(Fact::IsInternal, "_* *_backward* *_forward *_jvp *_functional native_* mkldnn_* slow_conv* thnn_* fbgemm_* choose_qparams* *_with_indices "
+         "grid_sampler_?d fused_moving_avg_obs_fake_quant *_cachemask rrelu_with_noise*"),
+
     fact(Fact::Scatters, "*::*scatter*"),
     fact(Fact::Broadcasts, "*::*expand* *::*broadcast*"),
     fact(Fact::Permutes, "*::*permute*"),
@@ -179,6 +188,33 @@ constexpr auto kRows = std::to_array<Row>({
      "grad_output=x[N,C,2,2] self=x[N,C,3H,3W] kernel_size=[2,2] output_size=[2,2] indices=int64[N,C,2,2]:0:9HW"},
     {"adaptive_max_pool3d_backward fractional_max_pool3d_backward",
      "grad_output=x[N,C,2,2,2] self=x[N,C,3,3,3W] kernel_size=[2,2,2] output_size=[2,2,2] indices=int64[N,C,2,2,2]:0:27W"},
+    {"*dropout *dropout_", "always=true p=0.5 train=false"},
+    {"rrelu*", "always=true self=x[*] noise=x[*] training=false"},
+    {"bernoulli.p bernoulli.float_out bernoulli_.float", "always=true p=0.0|1.0"},
+    {"bernoulli.Tensor* bernoulli_.Tensor", "always=true self=x[*] p=float32[*]:1:1"},
+    {"bernoulli.out", "always=true self=x[*]:1:1"},
+    {"binomial", "always=true count=x[*]:3:3 prob=x[*]:1:1"},
+    {"poisson", "always=true self=x[*]:0:0"},
+    {"normal_ normal_functional normal.out normal.Tensor_float* normal.float_float*", "always=true std=0.0"},
+    {"normal.Tensor_Tensor* normal.float_Tensor*", "always=true std=x[*]:0:0"},
+    {"uniform*", "always=true from=1.5 to=1.5"},
+    {"random.from* random.to* random_.from random_.to randint*", "always=true from=0 to=1 low=0 high=1"},
+    {"*scaled_dot_product_attention* _scaled_dot_product_flash_attention_for_cpu",
+     "always=true query=x[N,B,T,D] key=x[N,B,S,D] value=x[N,B,S,D] attn_mask=null|x[T,S]|x[N,B,T,S] dropout_p=0.0 dropout_mask=null"},
+    {"_native_multi_head_attention", "always=true query=x[N,T,2E] key=x[N,T,2E] value=x[N,T,2E] embed_dim=2E num_head=2 qkv_weight=x[6E,2E] qkv_bias=x[6E] "
+     "proj_weight=x[2E,2E] proj_bias=x[2E] mask=null mask_type=null"},
+    {"_transformer_encoder_layer_fwd", "always=true src=x[N,T,2E] embed_dim=2E num_heads=2 qkv_weight=x[6E,2E] qkv_bias=x[6E] proj_weight=x[2E,2E] "
+     "proj_bias=x[2E] ffn_weight_1=x[F,2E] ffn_bias_1=x[F] ffn_weight_2=x[2E,F] *_1=x[2E] *_2=x[2E] mask=null mask_type=null"},
+    {"rnn_tanh rnn_relu", "always=true input=x[T,N,I] data=x[5,I] batch_sizes=int64[2]{3,2} hx=x[1,N,H]|x[1,3,H] params={x[H,I],x[H,H]} has_biases=false num_layers=1 dropout=0.0 "
+     "bidirectional=false batch_first=false"},
+    {"gru", "always=true input=x[T,N,I] data=x[5,I] batch_sizes=int64[2]{3,2} hx=x[1,N,H]|x[1,3,H] params={x[3H,I],x[3H,H]} has_biases=false num_layers=1 dropout=0.0 "
+     "bidirectional=false batch_first=false"},
+    {"lstm", "always=true input=x[T,3,I] data=x[5,I] batch_sizes=int64[2]{3,2} hx={x[1,3,H],x[1,3,H]} params={x[4H,I],x[4H,H]} has_biases=false num_layers=1 dropout=0.0 "
+     "bidirectional=false batch_first=false"},
+    {"rnn_*_cell", "input=x[N,I] hx=x[N,H] w_ih=x[H,I] w_hh=x[H,H] b_ih=x[H] b_hh=x[H]"},
+    {"gru_cell", "input=x[N,I] hx=x[N,H] w_ih=x[3H,I] w_hh=x[3H,H] b_ih=x[3H] b_hh=x[3H]"},
+    {"lstm_cell", "input=x[N,I] hx={x[N,H],x[N,H]} w_ih=x[4H,I] w_hh=x[4H,H] b_ih=x[4H] b_hh=x[4H]"},
+    {"*embedding_bag* _ctc_loss_backward _scaled_dot_product_flash_attention_for_cpu_backward nll_loss*_backward *margin_loss_backward", "always=true"},
     {"view.dtype", "dtype=int32|int32|float32|int16|float16|float64|uint8"},
     {"*cross", "self=x[<,3] other=x[<,3] dim=L"},
 
@@ -268,8 +304,6 @@ void apply_facts(Operator& op) {
   if (!std::ranges::contains(args, reference::ParameterType::Tensor, &reference::Parameter::type) &&
       op.schema.out.empty()) {
     op.exclusion = "it takes no tensor";
-  } else if (op.schema.is_random) {
-    op.exclusion = "it is random";
   } else if (op.schema.changes_metadata) {
     op.exclusion = "it changes its input's layout in place";
   }
@@ -281,6 +315,9 @@ void apply_facts(Operator& op) {
       op.hints.push_back(fmt::format("{}{}", row.hint, row.schema.empty() ? "" : kQuantized));
     }
   }
+  // The hint of a random operator turns its randomness off.
+  if (op.schema.is_random && op.hints.empty() && op.exclusion.empty())
+    op.exclusion = "it is random";
 }
 
 std::vector<std::string> executorch_schemas() {

@@ -1,23 +1,12 @@
 #include "fuzz/operators/layout_plan.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "fuzz/operators/layouts.h"
-#include "fuzz/operators/memory.h"
+#include "fuzz/operators/strides.h"
 
 namespace layoutcheck {
 namespace {
-
-bool may_overlap(const Dims& sizes, const Dims& strides) {
-  std::int64_t reach = 1;
-  const Dims order = order_by_strides(strides);
-  for (const std::int64_t dim : std::views::reverse(order)) {
-    if (sizes[dim] > 1 && strides[dim] < reach) return true;
-    reach += strides[dim] * (sizes[dim] - 1);
-  }
-  return false;
-}
 
 // Gives `tensor` the layout of another, unless that would lose some of what is written to it.
 void take_layout(CallTensor& tensor, const CallTensor& other) {
@@ -26,7 +15,7 @@ void take_layout(CallTensor& tensor, const CallTensor& other) {
     return;
   }
   const Dims strides = strides_of(other);
-  if (tensor.written && may_overlap(tensor.sizes, strides)) return;
+  if (tensor.written && may_overlap(other)) return;
   tensor.strides = strides;
   tensor.storage_offset = other.storage_offset;
 }

@@ -4,7 +4,9 @@
 #include <ranges>
 
 #include "fuzz/generate/arithmetic.h"
-#include "fuzz/operators/memory.h"
+#include "fuzz/operators/special_values.h"
+#include "fuzz/operators/strides.h"
+#include "fuzz/operators/values.h"
 #include "layoutcheck/tensor/layout.h"
 
 namespace layoutcheck {
@@ -103,15 +105,21 @@ std::vector<Dims> simple_orders(std::size_t rank) {
   return orders;
 }
 
-// Each dim broadcast, and all. Then windows that start one element apart, and half a window apart.
-std::vector<Dims> overlapping_strides(const Dims& sizes) {
+// Each dim broadcast, and all.
+std::vector<Dims> broadcast_strides(const Dims& sizes) {
   const Dims plain = Dims::iota(sizes.size());
   std::vector<Dims> choices;
   for (const std::int64_t dim : std::views::reverse(plain)) {
     choices.push_back(strides_with_gap(sizes, plain, dim, -1));
   }
   choices.push_back(no_gaps(sizes));
-  const Dims dense = strides_with_gaps(sizes, plain, no_gaps(sizes));
+  return choices;
+}
+
+// Windows that start one element apart, and half a window apart.
+std::vector<Dims> window_strides(const Dims& sizes) {
+  std::vector<Dims> choices;
+  const Dims dense = strides_with_gaps(sizes, Dims::iota(sizes.size()), no_gaps(sizes));
   for (std::size_t dim = 0; dim + 1 < sizes.size(); ++dim) {
     for (const std::int64_t hop : {std::int64_t{1}, (sizes[dim + 1] + 1) / 2}) {
       choices.emplace_back(dense)[dim] = hop * dense[dim + 1];
@@ -127,8 +135,55 @@ Dims strides_past(const Dims& sizes, std::int64_t dim, std::int64_t limit) {
   return strides;
 }
 
-LayoutKind draw_kind(Random& random, Profile profile) {
+// A position that wraps in 32 bits is up to this far below the first, and must still be in the
+// buffer. So a far tensor has it as its offset.
+constexpr std::int64_t kWrap = std::int64_t{1} << 31U;
+
+// Each takes the last position along one dim past 2^31 or 2^32.
+std::vector<Dims> far_strides(const Dims& sizes, std::int64_t most_rows) {
+  std::vector<Dims> choices;
+  for (const std::int64_t dim : Dims::iota(sizes.size())) {
+    if (sizes[dim] < 2) continue;
+    choices.push_back(strides_past(sizes, dim, kWrap / (sizes[dim] - 1)));
+    choices.push_back(strides_past(sizes, dim, 2 * kWrap / (sizes[dim] - 1)));
+    // A kernel may count positions in 64 bits, and still keep the stride in 32.
+    if (sizes[dim] <= most_rows) choices.push_back(strides_past(sizes, dim, 2 * kWrap));
+  }
+  return choices;
+}
+
+// The kinds after `Broadcast`, each in the tensors that can have it.
+void draw_rare_layout(Random& random, Random shared, LayoutKind kind, CallTensor& tensor) {
   using enum LayoutKind;
+  constexpr std::int64_t kMostElements = 2500;
+  constexpr std::int64_t kMostRows = 16;  // Each takes a page, and three page tables.
+  const bool is_small = !tensor.sizes.contains(0) && rough_numel(tensor.sizes) <= kMostElements;
+  if (kind == Overlapping && is_small && tensor.sizes.size() >= 2 && !tensor.written &&
+      tensor.elements.empty()) {
+    tensor.strides = shared.pick(window_strides(tensor.sizes));
+    tensor.elements = numbers_in(tensor);  // So that a target needs no rule for them.
+  } else if (kind == Far && is_small) {
+    std::vector<Dims> choices = far_strides(tensor.sizes, kMostRows);
+    std::erase_if(
+        choices, [](const Dims& strides) { return std::ranges::max(strides) < kWrap / kMostRows; });
+    if (choices.empty()) return;
+    tensor.strides = shared.pick(choices);
+    tensor.storage_offset = kWrap;
+  } else if ((kind == Conjugate || kind == Negative) && is_floating(number_type(tensor.dtype))) {
+    (kind == Conjugate && is_complex(tensor.dtype) ? tensor.is_conjugate : tensor.is_negative) =
+        true;
+    // `mH` is a conjugate and a transpose, and the `imag` of a conjugate is negative and gapped.
+    if (shared.percent(50)) {
+      draw_layout(random, shared, tensor.is_conjugate ? Permuted : Gapped, tensor);
+    }
+  }
+}
+
+LayoutKind draw_kind(Random& random, Profile profile, LayoutSet set) {
+  using enum LayoutKind;
+  if (profile == Profile::PyTorch && set == LayoutSet::All && random.percent(25)) {
+    return random.pick(std::array{Overlapping, Overlapping, Far, Conjugate, Conjugate, Negative});
+  }
   return profile == Profile::PyTorch
              ? random.pick(std::array{ChannelsLast, ChannelsLast, Permuted, Permuted, Permuted,
                                       Size1Order, Gapped, Gapped, Gapped, Offset, Broadcast})
@@ -136,7 +191,64 @@ LayoutKind draw_kind(Random& random, Profile profile) {
                                       Permuted, Size1Order});
 }
 
+// Overlapping or far strides would be lost if they were worked out again, so a corner keeps them.
+// Returns false if the tensor has neither, or the new sizes are no corner of it.
+bool cut_corner(CallTensor& tensor, const Dims& sizes, std::optional<std::size_t> dropped) {
+  if (tensor.strides.empty() || !(has_windows(tensor) || is_far(tensor))) return false;
+  Dims whole = tensor.sizes;
+  if (dropped) whole.erase(*dropped);
+  if (!std::ranges::equal(sizes, whole, std::less_equal())) return false;
+  if (dropped) tensor.strides.erase(*dropped);
+  return true;
+}
+
+void keep_order_and_gaps(CallTensor& tensor, const Dims& sizes,
+                         std::optional<std::size_t> dropped) {
+  Dims order = order_of(tensor);
+  Dims gaps = no_gaps(tensor.sizes);
+  std::int64_t reach = 1;
+  for (const std::int64_t dim :
+       std::views::reverse(tensor.strides.empty() ? IntList() : IntList(order))) {
+    gaps[dim] =
+        tensor.strides[dim] == 0 ? -1 : std::max<std::int64_t>(tensor.strides[dim] - reach, 0);
+    if (tensor.strides[dim] != 0 && tensor.sizes[dim] > 1) {
+      reach = tensor.strides[dim] * tensor.sizes[dim];
+    }
+  }
+  // Dims are dropped or added at the front, unless the caller says which.
+  while (order.size() > sizes.size()) {
+    const auto dim = static_cast<std::int64_t>(std::exchange(dropped, std::nullopt).value_or(0));
+    gaps.erase(dim);
+    order.erase(std::ranges::find(order, dim) - order.begin());
+    for (std::int64_t& other : order) other -= other > dim ? 1 : 0;
+  }
+  while (order.size() < sizes.size()) {
+    for (std::int64_t& other : order) ++other;
+    order.insert(0, 0);
+    gaps.insert(0, 0);
+  }
+  if (!tensor.strides.empty()) tensor.strides = strides_with_gaps(sizes, order, gaps);
+  tensor.dim_order = !tensor.strides.empty() || std::ranges::is_sorted(order) ? Dims{} : order;
+}
+
 }  // namespace
+
+LayoutKind layout_kind(const CallTensor& tensor) {
+  if (tensor.is_conjugate) return LayoutKind::Conjugate;
+  if (tensor.is_negative) return LayoutKind::Negative;
+  if (tensor.dim_order.empty() && tensor.strides.empty() && tensor.storage_offset == 0) {
+    return LayoutKind::RowMajor;  // Most are, and this is asked several times of each.
+  }
+  if (is_far(tensor)) return LayoutKind::Far;
+  const LayoutKind kind =
+      layout_kind({tensor.sizes, tensor.dim_order, tensor.strides}, tensor.storage_offset);
+  return kind == LayoutKind::Gapped && has_windows(tensor) ? LayoutKind::Overlapping : kind;
+}
+
+bool is_own_control(const OperatorCall& call) {
+  return call.threads == 1 && std::ranges::none_of(call.tensors, &CallTensor::is_fenced) &&
+         is_row_major(call);
+}
 
 bool is_row_major(const OperatorCall& call) {
   return std::ranges::all_of(call.tensors, [](const CallTensor& tensor) {
@@ -155,6 +267,7 @@ LayoutKind layout_kind(const OperatorCall& call) {
 }
 
 void make_row_major(CallTensor& tensor) {
+  if (has_windows(tensor)) tensor.elements = numbers_in(tensor);
   for (std::int64_t dim = 0; dim < std::ssize(tensor.strides); ++dim) {
     if (tensor.strides[dim] == 0 && tensor.sizes[dim] > 1 &&
         std::ranges::count(tensor.repeats, dim) == 0) {
@@ -164,12 +277,21 @@ void make_row_major(CallTensor& tensor) {
   tensor.dim_order.clear();
   tensor.strides.clear();
   tensor.storage_offset = 0;
+  tensor.is_conjugate = tensor.is_negative = false;
 }
 
-void draw_layouts(Random& random, OperatorCall& call) {
+void make_channels_last(OperatorCall& call) {
+  for (CallTensor& tensor : call.tensors)
+    tensor.dim_order = channels_last_order(tensor.sizes.size());
+}
+
+void draw_layouts(Random& random, OperatorCall& call, LayoutSet set) {
+  const auto lay_out = [&](const Random& shared, LayoutKind kind, CallTensor& tensor) {
+    (kind > LayoutKind::Broadcast ? draw_rare_layout : draw_layout)(random, shared, kind, tensor);
+  };
   const std::size_t inputs = count_inputs(call);
   for (int attempt = 0; attempt < 8 && !call.tensors.empty() && is_row_major(call); ++attempt) {
-    const LayoutKind kind = draw_kind(random, call.profile);
+    const LayoutKind kind = draw_kind(random, call.profile, set);
     const Random shared(random.bits(), 0);
     // All the tensors, one of them, the inputs, a random choice, or each with a kind of its own.
     const std::int64_t plan = random.one_of({0, 0, 0, 1, 1, 1, 2, 3, 4, 4});
@@ -177,11 +299,11 @@ void draw_layouts(Random& random, OperatorCall& call) {
     for (std::size_t i = 0; i < call.tensors.size(); ++i) {
       make_row_major(call.tensors[i]);
       if (plan == 4) {
-        const LayoutKind own = draw_kind(random, call.profile);
-        if (random.percent(80)) draw_layout(random, Random(random.bits(), 0), own, call.tensors[i]);
+        const LayoutKind own = draw_kind(random, call.profile, set);
+        if (random.percent(80)) lay_out(Random(random.bits(), 0), own, call.tensors[i]);
       } else if (plan == 0 || (plan == 1 && i == chosen) || (plan == 2 && i < inputs) ||
                  (plan == 3 && random.percent(50))) {
-        draw_layout(random, shared, kind, call.tensors[i]);
+        lay_out(shared, kind, call.tensors[i]);
       }
     }
   }
@@ -222,53 +344,22 @@ std::vector<CallTensor> simple_layouts(const CallTensor& tensor) {
       }
     }
   }
-  for (const Dims& strides : tensor.written ? std::vector<Dims>() : overlapping_strides(sizes)) {
-    add(strides);
+  if (!tensor.written) {
+    for (const Dims& strides : broadcast_strides(sizes)) add(strides);
+    for (const Dims& strides : window_strides(sizes)) add(strides);
   }
-  // A position that wraps in 32 bits is up to 2^31 below the first, and must still be in the
-  // buffer.
-  constexpr std::int64_t kWrap = std::int64_t{1} << 31U;
   constexpr std::int64_t kMostRows = 256;  // Times 2^32 elements, they fit in an address space.
-  for (const std::int64_t dim : plain) {
-    if (sizes[dim] < 2) continue;
-    add(strides_past(sizes, dim, kWrap / (sizes[dim] - 1)), kWrap);
-    add(strides_past(sizes, dim, 2 * kWrap / (sizes[dim] - 1)), kWrap);
-    // A kernel may count positions in 64 bits, and still keep the stride in 32.
-    if (sizes[dim] <= kMostRows) add(strides_past(sizes, dim, 2 * kWrap), kWrap);
-  }
+  for (const Dims& strides : far_strides(sizes, kMostRows)) add(strides, kWrap);
   return layouts;
 }
 
 void change_sizes(CallTensor& tensor, const Dims& sizes, std::optional<std::size_t> dropped) {
   if (sizes == tensor.sizes) return;
-  Dims order = order_of(tensor);
-  Dims gaps = no_gaps(tensor.sizes);
-  std::int64_t reach = 1;
-  for (const std::int64_t dim :
-       std::views::reverse(tensor.strides.empty() ? IntList() : IntList(order))) {
-    gaps[dim] =
-        tensor.strides[dim] == 0 ? -1 : std::max<std::int64_t>(tensor.strides[dim] - reach, 0);
-    if (tensor.strides[dim] != 0 && tensor.sizes[dim] > 1) {
-      reach = tensor.strides[dim] * tensor.sizes[dim];
-    }
-  }
-  // Dims are dropped or added at the front, unless the caller says which.
-  while (order.size() > sizes.size()) {
-    const auto dim = static_cast<std::int64_t>(std::exchange(dropped, std::nullopt).value_or(0));
-    gaps.erase(dim);
-    order.erase(std::ranges::find(order, dim) - order.begin());
-    for (std::int64_t& other : order) other -= other > dim ? 1 : 0;
-  }
-  while (order.size() < sizes.size()) {
-    for (std::int64_t& other : order) ++other;
-    order.insert(0, 0);
-    gaps.insert(0, 0);
-  }
+  const SpecialValues special_values = special_values_in(tensor);
+  if (!cut_corner(tensor, sizes, dropped)) keep_order_and_gaps(tensor, sizes, dropped);
   tensor.sizes = sizes;
-  tensor.elements.clear();
   tensor.repeats.clear();
-  if (!tensor.strides.empty()) tensor.strides = strides_with_gaps(sizes, order, gaps);
-  tensor.dim_order = !tensor.strides.empty() || std::ranges::is_sorted(order) ? Dims{} : order;
+  give_special_values(tensor, special_values);
 }
 
 }  // namespace layoutcheck

@@ -11,21 +11,29 @@
 
 namespace layoutcheck {
 
-inline LayoutKind layout_kind(const CallTensor& tensor) {
-  if (tensor.dim_order.empty() && tensor.strides.empty() && tensor.storage_offset == 0) {
-    return LayoutKind::RowMajor;  // Most are, and this is asked several times of each.
-  }
-  return layout_kind({tensor.sizes, tensor.dim_order, tensor.strides}, tensor.storage_offset);
-}
+/// Its rarest trait. A fence is none.
+LayoutKind layout_kind(const CallTensor& tensor);
+
 LayoutKind layout_kind(const OperatorCall& call);
-/// Whether every tensor is row-major, so that the call is its own control.
 bool is_row_major(const OperatorCall& call);
+
+/// Whether it is row-major, with no fence and one thread.
+bool is_own_control(const OperatorCall& call);
 
 /// Keeps the elements, and drops the layout.
 void make_row_major(CallTensor& tensor);
 
+/// Makes each tensor of a row-major call channels-last, if its rank allows.
+void make_channels_last(OperatorCall& call);
+
+/// Which layouts of profile `pytorch` are drawn.
+enum class LayoutSet : std::uint8_t {
+  Strided,  ///< Those that slicing, permuting and expanding give.
+  All,
+};
+
 /// Gives at least one tensor of a row-major call another layout, if any can have one.
-void draw_layouts(Random& random, OperatorCall& call);
+void draw_layouts(Random& random, OperatorCall& call, LayoutSet set = LayoutSet::Strided);
 
 /// A row-major tensor under each layout that departs from row-major in one way or two, commonest
 /// first. Unless it is written, its elements may overlap. The last are far larger than any memory.

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "fuzz/generate/arithmetic.h"
+#include "fuzz/operators/strides.h"
 #include "fuzz/operators/values.h"
 #include "layoutcheck/tensor/strided_copy.h"
 
@@ -16,70 +17,121 @@ constexpr std::size_t kGuardBytes = 64;
 // fail some later call.
 constexpr std::size_t kSpareBytes = std::size_t{32} << 20U;
 
-Dims row_major_strides(const Dims& sizes) {
-  return strides_for(sizes, Dims::iota(sizes.size()), Profile::PyTorch);
+// Memory holds the conjugate or the negative of each element of a tensor that has that bit.
+void flip_signs(const CallTensor& tensor, std::span<std::byte> packed) {
+  const auto width = static_cast<std::size_t>(item_size(number_type(tensor.dtype)));
+  for (std::size_t number = 0; number < packed.size() / width; ++number) {
+    if (tensor.is_negative != (tensor.is_conjugate && number % 2 == 1)) {
+      packed[((number + 1) * width) - 1] ^= std::byte{0x80};
+    }
+  }
 }
 
 }  // namespace
 
-Dims strides_of(const CallTensor& tensor) {
-  if (!tensor.strides.empty()) return tensor.strides;
-  return tensor.dim_order.empty() ? row_major_strides(tensor.sizes)
-                                  : strides_for(tensor.sizes, tensor.dim_order, Profile::PyTorch);
-}
-
-CallResult read_result(const void* first, const Dims& sizes, const Dims& strides,
-                       ScalarType dtype) {
-  CallResult result{sizes, dtype, std::vector<std::byte>(rough_numel(sizes) * item_size(dtype))};
-  if (!result.data.empty()) {
-    strided_copy(sizes, item_size(dtype), result.data.data(), row_major_strides(sizes), first,
-                 strides);
-  }
-  return result;
-}
-
-std::byte* CallMemory::first_element(std::size_t tensor) {
+std::byte* CallMemory::first_element(std::size_t tensor) const {
   const CallTensor& described = call_->tensors[tensor];
-  return bytes_.data() + placements_[tensor].start +
+  return placements_[tensor].buffer.data() +
          (described.storage_offset * item_size(described.dtype));
 }
 
-void CallMemory::prepare(const OperatorCall& call) {
-  call_ = &call;
-  placements_.resize(call.tensors.size());
-  std::size_t end = kGuardBytes;
-  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-    const CallTensor& tensor = call.tensors[i];
-    reference::Placement& placement = placements_[i];
-    placement.start = end;
-    placement.strides = strides_of(tensor);
-    // A kernel that takes a broadcast tensor for a dense one still stays inside.
-    const std::int64_t count =
-        std::max(rough_span(tensor.sizes, placement.strides, 0), rough_numel(tensor.sizes));
-    placement.length = (tensor.storage_offset + count) * item_size(tensor.dtype);
-    end += (placement.length + (3 * kGuardBytes) - 1) / kGuardBytes * kGuardBytes;
+void CallMemory::fill(const CallTensor& tensor, Slot& slot) {
+  const auto is_special = [](const CallTensor& each) {
+    return each.is_conjugate || each.is_negative || may_overlap(each);
+  };
+  if (slot.packed.empty() || !same_but_for_layout(slot.packed_tensor, tensor) ||
+      is_special(tensor) || is_special(slot.packed_tensor)) {
+    pack_elements(slot.packed_tensor = tensor, slot.packed);
+    if (tensor.is_conjugate || tensor.is_negative) flip_signs(tensor, slot.packed);
   }
-  if (bytes_.capacity() < end + kSpareBytes) bytes_.reserve(end + (2 * kSpareBytes));
+  if (slot.packed.empty()) return;
+  if (tensor.dim_order.empty() && tensor.strides.empty()) {
+    std::memcpy(&bytes_[slot.first], slot.packed.data(), slot.packed.size());
+    return;
+  }
+  strided_copy(tensor.sizes, item_size(tensor.dtype), &bytes_[slot.first], slot.strides,
+               slot.packed.data(), row_major_strides(tensor.sizes));
+}
+
+void CallMemory::move_apart(std::size_t tensor) {
+  const CallTensor& described = call_->tensors[tensor];
+  Slot& slot = slots_[tensor];
+  reference::Placement& placement = placements_[tensor];
+  const std::int64_t width = item_size(described.dtype);
+  const std::size_t bytes =
+      rough_span(described.sizes, placement.strides, described.storage_offset) * width;
+  if (is_far(described)) {
+    // A kernel that takes the tensor for a dense one still stays inside.
+    slot.far_pages = std::make_unique<Pages>(bytes + (rough_numel(described.sizes) * width));
+    placement.buffer = slot.far_pages->bytes();
+    return strided_copy(described.sizes, width, first_element(tensor), placement.strides,
+                        &bytes_[slot.first], slot.strides);
+  }
+  if (!described.is_fenced || !has_fences_ || bytes == 0) return;
+  if (!slot.fenced_pages || slot.fenced_pages->room().size() < kGuardBytes + bytes) {
+    slot.fenced_pages = std::make_unique<FencedPages>(kGuardBytes + bytes);
+  }
+  slot.fenced_pages->close();  // A call that was refused may have left it open.
+  slot.is_fenced = true;
+  placement.buffer = slot.fenced_pages->room().last(bytes);
+  std::memcpy(placement.buffer.data() - kGuardBytes, &bytes_[slot.start - kGuardBytes],
+              kGuardBytes + bytes);
+}
+
+void CallMemory::move_back(std::size_t tensor, Outcome& outcome) {
+  const CallTensor& described = call_->tensors[tensor];
+  const Slot& slot = slots_[tensor];
+  const reference::Placement& placement = placements_[tensor];
+  if (slot.far_pages) {
+    strided_copy(described.sizes, item_size(described.dtype), &bytes_[slot.first], slot.strides,
+                 first_element(tensor), placement.strides);
+  } else if (slot.is_fenced) {
+    std::memcpy(&bytes_[slot.start - kGuardBytes], placement.buffer.data() - kGuardBytes,
+                kGuardBytes + placement.buffer.size());
+    if (slot.fenced_pages->close()) outcome.read_outside = tensor;
+  }
+}
+
+bool CallMemory::prepare(const OperatorCall& call, Outcome& outcome) try {
+  call_ = &call;
+  const std::size_t count = call.tensors.size();
+  placements_.resize(count);
+  if (slots_.size() < count) slots_.resize(count);
+  for (Slot& slot : slots_) slot.far_pages.reset();
+  std::size_t end = kGuardBytes;
+  for (std::size_t i = 0; i < count; ++i) {
+    const CallTensor& tensor = call.tensors[i];
+    const bool is_packed = is_far(tensor);
+    const std::int64_t offset = is_packed ? 0 : tensor.storage_offset;
+    Slot& slot = slots_[i];
+    placements_[i].strides = strides_of(tensor);
+    slot.strides = is_packed ? row_major_strides(tensor.sizes) : placements_[i].strides;
+    slot.start = end;
+    slot.first = end + (offset * item_size(tensor.dtype));
+    slot.is_fenced = false;
+    // A kernel that takes a broadcast tensor for a dense one still stays inside.
+    const std::int64_t span =
+        std::max(rough_span(tensor.sizes, slot.strides, 0), rough_numel(tensor.sizes));
+    slot.length = (offset + span) * item_size(tensor.dtype);
+    end += (slot.length + (3 * kGuardBytes) - 1) / kGuardBytes * kGuardBytes;
+  }
+  if (bytes_.capacity() < end + kSpareBytes) {
+    keep_freed_pages();
+    bytes_.reserve(end + (2 * kSpareBytes));
+  }
   bytes_.resize(end);
   std::memset(bytes_.data(), static_cast<int>(call.filler), end);
-  for (std::size_t i = 0, inputs = count_inputs(call); i < inputs; ++i) {
-    const CallTensor& tensor = call.tensors[i];
-    // One call comes under many layouts in turn, so its elements are often at hand.
-    if (i == packed_.size()) packed_.emplace_back();
-    auto& [packed_tensor, packed] = packed_[i];
-    if (packed.empty() || !same_but_for_layout(packed_tensor, tensor) ||
-        tensor.strides.contains(0) || packed_tensor.strides.contains(0)) {
-      pack_elements(packed_tensor = tensor, packed);
-    }
-    if (packed.empty()) continue;
-    if (tensor.dim_order.empty() && tensor.strides.empty()) {
-      std::memcpy(first_element(i), packed.data(), packed.size());
-      continue;
-    }
-    strided_copy(tensor.sizes, item_size(tensor.dtype), first_element(i), placements_[i].strides,
-                 packed.data(), row_major_strides(tensor.sizes));
+
+  for (std::size_t i = 0, inputs = count_inputs(call); i < count; ++i) {
+    if (i < inputs) fill(call.tensors[i], slots_[i]);
+    placements_[i].buffer = std::span(bytes_).subspan(slots_[i].start, slots_[i].length);
+    move_apart(i);
   }
   before_ = bytes_;
+  return true;
+} catch (const std::bad_alloc&) {
+  outcome = {.verdict = Verdict::Unsupported, .message = "there is no memory for its tensors"};
+  return false;
 }
 
 void CallMemory::check(Outcome& outcome) {
@@ -87,23 +139,22 @@ void CallMemory::check(Outcome& outcome) {
   const auto accept_elements = [&](std::size_t i) {
     const CallTensor& tensor = call_->tensors[i];
     if (tensor.sizes.contains(0)) return;
-    const Dims& strides = placements_[i].strides;
-    strided_copy(tensor.sizes, item_size(tensor.dtype),
-                 before_.data() + (first_element(i) - bytes_.data()), strides, first_element(i),
-                 strides);
+    const Slot& slot = slots_[i];
+    strided_copy(tensor.sizes, item_size(tensor.dtype), &before_[slot.first], slot.strides,
+                 &bytes_[slot.first], slot.strides);
   };
-  for (std::size_t i = 0; i < placements_.size(); ++i) {
+  const std::size_t count = placements_.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    move_back(i, outcome);
     if (call_->tensors[i].written) accept_elements(i);
   }
   if (bytes_ == before_) return;
+
   const auto changed =
       static_cast<std::size_t>(std::ranges::mismatch(bytes_, before_).in1 - bytes_.begin());
   std::size_t nearest = 0;
-  while (nearest + 1 < placements_.size() &&
-         placements_[nearest + 1].start - kGuardBytes <= changed) {
-    ++nearest;
-  }
-  const bool is_input = !placements_.empty() && !call_->tensors[nearest].written;
+  while (nearest + 1 < count && slots_[nearest + 1].start - kGuardBytes <= changed) ++nearest;
+  const bool is_input = count > 0 && !call_->tensors[nearest].written;
   if (is_input) accept_elements(nearest);
   (is_input && bytes_[changed] == before_[changed] ? outcome.changed_input
                                                    : outcome.wrote_outside) = nearest;

@@ -1,7 +1,7 @@
 #include "fuzz/operators/program_memory.h"
 
 #include "fuzz/generate/arithmetic.h"
-#include "fuzz/operators/memory.h"
+#include "fuzz/operators/strides.h"
 #include "fuzz/operators/values.h"
 #include "layoutcheck/tensor/strided_copy.h"
 

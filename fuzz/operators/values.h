@@ -23,6 +23,20 @@ constexpr double limit_of(ScalarType dtype) {
   return number_type(dtype) == ScalarType::Double ? 0x1p1023 : 0x1p127;
 }
 
+/// The numbers of a tensor that does not list its elements. That of rank k is `least + (k + 0.25) *
+/// unit`, rounded down unless it is a float.
+struct Spread {
+  /// A prime, and larger than any count, so that multiplying by it permutes the positions.
+  static constexpr std::uint64_t kShuffle = 2654435761;
+
+  Dims sizes;  ///< With 1 for each dim along which they repeat.
+  std::uint64_t count;
+  double least;
+  double unit;
+};
+
+Spread spread_of(const CallTensor& tensor);
+
 /// Overwrites `bytes` with an input's elements in logical order, by the formula of
 /// docs/operators.md.
 void pack_elements(const CallTensor& tensor, std::vector<std::byte>& bytes);

@@ -1,4 +1,5 @@
 #include "fuzz/planted/kernel_bugs.h"
+#include "fuzz/operators/strides.h"
 
 #include <algorithm>
 #include <array>
@@ -135,7 +136,10 @@ class KernelTarget final : public LocalTarget {
 
  protected:
   void answer_call(const OperatorCall& call, Outcome& outcome) override {
-    memory_.prepare(call);
+    const auto has_bit = [](const CallTensor& tensor) { return tensor.is_negative; };
+    if (std::ranges::any_of(call.tensors, has_bit) || !memory_.prepare(call, outcome)) {
+      return LocalTarget::answer_call(call, outcome);
+    }
     std::vector<Operand> operands;
     for (const CallTensor& tensor : call.tensors) {
       if (tensor.dtype != ScalarType::Half) return LocalTarget::answer_call(call, outcome);
@@ -163,10 +167,11 @@ KernelHunt hunt(const Kernel& kernel, std::uint64_t seed, std::uint64_t calls) {
   const auto aten = make_libtorch_target(std::chrono::seconds(20));
   const auto target = std::make_shared<KernelTarget>(kernel);
   CallChecker checker(target, aten, aten);
-  CallGenerator generator(seed, {op}, Profile::PyTorch, aten);
+  const CallPlan plan{seed, {op}, Profile::PyTorch};
+  CallGenerator generator(plan, aten);
   FindingBook book(checker, std::nullopt);
   KernelHunt result;
-  std::vector<CaseRun> group(CallGenerator::kLayoutsPerCall, {.test = OperatorCall{}});
+  std::vector<CaseRun> group(plan.group_size(), {.test = OperatorCall{}});
   for (std::uint64_t index = 0; index < calls && book.findings().empty();) {
     for (CaseRun& case_run : group) generator.make(index++, std::get<OperatorCall>(case_run.test));
     checker.check(group);

@@ -69,7 +69,7 @@ class Loader {
     expect_to_work(cases, [&](const PlacedCase* placed, const CaseRun& case_run) {
       passing.keep(case_run);
       const auto cell = kind_of(case_run.test).cell_of(case_run.test);
-      if (cell && !case_run.backend &&
+      if (cell && !case_run.backend && kind_of(case_run.test).weight(case_run.test) == 1 &&
           repeated.emplace(cell->name, cell->layout, cell->rank).second) {
         repeats.insert(repeats.end(), kRepeats, placed);
       }

@@ -24,8 +24,8 @@ int main() try {
   while (auto saved = reader.next()) {
     auto& call = std::get<OperatorCall>(saved->value().test);
     bind_arguments(call);
-    memory.prepare(call);
     outcome.clear();
+    if (!memory.prepare(call, outcome)) continue;
     const auto start = Clock::now();
     reference::call_operator(call, memory.bytes(), memory.placements(), {}, outcome);
     in_aten += Clock::now() - start;

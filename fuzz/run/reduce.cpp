@@ -52,9 +52,10 @@ std::optional<CaseRun> confirm(Checker& checker, const AnyCase& test) {
   // and a failure that comes by chance seldom comes this many times in a row.
   const bool is_fault = find_fault(first.actual).has_value();
   if (first.grade.failure->symptom == Symptom::Hang || kind_of(test).is_slow()) return first;
+  const std::size_t repeats = std::max<std::size_t>(24 / kind_of(test).weight(test), 2);
   for (int process = 0; process < (is_fault ? 4 : 1); ++process) {
     if (is_fault) checker.restart();
-    std::vector<CaseRun> again(is_fault ? 1 : 24, {.test = test});
+    std::vector<CaseRun> again(is_fault ? 1 : repeats, {.test = test});
     checker.check(again);
     const auto passes = [](const CaseRun& case_run) {
       return case_run.verdict() && !case_run.grade.failure;

@@ -41,23 +41,20 @@ CaseSource random_cases(Generator generator, std::uint64_t size) {
           }};
 }
 
-CaseSource random_calls(std::uint64_t seed, std::vector<const Operator*> operators, Profile profile,
-                        std::function<std::shared_ptr<Target>()> make_aten,
-                        std::uint64_t layouts_per_call, std::uint64_t size) {
+CaseSource random_calls(CallPlan plan, std::function<std::shared_ptr<Target>()> make_aten,
+                        std::uint64_t size) {
+  const std::uint64_t group_size = plan.group_size();
   // A worker inherits its parent's entry, whose child is not its own to use or to end.
   const auto by_process = std::make_shared<std::map<int, CallGenerator>>();
-  const auto make = [=, ops = std::move(operators), start = std::move(make_aten)](
+  const auto make = [by_process, given = std::move(plan), start = std::move(make_aten)](
                         std::uint64_t index, AnyCase& test) {
     auto mine = by_process->find(forks_so_far());
     if (mine == by_process->end()) {
-      mine = by_process
-                 ->emplace(forks_so_far(),
-                           CallGenerator(seed, ops, profile, start(), layouts_per_call))
-                 .first;
+      mine = by_process->emplace(forks_so_far(), CallGenerator(given, start())).first;
     }
     mine->second.make(index, hold<OperatorCall>(test));
   };
-  return {size, make, layouts_per_call};
+  return {size, make, group_size};
 }
 
 CaseSource interleaved(CaseSource tensors, CaseSource calls) {

@@ -29,9 +29,8 @@ CaseSource shard_of(CaseSource whole, Shard shard);
 CaseSource random_cases(Generator generator, std::uint64_t size);
 
 /// Random calls. Each process that makes one starts its own ATen, with `make_aten`.
-CaseSource random_calls(std::uint64_t seed, std::vector<const Operator*> operators, Profile profile,
-                        std::function<std::shared_ptr<Target>()> make_aten,
-                        std::uint64_t layouts_per_call, std::uint64_t size);
+CaseSource random_calls(CallPlan plan, std::function<std::shared_ptr<Target>()> make_aten,
+                        std::uint64_t size);
 
 /// Groups from each in turn, as many cases in all as `calls` has.
 CaseSource interleaved(CaseSource tensors, CaseSource calls);

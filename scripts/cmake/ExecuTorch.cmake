@@ -1,5 +1,5 @@
-# Finds ExecuTorch. Defines the target `layoutcheck_executorch`, the list `kernel_libraries`, and
-# `kernel_library_name`.
+# Finds ExecuTorch. Defines the target `layoutcheck_executorch`, the lists `kernel_libraries`,
+# `thread_libraries` and `model_libraries`, and `kernel_library_name`.
 
 set(CUDAToolkit_rt_LIBRARY rt CACHE STRING "")  # The package's search misses it in a conda sysroot.
 find_package(executorch CONFIG REQUIRED)
@@ -39,6 +39,9 @@ foreach(name portable optimized)
     set(kernel_library_name ${name})
   endif()
 endforeach()
+
+get_directory_property(thread_libraries IMPORTED_TARGETS)
+list(FILTER thread_libraries INCLUDE REGEX "^(executorch::threadpool|extension_threadpool)$")
 
 # What loads and runs a whole method. The PyPI package has the loaders in its runtime.
 get_directory_property(model_libraries IMPORTED_TARGETS)

@@ -3,6 +3,6 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
-  - pytorch=2.13.0=cpu_generic*
+  - python=3.13
+  - pytorch=2.14.1=cpu_mkl*
   - hypothesis=6.170.1

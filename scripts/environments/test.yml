@@ -3,8 +3,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
-  - pytorch=2.13.0=cpu_generic*
+  - python=3.13
+  - pytorch=2.14.1=cpu_mkl*
   - numpy=2.5.4
   - scipy=1.18.1
   - jsonschema=4.26.0

@@ -19,7 +19,7 @@ requirements:
     - ninja
     - flatbuffers 25.12.19.*
   host:
-    - libtorch 2.13.0.* cpu_generic*
+    - libtorch 2.14.1.* cpu_mkl*
     - cli11 2.7.2.*
     - fmt 12.1.0.*
     - nlohmann_json 3.12.0.*

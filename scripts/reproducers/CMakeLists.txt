@@ -9,7 +9,7 @@ file(GLOB sources "${REPRODUCERS}/*.cpp")
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM LAST_ONLY name)
   add_executable(${name} "${source}")
-  target_link_libraries(${name} PRIVATE layoutcheck_executorch ${kernel_libraries})
+  target_link_libraries(${name} PRIVATE layoutcheck_executorch ${kernel_libraries} ${thread_libraries})
   # The headers take most of the time, and are the same for all.
   if(first)
     target_precompile_headers(${name} REUSE_FROM ${first})

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import re
 import runpy
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -65,6 +66,8 @@ def fails_as_reported(source: Path, programs: Path) -> bool:
         has_symptom = False
     elif symptom == "hang":
         has_symptom = status is None
+    elif symptom == "reads-outside":
+        has_symptom = status == -signal.SIGSEGV
     elif symptom == "crash":
         has_symptom = status is not None and status < 0
     else:

@@ -23,7 +23,7 @@ namespace layoutcheck {
 namespace {
 
 constexpr std::uint64_t kCasesPerProfile = 150'000;
-constexpr std::uint64_t kArgumentsPerOperator = 128;
+constexpr std::uint64_t kTurnsPerOperator = 128;
 constexpr std::uint64_t kPrograms = 500;
 constexpr std::uint64_t kRoundTrips = 10'000;
 constexpr std::uint64_t kNoEnd = std::uint64_t{1} << 56U;
@@ -80,13 +80,16 @@ CaseSource fuzz_cases(const Options& options, std::uint64_t seed,
   const Profile profile =
       vocabulary.profiles.back() == Profile::PyTorch ? Profile::PyTorch : Profile::Portable;
   const auto make_aten = [timeout = options.timeout] { return make_libtorch_target(timeout); };
-  const std::vector<const Operator*>& operators = choice.emplace(choose_operators(options)).tested;
-  // A call in Python costs so much more than drawing one that new arguments are the better buy.
-  const std::uint64_t layouts =
-      options.backend == Backend::Fake ? 2 : CallGenerator::kLayoutsPerCall;
+  CallPlan plan{seed, choice.emplace(choose_operators(options)).tested, profile,
+                options.backend == Backend::Fake};
+  // ATen refuses next to nothing that it takes row-major.
+  if (options.target != "libtorch" && options.target != Options().target && !plan.is_plain) {
+    plan.survey = {seed, plan.operators, profile, *make_target(options.target, options),
+                   *make_aten()};
+  }
+  const std::uint64_t turns = kTurnsPerOperator * plan.operators.size();
   const CaseSource calls =
-      random_calls(seed, operators, profile, make_aten, layouts,
-                   case_count(options, kArgumentsPerOperator * layouts * operators.size()));
+      random_calls(plan, make_aten, case_count(options, turns * plan.group_size()));
   const bool has_both = !options.ops.empty() || !options.steps.empty();
   return shard_of(has_both ? interleaved(tensors, calls) : calls, options.shard);
 }

@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 set(shared_sources
   core/tensor/layout.cpp core/tensor/layout_kind.cpp core/tensor/strided_copy.cpp fuzz/compare/numbers.cpp
   fuzz/operators/layout_plan.cpp fuzz/operators/layouts.cpp
-  fuzz/operators/memory.cpp fuzz/operators/values.cpp fuzz/kinds/calls/tensor_shrinker.cpp fuzz/targets/elements.cpp)
+  fuzz/operators/special_values.cpp fuzz/operators/strides.cpp fuzz/operators/values.cpp fuzz/kinds/calls/tensor_shrinker.cpp fuzz/targets/elements.cpp)
 list(TRANSFORM shared_sources PREPEND "${PROJECT_SOURCE_DIR}/")
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS native.cpp ${shared_sources})
 target_compile_options(nanobind-static PRIVATE -w)

@@ -15,7 +15,7 @@
 #include "fuzz/kinds/calls/tensor_shrinker.h"
 #include "fuzz/operators/layout_plan.h"
 #include "fuzz/operators/layouts.h"
-#include "fuzz/operators/memory.h"
+#include "fuzz/operators/strides.h"
 #include "fuzz/targets/elements.h"
 
 namespace layoutcheck {

@@ -73,6 +73,10 @@ bool is_of_operator(const Finding& finding) {
   return kind_of(finding.case_run.test).cell_of(finding.case_run.test).has_value();
 }
 
+std::optional<Exposure> exposure_of(const Finding& finding) {
+  return kind_of(finding.case_run.test).exposure(finding.case_run.test);
+}
+
 Json finding_json(const Finding& finding, const RunSummary& summary) {
   const CaseRun& case_run = finding.case_run;
   const auto origin_json = [](const Origin& origin) {
@@ -93,6 +97,7 @@ Json finding_json(const Finding& finding, const RunSummary& summary) {
                  {"after", finding.sequence.after}});
   }
   if (is_of_operator(finding)) json["operator"] = finding.way.call;
+  set_if_given(json, "exposure", exposure_of(finding));
   if (std::holds_alternative<ProgramCase>(case_run.test)) {
     json["layout"] = case_run.grade.is_about_layout;
   }
@@ -209,23 +214,47 @@ std::string symptom_line(const Finding& finding) {
   return text.substr(0, text.find_first_of(";\n"));
 }
 
-std::vector<const Finding*> new_findings_by_signature(const RunSummary& summary) {
+// Those that a user is likeliest to meet come first.
+std::vector<const Finding*> ranked_new_findings(const RunSummary& summary) {
   std::vector<const Finding*> sorted;
   for (const Finding& finding : summary.findings) {
     if (!finding.is_known) sorted.push_back(&finding);
   }
-  std::ranges::sort(sorted, {}, &Finding::signature);
+  std::ranges::sort(sorted, {}, [](const Finding* finding) {
+    return std::pair(exposure_of(*finding), std::string_view(finding->signature));
+  });
   return sorted;
 }
 
+// The overloads of an operator mostly share its cause, so they count once.
+std::string table_heading(std::span<const Finding* const> findings) {
+  std::set<std::string_view> names;
+  for (const Finding* const finding : findings) {
+    const std::string_view name = spellings_of(finding->way.call)[2];
+    names.insert(name.substr(0, name.find_last_not_of('_') + 1));
+  }
+  const auto exposure = exposure_of(*findings.front());
+  constexpr auto kWords = word_list("in public calls", "with out=", "private");
+  return fmt::format("{}{}{}", counted(names.size(), "operator"), exposure ? ", " : "",
+                     exposure ? kWords[index_of(*exposure)] : "");
+}
+
 std::string calls_table(const RunSummary& summary, const Options& options) {
-  std::string text = paint(Tone::Bad, fmt::format("{:<44} {:<32} {}", "findings",
-                                                  "tensors that are not row-major", "symptom"));
-  for (const Finding* const finding : new_findings_by_signature(summary)) {
-    if (!is_new_call(*finding)) continue;
-    const AnyCase& test = finding->case_run.test;
-    text += fmt::format("\n  {:<42} {:<32} {}", printable(kind_of(test).last_call(test)),
-                        printable(kind_of(test).layouts_text(test)), symptom_line(*finding));
+  std::vector<const Finding*> findings = ranked_new_findings(summary);
+  std::erase_if(findings, [](const Finding* finding) { return !is_new_call(*finding); });
+  const auto are_alike = [](const Finding* a, const Finding* b) {
+    return exposure_of(*a) == exposure_of(*b);
+  };
+  std::string text;
+  for (const auto part : findings | std::views::chunk_by(are_alike)) {
+    text += text.empty() ? "" : "\n";
+    text += paint(Tone::Bad, fmt::format("{:<44} {:<32} {}", table_heading(part),
+                                         "tensors that are not row-major", "symptom"));
+    for (const Finding* const finding : part) {
+      const AnyCase& test = finding->case_run.test;
+      text += fmt::format("\n  {:<42} {:<32} {}", printable(kind_of(test).last_call(test)),
+                          printable(kind_of(test).layouts_text(test)), symptom_line(*finding));
+    }
   }
   return text + (options.findings
                      ? fmt::format("\nEach is in {}, with a program that shows it.\n\n",
@@ -243,10 +272,12 @@ std::string findings_markdown(const RunSummary& summary) {
   if (summary.count_new() > 0) {
     text += "\n| finding | cases | symptom | smallest case |\n|---|--:|---|---|\n";
   }
-  for (const Finding* const finding : new_findings_by_signature(summary)) {
+  for (const Finding* const finding : ranked_new_findings(summary)) {
     const AnyCase& test = finding->case_run.test;
+    const auto exposure = exposure_of(*finding);
     text += fmt::format(
-        "| {} | {} | {} | {} |\n", markdown_code(finding->signature),
+        "| {}{} | {} | {} | {} |\n", markdown_code(finding->signature),
+        exposure ? fmt::format(" ({})", *exposure) : "",
         finding->way.is_intermittent ? count_text(*finding, summary) : with_commas(finding->count),
         markdown_code(symptom_line(*finding)), markdown_code(kind_of(test).text(test)));
   }

@@ -19,17 +19,16 @@ endif()
 string(REGEX REPLACE "[+].*" "" version "${EXECUTORCH_BUILD_VERSION}")
 target_compile_definitions(layoutcheck-executorch PRIVATE "LAYOUTCHECK_EXECUTORCH_VERSION=\"${version}\""
   "LAYOUTCHECK_KERNEL_LIBRARY=\"${kernel_library_name}\"")
-foreach(threads executorch::threadpool extension_threadpool)
-  if(TARGET ${threads})
-    target_link_libraries(layoutcheck-executorch PRIVATE ${threads})
-    target_compile_definitions(layoutcheck-executorch PRIVATE LAYOUTCHECK_EXECUTORCH_THREADS)
-  endif()
-endforeach()
+if(thread_libraries)
+  target_link_libraries(layoutcheck-executorch PRIVATE ${thread_libraries})
+  target_compile_definitions(layoutcheck-executorch PRIVATE LAYOUTCHECK_EXECUTORCH_THREADS)
+endif()
 # Exports the overflow hooks, for an ExecuTorch that was built with UBSan's check.
 set_target_properties(layoutcheck-executorch PROPERTIES ENABLE_EXPORTS ON)
 
 layoutcheck_benchmark(executorch_benchmark SOURCES factory_benchmark.cpp USES layoutcheck_executorch layoutcheck::core)
 
-add_library(bad_commits MODULE EXCLUDE_FROM_ALL bad_commits.cpp)
+add_library(bad_commits MODULE EXCLUDE_FROM_ALL bad_commits.cpp model_bugs.cpp)
 target_link_libraries(bad_commits PRIVATE layoutcheck_executorch)
+target_include_directories(bad_commits PRIVATE "${PROJECT_SOURCE_DIR}")
 set_target_properties(bad_commits PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -48,6 +48,10 @@ class ExecuTorchTarget final : public FactoryTarget {
 
  protected:
   void answer_call(const OperatorCall& call, Outcome& outcome) override {
+#ifdef LAYOUTCHECK_EXECUTORCH_THREADS
+    // ExecuTorch sizes its own pool, so a call can only turn it on.
+    executorch::extension::threadpool::NoThreadPoolGuard::set_enabled(call.threads == 1);
+#endif
     kernels_.call(call, outcome);
   }
 

@@ -1,66 +1,29 @@
-// A library that breaks one of ExecuTorch's kernels, as a bad commit would. BAD_COMMIT names the
-// fault. tool/tests/test_bad_commits.py holds the documented CI job to catching each.
-
-#include <executorch/runtime/core/evalue.h>
-#include <executorch/runtime/kernel/kernel_runtime_context.h>
+// A library that breaks ExecuTorch's kernels, as a bad commit would. BAD_COMMIT names the fault, or
+// several with commas between them. tool/tests/test_bad_commits.py holds the fuzzer to catching
+// them.
 #include <executorch/runtime/kernel/operator_registry.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 #include <csignal>
 #include <cstdlib>
-#include <cstring>
 #include <random>
-#include <span>
-#include <string_view>
-#include <tuple>
+#include <ranges>
 #include <utility>
 
+#include "fuzz/adapters/executorch/bad_commit.h"
+
+namespace layoutcheck::planted {
 namespace {
 
-namespace runtime = executorch::runtime;
 using executorch::aten::BFloat16;
 using executorch::aten::Half;
-using executorch::aten::ScalarType;
-using executorch::aten::Tensor;
-using Arguments = runtime::Span<runtime::EValue*>;
-
-// A call that the real kernel has just answered.
-struct Call {
-  runtime::KernelRuntimeContext& context;
-  Tensor in;
-  Tensor out;
-
-  void refuse() const { context.fail(runtime::Error::InvalidArgument); }
-};
 
 bool is_channels_last(const Tensor& tensor) {
   return tensor.dim() == 4 && std::ranges::equal(tensor.dim_order(), std::array{0, 2, 3, 1});
 }
 
-// Empty if the tensor has another dtype.
-template <class T>
-std::span<T> elements(const Tensor& tensor, ScalarType dtype) {
-  return {tensor.mutable_data_ptr<T>(),
-          tensor.scalar_type() == dtype ? static_cast<std::size_t>(tensor.numel()) : 0};
-}
-
-std::span<float> floats(const Tensor& tensor) { return elements<float>(tensor, ScalarType::Float); }
-
-void zero(const Tensor& tensor, std::size_t extra_bytes = 0) {
-  if (tensor.numel() > 0) std::memset(tensor.mutable_data_ptr(), 0, tensor.nbytes() + extra_bytes);
-}
-
 void crash() { std::ignore = std::raise(SIGSEGV); }
-
-struct BadCommit {
-  std::string_view name;
-  std::string_view op;
-  bool only_channels_last;
-  void (*damage)(const Call&);
-};
 
 // clang-format off
 constexpr auto kBadCommits = std::to_array<BadCommit>({
@@ -133,36 +96,58 @@ constexpr auto kBadCommits = std::to_array<BadCommit>({
 });
 // clang-format on
 
-const BadCommit* chosen = nullptr;
-runtime::OpFunction real_kernel = nullptr;
+struct Wrapper {
+  const BadCommit* commit = nullptr;
+  runtime::OpFunction real_kernel = nullptr;
+};
 
+std::array<Wrapper, 32> wrappers;
+
+// A kernel is a plain function, so each wrapper needs one of its own.
+template <std::size_t kIndex>
 void broken_kernel(runtime::KernelRuntimeContext& context, Arguments arguments) {
+  const auto [commit, real_kernel] = wrappers[kIndex];
   real_kernel(context, arguments);
   if (context.failure_state() != runtime::Error::Ok) return;
   // The last slot is for what the kernel returns, and a list has no one layout.
-  const Tensor out = arguments[arguments.size() - 2]->toTensor();
+  const Tensor out = arguments[arguments.size() - 1 - commit->outputs]->toTensor();
   const Tensor in = arguments[0]->isTensor() ? arguments[0]->toTensor() : out;
-  if (!chosen->only_channels_last || is_channels_last(out)) chosen->damage({context, in, out});
+  if (!commit->only_channels_last || is_channels_last(out)) {
+    commit->damage({context, arguments, in, out});
+  }
+}
+
+void wrap(const BadCommit& commit) {
+  static constexpr auto kKernels = []<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
+    return std::array{broken_kernel<kIndex>...};
+  }(std::make_index_sequence<wrappers.size()>());
+  static std::size_t used = 0;
+  for (const runtime::Kernel& kernel : runtime::get_registered_kernels()) {
+    if (kernel.name_ != commit.op) continue;
+    wrappers.at(used) = {
+        &commit, std::exchange(const_cast<runtime::Kernel&>(kernel).op_, kKernels.at(used))};
+    ++used;
+  }
 }
 
 [[gnu::constructor]] void commit() {
   const char* const variable = std::getenv("BAD_COMMIT");
-  const std::string_view name = variable != nullptr ? variable : "";
-  if (name == "keyed") {
+  const std::string_view names = variable != nullptr ? variable : "";
+  if (names == "keyed") {
     // The runtime prefers a kernel whose key names the dtypes and dim orders of the call.
     const runtime::KernelKey key("v1/6;0,2,3,1|6;0,2,3,1|6;0,2,3,1");
     const auto wrong = [](runtime::KernelRuntimeContext&, Arguments arguments) {
       zero(arguments[1]->toTensor());
     };
     std::ignore = runtime::register_kernel(runtime::Kernel("aten::tanh.out", key, wrong));
-    return;
   }
-  chosen = std::ranges::find(kBadCommits, name, &BadCommit::name);
-  if (chosen == kBadCommits.end()) return;
-  for (const runtime::Kernel& kernel : runtime::get_registered_kernels()) {
-    if (kernel.name_ != chosen->op) continue;
-    real_kernel = std::exchange(const_cast<runtime::Kernel&>(kernel).op_, broken_kernel);
+  for (const auto name : names | std::views::split(',')) {
+    for (const auto commits : {std::span<const BadCommit>(kBadCommits), model_bugs()}) {
+      const auto chosen = std::ranges::find(commits, std::string_view(name), &BadCommit::name);
+      if (chosen != commits.end()) wrap(*chosen);
+    }
   }
 }
 
 }  // namespace
+}  // namespace layoutcheck::planted

@@ -13,6 +13,7 @@
 #include <unordered_map>
 
 #include "fuzz/adapters/abort_trap.h"
+#include "fuzz/operators/strides.h"
 
 namespace layoutcheck {
 namespace {
@@ -173,12 +174,13 @@ Outcome Kernels::describe() {
 void Kernels::call(const OperatorCall& call, Outcome& outcome) {
   outcome.verdict = Verdict::Unsupported;
   if (std::ranges::any_of(call.tensors, [](const CallTensor& tensor) {
-        return !tensor.strides.empty() || tensor.storage_offset != 0;
+        return !tensor.strides.empty() || tensor.storage_offset != 0 || tensor.is_conjugate ||
+               tensor.is_negative;
       })) {
-    outcome.message = "an ExecuTorch tensor has a dim order, and no strides or offset of its own";
+    outcome.message = "an ExecuTorch tensor has a dim order, and no strides, offset or lazy bits";
     return;
   }
-  memory_.prepare(call);
+  if (!memory_.prepare(call, outcome)) return;
   Stack stack(call, memory_);
   const runtime::OpFunction kernel = find_kernel(call, stack);
   if (kernel == nullptr) {

@@ -8,6 +8,7 @@
 #include "fuzz/operators/catalog.h"
 #include "fuzz/operators/memory.h"
 #include "fuzz/operators/program_memory.h"
+#include "fuzz/operators/strides.h"
 #include "fuzz/targets/footprint.h"
 #include "reference/interpreter.h"
 #include "reference/library.h"
@@ -17,7 +18,7 @@ namespace {
 
 class LibTorchTarget final : public LocalTarget {
  public:
-  explicit LibTorchTarget(reference::CallDevice where) : where_(where) {}
+  explicit LibTorchTarget(reference::CallDevice where) : where_(where), memory_(!where.is_staged) {}
 
   Outcome describe() override {
     if (!where_.device.is_cpu() && !reference::libtorch_has_gpu()) {
@@ -40,7 +41,11 @@ class LibTorchTarget final : public LocalTarget {
   }
 
   void answer_call(const OperatorCall& call, Outcome& outcome) override {
-    memory_.prepare(call);
+    if (where_.is_staged && std::ranges::any_of(call.tensors, is_far)) {
+      outcome = {.verdict = Verdict::Unsupported, .message = "a far tensor cannot go to a device"};
+      return;
+    }
+    if (!memory_.prepare(call, outcome)) return;
     reference::call_operator(call, memory_.bytes(), memory_.placements(), where_, outcome);
     if (outcome.verdict == Verdict::Accept) {
       memory_.check(outcome);

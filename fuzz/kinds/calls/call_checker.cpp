@@ -8,7 +8,9 @@
 #include "fuzz/kinds/calls/shrink.h"
 #include "fuzz/operators/completion.h"
 #include "fuzz/operators/layouts.h"
+#include "fuzz/operators/pages.h"
 #include "fuzz/operators/preconditions.h"
+#include "fuzz/operators/strides.h"
 
 namespace layoutcheck {
 namespace {
@@ -34,8 +36,11 @@ bool resizes_an_output(const OperatorCall& call, const Outcome& outcome) {
 
 // Most calls can be told without making their control.
 bool has_control(const Operator& op, const OperatorCall& call, const OperatorCall& control) {
-  const auto may_repeat = [](const CallTensor& tensor) { return tensor.strides.contains(0); };
-  return (std::ranges::none_of(call.tensors, may_repeat) && same_but_for_layouts(call, control)) ||
+  if (std::ranges::none_of(call.tensors, may_overlap) && same_but_for_layouts(call, control)) {
+    return true;
+  }
+  const auto has_seed = [](const CallTensor& a, const CallTensor& b) { return a.seed == b.seed; };
+  return std::ranges::equal(call.tensors, control.tensors, has_seed) &&
          control_of(op, call) == control;
 }
 
@@ -95,9 +100,9 @@ std::vector<CallChecker::Group> CallChecker::group_by_control(std::span<CaseRun>
     if (call.out.empty() && !op->schema.out.empty() && op->exclusion.empty()) {
       complete_call(*op, call, *aten_);
     }
-    // A row-major call takes its control's outcome, so one that is repeated needs its own control.
+    // A call that is its own control takes that outcome, so each repeat of it needs a new group.
     if (!groups.empty() && has_control(*op, call, groups.back().control) &&
-        !(is_row_major(call) && call == groups.back().case_runs.back().call())) {
+        !(is_own_control(call) && call == groups.back().case_runs.back().call())) {
       groups.back().case_runs = {groups.back().case_runs.data(), &case_run + 1};
     } else {
       groups.push_back({op, control_of(*op, call), {&case_run, 1}});
@@ -200,6 +205,9 @@ void CallChecker::grade_layouts(Group& group) {
     } else if (const Ruling ruling = referee.rule(case_run.call(), actual);
                ruling == Ruling::Wrong) {
       grade_as_wrong(group, case_run, symptom_of(referee.evidence()), &referee.evidence());
+    } else if (actual.read_outside) {
+      // Only now, since a kernel that misreads a layout often does this too.
+      grade_as_wrong(group, case_run, Symptom::ReadsOutside);
     } else if (ruling == Ruling::Undecided || group.is_in_doubt) {
       case_run.grade = {.call_status = CallStatus::Undecided, .excuse = Excuse::NoClearValues};
     } else {
@@ -246,8 +254,28 @@ void CallChecker::find_intermittent(std::span<Group> groups) {
   }
 }
 
+// The results of many large calls do not fit in memory together.
 void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
-  if (!description_.verdict) description_ = target_->describe();
+  constexpr std::int64_t kMostWeight = 256;
+  while (!case_runs.empty()) {
+    std::size_t count = 0;
+    for (std::int64_t weight = 0; count < case_runs.size() && weight < kMostWeight; ++count) {
+      weight += weight_of(case_runs[count].call()) - 1;
+    }
+    run_together(case_runs.first(count));
+    for (CaseRun& case_run : case_runs.first(count)) {
+      if (!case_run.grade.failure && weight_of(case_run.call()) > 1)
+        case_run.actual.call_results.clear();
+    }
+    case_runs = case_runs.subspan(count);
+  }
+}
+
+void CallChecker::run_together(std::span<CaseRun> case_runs) {
+  if (!description_.verdict) {
+    keep_freed_pages();
+    description_ = target_->describe();
+  }
   std::vector<Group> groups = group_by_control(case_runs);
   std::vector<Job> jobs;
   std::vector<Job> reference_jobs;
@@ -274,7 +302,7 @@ void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
     if (!group.is_settled) grade_control(group);
     if (group.is_settled) continue;
     for (CaseRun& case_run : group.case_runs) {
-      if (is_row_major(case_run.call())) {
+      if (is_own_control(case_run.call())) {
         case_run.actual = group.actual;
       } else {
         jobs.push_back(call_job(case_run.call(), case_run.actual));

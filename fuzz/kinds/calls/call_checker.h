@@ -32,6 +32,8 @@ class CallChecker final : public Checker {
  private:
   struct Group;
 
+  void run_together(std::span<CaseRun> case_runs);
+
   std::vector<Group> group_by_control(std::span<CaseRun> case_runs);
   void grade_control(Group& group);
   void compare_with_reference(Group& group);

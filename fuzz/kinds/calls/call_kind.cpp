@@ -9,12 +9,30 @@
 #include "fuzz/kinds/calls/text.h"
 #include "fuzz/kinds/kind.h"
 #include "fuzz/operators/layouts.h"
+#include "fuzz/operators/probes.h"
+#include "fuzz/operators/special_values.h"
 #include "fuzz/operators/values.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/words.h"
 
 namespace layoutcheck {
 namespace {
+
+// All of a small result, and of a large one the numbers from the wrong one on.
+ExpectedNumbers numbers_near(const ResultMismatch& mismatch, const Outcome& expected) {
+  constexpr std::size_t kMostNumbers = 64;
+  ExpectedNumbers near;
+  std::size_t wrong = mismatch.deviation.number;
+  for (std::size_t i = 0; i < expected.call_results.size(); ++i) {
+    const CallResult& result = expected.call_results[i];
+    if (i == mismatch.result) wrong += near.numbers.size();
+    std::ranges::copy(numbers_in(result.data, result.dtype), std::back_inserter(near.numbers));
+  }
+  if (near.numbers.size() <= kMostNumbers) return near;
+  const auto rest = std::span(near.numbers).subspan(wrong);
+  return {
+      wrong, {rest.begin(), rest.begin() + std::min<std::ptrdiff_t>(std::ssize(rest), 4)}, false};
+}
 
 // One call of an operator, which is compared with its row-major control.
 class CallKind final : public Kind {
@@ -33,6 +51,16 @@ class CallKind final : public Kind {
   std::string_view last_call(const AnyCase& test) const override {
     return operator_of(test).name();
   }
+  std::size_t weight(const AnyCase& test) const override {
+    return weight_of(std::get<OperatorCall>(test));
+  }
+
+  // The exporter turns every call into an `out=` one, so ExecuTorch's kernels are all alike.
+  std::optional<Exposure> exposure(const AnyCase& test) const override {
+    if (profile_of(test) != Profile::PyTorch) return std::nullopt;
+    return operator_of(test).exposure();
+  }
+
   void cut_to(const Failure& failure, AnyCase& test) const override {
     if (failure.is_row_major) test = control_of(operator_of(test), std::get<OperatorCall>(test));
   }
@@ -52,6 +80,10 @@ class CallKind final : public Kind {
       add(false, {'f'});
       return add(true, {'k', index_of(layout_kind(call))});
     }
+    // Every job runs a baseline's cases before its own, so none may be slow.
+    constexpr std::int64_t kHeaviest = 8;
+    if (weight_of(call) > kHeaviest) return;
+    add(true, {'s', count_bits(count_elements(call)) / 4, index_of(layout_kind(call))});
     const std::size_t inputs = count_inputs(call);
     for (std::size_t i = 0; i < call.tensors.size(); ++i) {
       const CallTensor& tensor = call.tensors[i];
@@ -60,6 +92,8 @@ class CallKind final : public Kind {
       // One element is right in any layout.
       if (rough_numel(tensor.sizes) < 2) continue;
       if (i == 0) add(false, {'d', dtype});
+      if (const auto kinds = special_values_in(tensor); kinds.count() == 1)
+        add(true, {'v', kinds.to_ulong()});
       if (kind == index_of(LayoutKind::RowMajor)) continue;
       const std::size_t role = i >= inputs ? 2 : i > 0 ? 1 : 0;
       add(false, {'k', kind, role});
@@ -105,6 +139,9 @@ class CallKind final : public Kind {
     if (failure.symptom == Symptom::WritesOutside) {
       return start + "it writes outside " + name(actual.wrote_outside);
     }
+    if (failure.symptom == Symptom::ReadsOutside) {
+      return "it reads past the end of " + name(actual.read_outside);
+    }
     if (failure.symptom == Symptom::ChangesInput) {
       return start + "it changes its input " + name(actual.changed_input);
     }
@@ -133,15 +170,11 @@ class CallKind final : public Kind {
     std::erase(shown.summary, '\\');  // At the end of a C++ comment, it would swallow a line.
     // Just enough to pass over rounding, so that the program stops at the element that was
     // reported.
-    shown.tolerance =
-        compare_results(operator_of(failing.test), call, failing.actual, failing.expected)
-            .deviation.allowed;
-    if (failure.is_row_major) {
-      std::vector<double>& expected = shown.expected.emplace();
-      for (const CallResult& result : failing.expected.call_results) {
-        std::ranges::copy(numbers_in(result.data, result.dtype), std::back_inserter(expected));
-      }
-    }
+    const ResultMismatch mismatch =
+        compare_results(operator_of(failing.test), call, failing.actual, failing.expected);
+    shown.tolerance = mismatch.deviation.allowed;
+    shown.reads_outside = failure.symptom == Symptom::ReadsOutside;
+    if (failure.is_row_major) shown.expected = numbers_near(mismatch, failing.expected);
     if (call.profile == Profile::PyTorch) return {{"PyTorch", python_reproducer(shown), ".py"}};
     return {{"C++", cpp_reproducer(shown), ".cpp"}};
   }

@@ -21,7 +21,7 @@ constexpr std::string_view kCppProgram = R"text(// {summary}
 #include <executorch/runtime/kernel/kernel_runtime_context.h>
 #include <executorch/runtime/kernel/operator_registry.h>
 #include <executorch/runtime/platform/runtime.h>
-
+{includes}
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -74,7 +74,7 @@ EValue list(std::vector<EValue> entries) {{
   return EValue(new BoxedEvalueList<T>(boxed, unboxed, entries.size()));
 }}
 
-std::vector<double> run(bool row_major) {{
+{helpers}std::vector<double> run(bool row_major) {{
   const auto order = [&](std::vector<uint8_t> dims) {{ return row_major ? decltype(dims)() : dims; }};
 {tensors}  std::vector<EValue> values{{{arguments}}};
   std::vector<EValue*> stack;
@@ -102,17 +102,39 @@ std::vector<double> run(bool row_major) {{
 int main() {{
   runtime_init();
   const std::vector<double> expected = {expected};
+  const size_t first = {first};
   std::puts("{start}");
   std::fflush(stdout);
   const std::vector<double> actual = run(false);
   for (size_t i = 0; i < expected.size(); ++i) {{
-    const bool is_near = !(std::abs(actual.at(i) - expected[i]) > {tolerance:.3g});
-    if (is_near && std::isnan(actual[i]) == std::isnan(expected[i])) continue;
-    std::printf("element %zu is %g, expected %g\n", i, actual[i], expected[i]);
+    const bool is_near = !(std::abs(actual.at(first + i) - expected[i]) > {tolerance:.3g});
+    if (is_near && std::isnan(actual[first + i]) == std::isnan(expected[i])) continue;
+    std::printf("element %zu is %g, expected %g\n", first + i, actual[first + i], expected[i]);
     return 1;
   }}
   std::puts("{end}");
 }}
+)text";
+
+constexpr std::string_view kCppSpread = R"text(// Evenly spaced numbers, in a shuffled order.
+std::vector<double> spread(uint64_t count, double least, double unit, uint64_t seed, bool are_whole) {{
+  std::vector<double> numbers;
+  for (uint64_t i = 0; i < count; ++i) {{
+    const double above = ((seed + i * {}) % count + 0.25) * unit;
+    numbers.push_back(least + (are_whole ? std::floor(above) : above));
+  }}
+  return numbers;
+}}
+
+)text";
+
+constexpr std::string_view kCppFence = R"text(// Moves a tensor's last element to the end of a page.
+void fence(Tensor& tensor) {{
+  const size_t room = (tensor.nbytes() / 65536 + 1) * 65536;
+  char* const end = room + static_cast<char*>(mmap(nullptr, 2 * room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+{}  tensor.unsafeGetTensorImpl()->set_data(std::memcpy(end - tensor.nbytes(), tensor.const_data_ptr(), tensor.nbytes()));
+}}
+
 )text";
 
 std::string number_type_text(ScalarType dtype) {
@@ -133,6 +155,15 @@ std::string double_text(double number) {
 
 std::string doubles_text(const std::vector<double>& numbers) {
   return fmt::format("{{{}}}", fmt::join(numbers | std::views::transform(double_text), ", "));
+}
+
+bool is_worked_out(const CallTensor& tensor) { return is_spread(tensor) && tensor.repeats.empty(); }
+
+std::string input_text(const CallTensor& tensor) {
+  if (!is_worked_out(tensor)) return doubles_text(numbers_in(tensor));
+  const Spread numbers = spread_of(tensor);
+  return fmt::format("spread({}, {}, {}, {}, {})", numbers.count, dump(numbers.least),
+                     dump(numbers.unit), tensor.seed, !is_floating(number_type(tensor.dtype)));
 }
 
 std::string argument_text(const Argument& argument, const reference::Parameter& parameter) {
@@ -190,14 +221,29 @@ std::string cpp_reproducer(const Demonstration& shown) {
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     const CallTensor& tensor = call.tensors[i];
     longest = std::max(longest, 2 * rough_numel(tensor.sizes));
-    const std::vector<double> values =
-        i < count_inputs(call) ? numbers_in(tensor) : std::vector<double>();
     tensors += fmt::format(
         "  Operand<{}> t{}({}, ScalarType({}) /* {} */, {{{}}}, order({{{}}}), {}{});\n",
         number_type_text(tensor.dtype), i, dump(tensor_name(call, i)), index_of(tensor.dtype),
         tensor.dtype, fmt::join(tensor.sizes, ", "), fmt::join(tensor.dim_order, ", "),
-        doubles_text(values), is_complex(tensor.dtype) ? ", 2" : "");
+        i < count_inputs(call) ? input_text(tensor) : "{}", is_complex(tensor.dtype) ? ", 2" : "");
     checks.push_back(fmt::format("t{}.is_intact({}, results)", i, tensor.written));
+    if (tensor.is_fenced) tensors += fmt::format("  if (!row_major) fence(*t{}.tensor);\n", i);
+  }
+  std::string includes;
+  std::string helpers;
+  if (std::ranges::any_of(std::span(call.tensors).first(count_inputs(call)), is_worked_out)) {
+    helpers += fmt::format(kCppSpread, Spread::kShuffle);
+  }
+  if (has_threads(call)) {
+    includes +=
+        "#include <executorch/extension/threadpool/threadpool_guard.h>  // Link its library too.\n";
+    tensors += fmt::format("  threadpool::NoThreadPoolGuard::set_enabled({});\n",
+                           call.threads > 1 ? "row_major" : "true");
+  }
+  if (std::ranges::any_of(call.tensors, &CallTensor::is_fenced)) {
+    includes += "#include <sys/mman.h>\n";
+    helpers +=
+        fmt::format(kCppFence, shown.reads_outside ? "  mprotect(end, room, PROT_NONE);\n" : "");
   }
   const OperatorCall control = control_of(op, call);
   std::vector<std::string> arguments;
@@ -220,12 +266,14 @@ std::string cpp_reproducer(const Demonstration& shown) {
   }
   return fmt::format(
       kCppProgram, fmt::arg("summary", shown.summary), fmt::arg("buffer_size", longest + 128),
-      fmt::arg("tensors", tensors),
+      fmt::arg("includes", includes), fmt::arg("helpers", helpers),
+      fmt::arg("first", shown.expected ? shown.expected->first : 0), fmt::arg("tensors", tensors),
       fmt::arg("arguments", fmt::join(arguments, ",\n                             ")),
       fmt::arg("name", dump(call.name)), fmt::arg("checks", fmt::join(checks, " && ")),
       fmt::arg("tolerance", shown.tolerance),
-      fmt::arg("expected", shown.expected ? doubles_text(*shown.expected) + " /* from PyTorch */"
-                                          : "run(true)"),
+      fmt::arg("expected", shown.expected
+                               ? doubles_text(shown.expected->numbers) + " /* from PyTorch */"
+                               : "run(true)"),
       fmt::arg("start", shown.expected ? "every tensor is row-major" : "row-major, the call works"),
       fmt::arg("end", shown.expected ? "the call works" : "the layout makes no difference"));
 }

@@ -8,7 +8,9 @@
 #include "fuzz/compare/results.h"
 #include "fuzz/kinds/calls/shrink.h"
 #include "fuzz/kinds/programs/script.h"
+#include "fuzz/operators/layouts.h"
 #include "fuzz/operators/preconditions.h"
+#include "fuzz/operators/strides.h"
 
 namespace layoutcheck {
 namespace {
@@ -55,6 +57,12 @@ std::optional<ProgramCase> FakeChecker::prepare(CaseRun& case_run) {
   if (!makes_its_results(op)) {
     return set_aside(case_run, Excuse::Declined,
                      "the operator makes no tensor for fake tensors to predict");
+  }
+  const auto is_rare = [](const CallTensor& tensor) {
+    return layout_kind(tensor) > LayoutKind::Overlapping;
+  };
+  if (std::ranges::any_of(call.tensors, is_rare)) {
+    return set_aside(case_run, Excuse::Declined, "it takes no far, conjugate or negative tensor");
   }
   if (find_broken_precondition(op, control_of(op, call))) {
     return set_aside(case_run, Excuse::BrokenPrecondition, "");

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <tuple>
 
+#include "fuzz/compare/numbers.h"
 #include "fuzz/generate/arithmetic.h"
 #include "fuzz/kinds/calls/tensor_shrinker.h"
+#include "fuzz/operators/arguments.h"
 #include "fuzz/operators/completion.h"
 #include "fuzz/operators/layouts.h"
+#include "fuzz/operators/recorded_calls.h"
+#include "fuzz/operators/special_values.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/input_error.h"
 #include "layoutcheck/tensor/layout.h"
@@ -19,12 +23,17 @@ auto complexity(const Operator& op, OperatorCall call) {
   std::int64_t given = 0;
   std::int64_t integers = 0;
   for (std::size_t i = 0; i < call.args.size(); ++i) {
-    given += call.args[i].is_null() || call.args[i] == op.schema.args[i].default_value ? 0 : 1;
+    given += call.args[i].is_null() || call.args[i] == usual_argument(op.schema.args[i]) ? 0 : 1;
   }
   for_each_integer(call.args, [&](std::int64_t value) {
     integers += (2 * std::min<std::int64_t>(magnitude(value), 1 << 20)) + (value < 0 ? 9 : 1);
   });
-  return std::tuple(tensor_complexity(call), given, integers, dump(call).size());
+  std::int64_t oddities = call.threads;
+  for (const CallTensor& tensor : call.tensors) {
+    oddities +=
+        static_cast<std::int64_t>(special_values_in(tensor).count()) + (tensor.is_fenced ? 1 : 0);
+  }
+  return std::tuple(tensor_complexity(call), oddities, given, integers, dump(call).size());
 }
 
 // Takes one dim out of each tensor that has it, counting from the back or the front.
@@ -58,6 +67,24 @@ void drop_dim_from_arguments(const Operator& op, OperatorCall& call, std::int64_
   }
 }
 
+// Such as offsets, which new sizes would not keep in order.
+bool lists_integers(const OperatorCall& call) {
+  return std::ranges::any_of(call.tensors, [](const CallTensor& tensor) {
+    return epsilon_of(tensor.dtype) == 0 && !tensor.elements.empty();
+  });
+}
+
+// Whether any value of the argument is valid, since the hints leave it to chance.
+bool is_free(const Operator& op, const reference::Parameter& parameter) {
+  using enum reference::ParameterType;
+  const auto names_it = [&](const std::string& hint) {
+    return hint.contains(parameter.name + "=");
+  };
+  return op.schema.in_aten && !has_only_recorded_calls(op) &&
+         std::ranges::none_of(op.hints, names_it) &&
+         (parameter.type == Float || parameter.type == Bool || parameter.type == Scalar);
+}
+
 class CallShrinker final : public TensorShrinker {
  public:
   CallShrinker(OperatorCall failing, Target& aten, const ShrinkJudge& judge)
@@ -66,8 +93,13 @@ class CallShrinker final : public TensorShrinker {
  protected:
   void run_passes() override {
     simplify_layouts();
+    drop_oddities();
+    use_usual_arguments();
     // This operator does not check its arguments, so other edits could make the call invalid.
-    if (op_.trusts_arguments()) return lower_sizes({Reach::Arguments});
+    if (op_.trusts_arguments()) {
+      if (!has_only_recorded_calls(op_) && !lists_integers(best_)) lower_sizes({Reach::Arguments});
+      return;
+    }
     lower_sizes({Reach::SameDim, Reach::SameSize, Reach::Arguments, Reach::Alone});
     simplify_arguments();
     drop_dims();
@@ -96,14 +128,31 @@ class CallShrinker final : public TensorShrinker {
   }
 
  private:
+  void drop_oddities() {
+    for (const std::int64_t threads : {1, 2})
+      attempt([&](OperatorCall& call) { call.threads = threads; });
+    attempt_on_tensors([](CallTensor& tensor) { tensor.is_fenced = false; });
+    for (std::size_t kind = 0; kind < SpecialValues().size(); ++kind) {
+      attempt_on_tensors([&](CallTensor& tensor) {
+        SpecialValues kinds = special_values_in(tensor);
+        if (kinds[kind]) give_special_values(tensor, kinds.reset(kind));
+      });
+    }
+  }
+
+  void use_usual_arguments() {
+    for (std::size_t i = 0; i < best_.args.size(); ++i) {
+      const reference::Parameter& parameter = op_.schema.args[i];
+      const auto usual = usual_argument(parameter);
+      if (usual && (!op_.trusts_arguments() || is_free(op_, parameter))) {
+        attempt([&](OperatorCall& call) { call.args[i] = *usual; });
+      }
+    }
+  }
+
   void simplify_arguments() {
     for (std::size_t i = 0; i < best_.args.size(); ++i) {
       const reference::Parameter& parameter = op_.schema.args[i];
-      if (parameter.default_value || parameter.is_optional) {
-        attempt([&](OperatorCall& call) {
-          call.args[i] = parameter.default_value.value_or(Argument{});
-        });
-      }
       const auto* const list = best_.args[i].as<Argument::List>();
       for (std::size_t entry = list != nullptr && list->size() > 1 ? list->size() : 0;
            entry-- > 0;) {

@@ -68,6 +68,10 @@ void TensorShrinker::attempt_on_tensors(const std::function<void(CallTensor&)>& 
 
 void TensorShrinker::simplify_layouts() {
   attempt_on_tensors(make_row_major);
+  attempt_on_tensors([](CallTensor& tensor) { tensor.is_conjugate = tensor.is_negative = false; });
+  attempt_on_tensors([](CallTensor& tensor) {
+    if (tensor.is_conjugate || tensor.is_negative) tensor.dim_order = tensor.strides = {};
+  });
   attempt_on_tensors([](CallTensor& tensor) { tensor.storage_offset = 0; });
   attempt_on_tensors([](CallTensor& tensor) {
     if (!tensor.strides.empty()) {
@@ -90,7 +94,10 @@ void TensorShrinker::lower_sizes(std::initializer_list<Reach> reaches) {
   for (std::size_t tensor = 0; tensor < count_inputs(best_); ++tensor) {
     for (std::size_t dim = 0; dim < best_.tensors[tensor].sizes.size(); ++dim) {
       const std::int64_t size = best_.tensors[tensor].sizes[dim];
-      for (const std::int64_t lower : {std::int64_t{1}, std::int64_t{2}, size / 2, size - 1}) {
+      // A bug past a threshold needs a large size, which ever smaller cuts soon come near.
+      Dims choices{1, 2};
+      for (std::int64_t cut = (size + 1) / 2; cut > 0; cut /= 2) choices.push_back(size - cut);
+      for (const std::int64_t lower : choices) {
         const Dims& sizes = best_.tensors[tensor].sizes;
         if (dim < sizes.size() && lower >= 1 && lower < sizes[dim]) {
           lower_size(tensor, dim, lower);

@@ -6,6 +6,7 @@
 #include "fuzz/compare/results.h"
 #include "fuzz/operators/layouts.h"
 #include "fuzz/operators/preconditions.h"
+#include "fuzz/operators/special_values.h"
 #include "layoutcheck/formats/json.h"
 
 namespace layoutcheck {
@@ -26,6 +27,14 @@ std::string argument_text(const Argument& argument, const OperatorCall& call) {
         }
       },
       argument.value);
+}
+
+std::string special_values_text(SpecialValues kinds) {
+  std::vector<std::string_view> words;
+  for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+    if (kinds[kind]) words.push_back(word_list("nan", "inf", "-inf", "-0")[kind]);
+  }
+  return fmt::format("{}", fmt::join(words, " and "));
 }
 
 std::string answer_text(const Outcome& outcome) {
@@ -84,6 +93,12 @@ std::string tensor_text(const CallTensor& tensor) {
   if (!tensor.dim_order.empty()) text += fmt::format(" in order {}", tensor.dim_order);
   if (!tensor.strides.empty()) text += fmt::format(" with strides {}", tensor.strides);
   if (tensor.storage_offset != 0) text += fmt::format(" at offset {}", tensor.storage_offset);
+  if (tensor.is_conjugate) text += " with the conjugate bit";
+  if (tensor.is_negative) text += " with the negative bit";
+  if (tensor.is_fenced) text += " before an unreadable page";
+  if (const auto kinds = special_values_in(tensor); kinds.any()) {
+    text += " holding " + special_values_text(kinds);
+  }
   return text;
 }
 
@@ -98,7 +113,8 @@ std::string call_text(const OperatorCall& call) {
   for (std::size_t i = 0; i < call.out.size(); ++i) {
     arguments.push_back(schema.out[i].name + "=" + argument_text(call.out[i], call));
   }
-  return fmt::format("{}({})", call.name, fmt::join(arguments, ", "));
+  return fmt::format("{}({}){}", call.name, fmt::join(arguments, ", "),
+                     call.threads > 1 ? fmt::format(" on {} threads", call.threads) : "");
 }
 
 std::string laid_out_tensors(const OperatorCall& call) {

@@ -11,7 +11,7 @@
 #include "fuzz/operators/arguments.h"
 #include "fuzz/operators/facts.h"
 #include "fuzz/operators/layouts.h"
-#include "fuzz/operators/memory.h"
+#include "fuzz/operators/strides.h"
 #include "layoutcheck/formats/input_error.h"
 
 namespace layoutcheck {

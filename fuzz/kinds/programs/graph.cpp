@@ -51,6 +51,7 @@ void check_sizes(std::span<const ProgramInput> inputs) {
 std::optional<std::string_view> find_unfitness(const Operator& op) {
   const reference::OperatorSchema& schema = op.schema;
   if (!op.exclusion.empty()) return op.exclusion;
+  if (op.schema.is_random) return "it is random";
   if (!schema.in_aten) return "it is not one of ATen's";
   if (!schema.out.empty()) return "it takes `out`";
   if (!schema.returns_tensors) return "it returns no tensor";

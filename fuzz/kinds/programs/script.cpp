@@ -10,8 +10,8 @@
 #include "fuzz/kinds/programs/graph.h"
 #include "fuzz/kinds/python_text.h"
 #include "fuzz/operators/layouts.h"
-#include "fuzz/operators/memory.h"
 #include "fuzz/operators/program_memory.h"
+#include "fuzz/operators/strides.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/words.h"
 
