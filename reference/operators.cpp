@@ -9,6 +9,8 @@
 #include <c10/core/InferenceMode.h>
 #include <c10/core/alignment.h>
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -249,9 +251,10 @@ const c10::OperatorHandle* find_handle(const std::string& name) {
 }
 
 void prepare_for_calls() {
-  // Idle threads would spin, and take the cores of the other workers.
-  setenv("OMP_WAIT_POLICY", "passive", 0);
-  setenv("KMP_BLOCKTIME", "0", 0);
+  // In LLVM's OpenMP, idle threads would spin, and take the cores of the other workers.
+  if (void* const set_blocktime = dlsym(RTLD_DEFAULT, "kmp_set_blocktime")) {
+    reinterpret_cast<void (*)(int)>(set_blocktime)(0);
+  }
   at::set_num_threads(1);  // OpenMP forgets this in a fork.
   // Few convolutions come twice, and oneDNN searches its whole cache for one to evict.
   setenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32", 0);

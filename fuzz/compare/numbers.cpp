@@ -240,12 +240,15 @@ class Comparison {
                              !std::isfinite(expected_[i])) &&
                            !(std::abs(actual_[i]) < limit) && !(std::abs(expected_[i]) < limit);
 
+    // The inverse of a singular matrix is one such result: rounding alone decides most of it.
+    const bool is_meaningless =
+        !tolerance_.is_deep && !is_narrow(epsilon) && typical_movement_ > kLostShare * floor_;
     Distance distance = Distance::Far;
     if (off <= near || is_explained) {
       distance = off > kLostShare * magnitude ? Distance::Suspect : Distance::Close;
     } else if (off <= wide) {
       distance = Distance::Rounding;
-    } else if (off <= wide + moved || overflows) {
+    } else if (off <= wide + moved || overflows || is_meaningless) {
       distance = Distance::Sensitive;
     }
     return {distance, i, wide + moved};

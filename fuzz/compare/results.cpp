@@ -76,16 +76,29 @@ bool is_near_singular(const Outcome& outcome) {
                              [](double number) { return !(number > -5); });
 }
 
+bool is_within_rounding_of_largest(const CallResult& found, const CallResult& wanted,
+                                   double epsilon) {
+  const std::vector<double> numbers = numbers_in(wanted.data, wanted.dtype);
+  double largest = 0;
+  for (const double number : numbers) largest = std::max(largest, std::abs(number));
+  return std::ranges::equal(numbers_in(found.data, found.dtype), numbers, [&](double a, double b) {
+    return gap(a, b) <= 16 * epsilon * largest;
+  });
+}
+
 // Whether the operator may rightly give several values for this result.
 bool is_ambiguous(const Operator& op, const OperatorCall& call, std::size_t index,
-                  const Outcome& expected) {
+                  const Outcome& actual, const Outcome& expected) {
   const bool holds_indices = expected.call_results[index].dtype == ScalarType::Long &&
                              (index > 0 || op.has(Fact::GivesOnlyIndices));
   if (op.has(Fact::PicksAmongTies) && holds_indices &&
       (has_ties(call.tensors[0]) || has_empty_window(expected.call_results.front()))) {
     return true;
   }
-  return (op.has(Fact::JumpsWhenSingular) && is_near_singular(expected)) ||
+  const CallResult& wanted = expected.call_results[index];
+  return (op.has(Fact::SumsAll) && is_within_rounding_of_largest(actual.call_results[index], wanted,
+                                                                 epsilon_of(wanted.dtype))) ||
+         (op.has(Fact::JumpsWhenSingular) && is_near_singular(expected)) ||
          (op.has(Fact::WritesByIndex) && has_repeated_indices(op, call)) ||
          (op.has(Fact::MultipliesAll) && may_leave_range(op, call));
 }
@@ -121,7 +134,7 @@ ResultMismatch compare_results(const Operator& op, const OperatorCall& call, con
   for (std::size_t index = 0; index < expected.call_results.size(); ++index) {
     const CallResult& found = actual.call_results[index];
     const CallResult& wanted = expected.call_results[index];
-    if (found == wanted) continue;
+    if (found == wanted || (index > 0 && op.has(Fact::SavesForBackward))) continue;
     std::vector<Packed> moved;
     for (const Outcome& other : nudged) {
       if (index < other.call_results.size() && same_shape(other.call_results[index], wanted)) {
@@ -136,7 +149,7 @@ ResultMismatch compare_results(const Operator& op, const OperatorCall& call, con
     // A nudge that changes the result's sizes, or has the call refused, has moved every number.
     if (own.distance() == Distance::Far &&
         (moved.size() < nudged.size() ||
-         (!own.is_shape && is_ambiguous(op, call, index, expected)))) {
+         (!own.is_shape && is_ambiguous(op, call, index, actual, expected)))) {
       own.deviation.distance = Distance::Sensitive;
     }
     if (own.distance() == Distance::Far) is_slight &= own.deviation.is_slight;

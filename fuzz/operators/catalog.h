@@ -21,7 +21,9 @@ enum class Fact : std::uint8_t {
   WritesByIndex,  ///< With repeated indices, any write may win.
   JumpsWhenSingular,
   MultipliesAll,
-  Upsamples,  ///< Unless it takes the nearest, it rounds a mean, which may go either way.
+  SumsAll,  ///< Each result is a sum over all of its input, and so rounds as the largest does.
+  SavesForBackward,  ///< Its results after the first are its own notes, which a layout may change.
+  Upsamples,         ///< Unless it takes the nearest, it rounds a mean, which may go either way.
   TakesNearest,
   Convolves,
   OnlyAddsAndMultiplies,

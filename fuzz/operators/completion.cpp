@@ -146,6 +146,13 @@ std::optional<std::vector<CallResult>> complete_call(const Operator& op, Operato
   if (!is_one_list && (results->size() != op.schema.out.size() || op.schema.out[0].is_list)) {
     return std::nullopt;
   }
+  // An optimizer's functional form also returns the new state, which its `out=` form writes in
+  // place.
+  const auto* const first = call.args.empty() ? nullptr : call.args[0].as<Argument::List>();
+  if (is_one_list && first != nullptr &&
+      std::ranges::any_of(op.schema.args, &Parameter::is_written)) {
+    results->resize(std::min(results->size(), first->size()));
+  }
   const std::size_t inputs = count_inputs(call);
   if (inputs + results->size() > kMaxCallTensors) return std::nullopt;
   call.tensors.resize(inputs + results->size());

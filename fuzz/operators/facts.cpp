@@ -47,8 +47,7 @@ constexpr auto kRows = std::to_array<Row>({
     excluded("it leaves its result uninitialised", "empty* new_empty* _empty*"),
     excluded("it makes or takes an opaque handle or a packed format",
      "fbgemm_pack* _dyn_quant_* quantized_*_cell _convert_weight* _wrapped_linear_prepack mkldnn_rnn_layer_backward"),
-    excluded("it may return the LU factors of the transposed matrix",
-     "_linalg_det _linalg_slogdet _linalg_solve_ex"),
+    excluded("the outputs that it saves for its backward depend on the layout", "_linalg_slogdet _embedding_bag.out _embedding_bag_forward_only.out"),
     excluded("it tests PyTorch itself, or only prints or asserts",
      "_test_* _foobar _print _assert* _functional_assert* _cufft_*"),
 
@@ -58,6 +57,8 @@ constexpr auto kRows = std::to_array<Row>({
     fact(Fact::WritesByIndex, "index_put* _index_put_impl* _unsafe_index_put index_copy* put put_ max_unpool* scatter scatter_"),
     fact(Fact::JumpsWhenSingular, "*logdet"),
     fact(Fact::MultipliesAll, "prod"),
+    fact(Fact::SumsAll, "fft_*fft? fft_*fft _fft_* *stft"),
+    fact(Fact::SavesForBackward, "_linalg_det _linalg_solve_ex embedding_bag _embedding_bag _embedding_bag_forward_only"),
     fact(Fact::Upsamples, "*upsample*"),
     fact(Fact::TakesNearest, "*nearest*"),
     fact(Fact::Convolves, "*conv conv?d* *conv_* *conv?d* *convolution*"),
@@ -77,7 +78,7 @@ constexpr auto kRows = std::to_array<Row>({
     fact(Fact::MultipliesMatrices, "quantized_decomposed::mixed_*"),
     fact(Fact::IsCubic, "linalg_* _linalg_* *cholesky* *lu_* svd qr geqrf or?qr *inverse *det matrix_* *dist* *attention* _transformer_* *linear bilinear "
          "*lstm* *gru* *rnn* tensordot inner einsum cov corrcoef triangular_solve nuclear_norm chain_matmul isin unique_dim* *margin_loss* *ctc_loss* conv_tbc*"),
-    fact(Fact::IsInternal, "_* *_backward* *_forward *_jvp *_functional native_* mkldnn_* slow_conv* thnn_* fbgemm_* choose_qparams* *_with_indices "
+    fact(Fact::IsInternal, "_* copy *_backward* *_forward *_jvp *_functional native_* mkldnn_* slow_conv* thnn_* fbgemm_* choose_qparams* *_with_indices "
          "grid_sampler_?d fused_moving_avg_obs_fake_quant *_cachemask rrelu_with_noise*"),
 
     fact(Fact::Scatters, "*::*scatter*"),
@@ -156,7 +157,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"_convert_indices_from_coo_to_csr", "always=true self=int64[1]:0:3|int64[2]:1:2 size=4"},
     {"_convert_indices_from_csr_to_coo", "always=true crow_indices=int64[2]:0:1 col_indices=int64[0]"},
     {"_cum???_helper", "always=true self=x[*] values=x[*] indices=int64[*] dim=0|L"},
-    {"_fused_* _amp_*", "always=true self={x[*]} grads={x[*]} momentum_buffer_list={x[*]} exp_avgs={x[*]} *exp_avg_sqs={x[*]:0:2} state_sums={x[*]:0:2} state_steps={float32[]:1:3} "
+    {"_fused_adam* _fused_adagrad* _fused_sgd* _amp_foreach*", "always=true self={x[*]} grads={x[*]} momentum_buffer_list={x[*]} exp_avgs={x[*]} *exp_avg_sqs={x[*]:0:2} state_sums={x[*]:0:2} state_steps={float32[]:1:3} "
      "grad_scale=null|float32[]:1:2 found_inf=float32[]:0:1|null"},
     {"*_weight_norm_interface*", "always=true v=x[N,C] g=x[N,1] grad_w=x[N,C] saved_v=x[N,C] saved_g=x[N,1] saved_norms=x[N,1]:1:2 dim=0"},
     {"_cdist_backward", "always=true grad=x[B,P,R] x1=x[B,P,M] x2=x[B,R,M] cdist=x[B,P,R]:1:2"},
@@ -198,7 +199,11 @@ constexpr auto kRows = std::to_array<Row>({
     {"normal_ normal_functional normal.out normal.Tensor_float* normal.float_float*", "always=true std=0.0"},
     {"normal.Tensor_Tensor* normal.float_Tensor*", "always=true std=x[*]:0:0"},
     {"uniform*", "always=true from=1.5 to=1.5"},
-    {"random.from* random.to* random_.from random_.to randint*", "always=true from=0 to=1 low=0 high=1"},
+    {"random.from* random.to* random_.from random_.to randint*", "always=true from=0 to=1 low=0 high=1|1|int64[]:1:2 size=[*]"},
+    {"cauchy* log_normal*", "always=true sigma=1.0e-30 std=1.0e-30 median=1.5"},
+    {"exponential*", "always=true self=float32[*] lambd=1.0e60"},
+    {"multinomial", "always=true self=x[N,1]:1:2 num_samples=1"},
+    {"_philox_*", "self=x[*] key=uint64[2]:0:99|uint64[N,2]:0:99 data=1|uint64[]:0:99"},
     {"*scaled_dot_product_attention* _scaled_dot_product_flash_attention_for_cpu",
      "always=true query=x[N,B,T,D] key=x[N,B,S,D] value=x[N,B,S,D] attn_mask=null|x[T,S]|x[N,B,T,S] dropout_p=0.0 dropout_mask=null"},
     {"_native_multi_head_attention", "always=true query=x[N,T,2E] key=x[N,T,2E] value=x[N,T,2E] embed_dim=2E num_head=2 qkv_weight=x[6E,2E] qkv_bias=x[6E] "
@@ -214,7 +219,48 @@ constexpr auto kRows = std::to_array<Row>({
     {"rnn_*_cell", "input=x[N,I] hx=x[N,H] w_ih=x[H,I] w_hh=x[H,H] b_ih=x[H] b_hh=x[H]"},
     {"gru_cell", "input=x[N,I] hx=x[N,H] w_ih=x[3H,I] w_hh=x[3H,H] b_ih=x[3H] b_hh=x[3H]"},
     {"lstm_cell", "input=x[N,I] hx={x[N,H],x[N,H]} w_ih=x[4H,I] w_hh=x[4H,H] b_ih=x[4H] b_hh=x[4H]"},
-    {"*embedding_bag* _ctc_loss_backward _scaled_dot_product_flash_attention_for_cpu_backward nll_loss*_backward *margin_loss_backward", "always=true"},
+    {"embedding_bag _embedding_bag _embedding_bag_forward_only", "always=true weight=x[V,D] indices=int64[6]:0:V offsets=int64[3]{0,2,5} mode=0|1|2 "
+     "per_sample_weights=null|null|x[6] include_last_offset=false padding_idx=-1"},
+    {"_embedding_bag_sparse_backward", "always=true grad=x[2,D] indices=int64[3]:0:V offsets=int64[2]{0,2} offset2bag=int64[3]{0,0,1} bag_size=int64[2]{2,1} "
+     "num_weights=V scale_grad_by_freq=false mode=0|1 per_sample_weights=null padding_idx=-1"},
+    {"_ctc_loss_backward", "always=true grad=x[1] log_probs=x[4,1,2C]:-3:0 targets=int64[1,2]:0:2C input_lengths=[4]|int64[1]:4:5 target_lengths=[2]|int64[1]:2:3 "
+     "neg_log_likelihood=x[1]:1:2 log_alpha=x[1,4,5]:-3:0 blank=0"},
+    {"_amp_update_scale*", "always=true self=float32[1]:1:2 growth_tracker=int32[1]:0:3 found_inf=float32[1]:0:0"},
+    {"*fused_moving_avg_obs*", "always=true self=float32[N,C] *_on=int64[1]:1:2 running_min=float32[1]:-2:-1 running_max=float32[1]:1:2 scale=float32[1]:1:2 "
+     "zero_point=int32[1]:0:1 averaging_const=0.5 quant_min=0 quant_max=255 ch_axis=0 per_row_fake_quant=false"},
+    {"*cachemask_tensor_qparams", "self=x[*] scale=float32[1]:0.1:1 zero_point=int32[1]:0:5 fake_quant_enabled=int64[1]:1:2 quant_min=0 quant_max=255"},
+    {"quantize_per_tensor", "self=float32[*] tensors={float32[*]} scale=0.25|float32[]:0.1:1 scales=float32[1]:0.1:1 zero_point=3|int64[]:0:5 zero_points=int64[1]:0:5 dtype=quint8|qint8"},
+    {"quantize_per_channel _make_per_channel_quantized_tensor", "always=true self=float32[N,C,s]|int8[N,C,s] scales=float64[C]:0.1:1 scale=float64[C]:0.1:1 "
+     "zero_points=int64[C]:0:5 zero_point=int64[C]:0:5 axis=1 dtype=qint8"},
+    {"choose_qparams_optimized", "always=true input=float32[2K] numel=2K n_bins=8 ratio=0.25 bit_width=4"},
+    {"_rowwise_prune", "weight=x[N,C] mask=bool[N] compressed_indices_dtype=int32"},
+    {"_weight_int8pack_mm", "always=true self=x[M,32K] mat2=int8[N,32K] scales=x[N]"},
+    {"_grouped_mm", "always=true self=x[B,8M,8K] mat2=x[B,8K,8N] offs=null bias=null"},
+    {"histogramdd.TensorList_bins _histogramdd_from_bin_tensors", "self=x[N,2] bins={sorted[3],sorted[4]} range=null weight=null|x[N]"},
+    {"_pack_padded_sequence* _pad_packed_sequence", "always=true input=x[3,2,D] lengths=int64[2]{3,2} data=x[5,D] grad=x[5,D] input_size=[3,2,D] "
+     "batch_sizes=int64[3]{2,2,1} batch_first=false total_length=3"},
+    {"_padded_dense_to_jagged_forward", "always=true dense=x[2,3,D] offsets={int64[3]{0,2,5}} total_L=null"},
+    {"_reshape_from_tensor", "self=x[2,3,2] shape=int64[2]{3,4}"},
+    {"_sobol_engine_initialize_state_ _sobol_engine_scramble_", "always=true self=int64[D,30]:0:64 ltm=int64[D,30,30]:0:2 dimension=D"},
+    {"*sparse_coo_tensor* sparse_coo_tensor.indices*", "always=true indices=int64[2,K]:0:4 values=x[K] size=[4,4] sparse_dim=2 dense_dim=0 dtype=null layout=1 is_coalesced=null"},
+    {"sparse_cs?_tensor _sparse_cs?_tensor_unsafe", "always=true crow_indices=int64[3]{0,2,3} ccol_indices=int64[3]{0,2,3} *_indices=int64[3]{0,1,1} values=x[3] size=[2,2] dtype=null"},
+    {"sparse_bs?_tensor _sparse_bs?_tensor_unsafe", "always=true crow_indices=int64[3]{0,2,3} ccol_indices=int64[3]{0,2,3} *_indices=int64[3]{0,1,1} values=x[3,H,W] size=[2H,2W] dtype=null"},
+    {"*sparse_compressed_tensor_unsafe sparse_compressed_tensor", "always=true compressed_indices=int64[3]{0,2,3} plain_indices=int64[3]{0,1,1} values=x[3] size=[2,2] dtype=null layout=2"},
+    {"_spdiags", "diagonals=x[2,N] offsets=int64[2]{0,1} shape=[N,N]"},
+    {"affine_grid_generator", "theta=x[N,2,3] size=[N,C,H,W]"},
+    {"conv_tbc", "self=x[3T,N,C] weight=x[2,C,O] bias=x[O] pad=0|1"},
+    {"glu_jvp", "glu=x[<,K] x=x[<,2K] dx=x[<,2K] dim=L"},
+    {"l??space.*Tensor*", "start=x[]|1 end=x[]|2"},
+    {"trace_backward", "grad=x[] sizes=[M,N]"},
+    {"_int_mm", "self=int8[M,K] mat2=int8[K,N]"},
+    {"_fake_quantize_learnable_per_channel_affine_backward", "grad=float32[N,C] self=float32[N,C] scale=float32[C]:0.1:1 zero_point=float32[C]:0:5 axis=1 "
+     "quant_min=0 quant_max=255"},
+    {"tri?_indices", "row=M col=N"},
+
+    // These do not check their arguments either. Recorded calls are all that they get.
+    {"_embedding_bag_backward _embedding_bag_dense_backward _embedding_bag_per_sample_weights_backward _scaled_dot_product_flash_attention_for_cpu_backward "
+     "nll_loss*_backward *margin_loss_backward", "always=true"},
+
     {"view.dtype", "dtype=int32|int32|float32|int16|float16|float64|uint8"},
     {"*cross", "self=x[<,3] other=x[<,3] dim=L"},
 

@@ -16,6 +16,8 @@ constexpr std::size_t kGuardBytes = 64;
 // Untouched memory after the block. A long overrun ends there, and not in the heap, where it would
 // fail some later call.
 constexpr std::size_t kSpareBytes = std::size_t{32} << 20U;
+// That a kernel may write to in a far tensor's buffer, besides those of its elements.
+constexpr std::size_t kStrayPages = 1024;
 
 // Memory holds the conjugate or the negative of each element of a tensor that has that bit.
 void flip_signs(const CallTensor& tensor, std::span<std::byte> packed) {
@@ -62,16 +64,18 @@ void CallMemory::move_apart(std::size_t tensor) {
       rough_span(described.sizes, placement.strides, described.storage_offset) * width;
   if (is_far(described)) {
     // A kernel that takes the tensor for a dense one still stays inside.
-    slot.far_pages = std::make_unique<Pages>(bytes + (rough_numel(described.sizes) * width));
-    placement.buffer = slot.far_pages->bytes();
+    const std::size_t count = rough_numel(described.sizes);
+    slot.far_pages =
+        std::make_unique<Pages>(Pages::Sparse{bytes + (count * width), count + kStrayPages});
+    placement.buffer = slot.far_pages->room();
     return strided_copy(described.sizes, width, first_element(tensor), placement.strides,
                         &bytes_[slot.first], slot.strides);
   }
   if (!described.is_fenced || !has_fences_ || bytes == 0) return;
   if (!slot.fenced_pages || slot.fenced_pages->room().size() < kGuardBytes + bytes) {
-    slot.fenced_pages = std::make_unique<FencedPages>(kGuardBytes + bytes);
+    slot.fenced_pages = std::make_unique<Pages>(Pages::Fenced{kGuardBytes + bytes});
   }
-  slot.fenced_pages->close();  // A call that was refused may have left it open.
+  slot.fenced_pages->close_fence();  // A call that was refused may have left it open.
   slot.is_fenced = true;
   placement.buffer = slot.fenced_pages->room().last(bytes);
   std::memcpy(placement.buffer.data() - kGuardBytes, &bytes_[slot.start - kGuardBytes],
@@ -88,7 +92,7 @@ void CallMemory::move_back(std::size_t tensor, Outcome& outcome) {
   } else if (slot.is_fenced) {
     std::memcpy(&bytes_[slot.start - kGuardBytes], placement.buffer.data() - kGuardBytes,
                 kGuardBytes + placement.buffer.size());
-    if (slot.fenced_pages->close()) outcome.read_outside = tensor;
+    if (slot.fenced_pages->close_fence()) outcome.read_outside = tensor;
   }
 }
 

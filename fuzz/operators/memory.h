@@ -41,7 +41,7 @@ class CallMemory {
     std::size_t first = 0;  // In the block, of its first element.
     Dims strides;           // In the block.
     std::unique_ptr<Pages> far_pages;
-    std::unique_ptr<FencedPages> fenced_pages;
+    std::unique_ptr<Pages> fenced_pages;
     bool is_fenced = false;
     // One call comes under many layouts in turn, so its elements are often at hand.
     CallTensor packed_tensor;

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <new>
@@ -23,27 +24,20 @@ void keep_freed_pages() {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 }
 
-Pages::Pages(std::size_t bytes) {
-  void* const start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED) throw std::bad_alloc();
-  madvise(start, bytes, MADV_NOHUGEPAGE);
-  bytes_ = {static_cast<std::byte*>(start), bytes};
-}
-
-Pages::~Pages() { munmap(bytes_.data(), bytes_.size()); }
-
 struct FaultHandler {
   static inline struct sigaction earlier{};
 
-  // On return the instruction runs again: through the open fence, or into the earlier handler.
+  // On return the instruction runs again: on the open page, or into the earlier handler.
   static void handle(int /*signal*/, siginfo_t* fault, void* /*context*/) {
     const auto* const address = static_cast<std::byte*>(fault->si_addr);
-    for (FencedPages* pages = FencedPages::newest; pages != nullptr; pages = pages->older_) {
-      const std::span fence = pages->fence();
-      if (address < fence.data() || address >= fence.data() + fence.size()) continue;
-      pages->is_open_ = true;
-      if (mprotect(fence.data(), fence.size(), PROT_READ | PROT_WRITE) == 0) return;
+    for (Pages* pages = Pages::newest; pages != nullptr; pages = pages->older_) {
+      const std::span closed = pages->closed_;
+      if (address < closed.data() || address >= closed.data() + closed.size()) continue;
+      const std::size_t start = (address - closed.data()) / pages->step_ * pages->step_;
+      if (++pages->touches_ <= pages->most_touches_ &&
+          mprotect(&closed[start], pages->step_, PROT_READ | PROT_WRITE) == 0) {
+        return;
+      }
     }
     sigaction(SIGSEGV, &earlier, nullptr);
     // A signal that was sent, and not caused, does not come again by itself.
@@ -60,29 +54,40 @@ struct FaultHandler {
   }
 };
 
-FencedPages::FencedPages(std::size_t bytes)
-    : pages_((((bytes / kRoomStep) + 1) * kRoomStep) + kFenceBytes),
-      older_(std::exchange(newest, this)) {
+Pages::Pages(std::size_t bytes, int protection) {
+  void* const start =
+      mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) throw std::bad_alloc();
+  madvise(start, bytes, MADV_NOHUGEPAGE);
+  all_ = room_ = {static_cast<std::byte*>(start), bytes};
+  older_ = std::exchange(newest, this);
   FaultHandler::install();
-  close();
 }
 
-FencedPages::~FencedPages() {
-  FencedPages** link = &newest;
+Pages::Pages(Fenced fenced)
+    : Pages((((fenced.bytes / kRoomStep) + 1) * kRoomStep) + kFenceBytes, PROT_READ | PROT_WRITE) {
+  room_ = all_.first(all_.size() - kFenceBytes);
+  closed_ = all_.last(step_ = kFenceBytes);
+  mprotect(closed_.data(), closed_.size(), PROT_NONE);
+}
+
+Pages::Pages(Sparse sparse) : Pages(sparse.bytes, PROT_READ) {
+  closed_ = all_;
+  step_ = getpagesize();
+  most_touches_ = sparse.most_pages;
+}
+
+Pages::~Pages() {
+  Pages** link = &newest;
   while (*link != this) link = &(*link)->older_;
   *link = older_;
+  munmap(all_.data(), all_.size());
 }
 
-std::span<std::byte> FencedPages::room() const {
-  return pages_.bytes().first(pages_.bytes().size() - kFenceBytes);
-}
-
-std::span<std::byte> FencedPages::fence() const { return pages_.bytes().last(kFenceBytes); }
-
-bool FencedPages::close() {
-  if (!is_open_.exchange(false)) return false;
-  madvise(fence().data(), kFenceBytes, MADV_DONTNEED);
-  mprotect(fence().data(), kFenceBytes, PROT_NONE);
+bool Pages::close_fence() {
+  if (touches_.exchange(0) == 0) return false;
+  madvise(closed_.data(), closed_.size(), MADV_DONTNEED);
+  mprotect(closed_.data(), closed_.size(), PROT_NONE);
   return true;
 }
 

@@ -93,6 +93,7 @@ class CallShrinker final : public TensorShrinker {
  protected:
   void run_passes() override {
     simplify_layouts();
+    use_simple_layouts();
     drop_oddities();
     use_usual_arguments();
     // This operator does not check its arguments, so other edits could make the call invalid.
@@ -128,6 +129,18 @@ class CallShrinker final : public TensorShrinker {
   }
 
  private:
+  // A rare layout often fails only for what it has in common with an ordinary one, such as a gap.
+  void use_simple_layouts() {
+    for (std::size_t i = 0; i < best_.tensors.size(); ++i) {
+      CallTensor plain = best_.tensors[i];
+      if (plain.strides.empty()) continue;
+      make_row_major(plain);
+      for (const CallTensor& layout : simple_layouts(plain)) {
+        if (attempt([&](OperatorCall& call) { call.tensors[i] = layout; })) break;
+      }
+    }
+  }
+
   void drop_oddities() {
     for (const std::int64_t threads : {1, 2})
       attempt([&](OperatorCall& call) { call.threads = threads; });
