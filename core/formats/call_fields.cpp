@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "layoutcheck/formats/case_fields.h"
 #include "layoutcheck/formats/foreign_layout.h"
@@ -56,6 +57,10 @@ void check_tensor(const CallTensor& tensor, std::int64_t longest_span) {
   require(tensor.elements.empty() ||
               std::ssize(tensor.elements) == (is_complex(tensor.dtype) ? 2 : 1) * numel,
           R"("elements" needs one number for each element, or two for a complex one)");
+  const auto is_finite = [](double number) { return std::isfinite(number); };
+  require(is_floating(tensor.dtype) || is_complex(tensor.dtype) ||
+              std::ranges::all_of(tensor.elements, is_finite),
+          "an integer cannot be NaN or infinite");
   require(tensor.min <= tensor.max && tensor.min > -0x1p53 && tensor.max < 0x1p53,
           R"("min" and "max" must be in order, and within 2^53)");
   require(

@@ -108,6 +108,13 @@ class Comparison {
     // A few draws may miss how far one number can move. Most numbers together do not.
     if (!nudged.empty()) typical_movement_ = std::min(median_of(movement_), floor_);
     if (tolerance.is_deep) pool_movements();
+    // Rounding alone decides most of such a result, as it does the inverse of a singular matrix.
+    const auto is_lost = [&](std::size_t i) {
+      return movement_[i] > kLostShare * (magnitudes_[i] + floor_);
+    };
+    is_meaningless_ = !nudged.empty() && !tolerance.is_deep && !is_narrow(tolerance.epsilon) &&
+                      2 * std::ranges::count_if(std::views::iota(0UZ, expected_.size()), is_lost) >
+                          std::ssize(expected_);
   }
 
   Deviation run() const {
@@ -206,13 +213,27 @@ class Comparison {
     return is_other && is_compared(i);
   }
 
+  // Whether a sum overflows, and then gives NaN, depends on its order.
+  bool may_overflow(std::size_t i) const {
+    const double found = actual_[i];
+    const double wanted = expected_[i];
+    const double limit = limit_of(dtype_);
+    if (std::abs(found) < limit || std::abs(wanted) < limit) return false;
+    if (tolerance_.is_deep) return !(found * wanted < 0);  // Only a nudge can excuse another sign.
+    return !tolerance_.has_exact_infinities;
+  }
+
   Deviation of_integer(std::size_t i) const {
     const double off = gap(actual_[i], expected_[i]);
     const bool is_near =
         off <= tolerance_.integers && (tolerance_.integers > 0 || dtype_ == ScalarType::Bool);
-    return {is_near            ? Distance::Close
-            : movement_[i] > 0 ? Distance::Sensitive
-                               : Distance::Far,
+    // A call in doubt is decided by probes. A whole model has none, so the size of the error
+    // counts.
+    const bool may_be_rounding =
+        movement_[i] > 0 && (!tolerance_.is_deep || off <= 4 * movement_[i]);
+    return {is_near           ? Distance::Close
+            : may_be_rounding ? Distance::Sensitive
+                              : Distance::Far,
             i, tolerance_.integers};
   }
 
@@ -234,21 +255,12 @@ class Comparison {
     // In a wide dtype a nudge is so small that a result which moves as far is plainly rounding.
     const bool is_explained = !is_narrow(epsilon) && off <= near + (4 * movement_[i]) &&
                               off <= kLostShare * (magnitude + floor_);
-    // Whether a sum overflows, and then gives NaN, depends on its order.
-    const double limit = limit_of(dtype_);
-    const bool overflows = !(tolerance_.has_exact_infinities && !std::isfinite(actual_[i]) &&
-                             !std::isfinite(expected_[i])) &&
-                           !(std::abs(actual_[i]) < limit) && !(std::abs(expected_[i]) < limit);
-
-    // The inverse of a singular matrix is one such result: rounding alone decides most of it.
-    const bool is_meaningless =
-        !tolerance_.is_deep && !is_narrow(epsilon) && typical_movement_ > kLostShare * floor_;
     Distance distance = Distance::Far;
     if (off <= near || is_explained) {
       distance = off > kLostShare * magnitude ? Distance::Suspect : Distance::Close;
     } else if (off <= wide) {
       distance = Distance::Rounding;
-    } else if (off <= wide + moved || overflows || is_meaningless) {
+    } else if (off <= wide + moved || may_overflow(i) || is_meaningless_) {
       distance = Distance::Sensitive;
     }
     return {distance, i, wide + moved};
@@ -264,6 +276,7 @@ class Comparison {
   Numbers movement_;  // How far the nudges moved each number.
   double floor_ = 0;  // A smaller number may be what is left of terms of this size.
   double typical_movement_ = 0;
+  bool is_meaningless_ = false;
   double widest_drift_ = 0;   // Of any one nudged tensor.
   double typical_share_ = 0;  // Of its own magnitude, by which a large number moved.
 };

@@ -38,7 +38,8 @@ struct Tolerance {
   std::optional<Given> given{};
   /// An expected number with this in every byte was never written, and is not compared.
   std::optional<std::byte> filler{};
-  /// No sum's order decides whether a number is NaN or which infinity, so those must be the same.
+  /// No order of terms decides whether a number is NaN or which infinity, so those must be the
+  /// same.
   bool has_exact_infinities = false;
   /// Of a whole model, whose every node was nudged. The numbers then all move by like amounts.
   bool is_deep = false;

@@ -84,5 +84,18 @@ TEST(CompareNumbers, TheLargestIntegersAreToldApart) {
             Distance::Far);
 }
 
+TEST(CompareNumbers, ALargeSumThatMovesByAWholeNumberStillHasMeaning) {
+  const auto packed = [](const float& number) { return std::as_bytes(std::span(&number, 1)); };
+  const float expected = 200'000;
+  const float moved = 200'001;
+  const auto distance_of = [&](const float& actual, const float& nudged) {
+    return compare_numbers(ScalarType::Float, packed(actual), packed(expected),
+                           {.epsilon = 0x1p-23}, std::array{packed(nudged)})
+        .distance;
+  };
+  EXPECT_EQ(distance_of(210'000, moved), Distance::Far);
+  EXPECT_EQ(distance_of(9e6, 100'000), Distance::Sensitive);
+}
+
 }  // namespace
 }  // namespace layoutcheck

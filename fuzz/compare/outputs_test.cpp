@@ -77,5 +77,18 @@ TEST(CompareOutput, ALabelMayChangeOnlyIfRoundingChangesAsMany) {
   EXPECT_EQ(compare_output(with_other(9, 3), expected, nudged).distance, Distance::Far);
 }
 
+TEST(CompareOutput, AnIntegerThatRoundingMovesMayStillBeWrong) {
+  const auto counts = [](double first) { return output_of({first, 7}, ScalarType::Long); };
+  const std::vector nudged{counts(101)};
+  EXPECT_EQ(compare_output(counts(99), counts(100), nudged).distance, Distance::Sensitive);
+  EXPECT_EQ(compare_output(counts(50), counts(100), nudged).distance, Distance::Far);
+}
+
+TEST(CompareOutput, AnInfinityMustHaveItsSign) {
+  const CallResult expected = output_of({HUGE_VAL, 1}, ScalarType::Float);
+  const CallResult actual = output_of({-HUGE_VAL, 1}, ScalarType::Float);
+  EXPECT_EQ(compare_output(actual, expected, {&expected, 1}).distance, Distance::Far);
+}
+
 }  // namespace
 }  // namespace layoutcheck

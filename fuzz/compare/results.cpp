@@ -50,11 +50,9 @@ Tolerance tolerance_of(const Operator& op, const OperatorCall& call, const CallR
   if (is_exact(op, call)) return tolerance;
   tolerance.epsilon = std::max(epsilon_of(call), epsilon_of(result.dtype));
   tolerance.input_scale = scale_of_inputs(call);
-  // An overflow within a formula may go either way, but an input that is no number cannot.
-  tolerance.has_exact_infinities =
-      op.schema.is_pointwise && std::ranges::any_of(call.tensors, [](const CallTensor& tensor) {
-        return special_values_in(tensor).any();
-      });
+  // An overflow may go either way, but what an infinite input leads to does not depend on an order.
+  tolerance.has_exact_infinities = std::ranges::any_of(
+      call.tensors, [](const CallTensor& tensor) { return special_values_in(tensor).any(); });
   if (!op.schema.is_pointwise) tolerance.terms = most_terms(op, call, result);
   return tolerance;
 }

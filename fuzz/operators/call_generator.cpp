@@ -16,7 +16,7 @@ struct SizeClass {
   std::int64_t work;
   std::uint64_t period;
 };
-constexpr auto kSizeClasses = std::to_array<SizeClass>({{6 << 20, 16384},
+constexpr auto kSizeClasses = std::to_array<SizeClass>({{1 << 22, 8192},
                                                         {1 << 21, 2048},
                                                         {1 << 19, 256},
                                                         {1 << 17, 16},

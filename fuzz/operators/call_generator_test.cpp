@@ -1,9 +1,14 @@
 #include "fuzz/operators/call_generator.h"
 
+#include <cstring>
 #include <set>
 
 #include "fuzz/adapters/libtorch/target.h"
+#include "fuzz/generate/arithmetic.h"
 #include "fuzz/operators/layouts.h"
+#include "fuzz/operators/memory.h"
+#include "fuzz/operators/special_values.h"
+#include "fuzz/operators/strides.h"
 #include "fuzz/operators/values.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"
@@ -21,8 +26,9 @@ std::vector<OperatorCall> some_calls(Profile profile) {
     operators.push_back(find_operator(name));
   }
   CallGenerator generator({1, operators, profile}, make_libtorch_target(kTimeout));
-  std::vector<OperatorCall> calls(1600);
+  std::vector<OperatorCall> calls(3200);
   for (std::size_t index = 0; index < calls.size(); ++index) generator.make(index, calls[index]);
+  std::erase_if(calls, [](const OperatorCall& call) { return weight_of(call) > 8; });
   return calls;
 }
 
@@ -40,8 +46,74 @@ TEST(RandomCalls, SurviveAFileAndHaveTheElementsOfTheirControl) {
         ASSERT_EQ(numbers_in(call.tensors[i]), numbers_in(control.tensors[i])) << dump(call);
       }
     }
-    EXPECT_EQ(kinds.size(), profile == Profile::PyTorch ? 8U : 5U);
+    EXPECT_EQ(kinds.size(), profile == Profile::PyTorch ? 12U : 5U);
   }
+}
+
+TEST(RandomCalls, DependOnlyOnTheirIndexAndHaveRealSizesAndValues) {
+  const CallPlan plan{2, {find_operator("aten::sin.out")}, Profile::Portable};
+  const auto aten = make_libtorch_target(kTimeout);
+  CallGenerator forwards(plan, aten);
+  CallGenerator backwards(plan, aten);
+  std::vector<OperatorCall> calls(64 * plan.group_size());
+  for (std::size_t index = 0; index < calls.size(); ++index) forwards.make(index, calls[index]);
+  std::int64_t most_elements = 0;
+  std::int64_t most_threads = 0;
+  SpecialValues special_values;
+  for (std::size_t index = calls.size(); index-- > 0;) {
+    OperatorCall call;
+    backwards.make(index, call);
+    ASSERT_TRUE(call == calls[index]) << index;
+    most_elements = std::max(most_elements, rough_numel(call.tensors[0].sizes));
+    most_threads = std::max(most_threads, call.threads);
+    special_values |= special_values_in(call.tensors[0]);
+  }
+  EXPECT_GE(most_elements, 65536);
+  EXPECT_GT(most_threads, 1);
+  EXPECT_TRUE(special_values.all());
+}
+
+// PyTorch follows these layouts in `clone`, so a wrong result would be from our own memory.
+TEST(RandomCalls, HaveTheirElementsInMemoryUnderEveryLayout) {
+  const auto aten = make_libtorch_target(kTimeout);
+  CallGenerator generator({3, {find_operator("aten::clone")}, Profile::PyTorch}, aten);
+  OperatorCall call;
+  std::set<LayoutKind> kinds;
+  for (std::uint64_t index = 0; index < 3200; ++index) {
+    generator.make(index, call);
+    const Outcome outcome = aten->run_call(call);
+    if (outcome.verdict != Verdict::Accept) continue;
+    kinds.insert(layout_kind(call));
+    std::vector<std::byte> elements;
+    pack_elements(call.tensors[0], elements);
+    ASSERT_TRUE(outcome.call_results.at(0).data == elements) << dump(call);
+    ASSERT_FALSE(outcome.changed_input || outcome.wrote_outside || outcome.read_outside);
+  }
+  EXPECT_EQ(kinds.size(), kCountOf<LayoutKind> - 1);  // One tensor is never mixed.
+}
+
+TEST(CallMemory, SeesAReadPastAFencedTensorAndGoesOn) {
+  OperatorCall call;
+  call.args = {call.add({.sizes = {2}}), call.add({.sizes = {3}, .is_fenced = true})};
+  CallMemory memory;
+  for (const std::size_t byte : {12, 11, 4000}) {
+    Outcome outcome;
+    ASSERT_TRUE(memory.prepare(call, outcome));
+    [[maybe_unused]] const std::byte read =
+        static_cast<volatile std::byte*>(memory.first_element(1))[byte];
+    memory.check(outcome);
+    EXPECT_EQ(outcome.read_outside, byte < 12 ? std::nullopt : std::optional<std::int64_t>(1));
+  }
+}
+
+TEST(CallMemory, EndsAKernelThatWritesAllOverAFarTensor) {
+  OperatorCall call;
+  call.out = {call.add({.sizes = {2}, .strides = {std::int64_t{1} << 32U}, .written = true})};
+  CallMemory memory;
+  Outcome outcome;
+  ASSERT_TRUE(memory.prepare(call, outcome));
+  std::memset(memory.first_element(0), 1, 1U << 20U);
+  EXPECT_DEATH(std::memset(memory.first_element(0), 1, 1U << 26U), "");
 }
 
 // A GPU gets its tensors this way.
@@ -56,6 +128,10 @@ TEST(RandomCalls, GiveTheSameOutcomeWhenStagedThroughOtherMemory) {
   for (const OperatorCall& call : some_calls(Profile::PyTorch)) {
     const Outcome expected = direct->run_call(call);
     const Outcome actual = staged->run_call(call);
+    if (std::ranges::any_of(call.tensors, is_far)) {
+      ASSERT_EQ(actual.verdict, Verdict::Unsupported);
+      continue;
+    }
     ASSERT_TRUE(actual.call_results == expected.call_results) << dump(call);
     ASSERT_EQ(actual.wrote_outside, expected.wrote_outside) << dump(call);
   }

@@ -11,6 +11,7 @@
 #include "fuzz/operators/facts.h"
 #include "fuzz/operators/layouts.h"
 #include "fuzz/operators/strides.h"
+#include "fuzz/operators/values.h"
 #include "layoutcheck/formats/spellings.h"
 
 namespace layoutcheck {
@@ -111,6 +112,14 @@ void bind_all(const std::vector<Parameter>& parameters, Argument::List& given, s
   }
 }
 
+bool has_consistent_elements(const CallTensor& tensor) {
+  std::vector<std::byte> given;
+  std::vector<std::byte> held;
+  pack_elements({.sizes = tensor.sizes, .dtype = tensor.dtype, .elements = tensor.elements}, given);
+  pack_elements(tensor, held);
+  return given == held;
+}
+
 void check_layouts(const OperatorCall& call) {
   constexpr std::int64_t kMostFarElements = 1 << 14;  // Each may take a page.
   std::int64_t elements = 0;
@@ -125,6 +134,10 @@ void check_layouts(const OperatorCall& call) {
     }
     const std::int64_t span = rough_span(tensor.sizes, strides_of(tensor), tensor.storage_offset);
     elements += std::min(is_far(tensor) ? count : std::max(span, count), kMaxCallElements + 1);
+    if (has_windows(tensor) && !tensor.elements.empty() && !has_consistent_elements(tensor)) {
+      throw InputError(fmt::format("the elements of {} give two values to one place in memory",
+                                   tensor_name(call, i)));
+    }
     if (tensor.written && !tensor.sizes.contains(0) && may_overlap(tensor)) {
       throw InputError(
           fmt::format("the elements of {} may overlap, so the call has no one right result",

@@ -16,8 +16,8 @@ namespace {
 
 constexpr std::int64_t kMostSmallElements = 2500;  // In one tensor.
 // A call is in memory several times over, and a process should stay well under 1 GiB.
-constexpr double kMostLargeBytes = 40 << 20;
-constexpr double kMostLargeElements = 10 << 20;
+constexpr double kMostLargeBytes = 28 << 20;
+constexpr double kMostLargeElements = 7 << 20;
 // A plain convolution makes this many in about a second.
 constexpr double kMostProducts = 1 << 25;
 constexpr double kProductsPerElement = 8;

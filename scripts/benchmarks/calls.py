@@ -19,7 +19,6 @@ ROUNDS = 3
 # Python has only ATen's operators.
 EXECUTORCH_CALLS = ["--target=executorch", "--ops=call", "--operators=aten::*", "--seed=1"]
 LIBTORCH_CALLS = ["--target=libtorch", "--ops=call", "--seed=1"]
-GROUP = 32
 REFUSALS = (RuntimeError, IndexError, TypeError, ValueError)
 KNOWN = Path(__file__).parents[2] / "corpus/known/libtorch-operators"
 Json = Any
@@ -29,12 +28,12 @@ def values_of(tensor: Json) -> torch.Tensor:
     """A row-major tensor with elements in the range that the case gives."""
     dtype, count = getattr(torch, tensor["dtype"]), math.prod(tensor["sizes"])
     if "elements" in tensor and not dtype.is_complex:
-        return torch.tensor(tensor["elements"]).to(dtype).view(tensor["sizes"])
+        return torch.tensor(list(map(float, tensor["elements"]))).to(dtype).view(tensor["sizes"])
     low = max(tensor.get("min", -2), -math.inf if dtype.is_signed else 0)
     return torch.linspace(low, tensor.get("max", 2), count).to(dtype).view(tensor["sizes"])
 
 
-def convert(argument: Json, make: Callable[[Json], torch.Tensor]) -> Any:
+def convert(argument: Json, make: Callable[[Json], Any]) -> Any:
     if isinstance(argument, list):
         return [convert(entry, make) for entry in argument]
     if isinstance(argument, str) and isinstance(getattr(torch, argument, None), torch.dtype):
@@ -51,8 +50,11 @@ def run(call: Json, make: Callable[[Json], torch.Tensor]) -> list[torch.Tensor]:
     return [result] if isinstance(result, torch.Tensor) else list(result or [])
 
 
-def check_group(calls: list[Json]) -> None:
-    """As the fuzzer does, it makes the values and runs the control once for all the layouts."""
+def check_group(calls: list[Json]) -> int:
+    """As the fuzzer does, it makes the values and runs the control once for all the layouts.
+
+    Returns how many calls had their results compared.
+    """
     values: list[torch.Tensor] = []
 
     def row_major(tensor: Json) -> torch.Tensor:
@@ -66,27 +68,34 @@ def check_group(calls: list[Json]) -> None:
         order = tensor.get("dim_order", list(range(value.dim())))
         return torch.empty_permuted(value.shape, order, dtype=value.dtype).copy_(value)
 
+    compared = 0
     with contextlib.suppress(*REFUSALS):
         expected = run(calls[0], row_major)
         for call in calls:
             with contextlib.suppress(*REFUSALS):
                 for ours, theirs in zip(run(call, laid_out), expected):
                     torch.allclose(ours, theirs, equal_nan=True)
+                compared += 1
+    return compared
 
 
-def python_rate(calls: list[Json]) -> float:
+def control_of(call: Json) -> Json:
+    def plain(tensor: Json) -> Json:
+        return {key: value for key, value in tensor.items() if key not in ("dim_order", "fenced")}
+
+    return call["operator"], convert(call["args"], plain)
+
+
+def python_rate(groups: list[list[Json]]) -> float:
     start = time.perf_counter()
-    for first in range(0, len(calls), GROUP):
-        check_group(calls[first : first + GROUP])
-    return len(calls) / (time.perf_counter() - start)
+    return sum(map(check_group, groups)) / (time.perf_counter() - start)
 
 
 def our_rate(calls: list[str]) -> float:
-    """Graded calls a second, with the time to shrink the findings."""
+    """Calls a second whose results were compared, with the time to shrink the findings."""
     command = ["layoutcheck", "fuzz", *calls, "--jobs=1", "--format=json"]
     summary = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
-    graded = summary["cases"] - summary["skipped"] - summary["unsupported"]
-    return float(graded / summary["seconds"])
+    return float(summary["compared"]["call_results"] / summary["seconds"])
 
 
 def generate(calls: list[str]) -> bytes:
@@ -113,13 +122,14 @@ def main() -> None:
 
     lines = generate([*EXECUTORCH_CALLS, "--cases=64000"]).splitlines()
     calls = [json.loads(line) for line in lines if without_overload(line) not in faulty]
-    flags = [*EXECUTORCH_CALLS, "--cases=3000000"]
-    rounds = [(our_rate(flags), python_rate(calls)) for _ in range(ROUNDS)]
+    groups = [list(group) for _, group in itertools.groupby(calls, control_of)]
+    flags = [*EXECUTORCH_CALLS, "--cases=200000"]
+    rounds = [(our_rate(flags), python_rate(groups)) for _ in range(ROUNDS)]
     print_row("`--target executorch`", "a Python loop over torch", rounds, 10)
 
     lines = generate([*LIBTORCH_CALLS, "--cases=100000"]).splitlines()
     operators = sorted(set(map(without_overload, lines)) - faulty)
-    flags = [*LIBTORCH_CALLS, "--cases=500000", f"--operators={','.join(operators)}"]
+    flags = [*LIBTORCH_CALLS, "--cases=100000", f"--operators={','.join(operators)}"]
     text = generate(flags)
     rounds = [
         (our_rate(flags), float(subprocess.check_output(["call_benchmark"], input=text)))

@@ -2,12 +2,12 @@
 
 import json
 import math
+import re
 import sys
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,15 @@ def tensors_in(value: Json) -> Iterator[Json]:
 
 def tensor_text(tensor: Json) -> str:
     layout = (f" {words} {tensor[key]}" for key, words in LAYOUT_KEYS.items() if key in tensor)
-    return f"{tensor.get('dtype', 'float32')}{tensor['sizes']}{''.join(layout)}"
+    bits = "".join(f", {key}" for key in ("conjugate", "negative") if key in tensor)
+    words = sorted({each for each in tensor.get("elements", []) if isinstance(each, str)})
+    values = f" holding {' and '.join(words)}" if words else ""
+    return f"{tensor.get('dtype', 'float32')}{tensor['sizes']}{''.join(layout)}{bits}{values}"
+
+
+def name_of(operator: str) -> str:
+    """Without its namespace, its overload, or the mark of an in-place form."""
+    return re.sub(r"(?<!_)_$", "", operator.rpartition(":")[2].partition(".")[0])
 
 
 def call_text(call: Json) -> str:
@@ -59,10 +67,12 @@ class Defect:
         return self.file.stem.partition("-")[0]
 
     def operators(self) -> set[str]:
-        return {node["operator"] for node in self.case.get("nodes", [])} or {self.operator}
+        return {name_of(node["operator"]) for node in self.case.get("nodes", [])} or {
+            name_of(self.case.get("operator", self.operator))
+        }
 
     def link(self, label: str) -> str:
-        return f"[`{label}`](../corpus/known/{self.file.relative_to(KNOWN)})"
+        return f"[{label}](../corpus/known/{self.file.relative_to(KNOWN)})"
 
     def size(self) -> tuple[int, int, str]:
         """Orders cases from the smallest."""
@@ -81,10 +91,10 @@ class Defect:
             f"{role} `{tensor_text(tensor)}`": None
             for role, key in (("input", "args"), ("output", "out"))
             for tensor in tensors_in(self.case.get(key))
-            if LAYOUT_KEYS.keys() & tensor.keys()
+            if {*LAYOUT_KEYS, "conjugate", "negative"} & tensor.keys()
         }
         inputs = (f"`{tensor_text(tensor)}`" for tensor in tensors_in(self.case["args"]))
-        return "; ".join(odd) or f"None. The inputs are {', '.join(inputs)}."
+        return f"`{self.case['operator'].rpartition(':')[2]}` with {' and '.join(odd) or ', '.join(inputs)}"
 
 
 def take_matching(patterns: list[str], left: list[Defect]) -> list[Defect]:
@@ -99,36 +109,30 @@ def take_matching(patterns: list[str], left: list[Defect]) -> list[Defect]:
     return sorted(taken, key=lambda defect: (defect.operator, defect.file.name))
 
 
-def table_of(defects: list[Defect]) -> Iterator[str]:
-    if defects[0].case["op"] != "call":
-        yield "| finding | smallest case |\n|---|---|"
-        for defect in defects:
-            yield f"| {defect.link(defect.file.stem)} | {defect.summary()} |"
-        return
-    yield "| operator | symptoms | not row-major in the smallest case |\n|---|---|---|"
-    for operator, group in groupby(defects, lambda defect: defect.operator):
-        cases = list(group)
-        links = ", ".join(case.link(case.file.stem.partition("-")[2]) for case in cases)
-        smallest = min(cases, key=Defect.size)
-        yield f"| `{operator.removeprefix('aten.')}` | {links} | {smallest.summary()} |"
+def item_of(cause: Json, defects: list[Defect]) -> str:
+    pattern = cause.get("example", cause["cases"][0])
+    example = min(
+        (each for each in defects if fnmatchcase(each.file.stem, pattern)), key=Defect.size
+    )
+    text = f"- **{cause['title']}.** {' '.join(cause.get('text', '').split())} {cause.get('newest', '')}"
+    lines = [" ".join(text.split()), f"  {example.link('Example')}: {example.summary()}."]
+    names = sorted({name for each in defects for name in each.operators()})
+    if example.case["op"] == "call" and len(names) > 1:
+        lines.append(f"  Operators: {', '.join(f'`{name}`' for name in names)}.")
+    return "\n".join(lines)
 
 
 def section_of(software: Json, defects: list[Defect]) -> Iterator[str]:
     yield f"\n## {software['title']}\n\n{software['text'].strip()}"
+    if "reproduce" in software:
+        yield f"\n```sh\n{software['reproduce'].strip()}\n```"
     left = list(defects)
-    for cause in software["cause"]:
-        matching = take_matching(cause["cases"], left)
-        yield f"\n### {cause['title']}\n\n{cause['text'].strip()}\n"
-        if software.get("names_only"):
-            yield ", ".join(each.link(each.operator.removeprefix("aten.")) for each in matching)
-        else:
-            yield from table_of(matching)
-        if "reproduce" in software:
-            smallest = min(matching, key=Defect.size).file
-            command = software["reproduce"].format(
-                file=smallest.relative_to(KNOWN.parents[1]), name=smallest.stem
-            )
-            yield f"\nTo reproduce one of them:\n\n```sh\n{command.strip()}\n```"
+    for position, cause in enumerate(software["cause"]):
+        if "heading" in cause:
+            yield f"\n### {cause['heading']}\n"
+        elif position == 0:
+            yield ""
+        yield item_of(cause, take_matching(cause["cases"], left))
     if left:
         sys.exit(f"causes.toml gives no cause for {left[0].file}")
 
@@ -140,7 +144,7 @@ def main() -> None:
         sys.exit("causes.toml must have one section for each folder of corpus/known")
     print("<!-- Written by scripts/manual/defects.py. Edit corpus/known/causes.toml instead. -->")
     print(page["introduction"])
-    print("| software | causes | operators and calls | saved cases |\n|---|--:|--:|--:|")
+    print("| software | causes | operators, by name |\n|---|--:|--:|")
     lines: list[str] = []
     for each in software:
         files = sorted((KNOWN / each["folder"]).glob("*.json"))
@@ -148,9 +152,8 @@ def main() -> None:
         operators = len({name for defect in defects for name in defect.operators()})
         anchor = "".join(c for c in each["title"].lower() if c.isalnum() or c in " -")
         title = f"[{each['title']}](#{anchor.replace(' ', '-')})"
-        own = sum(not cause.get("is_repeated") for cause in each["cause"])
-        causes = "not counted" if each.get("names_only") else own
-        print(f"| {title} | {causes} | {operators} | {len(defects)} |")
+        causes = sum(cause.get("is_counted", True) for cause in each["cause"])
+        print(f"| {title} | {each.get('causes', '{}').format(causes)} | {operators} |")
         lines += section_of(each, defects)
     print(*lines, "", page["ending"].strip(), sep="\n")
 

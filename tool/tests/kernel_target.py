@@ -19,7 +19,9 @@ def elements_of(tensor):
     count, low = math.prod(tensor["sizes"]), tensor.get("min", -2)
     unit = (tensor.get("max", 2) - low) / (1 << (count - 1).bit_length())
     ranks = ((tensor.get("seed", 0) + i * 2654435761) % count for i in range(count))
-    return tensor.get("elements") or [low + (rank + 0.25) * unit for rank in ranks]
+    return list(map(float, tensor.get("elements", []))) or [
+        low + (rank + 0.25) * unit for rank in ranks
+    ]
 
 
 def in_memory_order(tensor, elements):
@@ -57,6 +59,8 @@ def answer(case):
             elements = elements[:1] + [0] * (len(elements) - 1)
         if FAULT in ("reads-row-major", "damage-changes-a-bug", "two-bugs"):
             elements = in_memory_order(tensor, elements)
+    if FAULT == "swaps-infinities":
+        elements = [-element if math.isinf(element) else element for element in elements]
     factor = FACTORS[case["operator"]] * (3 if FAULT == "always-wrong" else 1)
     data = struct.pack(f"<{len(elements)}f", *(factor * element for element in elements))
     if FAULT == "writes-nothing":

@@ -1,5 +1,6 @@
 """A CI job with the shipped baseline fails on each bad commit to ExecuTorch's kernels."""
 
+import math
 import os
 from pathlib import Path
 
@@ -74,6 +75,22 @@ class BadCommits(CommandTest):
     def test_a_fault_of_one_dtype_in_one_layout_is_found_by_fuzzing(self):
         found = self.job("bfloat16-tenth-channels-last", "--operators=convolution")
         self.assertEqual(list(found), ["convolution.out-wrong-elements"])
+
+    def test_faults_that_need_real_sizes_values_or_memory_are_found_and_reproduced(self):
+        faults = {
+            "index-in-16-bits": "cos.out-wrong-elements",
+            "last-threads-chunk": "tanh.out-wrong-elements",
+            "inner-block-of-256": "mm.out-wrong-elements-row-major",
+            "pointwise-convolution": "convolution.out-wrong-elements",
+            "select-drops-nan": "leaky_relu.out-wrong-elements",
+            "whole-last-vector": "floor.out-reads-outside",
+        }
+        operators = ",".join(signature.split("-")[0] for signature in faults.values())
+        found = self.job(",".join(faults), f"--operators={operators}")
+        self.assertLessEqual(set(faults.values()), found.keys())
+        sizes = found["cos.out-wrong-elements"]["case"]["args"][0]["sizes"]
+        self.assertIn(math.prod(sizes), range(2**16, 2**17))
+        self.assertEqual(found["tanh.out-wrong-elements"]["case"]["threads"], 2)
 
     def test_a_kernel_that_always_hangs_is_a_finding(self):
         run = ["fuzz", "--ops=call", "--operators=relu", "--cases=32", "--seed=1", "--timeout=0.5s"]

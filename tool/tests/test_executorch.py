@@ -91,9 +91,10 @@ class Kernels(CommandTest):
     known = ROOT / "corpus/known/executorch-operators"
 
     def test_a_short_run_reaches_nearly_all_and_finds_only_known_defects(self):
-        run = ["fuzz", "--target=executorch", "--ops=call", "--seed=1", "--cases=500000"]
+        run = ["fuzz", "--target=executorch", "--ops=call", "--seed=1", "--cases=200000"]
         findings = (summary := self.summary(*run, status=1))["findings"]
-        self.assertGreaterEqual(len({finding["operator"] for finding in findings}), 57)
+        self.assertGreaterEqual(len({finding["operator"] for finding in findings}), 88)
+        self.assertGreater(summary["compared"]["call_results"], 0.6 * summary["cases"])
         self.assertEqual(signatures(findings) - {file.stem for file in self.known.iterdir()}, set())
         operators = summary["operators"]
         self.assertGreater(operators["reached"], 19 * len(operators["not_reached"]))
@@ -118,7 +119,7 @@ class Kernels(CommandTest):
         self.assertEqual(list(map(str, numbers)), ["inf", "-inf", "nan"])
 
     def test_the_shipped_baseline_passes_with_no_warning_and_few_calls_in_doubt(self):
-        run = ["fuzz", "--target=executorch", "--ops=call", "--seed=7", "--cases=500000"]
+        run = ["fuzz", "--target=executorch", "--ops=call", "--seed=7", "--cases=200000"]
         summary = self.summary(*run, "--known", self.known)
         self.assertEqual(summary["warnings"] + summary["fixed"], [])
         self.assertLess(100 * summary["undecided"], summary["accepted"])

@@ -38,13 +38,17 @@ class Grades(CommandTest):
         self.assertRegex(table, r"aten::neg.out`? \|( right \|){4}")
 
     def test_a_log_of_both_streams_has_each_warning_once(self):
-        run = ["fuzz", *NEG, "--cases=640", target("none")]
-        self.assertIn("were graded", self.call(*run).stderr)
+        run = ["fuzz", *NEG, "--cases=640", target("none"), "--known=missing"]
+        self.assertIn("missing", self.call(*run).stderr)
         log = subprocess.check_output(["layoutcheck", *run], stderr=subprocess.STDOUT, text=True)
-        self.assertEqual(log.count("were graded"), 1)
+        self.assertEqual(log.count("warning"), 1)
 
-    def test_a_refusal_is_recorded_and_is_no_finding(self):
-        self.assertGreater(self.fuzz("refuses")["rejected"], 100)
+    def test_an_infinity_of_the_wrong_sign_is_found_and_shrunk_to_one_element(self):
+        (finding,) = self.fuzz("swaps-infinities", status=1)["findings"]
+        self.assertIn(finding["case"]["args"][0]["elements"], (["inf"], ["-inf"]))
+
+    def test_a_refusal_is_no_finding_and_its_layout_is_only_probed_now_and_then(self):
+        self.assertIn(self.fuzz("refuses")["rejected"], range(10, 200))
         report = self.call("check", "-", target("refuses"), stdin=json.dumps(neg_call()), status=1)
         self.assertIn("refused", report.stdout)
 
@@ -262,6 +266,16 @@ class Commands(CommandTest):
             ({"args": [{"sizes": [2**40, 2**40]}]}, "limit"),
             ({"args": [{"sizes": [2, 2], "dim_order": [0, 0]}]}, "dim order"),
             ({"args": [{"sizes": [2], "elements": [1]}]}, "elements"),
+            ({"args": [{"sizes": [2], "strides": [2**40]}]}, "limit"),
+            ({"args": [{"sizes": [2**15], "strides": [2**20]}]}, "limit"),
+            ({"args": [{"sizes": [2], "conjugate": True}]}, "complex"),
+            ({"out": [{"sizes": [3, 4, 5], "strides": [1, 1, 1]}]}, "overlap"),
+            (
+                {"args": [{"sizes": [2, 2], "strides": [1, 1], "elements": [1, 2, 3, 4]}]},
+                "two values",
+            ),
+            ({"args": [{"sizes": [1], "dtype": "int32", "elements": ["nan"]}]}, "NaN"),
+            ({"threads": 0}, "threads"),
         ):
             case = json.dumps(neg_call(**changes))
             for command in ("check", "replay"):
@@ -283,6 +297,29 @@ class LibTorch(CommandTest):
         self.assertIn("aten.avg_pool3d.out-wrong-elements", signatures(findings))
         subprocess.run(
             [sys.executable, ROOT / "scripts/reproducers/run.py", "found", "."], check=True
+        )
+
+    def test_attention_dropout_and_operators_that_need_recorded_calls_are_reached(self):
+        names = "dropout,embedding_bag,nll_loss2d_backward,linalg_lu_solve,lstm"
+        names += ",_scaled_dot_product_flash_attention_for_cpu"
+        printed = self.lines(
+            "gen",
+            "--ops=call",
+            "--profile=pytorch",
+            "--seed=1",
+            "--cases=640",
+            f"--operators={names}",
+        )
+        reached = {call["operator"].removeprefix("aten::").split(".")[0] for call in printed}
+        self.assertEqual(reached, set(names.split(",")))
+
+    def test_findings_are_ranked_by_how_a_user_can_meet_them(self):
+        known = ROOT / "corpus/known/libtorch-operators"
+        names = ("_stack", "avg_pool3d.out", "median.dim", "nanmedian.dim")
+        run = ["replay", *(known / f"aten.{name}-wrong-elements.json" for name in names)]
+        report = self.call(*run, "--target=libtorch", status=1).stdout
+        self.assertRegex(
+            report, r"(?s)^2 operators, in public.*median.*with out=.*pool.*private.*_stack"
         )
 
     def test_an_operator_that_makes_a_file_is_never_run(self):

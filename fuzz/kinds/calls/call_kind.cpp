@@ -83,6 +83,7 @@ class CallKind final : public Kind {
     // Every job runs a baseline's cases before its own, so none may be slow.
     constexpr std::int64_t kHeaviest = 8;
     if (weight_of(call) > kHeaviest) return;
+    if (weight_of(call) <= 2) add(false, {'l', count_elements(call) > 8192 ? 1U : 0U});
     add(true, {'s', count_bits(count_elements(call)) / 4, index_of(layout_kind(call))});
     const std::size_t inputs = count_inputs(call);
     for (std::size_t i = 0; i < call.tensors.size(); ++i) {
