@@ -51,8 +51,10 @@ Tolerance tolerance_of(const Operator& op, const OperatorCall& call, const CallR
   tolerance.epsilon = std::max(epsilon_of(call), epsilon_of(result.dtype));
   tolerance.input_scale = scale_of_inputs(call);
   // An overflow may go either way, but what an infinite input leads to does not depend on an order.
-  tolerance.has_exact_infinities = std::ranges::any_of(
-      call.tensors, [](const CallTensor& tensor) { return special_values_in(tensor).any(); });
+  tolerance.has_exact_infinities = !op.has(Fact::KeepsRunningMean) &&
+                                   std::ranges::any_of(call.tensors, [](const CallTensor& tensor) {
+                                     return special_values_in(tensor).any();
+                                   });
   if (!op.schema.is_pointwise) tolerance.terms = most_terms(op, call, result);
   return tolerance;
 }

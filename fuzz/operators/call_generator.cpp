@@ -20,9 +20,9 @@ constexpr auto kSizeClasses = std::to_array<SizeClass>({{1 << 22, 8192},
                                                         {1 << 21, 2048},
                                                         {1 << 19, 256},
                                                         {1 << 17, 16},
-                                                        {1 << 15, 8},
+                                                        {1 << 15, 4},
                                                         {1 << 13, 2},
-                                                        {1 << 11, 1}});
+                                                        {1 << 12, 1}});
 constexpr std::size_t kLayoutsOfLargeCall = 3;
 
 // How often a call has a dtype, or a layout, that the survey saw refused.
@@ -85,14 +85,12 @@ void CallGenerator::add_cases(Part& part, OperatorCall control, std::size_t most
   const std::size_t first = cases.size();
   const std::size_t end = std::min<std::size_t>(first + most, part.size);
   bool may_probe = random.percent(kProbePercent);
-  constexpr int kMostMisses = 6;
+  constexpr int kMostMisses = 7;
   OperatorCall call;
-  for (int draw = is_plain ? 1 : 0, misses = 0; misses < kMostMisses; ++draw) {
+  for (int draw = 0, misses = 0; misses < kMostMisses; ++draw) {
     if (cases.size() + (is_plain ? 0 : 1) >= end) break;
     call = control;
-    // Models have channels-last, so no call goes without it.
-    draw == 0 ? make_channels_last(call)
-              : draw_layouts(random, call, is_plain ? LayoutSet::Strided : LayoutSet::All);
+    is_plain ? draw_layouts(random, call) : draw_nth_layouts(random, draw, call);
     match_dim_order_argument(op, call);
     if (is_row_major(call) || std::ranges::contains(cases | std::views::drop(first), call) ||
         (plan_.survey.refuses_layouts(op, call) && !std::exchange(may_probe, false)) ||

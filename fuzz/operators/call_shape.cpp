@@ -55,7 +55,10 @@ std::optional<double> real_in(std::string_view text) {
 }
 
 constexpr std::array<std::int64_t, 7> kChannels{3, 3, 8, 8, 16, 24, 32};
-constexpr std::array<std::int64_t, 7> kGrowthRates{0, 0, 1, 1, 2, 2, 4};
+
+std::int64_t draw_rate(Random& random, bool is_batch) {
+  return is_batch ? random.one_of({0, 0, 0, 0, 1}) : random.one_of({0, 1, 1, 2, 2, 4});
+}
 
 ScalarType draw_call_dtype(Random& random) {
   using enum ScalarType;
@@ -114,15 +117,24 @@ void CallShape::make_like_model(Random& random, bool has_fixed_rank) {
 
 void CallShape::grow_sizes(CallStyle& style) {
   Random& random = style.random;
-  // The sides of a model's image grow as one, and its batch seldom does.
-  const Growth of_sides(random, random.one_of({0, 1, 2, 2}));
+  const std::size_t rank = sizes.size();
+  if (style.is_lopsided) {
+    const Growth fast(random, 4);
+    for (Dims* const dims : {&sizes, &spatial_}) {
+      // Loops run along the last dim, so it has the most thresholds.
+      std::int64_t& size = random.percent(40) ? (*dims)[dims->size() - 1] : random.entry(*dims);
+      size = fast(size, style.steps);
+    }
+    return;
+  }
+  // The sides of a model's image grow as one.
+  const Growth of_sides(random, random.one_of({0, 2, 2, 4}));
   const auto grow = [&](std::int64_t& size, bool is_side, bool is_batch) {
-    const Growth own(random, is_batch ? random.one_of({0, 0, 0, 1}) : random.pick(kGrowthRates));
+    const Growth own(random, draw_rate(random, is_batch));
     size = (is_side && window ? of_sides : own)(size, style.steps);
   };
-  const std::size_t rank = sizes.size();
   const bool is_square = rank >= 2 && sizes[rank - 1] == sizes[rank - 2] && random.percent(70);
-  for (std::size_t dim = 0; dim < rank; ++dim) grow(sizes[dim], dim >= 2, window && dim == 0);
+  for (std::size_t dim = 0; dim < rank; ++dim) grow(sizes[dim], dim >= 2, dim == 0 && rank >= 3);
   if (is_square) sizes[rank - 2] = sizes[rank - 1];
   for (std::int64_t& size : spatial_) grow(size, true, false);
 }
@@ -135,7 +147,9 @@ std::int64_t CallShape::draw_letter(char letter) {
   if (window && (letter == 'C' || letter == 'O')) size = random.pick(kChannels);
   if (window && letter == 'B') size = random.one_of({1, 2, 4, 8, 12});
   if (window && (letter == 'K' || letter == 'D')) size = random.one_of({8, 16, 32, 64, 64});
-  return Growth(random, random.pick(kGrowthRates))(size, style_->steps);
+  const std::int64_t rate = style_->is_lopsided && letter != 'B' ? random.one_of({0, 0, 4})
+                                                                 : draw_rate(random, letter == 'B');
+  return Growth(random, rate)(size, style_->steps);
 }
 
 // Sets the letters and lists of a tensor in a hint so that it has these sizes, if it can.

@@ -16,6 +16,8 @@ struct CallStyle {
   Random random;  ///< For the choices that only a style has.
   /// Mostly float32 images with 8 channels or more, and square windows, strides and padding.
   bool is_like_model = false;
+  /// Few of its sizes grow, and fast. One dim then passes its thresholds at little cost.
+  bool is_lopsided = false;
   std::int64_t steps = 0;  ///< Of growth. No other choice depends on it.
 };
 

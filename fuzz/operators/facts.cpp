@@ -57,6 +57,7 @@ constexpr auto kRows = std::to_array<Row>({
     fact(Fact::WritesByIndex, "index_put* _index_put_impl* _unsafe_index_put index_copy* put put_ max_unpool* scatter scatter_"),
     fact(Fact::JumpsWhenSingular, "*logdet"),
     fact(Fact::MultipliesAll, "prod"),
+    fact(Fact::KeepsRunningMean, "var std *layer_norm"),
     fact(Fact::SumsAll, "fft_*fft? fft_*fft _fft_* *stft"),
     fact(Fact::SavesForBackward, "_linalg_det _linalg_solve_ex embedding_bag _embedding_bag _embedding_bag_forward_only"),
     fact(Fact::Upsamples, "*upsample*"),
@@ -255,6 +256,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"_int_mm", "self=int8[M,K] mat2=int8[K,N]"},
     {"_fake_quantize_learnable_per_channel_affine_backward", "grad=float32[N,C] self=float32[N,C] scale=float32[C]:0.1:1 zero_point=float32[C]:0:5 axis=1 "
      "quant_min=0 quant_max=255"},
+    {"any all", "self=bool[*] keepdim=true|true|false"},
     {"tri?_indices", "row=M col=N"},
 
     // These do not check their arguments either. Recorded calls are all that they get.

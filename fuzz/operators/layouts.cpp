@@ -280,11 +280,6 @@ void make_row_major(CallTensor& tensor) {
   tensor.is_conjugate = tensor.is_negative = false;
 }
 
-void make_channels_last(OperatorCall& call) {
-  for (CallTensor& tensor : call.tensors)
-    tensor.dim_order = channels_last_order(tensor.sizes.size());
-}
-
 void draw_layouts(Random& random, OperatorCall& call, LayoutSet set) {
   const auto lay_out = [&](const Random& shared, LayoutKind kind, CallTensor& tensor) {
     (kind > LayoutKind::Broadcast ? draw_rare_layout : draw_layout)(random, shared, kind, tensor);
@@ -306,6 +301,15 @@ void draw_layouts(Random& random, OperatorCall& call, LayoutSet set) {
         lay_out(shared, kind, call.tensors[i]);
       }
     }
+  }
+}
+
+void draw_nth_layouts(Random& random, int nth, OperatorCall& call) {
+  if (nth > 1) return draw_layouts(random, call, LayoutSet::All);
+  for (CallTensor& tensor : call.tensors) {
+    const bool is_index =
+        tensor.dtype == ScalarType::Long && call.tensors[0].dtype != ScalarType::Long;
+    if (nth == 0 || !is_index) tensor.dim_order = channels_last_order(tensor.sizes.size());
   }
 }
 

@@ -77,7 +77,7 @@ Verdict Survey::ask_of_layouts(Random& random, const Operator& op, const Operato
   std::vector<std::pair<Key, OperatorCall>> questions;
   for (int draw = 0; draw < kDraws; ++draw) {
     OperatorCall call = control;
-    draw == 0 ? make_channels_last(call) : draw_layouts(random, call, LayoutSet::All);
+    draw_nth_layouts(random, draw, call);
     match_dim_order_argument(op, call);
     const Key key{&op, layouts_key(call)};
     const auto is_asked = [&](const auto& question) { return question.first == key; };

@@ -94,7 +94,9 @@ class Cost {
 std::optional<OperatorCall> grow_call(Random random, const Operator& op, Profile profile,
                                       double work, Target& aten) {
   constexpr std::int64_t kMostSteps = 80;
-  CallStyle style{.random = Random(random.bits(), 0), .is_like_model = random.percent(60)};
+  CallStyle style{.random = Random(random.bits(), 0),
+                  .is_like_model = random.percent(60),
+                  .is_lopsided = random.percent(40)};
   double asked = 0;  // The work of the inputs alone, when ATen was last asked.
   double ratio = 1;  // Of the whole call's work to that.
   std::array<double, 4> earlier{};
@@ -146,7 +148,7 @@ bool is_valid(const Operator& op, OperatorCall& call, Target& aten) {
 
 std::optional<OperatorCall> draw_large_call(Random& random, const Operator& op, Profile profile,
                                             std::int64_t work, Target& aten) {
-  constexpr int kAttempts = 6;
+  constexpr int kAttempts = 8;
   for (int attempt = 0; attempt < kAttempts && !has_only_recorded_calls(op); ++attempt) {
     auto call = grow_call(Random(random.bits(), 0), op, profile, static_cast<double>(work), aten);
     if (call && !std::ranges::any_of(call->tensors, [](const CallTensor& tensor) {

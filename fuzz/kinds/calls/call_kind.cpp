@@ -80,9 +80,10 @@ class CallKind final : public Kind {
       add(false, {'f'});
       return add(true, {'k', index_of(layout_kind(call))});
     }
-    // Every job runs a baseline's cases before its own, so none may be slow.
+    // Every job runs a baseline's cases before its own, so none may be slow or long.
     constexpr std::int64_t kHeaviest = 8;
-    if (weight_of(call) > kHeaviest) return;
+    const auto is_long = [](const CallTensor& tensor) { return tensor.elements.size() > 128; };
+    if (weight_of(call) > kHeaviest || std::ranges::any_of(call.tensors, is_long)) return;
     if (weight_of(call) <= 2) add(false, {'l', count_elements(call) > 8192 ? 1U : 0U});
     add(true, {'s', count_bits(count_elements(call)) / 4, index_of(layout_kind(call))});
     const std::size_t inputs = count_inputs(call);
