@@ -2,15 +2,18 @@
 
 import contextlib
 import faulthandler
+import functools
 import os
 import resource
 import sys
 import types
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+_outer_words: ContextVar[tuple[str, ...]] = ContextVar("outer_words", default=())
 
 
 def _call(work: Callable[[], T]) -> T:
@@ -24,9 +27,16 @@ def with_last_words(words: str, work: Callable[[], T]) -> T:
     Python's fault handler prints the frames if the process dies. Under pytest, nothing else would
     reach the terminal.
     """
-    code = _call.__code__.replace(co_name=f"layoutcheck: {words}")
-    result: T = types.FunctionType(code, {})(work)
-    return result
+    all_words = (*_outer_words.get(), words)
+    # Python 3.13 stops printing at some calls of `__init__`, so the outer frames are made again.
+    for each in reversed(all_words):
+        code = _call.__code__.replace(co_name=f"layoutcheck: {each}")
+        work = functools.partial(types.FunctionType(code, {}), work)
+    token = _outer_words.set(all_words)
+    try:
+        return work()
+    finally:
+        _outer_words.reset(token)
 
 
 @contextlib.contextmanager
