@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -37,9 +38,21 @@ struct CallTensor {
   bool is_conjugate = false;
   bool is_negative = false;
   bool is_fenced = false;  ///< Its buffer ends at a page that cannot be read.
-
-  friend bool operator==(const CallTensor&, const CallTensor&) = default;
 };
+
+/// Elements are compared by their bits, so that a tensor with a NaN equals itself.
+inline bool same_but_for_layout(const CallTensor& a, const CallTensor& b) {
+  constexpr auto kBits = [](double number) { return std::bit_cast<std::uint64_t>(number); };
+  return a.seed == b.seed && a.dtype == b.dtype && a.min == b.min && a.max == b.max &&
+         a.written == b.written && a.optional == b.optional && a.sizes == b.sizes &&
+         std::ranges::equal(a.elements, b.elements, {}, kBits, kBits) && a.repeats == b.repeats;
+}
+
+inline bool operator==(const CallTensor& a, const CallTensor& b) {
+  return a.dim_order == b.dim_order && a.strides == b.strides &&
+         a.storage_offset == b.storage_offset && a.is_conjugate == b.is_conjugate &&
+         a.is_negative == b.is_negative && a.is_fenced == b.is_fenced && same_but_for_layout(a, b);
+}
 
 /// The position of a tensor in `OperatorCall::tensors`.
 enum class TensorId : std::uint32_t {};
@@ -141,12 +154,6 @@ inline void renumber_tensors(OperatorCall& call) {
   };
   for_each_tensor(call.args, keep);
   for_each_tensor(call.out, keep);
-}
-
-inline bool same_but_for_layout(const CallTensor& a, const CallTensor& b) {
-  return a.seed == b.seed && a.dtype == b.dtype && a.min == b.min && a.max == b.max &&
-         a.written == b.written && a.optional == b.optional && a.sizes == b.sizes &&
-         a.elements == b.elements && a.repeats == b.repeats;
 }
 
 /// Whether two calls are the same but for their threads and the layouts of their tensors.

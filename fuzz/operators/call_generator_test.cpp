@@ -19,6 +19,12 @@ namespace {
 
 constexpr std::chrono::seconds kTimeout(20);
 
+std::vector<std::byte> packed(const CallTensor& tensor) {
+  std::vector<std::byte> bytes;
+  pack_elements(tensor, bytes);
+  return bytes;
+}
+
 std::vector<OperatorCall> some_calls(Profile profile) {
   std::vector<const Operator*> operators;
   for (const char* const name : {"aten::add.out", "aten::mul_.Tensor", "aten::where.self",
@@ -43,7 +49,7 @@ TEST(RandomCalls, SurviveAFileAndHaveTheElementsOfTheirControl) {
       const OperatorCall control = control_of(*find_operator(call.name), call);
       ASSERT_EQ(layout_kind(control), LayoutKind::RowMajor);
       for (std::size_t i = 0; i < count_inputs(call); ++i) {
-        ASSERT_EQ(numbers_in(call.tensors[i]), numbers_in(control.tensors[i])) << dump(call);
+        ASSERT_TRUE(packed(call.tensors[i]) == packed(control.tensors[i])) << dump(call);
       }
     }
     EXPECT_EQ(kinds.size(), profile == Profile::PyTorch ? 12U : 5U);
@@ -84,9 +90,7 @@ TEST(RandomCalls, HaveTheirElementsInMemoryUnderEveryLayout) {
     const Outcome outcome = aten->run_call(call);
     if (outcome.verdict != Verdict::Accept) continue;
     kinds.insert(layout_kind(call));
-    std::vector<std::byte> elements;
-    pack_elements(call.tensors[0], elements);
-    ASSERT_TRUE(outcome.call_results.at(0).data == elements) << dump(call);
+    ASSERT_TRUE(outcome.call_results.at(0).data == packed(call.tensors[0])) << dump(call);
     ASSERT_FALSE(outcome.changed_input || outcome.wrote_outside || outcome.read_outside);
   }
   EXPECT_EQ(kinds.size(), kCountOf<LayoutKind> - 1);  // One tensor is never mixed.

@@ -136,8 +136,11 @@ class KernelTarget final : public LocalTarget {
 
  protected:
   void answer_call(const OperatorCall& call, Outcome& outcome) override {
-    const auto has_bit = [](const CallTensor& tensor) { return tensor.is_negative; };
-    if (std::ranges::any_of(call.tensors, has_bit) || !memory_.prepare(call, outcome)) {
+    // These kernels know no lazy bit, and a long sum in 16 bits would stall and so be wrong.
+    const auto is_declined = [](const CallTensor& tensor) {
+      return tensor.is_negative || rough_numel(tensor.sizes) > 2500;
+    };
+    if (std::ranges::any_of(call.tensors, is_declined) || !memory_.prepare(call, outcome)) {
       return LocalTarget::answer_call(call, outcome);
     }
     std::vector<Operand> operands;

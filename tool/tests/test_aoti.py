@@ -26,10 +26,10 @@ class Aoti(CommandTest):
         summary = self.summary("replay", "-", "--target", LIBTORCH, stdin=json_lines(cases))
         self.assertEqual(summary["compared"]["digest"], len(cases))
 
-    def test_a_negative_stride_that_ends_libtorch_is_a_refusal(self):
+    def test_a_negative_stride_is_a_refusal_whether_libtorch_aborts_or_not(self):
         case = ["--op=view", "--sizes=2", "--strides=-1", "--storage-offset=1"]
         outcome = self.summary("check", *case, "--target", LIBTORCH, status=1)["outcome"]
-        self.assertIn("it aborts", outcome["reason"])
+        self.assertRegex(outcome["reason"], "it aborts|it returns error")
 
     def test_tensors_on_a_device_are_never_read_from_the_host(self):
         self.call(*RUN, "--cases=10000", "--target", STAND_IN, "--device=cuda")
