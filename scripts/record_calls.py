@@ -95,7 +95,12 @@ def call_json(operator: Any, args: Any, kwargs: Any) -> Json:
     return {"operator": operator.name(), "op": "call", "args": arguments}
 
 
-class Recorder(TorchDispatchMode):
+# PyTorch has no annotations for these parts.
+Mode: Any = TorchDispatchMode
+operator_infos: list[Any] = op_db
+
+
+class Recorder(Mode):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.calls: defaultdict[str, dict[str, Json]] = defaultdict(dict)
@@ -146,7 +151,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     torch.manual_seed(0)
     recorder = Recorder()
-    for info in op_db:
+    for info in operator_infos:
         dtypes = (torch.float32, torch.int64, torch.complex64)
         dtype = next((each for each in dtypes if info.supports_dtype(each, "cpu")), None)
         if dtype is None:

@@ -187,8 +187,7 @@ class Comparison {
   // A plain running sum can lose a digit of each partial sum, and those grow with its length.
   bool is_slight() const {
     const auto terms = static_cast<double>(tolerance_.terms);
-    const double term = std::max(floor_, tolerance_.input_scale);  // Terms may cancel to nothing.
-    const double running_sum = tolerance_.epsilon * terms * terms * term / 16;
+    const double running_sum = tolerance_.epsilon * terms * terms * floor_ / 16;
     return std::ranges::all_of(std::views::iota(0UZ, expected_.size()), [&](std::size_t i) {
       return !is_compared(i) || gap(actual_[i], expected_[i]) <=
                                     std::max(kLostShare * (magnitudes_[i] + floor_), running_sum);

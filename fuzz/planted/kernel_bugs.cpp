@@ -136,9 +136,10 @@ class KernelTarget final : public LocalTarget {
 
  protected:
   void answer_call(const OperatorCall& call, Outcome& outcome) override {
-    // These kernels know no lazy bit, and a long sum in 16 bits would stall and so be wrong.
-    const auto is_declined = [](const CallTensor& tensor) {
-      return tensor.is_negative || rough_numel(tensor.sizes) > 2500;
+    // These kernels know no lazy bit, and a longer sum in 16 bits can be off by half.
+    const std::int64_t most = kernel_.op == kNeg ? 2500 : 200;
+    const auto is_declined = [&](const CallTensor& tensor) {
+      return tensor.is_negative || rough_numel(tensor.sizes) > most;
     };
     if (std::ranges::any_of(call.tensors, is_declined) || !memory_.prepare(call, outcome)) {
       return LocalTarget::answer_call(call, outcome);

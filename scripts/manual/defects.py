@@ -94,7 +94,8 @@ class Defect:
             if {*LAYOUT_KEYS, "conjugate", "negative"} & tensor.keys()
         }
         inputs = (f"`{tensor_text(tensor)}`" for tensor in tensors_in(self.case["args"]))
-        return f"`{self.case['operator'].rpartition(':')[2]}` with {' and '.join(odd) or ', '.join(inputs)}"
+        name = self.case["operator"].rpartition(":")[2]
+        return f"`{name}` with {' and '.join(odd) or ', '.join(inputs)}"
 
 
 def take_matching(patterns: list[str], left: list[Defect]) -> list[Defect]:
@@ -114,7 +115,7 @@ def item_of(cause: Json, defects: list[Defect]) -> str:
     example = min(
         (each for each in defects if fnmatchcase(each.file.stem, pattern)), key=Defect.size
     )
-    text = f"- **{cause['title']}.** {' '.join(cause.get('text', '').split())} {cause.get('newest', '')}"
+    text = f"- **{cause['title']}.** {cause.get('text', '')} {cause.get('newest', '')}"
     lines = [" ".join(text.split()), f"  {example.link('Example')}: {example.summary()}."]
     names = sorted({name for each in defects for name in each.operators()})
     if example.case["op"] == "call" and len(names) > 1:
