@@ -72,8 +72,9 @@ bool is_plainly_close(Packed actual, Packed expected, double epsilon) {
     const auto found = convert<double>(load<T>(actual.data(), i));
     const auto wanted = convert<double>(load<T>(expected.data(), i));
     if (found == wanted) continue;
-    if (!std::isfinite(wanted) || !(std::abs(found - wanted) <= share * std::abs(wanted)))
+    if (!std::isfinite(wanted) || !(std::abs(found - wanted) <= share * std::abs(wanted))) {
       return false;
+    }
     ++differing;
     hashes += hash_of(found) - hash_of(wanted);
   }

@@ -76,7 +76,7 @@ std::optional<OperatorCall> CallGenerator::draw_control(Part& part) {
 }
 
 // No case comes twice, so a call that has few layouts, or whose kernel takes few, has few cases.
-void CallGenerator::add_cases(Part& part, OperatorCall control, std::size_t most) {
+void CallGenerator::add_cases(Part& part, OperatorCall control, std::size_t most) const {
   Random& random = part.random;
   std::vector<OperatorCall>& cases = part.cases;
   const Operator& op = *part.op;

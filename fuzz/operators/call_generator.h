@@ -46,7 +46,7 @@ class CallGenerator {
   };
 
   std::optional<OperatorCall> draw_control(Part& part);
-  void add_cases(Part& part, OperatorCall control, std::size_t most);
+  void add_cases(Part& part, OperatorCall control, std::size_t most) const;
   void add_small_cases(Part& part);
   void add_large_cases(Part& part);
 

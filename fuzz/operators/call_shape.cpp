@@ -96,9 +96,8 @@ CallShape::CallShape(Random& random, std::string_view operator_name, std::option
     spatial_.push_back(random.between(2, spatial_dims == 3 ? 4 : 6));
     kernel_.push_back(random.between(1, std::min<std::int64_t>(spatial_[spatial_.size() - 1], 3)));
   }
-  if (!style_) return;
-  if (style_->is_like_model) make_like_model(style_->random, has_fixed_rank);
-  grow_sizes(*style_);
+  if (style_ && style_->is_like_model) make_like_model(style_->random, has_fixed_rank);
+  if (style_) grow_sizes(*style_);
 }
 
 void CallShape::make_like_model(Random& random, bool has_fixed_rank) {

@@ -364,8 +364,9 @@ void apply_facts(Operator& op) {
     }
   }
   // The hint of a random operator turns its randomness off.
-  if (op.schema.is_random && op.hints.empty() && op.exclusion.empty())
+  if (op.schema.is_random && op.hints.empty() && op.exclusion.empty()) {
     op.exclusion = "it is random";
+  }
 }
 
 std::vector<std::string> executorch_schemas() {

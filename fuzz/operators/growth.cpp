@@ -14,7 +14,8 @@ Growth::Growth(Random& random, std::int64_t rate)
 std::int64_t Growth::operator()(std::int64_t size, std::int64_t steps) const {
   constexpr std::int64_t kMostDoublings = 24;
   const auto doublings = std::min(((rate_ * steps) + phase_) / 4, kMostDoublings);
-  const std::uint64_t grown = static_cast<std::uint64_t>(size) << std::uint64_t(doublings);
+  const std::uint64_t grown = static_cast<std::uint64_t>(size)
+                              << static_cast<std::uint64_t>(doublings);
   if (doublings == 0 || grown < 8) return static_cast<std::int64_t>(grown);
   return (static_cast<std::int64_t>(std::bit_floor(grown)) / 8 * eighths_) + beyond_;
 }

@@ -41,8 +41,9 @@ struct NamedArguments {
 
 bool has_randomness_on(const NamedArguments& args) {
   for (const std::string_view name : {"dropout", "dropout_p"}) {
-    if (const auto position = args.op.position_of(name))
+    if (const auto position = args.op.position_of(name)) {
       return args.call.args[*position] != Argument{0.0};
+    }
   }
   return args.is_true("train") || args.is_true("training");
 }
@@ -154,8 +155,9 @@ std::optional<std::string_view> find_broken_precondition(const Operator& op,
   if (args.integers("kernel_size").contains(0) || args.integers("n_bins").contains(0)) {
     return "a window or a count of bins is 0";
   }
-  if (op.schema.is_random && has_randomness_on(args))
+  if (op.schema.is_random && has_randomness_on(args)) {
     return "its dropout or its training mode makes it random";
+  }
   if (args.is_true("unsafe")) return "its own checks are turned off";
   if (op.has(Fact::NeedsTargetLikeInput) && args.sizes_differ("self", "target")) {
     return "the target has other sizes than the input";

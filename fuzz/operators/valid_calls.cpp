@@ -127,11 +127,14 @@ bool is_listable(const CallTensor& tensor) {
 // No cast to an integer is defined for them, and libraries differ on complex infinities.
 bool takes_special_values(const Operator& op, const OperatorCall& call) {
   const auto dtype = op.position_of("dtype");
-  return (op.schema.is_pointwise || op.has(Fact::OnlyMoves) || op.has(Fact::PassesOnNan)) &&
-         !call.tensors.empty() && (is_floating(call.tensors[0].dtype) || op.schema.is_pointwise) &&
-         !(dtype && !call.args[*dtype].is_null()) &&
-         std::ranges::none_of(call.tensors, is_complex, &CallTensor::dtype) &&
-         !(call.tensors[0].written && !is_floating(call.tensors[0].dtype));
+  if (call.tensors.empty() || (dtype && !call.args[*dtype].is_null()) ||
+      std::ranges::any_of(call.tensors, is_complex, &CallTensor::dtype)) {
+    return false;
+  }
+  // A pointwise operator promotes an integer, as `where` does beside its mask.
+  if (!is_floating(call.tensors[0].dtype))
+    return op.schema.is_pointwise && !call.tensors[0].written;
+  return op.schema.is_pointwise || op.has(Fact::OnlyMoves) || op.has(Fact::PassesOnNan);
 }
 
 }  // namespace

@@ -159,8 +159,9 @@ std::optional<Recurrence> find_recurrence(Checker& checker, const AnyCase& test,
   if (!keep_going()) return std::nullopt;
   if (kind_of(test).is_slow()) return search.repeat(test, is_hang ? 1 : 8);
   if (auto found = search.repeat(
-          test, (is_hang ? 64 : 512) / std::min<std::size_t>(kind_of(test).weight(test), 32)))
+          test, (is_hang ? 64 : 512) / std::min<std::size_t>(kind_of(test).weight(test), 32))) {
     return found;
+  }
   std::size_t tried = 0;
   for (const std::uint64_t count : {1U << 9U, 1U << 12U, 1U << 16U}) {
     if (!history || !keep_going()) break;

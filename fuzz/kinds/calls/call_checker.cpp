@@ -264,8 +264,9 @@ void CallChecker::run_and_grade(std::span<CaseRun> case_runs) {
     }
     run_together(case_runs.first(count));
     for (CaseRun& case_run : case_runs.first(count)) {
-      if (!case_run.grade.failure && weight_of(case_run.call()) > 1)
+      if (!case_run.grade.failure && weight_of(case_run.call()) > 1) {
         case_run.actual.call_results.clear();
+      }
     }
     case_runs = case_runs.subspan(count);
   }

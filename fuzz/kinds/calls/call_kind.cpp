@@ -94,8 +94,9 @@ class CallKind final : public Kind {
       // One element is right in any layout.
       if (rough_numel(tensor.sizes) < 2) continue;
       if (i == 0) add(false, {'d', dtype});
-      if (const auto kinds = special_values_in(tensor); kinds.count() == 1)
+      if (const auto kinds = special_values_in(tensor); kinds.count() == 1) {
         add(true, {'v', kinds.to_ulong()});
+      }
       if (kind == index_of(LayoutKind::RowMajor)) continue;
       const std::size_t role = i >= inputs ? 2 : i > 0 ? 1 : 0;
       add(false, {'k', kind, role});

@@ -117,8 +117,9 @@ std::string values_text(const CallTensor& tensor) {
       fmt::format("spread({}, {}, {}, {})", count, dump(least), dump(unit), tensor.seed);
   if (!is_floating(number_type(tensor.dtype))) text += ".floor()";
   if (is_complex(tensor.dtype)) text += ".view(torch.complex128)";
-  if (sizes != tensor.sizes)
+  if (sizes != tensor.sizes) {
     text += fmt::format(".view({}).expand({}).flatten()", sizes, tensor.sizes);
+  }
   return text;
 }
 
@@ -151,8 +152,9 @@ std::string tensor_lines(const OperatorCall& call, std::size_t position) {
 }
 
 std::string ending_text(const Demonstration& shown) {
-  if (!shown.expected)
+  if (!shown.expected) {
     return fmt::format(kPythonAgainstControl, fmt::arg("tolerance", shown.tolerance));
+  }
   const auto& [first, numbers, is_all] = *shown.expected;
   const auto as_text = [](double number) { return python_number(number, ScalarType::Double); };
   return fmt::format(
@@ -183,8 +185,9 @@ std::string python_reproducer(const Demonstration& shown) {
     helpers += fmt::format(kPythonSpread, Spread::kShuffle);
   }
   if (has_far) helpers += kPythonFar;
-  if (has_fence)
+  if (has_fence) {
     helpers += fmt::format(kPythonFenced, shown.reads_outside ? kPythonUnreadable : "");
+  }
   const std::string imports = fmt::format("{}{}", shown.reads_outside ? "import ctypes\n" : "",
                                           has_far || has_fence ? "import mmap\n\n" : "");
   const std::string threads =

@@ -142,8 +142,9 @@ class CallShrinker final : public TensorShrinker {
   }
 
   void drop_oddities() {
-    for (const std::int64_t threads : {1, 2})
+    for (const std::int64_t threads : {1, 2}) {
       attempt([&](OperatorCall& call) { call.threads = threads; });
+    }
     attempt_on_tensors([](CallTensor& tensor) { tensor.is_fenced = false; });
     for (std::size_t kind = 0; kind < SpecialValues().size(); ++kind) {
       attempt_on_tensors([&](CallTensor& tensor) {
