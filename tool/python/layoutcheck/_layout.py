@@ -89,6 +89,14 @@ class Layout:
         }
         return next((name for name, holds in traits.items() if holds), kind)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the fuzzer's shrinker may change it.
+
+        Without its offset, a far layout would crash the process of a kernel that wraps.
+        """
+        return self.kind == self.native.kind and self.kind not in ("far", "overlapping")
+
     def reversed_in(self, dims: Sequence[int]) -> "Layout":
         strides = [-stride if dim in dims else stride for dim, stride in enumerate(self.strides)]
         start = sum((self.sizes[dim] - 1) * self.strides[dim] for dim in dims)
@@ -99,7 +107,7 @@ class Layout:
         if list(sizes) == self.sizes:
             return self
         is_corner = len(sizes) == len(self.sizes) and all(a <= b for a, b in zip(sizes, self.sizes))
-        if is_corner and self.kind != self.native.kind:
+        if is_corner and not self.is_plain:
             return replace(self, sizes=list(sizes))
         return Layout.of(self.native.resized(sizes))
 

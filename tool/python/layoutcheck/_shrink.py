@@ -48,10 +48,10 @@ class Shrinker:
         return self._best is grade
 
     def _attempt_native(self, offered: list[_native.Layout]) -> bool:
-        """The fuzzer's shrinker knows only plain strides, so any other layout only changes size."""
+        """A layout that is not plain only changes size."""
         return self._attempt(
             [
-                Layout.of(new) if old.kind == old.native.kind else old.resized(new.sizes)
+                Layout.of(new) if old.is_plain else old.resized(new.sizes)
                 for new, old in zip(offered, self._layouts)
             ]
         )
@@ -67,7 +67,7 @@ class Shrinker:
             for number in reversed(range(len(self._layouts))):
                 layouts = self._layouts
                 old = layouts[number]
-                if old.kind == old.native.kind or any(each.shares == number for each in layouts):
+                if old.is_plain or any(each.shares == number for each in layouts):
                     continue
                 for new in (Layout.row_major(old.sizes), replace(old, shares=None)):
                     if new != old and self._attempt(
