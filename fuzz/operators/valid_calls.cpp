@@ -132,8 +132,11 @@ bool takes_special_values(const Operator& op, const OperatorCall& call) {
     return false;
   }
   // A pointwise operator promotes an integer, as `where` does beside its mask.
-  if (!is_floating(call.tensors[0].dtype))
+  if (!is_floating(call.tensors[0].dtype)) {
     return op.schema.is_pointwise && !call.tensors[0].written;
+  }
+  // In 16 bits, PyTorch's own convolution can give NaN where no input of that output is infinite.
+  if (op.has(Fact::Convolves) && item_size(call.tensors[0].dtype) == 2) return false;
   return op.schema.is_pointwise || op.has(Fact::OnlyMoves) || op.has(Fact::PassesOnNan);
 }
 

@@ -112,8 +112,10 @@ class CallKind final : public Kind {
     add(false, {'k', index_of(layout_kind(call))});
   }
 
-  // Format 2 may have saved PyTorch's overrun of its own memory as a wrong result.
+  // Format 2 may have saved PyTorch's overrun of its own memory as a wrong result, and a long write
+  // past an output as a crash.
   Symptom former_symptom(const AnyCase& test, Symptom symptom) const override {
+    if (symptom == Symptom::WritesOutside) return Symptom::Crash;
     const bool is_overrun = profile_of(test) == Profile::PyTorch && symptom == Symptom::Crash;
     return is_overrun ? Symptom::WrongElements : symptom;
   }
