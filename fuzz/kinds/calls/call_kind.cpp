@@ -34,6 +34,18 @@ ExpectedNumbers numbers_near(const ResultMismatch& mismatch, const Outcome& expe
       wrong, {rest.begin(), rest.begin() + std::min<std::ptrdiff_t>(std::ssize(rest), 4)}, false};
 }
 
+// A kernel may have a path for each window that models use. Any other call gives the same digest.
+std::size_t window_digest(const Operator& op, const OperatorCall& call) {
+  Digester hash;
+  for (const std::string_view name : {"kernel_size", "stride", "padding"}) {
+    const auto position = op.position_of(name);
+    const auto* const list = position ? call.args[*position].as<Argument::List>() : nullptr;
+    if (list == nullptr || list->empty() || list->front() != list->back()) return 0;
+    if (const auto* const size = list->front().as<std::int64_t>()) hash.add(*size);
+  }
+  return std::to_underlying(hash.digest());
+}
+
 // One call of an operator, which is compared with its row-major control.
 class CallKind final : public Kind {
  public:
@@ -85,6 +97,7 @@ class CallKind final : public Kind {
     const auto is_long = [](const CallTensor& tensor) { return tensor.elements.size() > 128; };
     if (weight_of(call) > kHeaviest || std::ranges::any_of(call.tensors, is_long)) return;
     if (weight_of(call) <= 2) add(false, {'l', count_elements(call) > 8192 ? 1U : 0U});
+    add(true, {'p', window_digest(operator_of(passing.test), call)});
     add(true, {'s', count_bits(count_elements(call)) / 4, index_of(layout_kind(call))});
     const std::size_t inputs = count_inputs(call);
     for (std::size_t i = 0; i < call.tensors.size(); ++i) {
