@@ -38,6 +38,8 @@ def convert(argument: Json, make: Callable[[Json], Any]) -> Any:
         return [convert(entry, make) for entry in argument]
     if isinstance(argument, str) and isinstance(getattr(torch, argument, None), torch.dtype):
         return getattr(torch, argument)
+    if isinstance(argument, dict) and "float" in argument:
+        return float(argument["float"])
     return make(argument) if isinstance(argument, dict) else argument
 
 
