@@ -8,6 +8,7 @@ option(LAYOUTCHECK_BENCHMARKS "Build the benchmarks, which need Google Benchmark
 option(LAYOUTCHECK_HARNESSES "Build the libFuzzer harnesses, which need clang" OFF)
 option(LAYOUTCHECK_EXECUTORCH "Build the ExecuTorch adapter, which needs ExecuTorch" OFF)
 set(LAYOUTCHECK_ATEN_LIBRARIES "" CACHE STRING "Build that adapter in ATen mode, on these targets of yours")
+option(LAYOUTCHECK_CORE_TARGET "Build the tensor library as a target that needs no LibTorch, as for WebAssembly" OFF)
 option(LAYOUTCHECK_COVERAGE "Count the lines and branches of the tensor library, with clang" OFF)
 option(LAYOUTCHECK_SANITIZE "Build with ASan and UBSan, stopping at the first report" OFF)
 option(LAYOUTCHECK_LINK_FMT "Link fmt's library, which compiles faster than its headers alone" OFF)
@@ -23,7 +24,7 @@ if(SKBUILD)  # pip is building the Python package, which needs none of the libra
   return()
 endif()
 
-if(LAYOUTCHECK_TOOL OR LAYOUTCHECK_HARNESSES OR LAYOUTCHECK_EXECUTORCH)
+if(LAYOUTCHECK_TOOL OR LAYOUTCHECK_HARNESSES OR LAYOUTCHECK_EXECUTORCH OR LAYOUTCHECK_CORE_TARGET)
   set(LAYOUTCHECK_RUNS_CASES ON)  # Without it, only layoutcheck::core is built.
 endif()
 

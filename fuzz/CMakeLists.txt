@@ -14,9 +14,13 @@ layoutcheck_library(layoutcheck_protocol
   SOURCES targets/elements.cpp targets/footprint.cpp exec/channel.cpp exec/method_run.cpp exec/server.cpp
           exec/tensor_files.cpp
   USES layoutcheck_formats layoutcheck_overflow_watch)
+if(EMSCRIPTEN)  # A target for Node reads the real stdin, and its cases may need megabytes.
+  target_link_options(layoutcheck_protocol INTERFACE
+    -sNODERAWFS -sEXIT_RUNTIME -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=1MB)
+endif()
 
 # What a target needs to take operator calls.
-layoutcheck_library(layoutcheck_call_memory 
+layoutcheck_library(layoutcheck_call_memory
   SOURCES operators/memory.cpp operators/pages.cpp operators/strides.cpp operators/values.cpp
   USES layoutcheck_watched_core)
 
@@ -27,6 +31,10 @@ layoutcheck_library(layoutcheck_core_target
 # It replaces operator new, so only an adapter's own program links it.
 layoutcheck_library(layoutcheck_abort_trap SOURCES adapters/abort_trap.cpp)
 set_target_properties(layoutcheck_abort_trap PROPERTIES EXCLUDE_FROM_ALL ON)
+
+add_executable(layoutcheck-core adapters/core/adapter.cpp)
+target_link_libraries(layoutcheck-core PRIVATE layoutcheck_core_target)
+set_target_properties(layoutcheck-core PROPERTIES EXCLUDE_FROM_ALL $<NOT:$<BOOL:${LAYOUTCHECK_CORE_TARGET}>>)
 
 add_subdirectory(harness)
 if(LAYOUTCHECK_EXECUTORCH)

@@ -2,7 +2,7 @@ find_package(LibTorch 2.7 REQUIRED)
 
 # It links the model, and never the layout rules.
 layoutcheck_library(layoutcheck_reference
-  SOURCES archive.cpp dtypes.cpp interpreter.cpp library.cpp operators.cpp pytorch.cpp schemas.cpp shapes.cpp tensor.cpp
+  SOURCES archive.cpp dtypes.cpp interpreter.cpp library.cpp new_memory.cpp operators.cpp pytorch.cpp schemas.cpp shapes.cpp tensor.cpp
   USES layoutcheck_model)
 target_link_libraries(layoutcheck_reference PRIVATE LibTorch::ATen)
 if(LibTorch_CUDA)

@@ -1,81 +1,30 @@
 #include "reference/operators.h"
 
+#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/scalar_tensor.h>
-#include <c10/core/CPUAllocator.h>
 #include <c10/core/InferenceMode.h>
-#include <c10/core/alignment.h>
 
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <memory>
 #include <unordered_map>
 
 #include "reference/boxed.h"
+#include "reference/new_memory.h"
 
 namespace layoutcheck::reference {
 namespace {
 
-constexpr std::size_t kLargestAllocation = std::size_t{256} << 20U;
 constexpr std::size_t kLargestResults = std::size_t{64} << 20U;
 
-// New memory has known contents, so that an element which an operator never writes can be told.
-// Guard bytes follow it, so that an overrun fails its own call and not some later one.
-class FillingAllocator final : public c10::Allocator {
- public:
-  c10::DataPtr allocate(std::size_t nbytes) override {
-    TORCH_CHECK(nbytes <= kLargestAllocation, "the call allocates more than 256 MiB at once");
-    if (nbytes == 0) return {nullptr, nullptr, release, at::kCPU};
-    // Aligning by hand is much faster than `posix_memalign`, which splits the heap.
-    std::size_t room = c10::gAlignment + nbytes + kGuardBytes;
-    auto* const block = static_cast<Header*>(std::malloc(sizeof(Header) + room));
-    TORCH_CHECK(block != nullptr, "there is no memory for the call");
-    void* data = block + 1;
-    std::align(c10::gAlignment, nbytes + kGuardBytes, data, room);
-    new (static_cast<Header*>(data) - 1) Header{block, nbytes, static_cast<unsigned char>(filler)};
-    std::memset(data, filler, nbytes + kGuardBytes);
-    return {data, data, release, at::kCPU};
-  }
-  c10::DeleterFnPtr raw_deleter() const override { return release; }
-  void copy_data(void* to, const void* from, std::size_t count) const override {
-    default_copy_data(to, from, count);
-  }
-
-  int filler = 0;
-
- private:
-  static constexpr std::size_t kGuardBytes = 256;
-
-  struct Header {
-    void* block;
-    std::size_t nbytes;
-    unsigned char filler;
-  };
-
-  static void release(void* data) {
-    if (data == nullptr) return;
-    Header* const header = static_cast<Header*>(data) - 1;
-    const std::span guard(static_cast<unsigned char*>(data) + header->nbytes, kGuardBytes);
-    if (guard[0] != header->filler || std::memcmp(guard.data(), &guard[1], kGuardBytes - 1) != 0) {
-      std::fputs("heap overflow: the operator wrote past the end of a tensor that it allocated\n",
-                 stderr);
-      std::abort();
-    }
-    // An operator that reads a tensor after freeing it then gives a wrong result every time.
-    std::memset(data, header->filler, header->nbytes);
-    std::free(header->block);
-  }
-};
-
-FillingAllocator& filling_allocator() {
-  static auto* const allocator = new FillingAllocator;  // ATen may use it until the process ends.
-  return *allocator;
+at::Device device_of(CallDevice where) {
+  return where.device.is_cpu() ? at::Device(at::kCPU) : at::Device(at::kCUDA, where.device.index);
 }
 
 struct Operator {
@@ -149,8 +98,7 @@ torch::jit::Stack stack_for(const c10::FunctionSchema& schema, const c10::Functi
 
 void run(const Operator& op, const OperatorCall& call, std::span<std::byte> memory,
          std::span<const Placement> placements, CallDevice where, Outcome& outcome) {
-  const at::Device device =
-      where.device.is_cpu() ? at::Device(at::kCPU) : at::Device(at::kCUDA, where.device.index);
+  const at::Device device = device_of(where);
   at::Tensor host;
   at::Tensor staged;
   if (where.is_staged) {
@@ -250,7 +198,7 @@ const c10::OperatorHandle* find_handle(const std::string& name) {
   return op != nullptr ? &op->handle : nullptr;
 }
 
-void prepare_for_calls() {
+void prepare_for_calls(CallDevice where) {
   // In LLVM's OpenMP, idle threads would spin, and take the cores of the other workers.
   if (void* const set_blocktime = dlsym(RTLD_DEFAULT, "kmp_set_blocktime")) {
     reinterpret_cast<void (*)(int)>(set_blocktime)(0);
@@ -258,7 +206,19 @@ void prepare_for_calls() {
   at::set_num_threads(1);  // OpenMP forgets this in a fork.
   // Few convolutions come twice, and oneDNN searches its whole cache for one to evict.
   setenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32", 0);
-  c10::SetCPUAllocator(&filling_allocator(), 100);
+  // TF32 keeps 10 bits of a float32, and the layout can decide whether a GPU uses it.
+  at::globalContext().setAllowTF32CuDNN(false);
+  at::globalContext().setAllowTF32CuBLAS(false);
+  setenv("NVIDIA_TF32_OVERRIDE", "0", 1);  // It outranks any variable that turns TF32 back on.
+  if (!where.is_staged || !where.device.is_cpu()) use_filling_allocator();
+}
+
+bool fills_new_memory(CallDevice where) {
+  const auto is_filled = [device = device_of(where)](int filler) {
+    const FilledMemory filled(filler, device);
+    return at::empty({1000}, at::device(device).dtype(at::kByte)).eq(filler).all().item<bool>();
+  };
+  return is_filled(1) && is_filled(2);
 }
 
 void call_operator(const OperatorCall& call, std::span<std::byte> memory,
@@ -267,7 +227,8 @@ void call_operator(const OperatorCall& call, std::span<std::byte> memory,
   const Operator* const op = find_operator(call.name);
   outcome.verdict = op == nullptr ? Verdict::Unsupported : Verdict::Accept;
   if (op == nullptr) return;
-  filling_allocator().filler = static_cast<int>(call.filler);
+  const FilledMemory filled(static_cast<int>(call.filler),
+                            where.is_staged ? std::optional(device_of(where)) : std::nullopt);
   if (at::get_num_threads() != call.threads) at::set_num_threads(static_cast<int>(call.threads));
   try {
     const c10::InferenceMode no_autograd;

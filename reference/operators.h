@@ -73,9 +73,13 @@ struct CallDevice {
   bool is_staged = false;
 };
 
-/// Makes ATen's allocator fill new memory as calls ask, and refuse more than 256 MiB at once. It
-/// lasts as long as the process, so only one that does nothing but run calls should ask for it.
-void prepare_for_calls();
+/// Makes new memory hold what calls ask, and turns off TF32. It lasts as long as the process, so
+/// only one that does nothing but run calls should ask for it.
+void prepare_for_calls(CallDevice where = {});
+
+/// Whether memory that a staged call allocates there is filled. With another CUDA allocator than
+/// the default, it may not be.
+bool fills_new_memory(CallDevice where);
 
 /// Calls an ATen operator, and sets the outcome's verdict and results. A staged call's tensors lie
 /// in `memory`. Without `out`, an operator that takes some makes its own. It may crash the process.

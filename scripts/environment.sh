@@ -61,6 +61,10 @@ install_executorch() {
   local choice=${LAYOUTCHECK_EXECUTORCH:-1.6.0} install link=$root/build/executorch-install
   if [[ -d $choice ]]; then
     install=$(readlink -f "$choice")
+    if ! compgen -G "$install/*/cmake/*/executorch-config.cmake" >/dev/null; then
+      echo "layoutcheck: nothing is installed in $choice: run \`cmake --install\` with it as the prefix" >&2
+      exit 2
+    fi
   elif [[ $choice =~ ^[0-9][0-9a-z.]*$ ]]; then
     local package=$root/build/executorch-$choice
     if [[ ! -d $package ]]; then
@@ -74,9 +78,13 @@ install_executorch() {
     echo "layoutcheck: LAYOUTCHECK_EXECUTORCH is neither a version nor a folder: $choice" >&2
     exit 2
   fi
-  if [[ $(readlink "$link") != "$install" ]]; then
+  # Installing keeps a library's old date, so make's rule of dates would miss a new build.
+  local state
+  state=$(echo "$install ${LAYOUTCHECK_KERNELS:-}" && stat -c '%n %s %y' "$install"/lib*/*.* 2>/dev/null || true)
+  if [[ ! -L $link || $(cat "$link.state" 2>/dev/null) != "$state" ]]; then
     rm -rf "$root/build/executorch"
     ln -sfn "$install" "$link"
+    echo "$state" >"$link.state"
   fi
 }
 

@@ -34,8 +34,10 @@ target_compile_definitions(layoutcheck_tool PRIVATE
   "LAYOUTCHECK_VERSION=\"${PROJECT_VERSION}\"" "LAYOUTCHECK_DATA_FROM_BIN=\"${data_from_bin}\"")
 
 layoutcheck_gpu_test(gpu_round_trips layoutcheck roundtrip --device cuda --seed 1 --cases 2000)
-layoutcheck_gpu_test(gpu_operators layoutcheck fuzz --target libtorch --device cuda --ops call
-  --operators neg,add,sum --seed 1 --cases 2000 --jobs 1 --timeout 30s)
+# Only a round trip can skip this test, so it fails where there is a GPU that LibTorch cannot use.
+set(gpu_operators "$0 roundtrip --cases 1 && $0 fuzz --target libtorch --device cuda --operators neg,add,sum \
+--seed 1 --cases 2000 --jobs 1")
+layoutcheck_gpu_test(gpu_operators sh -c "${gpu_operators}" "$<TARGET_FILE:layoutcheck>")
 layoutcheck_gpu_test(gpu_corpus layoutcheck roundtrip --device cuda "${PROJECT_SOURCE_DIR}/corpus")
 
 if(LAYOUTCHECK_TESTS)

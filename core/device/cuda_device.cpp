@@ -12,6 +12,8 @@
 namespace layoutcheck {
 namespace {
 
+constexpr int kFiller = 0xA5;
+
 // What a kernel's own code can cause. Each fails every later call until the process ends.
 constexpr std::array kKernelBugs{cudaErrorIllegalAddress,     cudaErrorAssert,
                                  cudaErrorHardwareStackError, cudaErrorIllegalInstruction,
@@ -31,7 +33,11 @@ class CudaDevice final : public DeviceBackend {
     const auto done = on_device(index, [&] { return cudaMalloc(&data, nbytes); });
     if (!done) return std::unexpected(done.error());
     ++live_allocations_;
-    return data;
+    // The block may still hold the right bytes of an earlier tensor, and hide an unwritten one.
+    const auto filled = on_device(index, [&] { return cudaMemset(data, kFiller, nbytes); });
+    if (filled) return data;
+    deallocate(data, index);
+    return std::unexpected(filled.error());
   }
 
   // A free has no caller to report to, so one that fails shows in the ledger as a leak.

@@ -275,6 +275,14 @@ void read_target_outcome(const Json& object, Outcome& outcome) {
   const JsonMembers members(object, {outcome_keys(), kShape, true}, nullptr);
   if (!members.has("verdict")) throw InputError("there is no \"verdict\"");
   outcome.clear();
+  // A target that outlives the code it tests, as the host of a WebAssembly module does, may say so.
+  members.visit("verdict", [&](const Json& value) {
+    if (value == name_of(Verdict::Crash)) outcome.verdict = Verdict::Crash;
+  });
+  if (outcome.verdict) {
+    if (!members.read("reason", outcome.message)) outcome.message = "says that it crashed";
+    return;
+  }
   Outcome::for_each_member([&](std::string_view key, auto member) {
     if (key != "reason") members.read(key, outcome.*member);
   });

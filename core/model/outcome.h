@@ -15,14 +15,15 @@
 
 namespace layoutcheck {
 
-/// A target answers with one of the first three. The runner gives the rest on its behalf.
+/// A target answers with one of the first three, or `Crash`. The runner gives the rest on its
+/// behalf.
 enum class Verdict : std::uint8_t { Accept, Reject, Unsupported, Skipped, Crash, Hang, Protocol };
 
 constexpr auto names(Verdict) {
   return word_list("accept", "reject", "unsupported", "skipped", "crash", "hang", "protocol");
 }
 
-/// How many of the verdicts a target may give.
+/// How many of the verdicts a case may expect.
 inline constexpr std::size_t kTargetVerdicts = 3;
 
 /// A hash of a tensor's elements in logical order.

@@ -23,7 +23,8 @@ Result<StoragePtr> allocate_storage(std::int64_t nbytes, Device device) {
   if (!allocator) return refuse(Reason::NoAllocator);
   if (!std::in_range<std::size_t>(nbytes)) return refuse(Reason::OutOfMemory, nbytes);
   // CUDA answers a request for no bytes with null, and a device tensor always has data.
-  const auto memory = allocator->allocate(std::max<std::size_t>(nbytes, 1), device.index);
+  const auto memory =
+      allocator->allocate(std::max(static_cast<std::size_t>(nbytes), 1UZ), device.index);
   if (!memory) return refuse(Reason::DeviceError, std::to_underlying(memory.error()));
   return std::make_shared<Storage>(*memory, nbytes, device, [allocator, device](void* data) {
     allocator->deallocate(data, device.index);

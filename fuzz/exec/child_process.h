@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "fuzz/exec/descriptor.h"
+#include "layoutcheck/model/device.h"
 
 namespace layoutcheck {
 
@@ -20,6 +21,7 @@ class Channel;
 struct ChildCommand {
   std::string command;  ///< With a function, only a name for messages.
   std::function<void(std::istream& input, std::ostream& output)> function = nullptr;
+  Device device{};  ///< Where it computes.
 };
 
 /// Whether a process was ended by a signal that a person or the system sends, such as SIGKILL.

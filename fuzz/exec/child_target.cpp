@@ -40,7 +40,8 @@ ChildTarget::Duration ChildTarget::timeout_at(std::span<const Job> jobs,
                                               std::size_t position) const {
   const auto* const call =
       position < jobs.size() ? std::get_if<const OperatorCall*>(&jobs[position].test) : nullptr;
-  return settings_.timeout * (call != nullptr ? weight_of(**call) : 1);
+  return (settings_.timeout * (call != nullptr ? weight_of(**call) : 1)) +
+         (settings_.program.device.is_cpu() ? Duration{} : kGpuLoadAllowance);
 }
 
 ChildTarget::Fault ChildTarget::fault_of_child(Duration timeout) {

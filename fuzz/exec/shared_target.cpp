@@ -109,7 +109,7 @@ void SharedTarget::run(std::span<const Job> jobs) {
 Trouble SharedTarget::take_trouble(bool is_last) {
   if (is_last && child_ && !was_interrupted()) {
     child_->close_input();
-    const auto deadline = steady_clock::now() + settings_.timeout;
+    const auto deadline = steady_clock::now() + timeout_at({}, 0);
     for (std::string_view nothing;
          !child_->has_finished() && steady_clock::now() < deadline && !must_end();) {
       child_->pump(nothing);

@@ -111,5 +111,24 @@ TEST(SharedTarget, BlamesTheCaseInHandAndKeepsEveryOtherAnswer) {
   EXPECT_EQ(faults_of_fragile(StrayFaults::Reported), faults);
 }
 
+TEST(SharedTarget, WaitsForAGpuToLoadALibrary) {
+  class Loading final : public CoreTarget {
+   protected:
+    void validate(const Case& test, Outcome& outcome) override {
+      std::this_thread::sleep_for(200ms);
+      CoreTarget::validate(test, outcome);
+    }
+  };
+  const auto serve_loading = [](std::istream& input, std::ostream& output) {
+    Loading target;
+    serve(target, 4096, input, output);
+  };
+  const Case test{.sizes = {2}};
+  Outcome outcome;
+  const Job job{&test, DataUse::Digest, &outcome};
+  ProcessTarget({"loading", serve_loading, Device(DeviceType::CUDA, 0)}, 1ms).run({&job, 1});
+  EXPECT_EQ(outcome.verdict, Verdict::Accept);
+}
+
 }  // namespace
 }  // namespace layoutcheck

@@ -8,6 +8,9 @@ namespace layoutcheck {
 
 /// How much longer than any case a target's first answer may take. Importing a library is slow.
 inline constexpr std::chrono::seconds kStartUpAllowance{15};
+/// How much longer any answer from a GPU may take. Any call can be the first to load cuDNN, or to
+/// need a kernel that is compiled on the spot.
+inline constexpr std::chrono::seconds kGpuLoadAllowance{60};
 /// How long findings are still shrunk after the time limit.
 inline constexpr std::chrono::seconds kShrinkingBudget{10};
 

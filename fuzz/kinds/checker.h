@@ -18,6 +18,7 @@ struct CaseRun {
   /// Lets a backend share work between this case and others. A failure has to be confirmed alone.
   bool may_pack = false;
   std::optional<Backend> backend{};  ///< That it was given to, if the target is one.
+  Device device{};                   ///< Where the target ran it.
   DataUse data = DataUse::None;
   Outcome actual{};
   Outcome expected{};

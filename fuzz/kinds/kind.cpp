@@ -18,7 +18,7 @@ constexpr std::array<const Kind& (*)(), std::variant_size_v<AnyCase>> kKinds{ten
 // The checkers have the same target, so the first one speaks for it.
 class AnyChecker final : public Checker {
  public:
-  AnyChecker(const Executors& executors, const Kind& expected) {
+  AnyChecker(const Executors& executors, const Kind& expected) : device_(executors.device) {
     for (const auto kind : kKinds) {
       checkers_.push_back(kind().make_checker(executors));
       if (&kind() == &expected) expected_ = checkers_.back().get();
@@ -45,6 +45,7 @@ class AnyChecker final : public Checker {
 
  protected:
   void run_and_grade(std::span<CaseRun> case_runs) override {
+    for (CaseRun& case_run : case_runs) case_run.device = device_;
     while (!case_runs.empty()) {
       const std::size_t kind = case_runs.front().test.index();
       const auto end = std::ranges::find_if(
@@ -55,6 +56,7 @@ class AnyChecker final : public Checker {
   }
 
  private:
+  Device device_;
   std::vector<std::unique_ptr<Checker>> checkers_;
   Checker* expected_ = nullptr;
 };

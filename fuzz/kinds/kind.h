@@ -21,6 +21,7 @@ struct Executors {
   std::shared_ptr<Target> peer;  ///< Null to hold the target to PyTorch.
   std::shared_ptr<Target> aten;
   std::shared_ptr<ScriptTarget> python = nullptr;  ///< Set if the target is a backend.
+  Device device{};                                 ///< Where the target runs.
   bool target_is_aten = false;
   std::int64_t max_bytes = 0;
 };

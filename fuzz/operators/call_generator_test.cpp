@@ -4,7 +4,9 @@
 #include <set>
 
 #include "fuzz/adapters/libtorch/target.h"
+#include "fuzz/compare/results.h"
 #include "fuzz/generate/arithmetic.h"
+#include "fuzz/kinds/kind.h"
 #include "fuzz/operators/layouts.h"
 #include "fuzz/operators/memory.h"
 #include "fuzz/operators/special_values.h"
@@ -120,6 +122,24 @@ TEST(CallMemory, EndsAKernelThatWritesAllOverAFarTensor) {
   EXPECT_DEATH(std::memset(memory.first_element(0), 1, 1U << 26U), "");
 }
 
+TEST(CallReproducer, RunsWhereTheFindingDid) {
+  OperatorCall call{.profile = Profile::PyTorch, .name = "aten::neg"};
+  call.args = {call.add({.sizes = {3}, .strides = {2}, .is_fenced = true})};
+  const auto reproducer_on = [&](Device device) {
+    const auto aten = make_libtorch_target(kTimeout);
+    const CaseRun case_run =
+        make_any_checker({.target = aten, .peer = nullptr, .aten = aten, .device = device},
+                         call_kind())
+            ->check_one(call);
+    return call_kind().reproducer(case_run, {Symptom::Crash}, true).value().text;
+  };
+  const std::string on_gpu = reproducer_on({DeviceType::CUDA, 1});
+  EXPECT_TRUE(on_gpu.contains(R"(buffer = buffer.to("cuda:1"))")) << on_gpu;
+  EXPECT_TRUE(on_gpu.contains("allow_tf32 = False"));
+  EXPECT_FALSE(on_gpu.contains("fenced"));
+  EXPECT_FALSE(reproducer_on({}).contains("cuda"));
+}
+
 // A GPU gets its tensors this way.
 TEST(RandomCalls, GiveTheSameOutcomeWhenStagedThroughOtherMemory) {
   const auto direct = make_libtorch_target(kTimeout);
@@ -129,6 +149,15 @@ TEST(RandomCalls, GiveTheSameOutcomeWhenStagedThroughOtherMemory) {
   overrun.args = {overrun.add({.sizes = {3}})};
   overrun.out = {overrun.add({.sizes = {2}, .strides = {2}, .written = true})};
   EXPECT_EQ(staged->run_call(overrun).wrote_outside, 1);
+  EXPECT_EQ(staged->describe().verdict, Verdict::Accept);
+  // This operator allocates its result, and writes nothing to it.
+  OperatorCall unwritten{.profile = Profile::PyTorch, .name = "aten::empty_like"};
+  unwritten.args = {unwritten.add({.sizes = {300}}), {}, {}, {}, {}, {}};
+  for (const auto filler : {unwritten.filler, kOtherFiller}) {
+    unwritten.filler = filler;
+    EXPECT_EQ(staged->run_call(unwritten).call_results.at(0).data,
+              std::vector(1200, static_cast<std::byte>(filler)));
+  }
   for (const OperatorCall& call : some_calls(Profile::PyTorch)) {
     const Outcome expected = direct->run_call(call);
     const Outcome actual = staged->run_call(call);

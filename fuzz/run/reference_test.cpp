@@ -1,5 +1,6 @@
 // The reference has a fast path, and runs large cases on metadata. Here it is held to plain calls.
 
+#include <ATen/Context.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_permuted.h>
@@ -11,6 +12,7 @@
 #include "fuzz/generate/generator.h"
 #include "layoutcheck/formats/case_writer.h"
 #include "reference/aten.h"
+#include "reference/operators.h"
 #include "reference/pytorch.h"
 
 namespace layoutcheck::reference {
@@ -21,6 +23,16 @@ constexpr std::uint64_t kCases = 20'000;
 // The meta device makes no quantized tensor.
 ScalarType plain_dtype(const Case& test) {
   return has_values(test.dtype_or_default()) ? test.dtype_or_default() : ScalarType::Byte;
+}
+
+TEST(CallsDeathTest, HaveNoTf32) {
+  const auto exit_with_tf32 = [] {
+    at::globalContext().setAllowTF32CuBLAS(true);
+    prepare_for_calls();
+    std::_Exit(at::globalContext().allowTF32CuDNN() || at::globalContext().allowTF32CuBLAS() ? 1
+                                                                                             : 0);
+  };
+  EXPECT_EXIT(exit_with_tf32(), testing::ExitedWithCode(0), "");
 }
 
 TEST(Shapes, AnswerAsEmptyPermutedDoes) {

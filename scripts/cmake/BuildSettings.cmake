@@ -69,7 +69,7 @@ endfunction()
 
 # A command that needs a GPU. It is skipped only if it says that there is none: one that is busy or
 # broken fails the test.
-set(LAYOUTCHECK_NO_GPU "no NVIDIA driver is installed|CUDA error 100:|has no CUDA")
+set(LAYOUTCHECK_NO_GPU "no NVIDIA driver is installed|CUDA error 100:|this build has no CUDA")
 function(layoutcheck_gpu_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "${LAYOUTCHECK_NO_GPU}")

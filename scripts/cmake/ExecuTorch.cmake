@@ -1,5 +1,6 @@
 # Finds ExecuTorch. Defines the target `layoutcheck_executorch`, the lists `kernel_libraries`,
-# `thread_libraries` and `model_libraries`, and `kernel_library_name`.
+# `thread_libraries` and `model_libraries`, and `kernel_library_name`. The environment variable
+# LAYOUTCHECK_KERNELS chooses the kernel library.
 
 set(CUDAToolkit_rt_LIBRARY rt CACHE STRING "")  # The package's search misses it in a conda sysroot.
 find_package(executorch CONFIG REQUIRED)
@@ -8,6 +9,11 @@ find_package(executorch CONFIG REQUIRED)
 if(TARGET executorch::runtime)
   set(executorch_targets executorch::runtime)
 else()
+  if(NOT TARGET extension_tensor OR NOT TARGET extension_module_static)
+    message(FATAL_ERROR "This ExecuTorch lacks extensions that the adapter needs. Configure it with "
+      "-DEXECUTORCH_BUILD_EXTENSION_TENSOR=ON -DEXECUTORCH_BUILD_EXTENSION_MODULE=ON "
+      "-DEXECUTORCH_BUILD_EXTENSION_NAMED_DATA_MAP=ON, and install it again.")
+  endif()
   set(executorch_targets extension_tensor executorch)
 endif()
 add_library(layoutcheck_executorch INTERFACE)
@@ -19,26 +25,34 @@ if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
     --system-header-prefix=executorch/ --system-header-prefix=c10/ --system-header-prefix=torch/)
 endif()
 
-# Every library of kernels that the install has. Several sets register the same names, so of those
-# only the first is taken.
+# The portable and the optimized library register the same names, so only one can be linked. Each
+# list has the fullest form first. Any other library of kernels, such as the quantized one, is linked too.
 get_directory_property(kernel_libraries IMPORTED_TARGETS)
 list(FILTER kernel_libraries INCLUDE REGEX "^executorch::kernels_|_ops_lib$")
-set(same_names optimized_native_cpu_ops_lib portable_ops_lib optimized_portable_ops_lib optimized_ops_lib)
-foreach(library IN LISTS same_names)
-  if(library IN_LIST kernel_libraries)
-    list(REMOVE_ITEM kernel_libraries ${same_names})
-    list(APPEND kernel_libraries ${library})
-    break()
-  endif()
+set(optimized_forms
+  executorch::kernels_optimized optimized_native_cpu_ops_lib optimized_portable_ops_lib optimized_ops_lib)
+set(portable_forms executorch::kernels_portable portable_ops_lib)
+set(installed_names)
+foreach(name optimized portable)
+  foreach(form IN LISTS ${name}_forms)
+    if(form IN_LIST kernel_libraries AND NOT name IN_LIST installed_names)
+      list(APPEND installed_names ${name})
+      set(${name}_library ${form})
+    endif()
+  endforeach()
+  list(REMOVE_ITEM kernel_libraries ${${name}_forms})
 endforeach()
 
-# The optimized library has its own code for some operators, so a result holds for one library only.
-set(kernel_library_name custom)
-foreach(name portable optimized)
-  if(kernel_libraries MATCHES "kernels_${name}|(^|;)${name}_[a-z_]*ops_lib")
-    set(kernel_library_name ${name})
-  endif()
-endforeach()
+set(kernel_library_name "$ENV{LAYOUTCHECK_KERNELS}")
+if(kernel_library_name STREQUAL "")
+  list(APPEND installed_names custom)
+  list(GET installed_names 0 kernel_library_name)
+elseif(NOT kernel_library_name IN_LIST installed_names)
+  list(JOIN installed_names " and " installed_names)
+  message(FATAL_ERROR "LAYOUTCHECK_KERNELS is \"${kernel_library_name}\", and this ExecuTorch has no such "
+    "kernel library. It has: ${installed_names}")
+endif()
+list(APPEND kernel_libraries ${${kernel_library_name}_library})
 
 get_directory_property(thread_libraries IMPORTED_TARGETS)
 list(FILTER thread_libraries INCLUDE REGEX "^(executorch::threadpool|extension_threadpool)$")

@@ -65,8 +65,10 @@ std::shared_ptr<Target> make_target(const std::string& name, const Options& opti
                                 StrayFaults::Reported);
   }
   if (is_aoti(name)) {
-    return std::make_shared<ProcessTarget>(ChildCommand{aoti_command(name, options.call_device)},
-                                           options.timeout);
+    return std::make_shared<ProcessTarget>(
+        ChildCommand{.command = aoti_command(name, options.call_device),
+                     .device = options.call_device},
+        options.timeout);
   }
   if (from_name<Backend>(name) > Backend::ExecuTorch) return std::make_shared<DecliningTarget>();
   const auto command = name == "executorch" ? find_adapter() : name;
@@ -82,6 +84,7 @@ std::unique_ptr<Checker> make_checker(const Options& options) {
        .python = options.backend ? make_python_target(python_of(options), *options.backend,
                                                       options.jobs, options.timeout)
                                  : nullptr,
+       .device = options.call_device,
        .target_is_aten = options.target == "libtorch" && options.call_device.is_cpu(),
        .max_bytes = options.max_bytes},
       options.programs ? program_kind()

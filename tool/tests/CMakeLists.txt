@@ -8,7 +8,7 @@ endfunction()
 add_executable(layoutcheck-stand-in-cuda)
 target_link_libraries(layoutcheck-stand-in-cuda PRIVATE layoutcheck_tool layoutcheck_stand_in_cuda)
 command_test(cuda)
-set_tests_properties(cuda PROPERTIES ENVIRONMENT "LAYOUTCHECK_NO_GPU=${LAYOUTCHECK_NO_GPU}")
+set_tests_properties(cuda PROPERTIES ENVIRONMENT "LAYOUTCHECK_NO_GPU=${LAYOUTCHECK_NO_GPU};GPU_OPERATORS=${gpu_operators}")
 
 command_test(check)
 command_test(ci_formats)

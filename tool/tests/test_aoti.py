@@ -3,6 +3,7 @@
 import os
 import shutil
 from pathlib import Path
+from unittest import mock
 
 from support import CommandTest, json_lines
 
@@ -33,6 +34,24 @@ class Aoti(CommandTest):
 
     def test_tensors_on_a_device_are_never_read_from_the_host(self):
         self.call(*RUN, "--cases=10000", "--target", STAND_IN, "--device=cuda")
+
+    def replay_with_fault(self, fault, steps):
+        cases = [{"op": "empty", "sizes": [4], "then": steps}, {"op": "empty", "sizes": [5]}]
+        with mock.patch.dict(os.environ, STAND_IN_FAULT=fault):
+            run = ["replay", "-", "--target", STAND_IN, "--device=cuda"]
+            return self.summary(*run, stdin=json_lines(cases), status=1)
+
+    def test_an_unwritten_clone_is_found_in_a_block_that_held_the_right_elements(self):
+        steps = [{"op": "copy", "strides": [1]}, {"op": "clone"}]
+        (finding,) = self.replay_with_fault("lazy", steps)["findings"]
+        self.assertEqual(finding["signature"], "clone-wrong-elements")
+
+    def test_an_error_that_lasts_is_a_crash_of_its_own_case_alone(self):
+        for fault, signature in {"fatal": "clone-crash", "picky": "clone-rejects"}.items():
+            summary = self.replay_with_fault(fault, [{"op": "clone"}])
+            (finding,) = summary["findings"]
+            self.assertEqual((finding["signature"], finding["count"]), (signature, 1))
+            self.assertEqual(summary["accepted"], 1)
 
     def test_a_tensor_on_the_wrong_device_is_a_finding(self):
         done = self.call("check", "--op=empty", "--sizes=2", "--target", STAND_IN, status=1)

@@ -87,6 +87,37 @@ class ExecuTorch(CommandTest):
         self.assertLess(peak_kib(20_000), peak_kib(10) + 50_000)
 
 
+class Validator(CommandTest):
+    """No ExecuTorch has `validate_tensor_layout`, so the adapter is built with a stand-in."""
+
+    run_of = (
+        "fuzz",
+        "--profile=portable",
+        "--ops=validate",
+        "--seed=1",
+        "--cases=50000",
+        "--target",
+    )
+
+    def test_a_right_one_passes(self):
+        summary = self.summary(*self.run_of, "stand-in-validator")
+        self.assertLess(summary["unsupported"], 1_000)  # Dim orders that do not fit a byte.
+        self.assertGreater(min(summary["accepted"], summary["rejected"]), 10_000)
+
+    def test_a_bug_in_each_overload_is_found(self):
+        for ignored, reason in {
+            "strides": "stride-mismatch",
+            "dtype": "nbytes-overflow",
+            "buffer": "buffer-size",
+        }.items():
+            target = f"STAND_IN_IGNORES={ignored} stand-in-validator"
+            findings = self.summary(*self.run_of, target, status=1)["findings"]
+            self.assertIn(f"validate-accepts-{reason}", signatures(findings))
+
+    def test_an_executorch_without_one_does_not_pass(self):
+        self.call(*self.run_of, ADAPTER, status=3)
+
+
 class Kernels(CommandTest):
     known = ROOT / "corpus/known/executorch-operators"
 

@@ -33,6 +33,7 @@ const char* cudaGetErrorString(cudaError_t error);
 cudaError_t cudaGetLastError();
 cudaError_t cudaMalloc(void** data, std::size_t nbytes);
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t nbytes, cudaMemcpyKind kind);
+cudaError_t cudaMemset(void* data, int value, std::size_t nbytes);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaStreamSynchronize(void* stream);
 // NOLINTEND(readability-identifier-naming,performance-enum-size,modernize-avoid-c-arrays)

@@ -78,6 +78,7 @@ class AotiTarget::Chain {
         apply(step);
       }
     } catch (const Refusal& refusal) {
+      if (!target_.device_.is_cpu()) end_if_device_is_lost(refusal);
       outcome.verdict = Verdict::Reject;
       outcome.step = call;
       outcome.message = refusal.what();
@@ -110,6 +111,27 @@ class AotiTarget::Chain {
       return library_.from_blob(data, Dims{nbytes}, Dims{1}, 0, ScalarType::Byte, device);
     };
     library_.copy(flat(to, to_device), flat(from, from_device));
+  }
+
+  // A kernel's fault fails every later call, and all those cases would look refused.
+  void end_if_device_is_lost(const Refusal& refusal) const try {
+    std::byte byte{};
+    const Handle probe =
+        library_.empty_strided(Dims{1}, Dims{1}, ScalarType::Byte, target_.device_);
+    transfer(&byte, {}, library_.describe(probe).first_element, target_.device_, 1);
+  } catch (const Refusal&) {
+    fmt::println(stderr, "the device takes no more calls after this: {}", refusal.what());
+    std::_Exit(1);
+  }
+
+  // A device's allocator hands back a block that may hold the right elements already. So a block of
+  // the size that a clone needs is taken, filled and freed.
+  void soil_free_block(std::int64_t count) const {
+    if (target_.device_.is_cpu() || count == 0) return;
+    const Handle block = library_.empty_strided(Dims{count}, Dims{1}, dtype_, target_.device_);
+    std::vector<std::byte> bytes(count * itemsize_, std::byte{0xA5});
+    transfer(library_.describe(block).first_element, target_.device_, bytes.data(), {},
+             std::ssize(bytes));
   }
 
   bool has_data() const { return data_ != DataUse::None && !has_negative(described_.sizes); }
@@ -221,6 +243,8 @@ class AotiTarget::Chain {
             "the interface has no such step");
     const Handle source = std::move(tensor_);
     const std::byte* const original = described_.first_element;
+    const Reach reach(described_.sizes, described_.strides);
+    soil_free_block(step.op == StepOp::Clone ? described_.numel : reach.before + reach.after);
     take(
         step.op == StepOp::Clone ? library_.clone(source) : library_.clone_preserve_strides(source),
         true);

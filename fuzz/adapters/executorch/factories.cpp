@@ -1,6 +1,7 @@
 #include "fuzz/adapters/executorch/factories.h"
 
 #include <executorch/extension/tensor/tensor.h>
+#include <executorch/runtime/core/span.h>
 #include <executorch/runtime/platform/platform.h>
 #include <executorch/runtime/platform/runtime.h>
 
@@ -52,10 +53,23 @@ bool has_call_for(const Case& test) {
          });
 }
 
+// A list for any of the parameter types that ExecuTorch uses. Its own take no vector.
+template <class T>
+struct AnyList {
+  mutable std::vector<T> values;
+
+  // NOLINTBEGIN(google-explicit-constructor)
+  operator std::vector<T>() const { return values; }
+  operator aten::ArrayRef<T>() const { return {values.data(), values.size()}; }
+  operator runtime::Span<T>() const { return {values.data(), values.size()}; }
+  operator runtime::Span<const T>() const { return {values.data(), values.size()}; }
+  // NOLINTEND(google-explicit-constructor)
+};
+
 template <class Sizes>
 void validate(const Case& test, const Sizes& sizes, Outcome& outcome) {
-  const auto order = order_of(test.dim_order);
-  const auto strides = sizes_of(test.strides);
+  const AnyList order{order_of(test.dim_order)};
+  const AnyList strides{sizes_of(test.strides)};
   const auto dtype = type_of(test.dtype_or_default());
   const auto buffer_bytes = static_cast<std::size_t>(test.buffer_bytes.value_or(0));
   const auto answer = [&](bool accepted) {
@@ -257,7 +271,7 @@ void FactoryTarget::answer_case(const Case& test, DataUse data, Outcome& outcome
   if (!has_call_for(test) || !can_leave_process(test, data)) {
     outcome.verdict = Verdict::Unsupported;
   } else if (test.op == Op::Validate) {
-    validate(test, sizes_of(test.sizes), outcome);
+    validate(test, AnyList{sizes_of(test.sizes)}, outcome);
   } else {
     run_chain(test, data, outcome);
   }

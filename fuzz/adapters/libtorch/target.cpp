@@ -23,9 +23,15 @@ class LibTorchTarget final : public LocalTarget {
   Outcome describe() override {
     if (!where_.device.is_cpu() && !reference::libtorch_has_gpu()) {
       return {.verdict = Verdict::Unsupported,
-              .message = "this LibTorch has no CUDA, or finds no GPU"};
+              .message = "this LibTorch was built without CUDA, or finds no GPU"};
     }
     if (const auto fault = gpu_fault()) return {.verdict = Verdict::Unsupported, .message = *fault};
+    if (where_.is_staged && !reference::fills_new_memory(where_)) {
+      return {.verdict = Verdict::Unsupported,
+              .message =
+                  "new memory on the device cannot be filled, so an unwritten result could "
+                  "pass: unset PYTORCH_CUDA_ALLOC_CONF and PYTORCH_NO_CUDA_MEMORY_CACHING"};
+    }
     Outcome outcome{.verdict = Verdict::Accept,
                     .target_version = "LibTorch " + reference::libtorch_version() + " on " +
                                       format_as(where_.device)};
@@ -86,12 +92,12 @@ std::shared_ptr<Target> make_libtorch_target(std::chrono::microseconds timeout,
                                              reference::CallDevice where,
                                              StrayFaults stray_faults) {
   const auto serve_libtorch = [where](std::istream& input, std::ostream& output) {
-    reference::prepare_for_calls();
+    reference::prepare_for_calls(where);
     LibTorchTarget target(where);
     serve(target, kDefaultMaxBytes, input, output);
   };
-  return std::make_shared<ProcessTarget>(ChildCommand{"libtorch", serve_libtorch}, timeout,
-                                         stray_faults);
+  return std::make_shared<ProcessTarget>(ChildCommand{"libtorch", serve_libtorch, where.device},
+                                         timeout, stray_faults);
 }
 
 }  // namespace layoutcheck

@@ -191,6 +191,7 @@ class CallKind final : public Kind {
     const ResultMismatch mismatch =
         compare_results(operator_of(failing.test), call, failing.actual, failing.expected);
     shown.tolerance = mismatch.deviation.allowed;
+    shown.device = failing.device;
     shown.reads_outside = failure.symptom == Symptom::ReadsOutside;
     if (failure.is_row_major) shown.expected = numbers_near(mismatch, failing.expected);
     if (call.profile == Profile::PyTorch) return {{"PyTorch", python_reproducer(shown), ".py"}};

@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view kPythonProgram = R"py(# {summary}
 {imports}import torch
 
-changed_row_major = set()  # Some operators update an input on purpose, such as a running mean.
+{device_settings}changed_row_major = set()  # Some operators update an input on purpose, such as a running mean.
 
 
 {helpers}def run(row_major):
@@ -28,12 +28,11 @@ changed_row_major = set()  # Some operators update an input on purpose, such as 
             strides, offset, mark = torch.empty(sizes).stride(), 0, lambda plain: plain
         filler = torch.full([{buffer_size} * dtype.itemsize], 90, dtype=torch.uint8)
         buffer = filler.bool() if dtype == torch.bool else filler.view(dtype)
-        view = buffer.as_strided(sizes, strides, 64 + offset)
         if values is not None:
             positions = torch.arange(len(buffer)).as_strided(sizes, strides, 64 + offset)
             buffer[positions.flatten()] = mark(torch.as_tensor(values, dtype=dtype)).clone()
-        buffers.append((name, buffer, buffer.clone(), (sizes, strides, 64 + offset), written))
-        return mark(view)
+{to_device}        buffers.append((name, buffer, buffer.clone(), (sizes, strides, 64 + offset), written))
+        return mark(buffer.as_strided(sizes, strides, 64 + offset))
 
 {tensors}    result = torch.ops.{callee}
     for name, buffer, before, layout, written in buffers:
@@ -60,12 +59,15 @@ constexpr std::string_view kPythonAgainstNumbers =
     R"py(print("every tensor is row-major", flush=True)
 results = run(row_major=False)
 parts = [torch.as_tensor(each) for each in (results if isinstance(results, (list, tuple)) else [results])]
-numbers = torch.cat([(torch.view_as_real(each) if each.is_complex() else each).double().flatten() for each in parts])
+numbers = torch.cat([(torch.view_as_real(each) if each.is_complex() else each).cpu().double().flatten() for each in parts])
 expected = torch.tensor([{expected}], dtype=torch.float64)  # What the reference gives, if there is one.
 if len(expected):
     torch.testing.assert_close(numbers{window}, expected, rtol=0, atol={tolerance:.3g}, equal_nan=True)
 print("the call works")
 )py";
+
+constexpr std::string_view kPythonWithoutTf32 =
+    "torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False\n";
 
 constexpr std::string_view kPythonSpread = R"py(def spread(count, least, unit, seed):
     """Evenly spaced numbers, in a shuffled order."""
@@ -166,7 +168,9 @@ std::string ending_text(const Demonstration& shown) {
 }  // namespace
 
 std::string python_reproducer(const Demonstration& shown) {
-  const OperatorCall& call = shown.call;
+  OperatorCall call = shown.call;
+  const bool is_on_gpu = !shown.device.is_cpu();
+  for (CallTensor& tensor : call.tensors) tensor.is_fenced &= !is_on_gpu;  // A GPU has no fences.
   std::string tensors;
   std::vector<std::string> written;
   std::int64_t longest = 0;
@@ -200,12 +204,15 @@ std::string python_reproducer(const Demonstration& shown) {
   const std::string callee = python_call(*find_operator(call.name), arguments, [](TensorId id) {
     return fmt::format("t{}", std::to_underlying(id));
   });
-  return fmt::format(kPythonProgram, fmt::arg("summary", shown.summary),
-                     fmt::arg("imports", imports), fmt::arg("helpers", helpers),
-                     fmt::arg("threads", threads), fmt::arg("buffer_size", longest + 128),
-                     fmt::arg("tensors", tensors), fmt::arg("callee", callee),
-                     fmt::arg("written", fmt::join(written, ", ")),
-                     fmt::arg("ending", ending_text(shown)));
+  return fmt::format(
+      kPythonProgram, fmt::arg("summary", shown.summary),
+      fmt::arg("device_settings", is_on_gpu ? kPythonWithoutTf32 : ""),
+      fmt::arg("to_device",
+               is_on_gpu ? fmt::format("        buffer = buffer.to(\"{}\")\n", shown.device) : ""),
+      fmt::arg("imports", imports), fmt::arg("helpers", helpers), fmt::arg("threads", threads),
+      fmt::arg("buffer_size", longest + 128), fmt::arg("tensors", tensors),
+      fmt::arg("callee", callee), fmt::arg("written", fmt::join(written, ", ")),
+      fmt::arg("ending", ending_text(shown)));
 }
 
 }  // namespace layoutcheck

@@ -36,6 +36,7 @@ struct Demonstration {
   std::string summary;
   double tolerance = 0;        ///< How far a number may be off before the program calls it wrong.
   bool reads_outside = false;  ///< Only then does a fence stop the program.
+  Device device{};
   /// Set for a call that fails even row-major, from the reference.
   std::optional<ExpectedNumbers> expected{};
 };

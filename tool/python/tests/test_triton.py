@@ -1,18 +1,16 @@
-"""The package on a kernel in Triton's interpreter. `scripts/test executorch` has Triton."""
+"""The package on a Triton kernel, interpreted unless the tests' device is a GPU."""
 
-import logging
 import os
-import unittest
 
 import layoutcheck
 import torch
+from support import Test
 
-logging.getLogger("layoutcheck").setLevel(logging.ERROR)
 
-
-class Interpreter(unittest.TestCase):
+class Triton(Test):
     def test_an_offset_in_32_bits_is_found_and_one_in_64_passes(self):
-        os.environ["TRITON_INTERPRET"] = "1"  # Triton reads this as it is imported.
+        if not self.x.is_cuda:
+            os.environ["TRITON_INTERPRET"] = "1"  # Triton reads this as it is imported.
         import triton
         import triton.language as tl
 

@@ -1,5 +1,5 @@
-// layoutcheck-executorch-aten: the factories of ExecuTorch's ATen mode. Its kernels are ATen's own,
-// which `--target libtorch` tests.
+// ExecuTorch's tensor factories without its kernels: for ATen mode, whose kernels `--target
+// libtorch` tests, and for WebAssembly.
 
 #include <iostream>
 
