@@ -1,11 +1,13 @@
 #include "fuzz/adapters/executorch/factories.h"
 
 #include <executorch/extension/tensor/tensor.h>
+#include <executorch/runtime/core/device_allocator.h>
 #include <executorch/runtime/core/span.h>
 #include <executorch/runtime/platform/platform.h>
 #include <executorch/runtime/platform/runtime.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "fuzz/adapters/abort_trap.h"
@@ -253,6 +255,28 @@ void run_chain(const Case& test, DataUse data, Outcome& outcome) {
   outcome.earlier_digests = std::move(earlier);
 }
 
+#ifndef USE_ATEN_LIB
+// "Device" memory that the adapter can read like any other.
+class HostBackedAllocator final : public runtime::DeviceAllocator {
+ public:
+  runtime::Result<void*> allocate(std::size_t nbytes, runtime::etensor::DeviceIndex,
+                                  std::size_t) override {
+    return operator new(nbytes);
+  }
+  void deallocate(void* data, runtime::etensor::DeviceIndex) override { operator delete(data); }
+  runtime::Error copy_host_to_device(void* to, const void* from, std::size_t nbytes,
+                                     runtime::etensor::DeviceIndex) override {
+    if (nbytes > 0) std::memcpy(to, from, nbytes);
+    return runtime::Error::Ok;
+  }
+  runtime::Error copy_device_to_host(void* to, const void* from, std::size_t nbytes,
+                                     runtime::etensor::DeviceIndex index) override {
+    return copy_host_to_device(to, from, nbytes, index);
+  }
+  aten::DeviceType device_type() const override { return aten::DeviceType::CUDA; }
+};
+#endif
+
 void keep_message(et_timestamp_t, et_pal_log_level_t level, const char*, const char*, std::size_t,
                   const char* message, std::size_t) {
   if (level == kFatal || level == kError) keep_log_message(message, level == kFatal);
@@ -264,6 +288,10 @@ void start_executorch() {
   runtime::register_pal(runtime::PalImpl::create(nullptr, leave_trapped_call, nullptr, nullptr,
                                                  keep_message, nullptr, nullptr, __FILE__));
   runtime::runtime_init();
+#ifndef USE_ATEN_LIB
+  static HostBackedAllocator allocator;
+  runtime::register_device_allocator(&allocator);
+#endif
 }
 
 void FactoryTarget::answer_case(const Case& test, DataUse data, Outcome& outcome) {
