@@ -40,6 +40,7 @@ else()
   endif()
 endif()
 
+add_compile_options(${small_counts})
 add_subdirectory(formats)
 add_subdirectory(device)
 layoutcheck_library(layoutcheck_explain

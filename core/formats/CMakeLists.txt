@@ -3,8 +3,6 @@ layoutcheck_library(layoutcheck_formats
           input_error.cpp json.cpp json_reader.cpp json_splitter.cpp program_fields.cpp spellings.cpp words.cpp
   USES layoutcheck_model nlohmann_json::nlohmann_json)
 layoutcheck_guide_fuzzer(layoutcheck_formats)
-# Code that handles cases has small counts. Only the tensor library must prove that each fits 32 bits.
-target_compile_options(layoutcheck_formats PUBLIC $<$<PLATFORM_ID:Emscripten>:-Wno-shorten-64-to-32>)
 
 if(NOT LAYOUTCHECK_TOOL AND NOT LAYOUTCHECK_HARNESSES)
   return()

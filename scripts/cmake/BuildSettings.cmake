@@ -20,6 +20,9 @@ if(LAYOUTCHECK_WERROR)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
+# For code that handles cases. Only the tensor library must show that each count fits 32 bits.
+set(small_counts $<$<PLATFORM_ID:Emscripten>:-Wno-shorten-64-to-32>)
+
 if(LAYOUTCHECK_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
