@@ -38,7 +38,9 @@ layoutcheck_gpu_test(gpu_round_trips layoutcheck roundtrip --device cuda --seed 
 set(gpu_operators "$0 roundtrip --cases 1 && $0 fuzz --target libtorch --device cuda --operators neg,add,sum \
 --seed 1 --cases 2000 --jobs 1")
 layoutcheck_gpu_test(gpu_operators sh -c "${gpu_operators}" "$<TARGET_FILE:layoutcheck>")
-layoutcheck_gpu_test(gpu_corpus layoutcheck roundtrip --device cuda "${PROJECT_SOURCE_DIR}/corpus")
+file(GLOB corpus "${PROJECT_SOURCE_DIR}/corpus/*")
+list(FILTER corpus EXCLUDE REGEX "/known$")
+layoutcheck_gpu_test(gpu_corpus layoutcheck roundtrip --device cuda ${corpus})
 
 if(LAYOUTCHECK_TESTS)
   add_subdirectory(tests)

@@ -57,6 +57,7 @@ def test_steps(deps: Path, build: Path, has_gpu: bool) -> list[Step]:
     device = "cuda" if has_gpu else "cpu"
     trips = [program, "roundtrip", f"--device={'cuda' if has_gpu else 'sim'}"]
     fuzz = [program, "fuzz", f"--device={device}"]
+    corpus = sorted(path for path in ROOT.glob("corpus/*") if path.name != "known")
     aoti = f"--target=aoti:{torch.__path__[0]}/lib/libtorch_{device}.so"
     slimtensor = ["--target=slimtensor", f"--known={ROOT}/corpus/known/slimtensor"]
     unittest = [sys.executable, "-B", "-m", "unittest"]
@@ -70,7 +71,7 @@ def test_steps(deps: Path, build: Path, has_gpu: bool) -> list[Step]:
     steps = [
         Step("operator calls", [*fuzz, *calls]),
         Step("round trips", [*trips, "--time=30s"]),
-        Step("round trips of the corpus", [*trips, ROOT / "corpus"]),
+        Step("round trips of the corpus", [*trips, *corpus]),
         Step(
             "SlimTensor",
             [*fuzz, *slimtensor, "--time=30s", "--jobs=1"],

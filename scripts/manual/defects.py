@@ -61,6 +61,12 @@ def program_text(program: Json) -> str:
 class Defect:
     file: Path
     case: Json
+    library: str
+
+    def matches(self, pattern: str) -> bool:
+        return fnmatchcase(
+            f"{self.library}/{self.file.stem}", pattern if "/" in pattern else f"*/{pattern}"
+        )
 
     @property
     def operator(self) -> str:
@@ -74,11 +80,11 @@ class Defect:
     def link(self, label: str) -> str:
         return f"[{label}](../corpus/known/{self.file.relative_to(KNOWN)})"
 
-    def size(self) -> tuple[int, int, str]:
-        """Orders cases from the smallest."""
+    def size(self) -> tuple[bool, int, int, str]:
+        """Orders cases from the smallest, and those of a release first."""
         tensors = list(tensors_in([self.case.get("args"), self.case.get("out")]))
         elements = sum(math.prod(tensor["sizes"]) for tensor in tensors)
-        return len(tensors), elements, self.file.name
+        return self.library == "portable", len(tensors), elements, self.file.name
 
     def summary(self) -> str:
         if self.case["op"] == "program":
@@ -102,7 +108,7 @@ def take_matching(patterns: list[str], left: list[Defect]) -> list[Defect]:
     """Moves the defects that the patterns name out of `left`."""
     taken: list[Defect] = []
     for pattern in patterns:
-        found = [defect for defect in left if fnmatchcase(defect.file.stem, pattern)]
+        found = [defect for defect in left if defect.matches(pattern)]
         if not found:
             sys.exit(f"causes.toml: {pattern} matches no case that is left")
         taken += found
@@ -112,14 +118,28 @@ def take_matching(patterns: list[str], left: list[Defect]) -> list[Defect]:
 
 def item_of(cause: Json, defects: list[Defect]) -> str:
     pattern = cause.get("example", cause["cases"][0])
-    example = min(
-        (each for each in defects if fnmatchcase(each.file.stem, pattern)), key=Defect.size
-    )
+    example = min((each for each in defects if each.matches(pattern)), key=Defect.size)
     text = f"- **{cause['title']}.** {cause.get('text', '')} {cause.get('newest', '')}"
     lines = [" ".join(text.split()), f"  {example.link('Example')}: {example.summary()}."]
-    names = sorted({name for each in defects for name in each.operators()})
-    if example.case["op"] == "call" and len(names) > 1:
-        lines.append(f"  Operators: {', '.join(f'`{name}`' for name in names)}.")
+    libraries: dict[str, set[str]] = {}
+    for each in defects:
+        for name in each.operators():
+            libraries.setdefault(name, set()).add(each.library)
+    groups: dict[str, list[str]] = {}
+    for name, found in sorted(libraries.items()):
+        label = (
+            "Both libraries"
+            if len(found) > 1
+            else f"Only {min(found)}"
+            if example.library
+            else "Operators"
+        )
+        groups.setdefault(label, []).append(f"`{name}`")
+    if example.library or (example.case["op"] == "call" and len(libraries) > 1):
+        lines.append(
+            "  "
+            + " ".join(f"{label}: {', '.join(names)}." for label, names in sorted(groups.items()))
+        )
     return "\n".join(lines)
 
 
@@ -141,20 +161,37 @@ def section_of(software: Json, defects: list[Defect]) -> Iterator[str]:
 def main() -> None:
     page = tomllib.loads((KNOWN / "causes.toml").read_text())
     software = page["software"]
-    if {each["folder"] for each in software} != {path.parent.name for path in KNOWN.glob("*/*")}:
+    folders = [each.get("libraries") or {"": each["folder"]} for each in software]
+    if {name for each in folders for name in each.values()} != {
+        path.parent.name for path in KNOWN.glob("*/*")
+    }:
         sys.exit("causes.toml must have one section for each folder of corpus/known")
     print("<!-- Written by scripts/manual/defects.py. Edit corpus/known/causes.toml instead. -->")
     print(page["introduction"])
     print("| software | causes | operators, by name |\n|---|--:|--:|")
     lines: list[str] = []
-    for each in software:
-        files = sorted((KNOWN / each["folder"]).glob("*.json"))
-        defects = [Defect(file, json.loads(file.read_text())) for file in files]
-        operators = len({name for defect in defects for name in defect.operators()})
+    for each, by_library in zip(software, folders):
+        defects = [
+            Defect(file, json.loads(file.read_text()), library)
+            for library, folder in by_library.items()
+            for file in sorted((KNOWN / folder).glob("*.json"))
+        ]
+        left = list(defects)
+        taken = [(cause, take_matching(cause["cases"], left)) for cause in each["cause"]]
         anchor = "".join(c for c in each["title"].lower() if c.isalnum() or c in " -")
-        title = f"[{each['title']}](#{anchor.replace(' ', '-')})"
-        causes = sum(cause.get("is_counted", True) for cause in each["cause"])
-        print(f"| {title} | {each.get('causes', '{}').format(causes)} | {operators} |")
+        for library in by_library:
+            own = {defect.file for defect in defects if defect.library == library}
+            names = {
+                name for defect in defects if defect.file in own for name in defect.operators()
+            }
+            causes = sum(
+                cause.get("is_counted", True) and any(defect.file in own for defect in found)
+                for cause, found in taken
+            )
+            title = f"[{each['title']}](#{anchor.replace(' ', '-')})" + f", {library}" * bool(
+                library
+            )
+            print(f"| {title} | {each.get('causes', '{}').format(causes)} | {len(names)} |")
         lines += section_of(each, defects)
     print(*lines, "", page["ending"].strip(), sep="\n")
 

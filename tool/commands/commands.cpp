@@ -94,6 +94,16 @@ CaseSource fuzz_cases(const Options& options, std::uint64_t seed,
   return shard_of(has_both ? interleaved(tensors, calls) : calls, options.shard);
 }
 
+// Without `known`, whose cases are other projects' defects, and may need a newer LibTorch.
+std::vector<std::string> own_corpus() {
+  std::vector<std::string> paths;
+  for (const auto& entry : std::filesystem::directory_iterator(installed_data() / "corpus")) {
+    if (entry.path().filename() != "known") paths.push_back(entry.path().string());
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
 // What a command needs before its run. If that cannot be had, the reports say why.
 auto prepared(const Options& options, const auto& prepare) try {
   return prepare(options);
@@ -163,11 +173,8 @@ ExitStatus run_sweep(const Options& options) {
 ExitStatus run_replay(const Options& options) {
   const auto checker = prepared(options, make_checker);
   Run run(options, *checker);
-  const ExitStatus status = run.complete([&] {
-    run.replay(
-        options.paths.empty() ? std::vector{(installed_data() / "corpus").string()} : options.paths,
-        true);
-  });
+  const ExitStatus status =
+      run.complete([&] { run.replay(options.paths.empty() ? own_corpus() : options.paths, true); });
   if (options.command == Command::Shrink && run.summary().findings.empty() &&
       status == ExitStatus::Clean) {
     say("nothing fails with this --target, so there is nothing to shrink");

@@ -16,8 +16,7 @@ class Core(CommandTest):
         self.assertGreater(summary["differences"]["narrow-integers"], 5_000)
 
     def test_it_passes_the_corpus(self):
-        files = [path for path in (ROOT / "corpus").iterdir() if path.name != "known"]
-        self.call("replay", *files, "--target", CORE)
+        self.assertGreater(self.summary("replay", "--target", CORE)["accepted"], 2_000)
 
 
 class Bindings(CommandTest):
