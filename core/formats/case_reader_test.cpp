@@ -151,7 +151,8 @@ TEST(Outcome, AMisspeltFieldIsAnErrorSinceItWouldNeverBeCompared) {
 
 TEST(Outcome, NeedsAVerdictAndMayHaveFieldsOfALaterVersion) {
   EXPECT_FALSE(outcome_in(R"({"sizes": [1]})"));
-  EXPECT_FALSE(outcome_in(R"({"verdict": "crash"})"));
+  EXPECT_FALSE(outcome_in(R"({"verdict": "hang"})"));
+  EXPECT_EQ(outcome_in(R"({"verdict": "crash"})").value().verdict, Verdict::Crash);
   const Outcome outcome = outcome_in(R"({"verdict": "reject", "reason": "no", "x": {}})").value();
   EXPECT_EQ(dump(outcome), R"({"verdict":"reject","reason":"no"})");
 }

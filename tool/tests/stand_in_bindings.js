@@ -1,5 +1,6 @@
 // A stand-in for a build of ExecuTorch's WebAssembly bindings, with `fromArray` and `fromIter` for
-// one dim. STAND_IN_BUG plants a bug: `abort` on a long array, or `reverse` of the data.
+// one dim. STAND_IN_BUG plants a bug: `abort` on a long array, `reverse` of the data, or a wrong
+// `dtype`.
 
 module.exports = async (settings) => {
   const ScalarType = {Float: {name: 'Float'}, Long: {name: 'Long'}};
@@ -15,7 +16,8 @@ module.exports = async (settings) => {
     }
     if (data.length !== sizes[0]) throw new Error(`refusal ${++refusals}`);
     if (process.env.STAND_IN_BUG === 'reverse') data.reverse();
-    return {sizes, scalarType, data, delete() {}};
+    if (process.env.STAND_IN_BUG === 'dtype') scalarType = {name: 'Double'};
+    return {sizes, scalarType, data, delete () {}};
   };
   return {ScalarType, Tensor: {fromIter, fromArray: fromIter}};
 };

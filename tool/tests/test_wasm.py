@@ -21,7 +21,7 @@ class Core(CommandTest):
 
 class Bindings(CommandTest):
     cases = json_lines(
-        {"profile": "portable32", "sizes": [3], "dtype": dtype} | op
+        {"profile": "portable32", "sizes": [3], "strides": [1], "dtype": dtype} | op
         for count in (2, 3, 4, 3)
         for dtype, size in (("float32", 4), ("int64", 8))
         for op in (
@@ -49,6 +49,9 @@ class Bindings(CommandTest):
         findings = self.replay(bug="reverse", status=1)["findings"]
         self.assertEqual(sum(each["count"] for each in findings), 8)
         self.assertIn("wrong-elements", findings[0]["signature"])
+
+    def test_a_dtype_that_the_bindings_lack_is_a_finding(self):
+        self.assertIn("Double", self.replay(bug="dtype", status=1)["findings"][0]["message"])
 
     def test_a_plain_script_and_an_es_module_load_too(self):
         factory = STAND_IN.read_text().replace("module.exports =", "const make =")

@@ -191,16 +191,17 @@ void Kernels::call(const OperatorCall& call, Outcome& outcome) {
   static auto* const temporary_bytes = static_cast<std::uint8_t*>(std::malloc(kTemporaryBytes));
   runtime::MemoryAllocator temporary(kTemporaryBytes, temporary_bytes);
   runtime::KernelRuntimeContext context(nullptr, &temporary);
-  const auto aborted = run_trapped([&] { kernel(context, stack.values()); });
+  const bool aborted = run_trapped([&] { kernel(context, stack.values()); }).has_value();
   // A kernel may have set up a cache before it aborted, so what it allocated stays.
   keep_abandoned_memory();
   if (aborted || context.failure_state() != runtime::Error::Ok) {
     outcome.verdict = Verdict::Reject;
     if (aborted) outcome.aborted = true;
-    outcome.message =
-        aborted ? "aborts: " + *aborted
-                : fmt::format("error {:#x}: {}", static_cast<unsigned>(context.failure_state()),
-                              last_log_message());
+    std::string why = last_log_message();
+    if (why.empty()) why = "no reason was logged, as in a build without EXECUTORCH_ENABLE_LOGGING";
+    outcome.message = aborted ? "aborts: " + why
+                              : fmt::format("error {:#x}: {}",
+                                            static_cast<unsigned>(context.failure_state()), why);
     return;
   }
   outcome.verdict = Verdict::Accept;

@@ -11,9 +11,9 @@ const SCALAR_TYPES = {
   float32: 'Float',
   int64: 'Long'
 };
-const ITEM_SIZES = {
-  float32: 4,
-  int64: 8
+const ARRAY_TYPES = {
+  float32: Float32Array,
+  int64: BigInt64Array
 };
 const GOLDEN = 0x9E3779B97F4A7C15n;
 
@@ -47,9 +47,10 @@ function callFor(test, line) {
     case 'from_values':
       if (isLong && test.source_dtype.includes('float')) return null;
       return withArray('fromArray', test.count, test.source_dtype);
-    case 'from_bytes':
-      if (test.buffer_bytes % ITEM_SIZES[dtype] !== 0) return null;
-      return withArray('fromIter', test.buffer_bytes / ITEM_SIZES[dtype], dtype);
+    case 'from_bytes': {
+      const count = test.buffer_bytes / ARRAY_TYPES[dtype].BYTES_PER_ELEMENT;
+      return Number.isInteger(count) ? withArray('fromIter', count, dtype) : null;
+    }
     case 'zeros':
     case 'ones': return {name: test.op, dtype, data: [], layout: []};
     case 'full': {
@@ -79,16 +80,34 @@ function makeTensor({Tensor, ScalarType}, sizes, {name, dtype, data, layout}) {
   return Tensor[name](sizes, ...given, ScalarType[SCALAR_TYPES[dtype]], ...layout);
 }
 
+/** The bindings show no strides, so the data is read by those that the call asked for. */
+function inLogicalOrder(data, sizes, [order, given]) {
+  const strides = [...given];
+  if (given.length === 0) {
+    const outermostFirst = order.length > 0 ? order : [...sizes.keys()];
+    outermostFirst.reduceRight((stride, dim) => (strides[dim] = stride) * sizes[dim], 1);
+  }
+  return data.map((_, number) => {
+    let position = 0;
+    for (let dim = sizes.length - 1; dim >= 0; number = Math.floor(number / sizes[dim--])) {
+      position += (number % sizes[dim]) * strides[dim];
+    }
+    return data[position] ?? data[0];
+  });
+}
+
 function describe(tensor, {layout}) {
-  const outcome = {verdict: 'accept', sizes: tensor.sizes};
-  outcome.dtype =
-      Object.keys(SCALAR_TYPES).find((key) => SCALAR_TYPES[key] === tensor.scalarType.name);
-  if (outcome.sizes.includes(0)) return outcome;  // It has no data to ask for.
-  const data = tensor.data;
-  outcome.numel = data.length;
-  // The bindings show no strides, so only row-major data is known to be in logical order.
-  if (layout.every((list) => list.length === 0)) outcome.digest = digestOf(data);
-  return outcome;
+  const {name} = tensor.scalarType;
+  const dtype = Object.keys(SCALAR_TYPES).find((key) => SCALAR_TYPES[key] === name);
+  if (!dtype) throw new Error(`it gives a tensor of ScalarType ${name}`);
+  const outcome = {verdict: 'accept', sizes: tensor.sizes, dtype};
+  if (outcome.sizes.includes(0)) return {...outcome, digest: digestOf(new Float32Array())};
+  const {data} = tensor;
+  if (data.constructor.name !== ARRAY_TYPES[dtype].name) {
+    throw new Error(`it gives ${dtype} in a ${data.constructor.name}`);
+  }
+  const digest = digestOf(inLogicalOrder(data, outcome.sizes, layout));
+  return {...outcome, numel: data.length, digest};
 }
 
 async function serve(file) {
