@@ -61,7 +61,7 @@ layoutcheck_library(layoutcheck_operators
           operators/choice.cpp operators/completion.cpp operators/facts.cpp
           operators/growth.cpp operators/layouts.cpp operators/preconditions.cpp operators/program_memory.cpp
           operators/recorded_calls.cpp operators/special_values.cpp operators/survey.cpp operators/valid_calls.cpp
-  USES layoutcheck_call_memory layoutcheck_formats layoutcheck_reference yaml-cpp::yaml-cpp)
+  USES layoutcheck_call_memory layoutcheck_formats layoutcheck_reference layoutcheck_text yaml-cpp::yaml-cpp)
 # Each recorded call becomes a string literal.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS operators/recorded_calls.jsonl)
 file(READ operators/recorded_calls.jsonl recorded_calls)

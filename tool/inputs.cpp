@@ -15,6 +15,7 @@
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/pasted/pasted_reader.h"
 #include "layoutcheck/formats/spellings.h"
+#include "layoutcheck/formats/text_input.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
@@ -92,11 +93,11 @@ void Inputs::read(const fs::path& file, const CaseSink& on_case) {
 }
 
 void Inputs::read(std::istream& input, const std::string& file, const CaseSink& on_case) try {
-  if (!on_pasted_) return read_cases(input, file, on_case);
-  PeekedInput peeked(*input.rdbuf(), stop_requested);
-  std::istream whole(&peeked);
-  // A case file with a damaged start is still no log.
-  if (peeked.starts_as_json() || (holds_cases(file, false) && !peeked.starts_as_python())) {
+  TextInput text(*input.rdbuf(), stop_requested);
+  std::istream whole(&text);
+  // A case file with a damaged start is still no log, unless it is a dict that Python printed.
+  const bool is_named_as_cases = holds_cases(file, false) && !text.first_line().starts_with("{'");
+  if (!on_pasted_ || is_named_as_cases || starts_as_cases(text.first_line())) {
     return read_cases(whole, file, on_case);
   }
   read_pasted(

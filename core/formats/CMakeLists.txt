@@ -8,10 +8,15 @@ if(NOT LAYOUTCHECK_TOOL AND NOT LAYOUTCHECK_HARNESSES)
   return()
 endif()
 
+find_package(Iconv REQUIRED)
+layoutcheck_library(layoutcheck_text SOURCES text_input.cpp USES layoutcheck_model Iconv::Iconv)
+layoutcheck_guide_fuzzer(layoutcheck_text)
+
 layoutcheck_library(layoutcheck_pasted
-  SOURCES pasted/embedded_json.cpp pasted/unread.cpp pasted/message_reader.cpp pasted/messages.cpp pasted/pasted_reader.cpp pasted/printed_layout.cpp
-          pasted/printouts.cpp pasted/scanner.cpp pasted/tokens.cpp
-  USES layoutcheck_formats)
+  SOURCES pasted/complaints.cpp pasted/embedded_json.cpp pasted/message_reader.cpp pasted/messages.cpp
+          pasted/pasted_reader.cpp pasted/plain_text.cpp pasted/printed_layout.cpp pasted/printouts.cpp
+          pasted/scanner.cpp pasted/symbols.cpp pasted/tokens.cpp pasted/unread.cpp
+  USES layoutcheck_formats layoutcheck_text layoutcheck_watched_core)
 layoutcheck_guide_fuzzer(layoutcheck_pasted)
 
 # FlatBuffers is header-only for a reader. A machine with no flatc can be given its output.
@@ -19,7 +24,7 @@ find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 if(NOT LAYOUTCHECK_GENERATED_DIR)
   set(LAYOUTCHECK_GENERATED_DIR "${CMAKE_CURRENT_BINARY_DIR}")
   find_program(FLATC flatc REQUIRED)
-  add_custom_command(OUTPUT program_generated.h xnnpack_generated.h DEPENDS program.fbs xnnpack.fbs
+  add_custom_command(OUTPUT program_generated.h xnnpack_generated.h DEPENDS program.fbs xnnpack.fbs "${FLATC}"
     COMMAND "${FLATC}" --cpp "${CMAKE_CURRENT_SOURCE_DIR}/program.fbs" "${CMAKE_CURRENT_SOURCE_DIR}/xnnpack.fbs")
 endif()
 layoutcheck_library(layoutcheck_pte

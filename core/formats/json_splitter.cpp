@@ -42,7 +42,7 @@ std::optional<std::size_t> length_if_plain(std::string_view text) {
     std::array<std::int8_t, 256> change{};
     change['{'] = change['['] = 1;
     change['}'] = change[']'] = -1;
-    change['\n'] = change['\r'] = change['\\'] = change['/'] = kNotPlain;
+    change['\n'] = change['\r'] = change['\\'] = change['/'] = change[0xC2] = kNotPlain;
     return change;
   }();
   bool in_string = false;
@@ -82,6 +82,14 @@ int JsonSplitter::take() {
   at_line_start_ = letter == '\n' || (letter == '\r' && peek() != '\n');
   if (at_line_start_) ++line_;
   return letter;
+}
+
+// Text that is copied from a web page has no-break spaces.
+int JsonSplitter::take_outside_string() {
+  const int letter = take();
+  if (letter != 0xC2 || peek() != 0xA0) return letter;
+  take();
+  return ' ';
 }
 
 bool JsonSplitter::skip_comment() {
@@ -143,7 +151,7 @@ JsonPiece JsonSplitter::take_object() {
                      fmt::format("the case is longer than the limit of {} bytes", kMaxCaseBytes));
     }
     const std::int64_t line = line_;
-    const auto letter = static_cast<char>(take());
+    const auto letter = static_cast<char>(take_outside_string());
     if (is_blank(letter) || (letter == '/' && skip_comment())) {
       // The parser's line numbers must stay true.
       if (line_ > line) {
@@ -171,7 +179,7 @@ std::optional<JsonPiece> JsonSplitter::next() {
   while (peek() != kEnd) {
     if (peek() == '{') return take_object();
     const std::int64_t line = line_;
-    const int letter = take();
+    const int letter = take_outside_string();
     if (is_blank(letter) || letter == ',' || (letter == '/' && skip_comment())) continue;
     if (letter == 0xEF && take() == 0xBB && take() == 0xBF) continue;  // A byte order mark.
     if (letter == '[' && !array_line_) {
@@ -181,7 +189,7 @@ std::optional<JsonPiece> JsonSplitter::next() {
     } else if (letter == '[') {
       return give_up(line, "lists nest here, and a file's list holds only cases");
     } else if (letter >= 0x80 || letter == 0) {
-      return give_up(line, "this is not JSON in UTF-8");
+      return give_up(line, "this is not JSON in UTF-8, or in UTF-16 with its mark");
     } else {
       return give_up(line,
                      fmt::format("expected a case such as {{\"sizes\": [2, 3]}}, and found {}",

@@ -27,6 +27,7 @@ class JsonSplitter {
  private:
   int peek();
   int take();
+  int take_outside_string();
   /// After a '/'. False if no whole comment follows.
   bool skip_comment();
   void skip_to_next_object();

@@ -19,6 +19,7 @@
 #include "layoutcheck/formats/ptd_reader.h"
 #include "layoutcheck/formats/pte_reader.h"
 #include "layoutcheck/formats/spellings.h"
+#include "layoutcheck/formats/text_input.h"
 #include "layoutcheck/formats/xnnpack_reader.h"
 
 namespace layoutcheck {
@@ -42,16 +43,18 @@ void read_cases(const std::string& text) {
   }
 }
 
-void read_text(const std::string& text) {
+void read_text(const std::string& text) try {
   std::istringstream source(text);
-  PeekedInput peeked(*source.rdbuf(), [] { return false; });
-  std::istream input(&peeked);
+  TextInput decoded(*source.rdbuf());
+  std::istream input(&decoded);
+  std::ignore = starts_as_cases(decoded.first_line());
   const auto explain_layout = [](const Pasted& pasted) {
     const auto* const test = pasted.layout ? std::get_if<Case>(&pasted.layout->test) : nullptr;
     if (test != nullptr) explain(*test, {pasted.layout->spelling.api.value_or(Api::ExecuTorch)});
   };
   read_pasted(
       input, {}, explain_layout, [](const ReadError&) {}, [](std::int64_t, std::string_view) {});
+} catch (const std::ios_base::failure&) {  // NOLINT(bugprone-empty-catch): it is damaged UTF-16.
 }
 
 void read_protocol_line(const std::string& text) {

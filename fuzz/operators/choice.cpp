@@ -14,6 +14,7 @@
 
 #include "fuzz/targets/target.h"
 #include "layoutcheck/formats/input_error.h"
+#include "layoutcheck/formats/text_input.h"
 
 namespace layoutcheck {
 namespace {
@@ -53,9 +54,14 @@ std::multimap<int, std::string> declarations_in(std::istream& input) {
   std::string whole;
   bool is_yaml = false;
   int number = 1;
-  for (std::string line; std::getline(input, line); ++number) {
+  const std::string text(std::istreambuf_iterator<char>(input), {});
+  const char line_end = text.contains('\n') ? '\n' : '\r';
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line, line_end); ++number) {
+    make_spaces_plain(line);
+    if (line.starts_with("```")) line.clear();  // A Markdown fence.
     whole.append(line).append("\n");
-    line.erase(0, line.find_first_not_of(" \t\xEF\xBB\xBF"));
+    line.erase(0, line.find_first_not_of(" \t"));
     line.erase(line.find_last_not_of(" \t\r") + 1);
     is_yaml |= line.starts_with('-') || line.starts_with('[');
     if (line.find('(') < line.find('#')) declarations.emplace(number, line);
@@ -68,7 +74,9 @@ std::multimap<int, std::string> declarations_in(std::istream& input) {
 void declare_operators_in(const std::filesystem::path& file) try {
   std::ifstream input(file);
   if (!input) throw InputError(fmt::format("{}: {}", file.string(), std::strerror(errno)));
-  const auto declarations = declarations_in(input);
+  TextInput decoded(*input.rdbuf());
+  std::istream text(&decoded);
+  const auto declarations = declarations_in(text);
   if (declarations.empty()) throw InputError(file.string() + ": it holds no operator's schema");
   for (const auto& [line, declaration] : declarations) {
     try {
@@ -77,6 +85,8 @@ void declare_operators_in(const std::filesystem::path& file) try {
       throw InputError(fmt::format("{}:{}: {}", file.string(), line, error.what()));
     }
   }
+} catch (const std::ios_base::failure& error) {
+  throw InputError(fmt::format("{}: {}", file.string(), error.code().message()));
 } catch (const YAML::DeepRecursion&) {
   throw InputError(file.string() + ": its YAML is nested too deeply");
 } catch (const YAML::Exception& error) {

@@ -143,7 +143,14 @@ class Check {
   void check_pasted(const Pasted& pasted, Origin origin) {
     if (pasted.layout) {
       origin.name = pasted.layout->name;
-      return inputs_.deliver({*pasted.layout, origin},
+      SavedCase saved = *pasted.layout;
+      if (pasted.is_beside_other_library && options_.profiles.empty() && !options_.model) {
+        Case& test = saved.tensor_case();
+        test.profile = Profile::PyTorch;
+        if (!test.strides.empty()) test.op = Op::View;
+        saved.has_profile = true;
+      }
+      return inputs_.deliver({saved, origin},
                              [&](const PlacedCase& placed) { check_case(placed, &pasted); });
     }
     MessageResult result{std::move(origin), pasted, {}};

@@ -3,13 +3,15 @@
 import contextlib
 import io
 import math
+import os
 import pprint
 import random
 import re
+import sys
 
 import numpy as np
 import torch
-from support import MODELS, CommandTest, json_lines
+from support import MODELS, CommandTest, json_lines, output_of
 
 
 def random_array(rng, sizes=None, reverses=True):
@@ -154,6 +156,11 @@ def field_of_records():
     return np.zeros(3, "f4,u1")["f0"]
 
 
+def set_state(state):
+    state.copy_(torch.Generator().get_state())
+    torch.Generator().set_state(state)
+
+
 class RealErrors(CommandTest):
     """Each message is made by causing its error."""
 
@@ -167,11 +174,18 @@ class RealErrors(CommandTest):
 
     def test_each_offered_code_makes_the_call_work(self):
         x = torch.zeros(4, 6)
+        guards = torch._C._dynamo.guards
         for name, t, action in (
             ("view-needs-copy", x.T, lambda t: t.view(-1)),
             ("last-stride", x.T, lambda t: t.view(torch.int8)),
             ("last-stride", x[:2].T, torch.view_as_complex),
             ("writes-a-broadcast", x[:1].expand(4, 6), lambda t: t.add_(1)),
+            ("source-overlaps", x[0, :-1], lambda t: x[0, 1:].copy_(t)),
+            ("misaligned", x[:, :3].as_strided((4, 2), (3, 1)), torch.view_as_complex),
+            ("misaligned", x.view(-1)[1:5], lambda t: t.view(torch.float64)),
+            ("misaligned", x.view(-1)[1:5], lambda t: guards.assert_alignment(t, 16)),
+            ("not-contiguous", torch.zeros(10112, dtype=torch.uint8)[::2], set_state),
+            ("not-contiguous", np.zeros((3, 4)).T, lambda t: io.BytesIO().write(t.data)),
             ("negative-stride", np.zeros(4)[::-1], torch.from_numpy),
             ("odd-byte-stride", field_of_records(), torch.from_numpy),
             ("odd-byte-stride", field_of_records(), lambda t: t.__dlpack__()),
@@ -182,6 +196,47 @@ class RealErrors(CommandTest):
             result = self.read(action, t)
             self.assertEqual(result["message"], name)
             action(eval(result["fixes"][0]["code"]))
+
+    def test_the_messages_of_export_and_compile_are_read(self):
+        class Flatten(torch.nn.Module):
+            def forward(self, t):
+                return t.view(-1)
+
+        @torch.library.custom_op("advice::twice", mutates_args=())
+        def twice(t: torch.Tensor) -> torch.Tensor:
+            return (2 * t).contiguous()
+
+        twice.register_fake(torch.empty_like)
+        x = torch.zeros(3, 4)
+        compiled = torch.compile(torch.neg, backend="eager", dynamic=False)
+        compiled(x.T.contiguous())
+        guard = torch._C._dynamo.guards.assert_size_stride
+        with torch._dynamo.config.patch(error_on_recompile=True):
+            self.assertIn("the stride 3 in dim 0, and then got 1", self.read(compiled, x.T)["read"])
+        for action, read in (
+            (lambda: torch.export.export(Flatten(), (x.T,)), "cannot view the sizes [4, 3]"),
+            (lambda: torch.library.opcheck(twice, (x.T,)), "(3, 1), and its fake function (1, 4)"),
+            (
+                lambda: torch.ops.aten._assert_tensor_metadata(x.T, stride=[3, 1]),
+                "was exported with",
+            ),
+            (lambda: guard(x, (3, 4), (1, 3), "torch.ops.aten.mv.default"), "own aten::mv gave"),
+        ):
+            self.assertIn(read, self.read(action)["read"])
+
+    def test_the_warning_of_data_parallel_is_read(self):
+        script = """import torch, torch.distributed as dist
+dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+conv = torch.nn.Conv2d(2, 2, 3)
+model = torch.nn.parallel.DistributedDataParallel(conv)
+conv.to(memory_format=torch.channels_last)
+model(torch.ones(1, 2, 4, 4)).sum().backward()"""
+        log = output_of(
+            [sys.executable, "-c", script], env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+        )
+        self.assertIn(
+            "reorders this gradient", self.summary("check", "-", stdin=log)["hints"][0], log
+        )
 
     def test_the_numbers_of_each_message_are_read(self):
         x = torch.zeros(4, 6)

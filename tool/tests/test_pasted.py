@@ -24,6 +24,14 @@ ANSWERS = {
     "npint-mixed.txt": (1, "strides [32, 8] in bytes", "gapped"),
     "fence-multi.md": (1, "fence-multi.md:7", "stride-mismatch"),
     "nested.json": (2, "layout.strides"),
+    "builtin-op-strides.log": (1, "is PyTorch's, and no custom one", "t.contiguous()"),
+    "ddp-grad-strides.log": (0, "only on dims of size 1, which is harmless"),
+    "safetensors-not-contiguous.log": (1, "each tensor of the state dict"),
+    "xnnpack-output-nhwc.log": (1, "the input is right", "as NHWC"),
+    "xnnpack-load-fails.log": (1, "did not load"),
+    "misaligned.txt": (0, "not a multiple of 16", ".clone() mends it"),
+    "size-1-stride.txt": (0, "dim 0, of size 1, has the stride 192", "contiguous_format"),
+    "window-strides.txt": (2, "pooling's window, and no layout"),
     "grow.json": (1, "at its largest size, [4, 2], then shrink it"),
     "clone-on-device.json": (1, "bring it to the CPU with clone_tensor_ptr_to"),
 }
@@ -172,10 +180,10 @@ class Printouts(CommandTest):
             'I 12:00 {\nI 12:00  "strides": [4, 1]',
             '{\n  "sizes": [2, 3],\n  "strides": [4, 1]\n```',
             'log {"tensor": {"sizes": [2, 3], "strides": [4, 1]}}',
-            "FakeTensor(..., size=(s0, 3), stride=(s1, 2))",
-            "torch.Size([s0, 3]) (6, 2)",
-            "assert_size_stride(buf0, (s0, 4), (8, 2))",
-            'add: "f32[4, 3][6, 2]cpu" = torch.ops.aten.add',
+            "FakeTensor(..., size=(batch, 3), stride=(s1, 2))",
+            "torch.Size([Min(s0, 4), 3]) (6, 2)",
+            "assert_size_stride(buf0, (n, 4), (8, 2))",
+            'add: "f32[4, 3][3, 1]cpu" = add("f32[n, 3][6, 2]cpu")',
             "shape=(4, 3) stride=(6,\n 2)",
             "stride=(6, 2)",
             "(4, 3) (6, 2)",
@@ -198,7 +206,7 @@ class Printouts(CommandTest):
         for text in (
             f"RuntimeError: my kernel cannot take {good}",
             f"ValueError: bad input:\n  {good}",
-            f"{good}\nRuntimeError: input is not contiguous",
+            f"{good}\nRuntimeError: bad strides",
         ):
             self.assertIn("not known", self.refusal(text))
 
@@ -236,6 +244,157 @@ class Printouts(CommandTest):
     def test_a_case_file_with_a_damaged_start_is_no_log(self):
         Path("cases.jsonl").write_text('sizes": [1]}\n{"sizes": [2]}\n')
         self.call("check", "cases.jsonl", status=2)
+
+
+class AsPeopleSaveThem(CommandTest):
+    samples = {
+        "one.json": '{\n  "name": "naïve 😀",\n  "sizes": [2, 3],\n  "strides": [4, 1]\n}\n',
+        "two.jsonl": '{"sizes": [2, 3]}\n{"sizes": [2], "strides": [0]}\n',
+        "error.log": (PASTED / "kernel-failure.log").read_text(),
+        "printout.txt": "torch.Size([2, 3])\n(6, 2)\ntorch.float32\n",
+    }
+
+    def assert_same(self, name, clean, forms):
+        files = [f"{number}-{name}" for number in range(len(forms) + 1)]
+        for file, data in zip(files, [clean, *forms]):
+            Path(file).write_bytes(data)
+        results = self.results("check", *files, status=1)
+        answers = [[each.get(key) for key in ("case", "hints", "read")] for each in results]
+        self.assertEqual(answers, answers[: len(answers) // len(files)] * len(files), name)
+
+    def test_each_encoding_and_kind_of_space_gives_the_same(self):
+        for name, text in self.samples.items():
+            forms = [
+                ("\ufeff" + text.replace("\n", "\r\n")).encode("utf-16-le"),
+                ("\ufeff" + text).encode("utf-16-be"),
+                (" " * 4085 + text).encode("utf-16"),
+                text.replace(" ", "\u00a0").encode(),
+            ]
+            self.assert_same(name, text.encode(), forms)
+
+    def test_each_prefix_of_a_ci_log_and_a_fence_gives_the_same(self):
+        prefixes = (
+            "2026-12-29T14:09:27.1234567Z ",
+            "test\tRun pytest\t2026-12-29T14:09:27.1234567Z ",
+            "2026-12-29T14:09:27.123456Z 01O ",
+            "[2026-12-29T14:09:27.123Z] ",
+            "14:09:27  [rank0]: ",
+        )
+        for text in self.samples.values():
+            lines = text.splitlines(keepends=True)
+            forms = ["".join(prefix + line for line in lines) for prefix in prefixes]
+            forms.append(f"I got this:\n\n```json\n{text}```\n")
+            forms.append(f'{{"level": "info", "msg": "start", "gpus": [0]}}\n{text}')
+            forms.append(f'{{"epoch": 1}}\n{text}')
+            self.assert_same("saved.log", text.encode(), [form.encode() for form in forms])
+
+    def test_replay_and_schemas_read_utf16_too(self):
+        Path("case.json").write_text('{"sizes": [2]}', encoding="utf-16")
+        self.assertEqual(self.summary("replay", "case.json")["accepted"], 1)
+        schema = '- func: "mine::twice.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)"  # ok\n'
+        pair = [{"sizes": [2]}]
+        call = json.dumps({"op": "call", "operator": "mine::twice.out", "args": pair, "out": pair})
+        for text, encoding in (
+            (schema, "utf-16"),
+            (f"```yaml\n{schema}```\n".replace("\n", "\r"), "utf-8"),
+            ("\ufeff" + schema.replace(" ", "\u00a0"), "utf-8"),
+        ):
+            Path("ops.yaml").write_text(text, encoding=encoding, newline="\r\n")
+            self.call("check", "-", "--schemas=ops.yaml", stdin=call, status=3)
+
+    def test_damaged_utf16_is_no_pass(self):
+        whole = '{"sizes": [2]}\n'.encode("utf-16")
+        for tail in (b"{", b"\x00\xdc{\x00"):
+            Path("case.json").write_bytes(whole + tail)
+            self.assertIn("multibyte", self.call("check", "case.json", status=2).stderr)
+
+    def test_a_mistyped_first_case_is_no_record_of_a_log(self):
+        self.call("check", "-", stdin='{"szies": [2]}\n{"sizes": [2]}\n', status=2)
+
+    def test_symbols_and_annotations_are_read(self):
+        for text, sizes, strides, status in (
+            ("torch.Size([s0, 3]) (3, 1)", [13, 3], [3, 1], 0),
+            ("torch.Size([s77, s0, 2]) (2*Max(1, s0), 2, 1)", [13, 17, 2], [34, 2, 1], 0),
+            ("torch.Size([s0, s1]) (64, 1)", [13, 17], [64, 1], 1),
+            ("assert_size_stride(b, (s0, (s1 + 1)//2), (s1**2, 1))", [13, 9], [289, 1], 0),
+            ('add: "f32[4, 3][6, 2]cpu" = torch.ops.aten.add(x, (1, 2))', [4, 3], [6, 2], 1),
+            ('x: "bf16[s0][1]cuda:0"', [13], [1], 0),
+        ):
+            result = self.summary("check", "-", stdin=text, status=status)
+            self.assertEqual((result["case"]["sizes"], result["case"]["strides"]), (sizes, strides))
+            self.assertEqual("= 13" in str(result["hints"]), sizes[0] == 13)
+
+
+class AnyLibrarysMessage(CommandTest):
+    def test_each_kind_of_demand_gets_its_answer(self):
+        for name, code, *texts in (
+            (
+                "not-contiguous",
+                "t.contiguous()",
+                "RuntimeError: q must be contiguous",
+                "input is not contiguous",
+                "RuntimeError: Expected x.is_contiguous() to be true, but got false.",
+                "RuntimeError: Input tensor must have contiguous last dimension",
+                "RuntimeError: Tensors must be contiguous or channels_last",
+                "NotImplementedError: non-contiguous inputs are not supported",
+                "    assert x.stride(-1) == 1\n           ^^^^^\nAssertionError",
+            ),
+            ("not-contiguous", "np.ascontiguousarray(t)", "ValueError: array is not C-contiguous"),
+            (
+                "not-channels-last",
+                "t.contiguous(memory_format=torch.channels_last)",
+                "Error: expected channels_last input",
+            ),
+            (
+                "not-column-major",
+                "np.asfortranarray(t)",
+                "ValueError: ndarray is not Fortran contiguous",
+            ),
+            ("overlaps", "t.clone()", "RuntimeError: input and output tensors must not overlap"),
+            (
+                "misaligned",
+                "t.clone(memory_format=torch.contiguous_format)",
+                "CUDA error: misaligned address",
+                "AssertionError: strides must be 16-byte aligned",
+            ),
+        ):
+            for text in texts:
+                result = self.summary("check", "-", stdin=text, status=1)
+                self.assertEqual(
+                    (result["message"], result["fixes"][0]["code"]), (name, code), text
+                )
+
+    def test_sizes_and_strides_in_it_name_the_dim(self):
+        for text, cause in (
+            (
+                "Error: x must be contiguous, got shape (4, 3) and stride (1, 4)",
+                "dim 1 has the stride 4",
+            ),
+            ("Error: not contiguous:\n  torch.Size([1, 4]) (9, 1)", "dim 0, of size 1"),
+            (
+                "Error: unaligned: torch.Size([8]) (1,) torch.float16 storage_offset=3",
+                "its address",
+            ),
+            ("Error: the output overlaps itself: size=(4, 3) stride=(0, 1)", "dim 0 is broadcast"),
+        ):
+            self.assertIn(cause, self.summary("check", "-", stdin=text, status=1)["hints"][0])
+
+    def test_other_uses_of_those_words_are_no_error(self):
+        log = """torch.Size([2, 3]) (3, 1) torch.float32 is_contiguous()=True
+UserWarning: input is not contiguous
+x is not contiguous, so it is copied
+tests/test_ops.py::test_non_contiguous PASSED
+overlap of communication is on for all tensors
+    assert x.is_contiguous()"""
+        self.assertNotIn("message", self.summary("check", "-", stdin=log))
+
+    def test_a_log_of_pytorch_gets_no_word_of_executorch(self):
+        log = "x: torch.Size([4, 3]) (1, 4)\ny: torch.Size([4, 3]) (6, 2)\n\n\n\n"
+        for error in ("view size is not compatible with input tensor", "y must be contiguous"):
+            text = self.call("check", "-", stdin=f"{log}RuntimeError: {error}", status=1).stdout
+            self.assertNotRegex(text, "ExecuTorch|portable")
+        log += "[executorch] Error: y must be contiguous"
+        self.assertIn("in portable: rejected", self.call("check", "-", stdin=log, status=1).stdout)
 
 
 class OtherLibraries(CommandTest):

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 #include <tuple>
 
 #include "layoutcheck/formats/case_reader.h"
@@ -66,6 +67,7 @@ bool MessageReader::read_line(std::int64_t number, std::string_view text, std::s
   if (number - last_line_ > kLongestGap + 1) flush();
   std::vector<Match> matches;
   for (const Message& message : known_messages()) {
+    if (!message.follows.empty() && (open_ == nullptr || open_->name != message.follows)) continue;
     const std::size_t before = matches.size();
     find_matches(text, limit, message, false, matches);
     if (!message.entry_pattern.empty() && (&message == open_ || matches.size() > before)) {
@@ -81,6 +83,11 @@ bool MessageReader::read_line(std::int64_t number, std::string_view text, std::s
       if (is_open && entries_.size() < kMostEntries) {
         entries_.push_back(filled(message.entry, match.values));
       }
+    } else if (open_ != nullptr && open_->name == message.follows) {
+      open_ = &message;
+      std::ranges::move(match.values, std::back_inserter(values_));
+    } else if (!message.follows.empty()) {
+      continue;
     } else if (!is_open || line_ != number || message.pattern != message.entry_pattern) {
       flush();
       open_ = &message;
@@ -99,7 +106,7 @@ void MessageReader::flush() {
   Pasted pasted{.line = line_,
                 .error = message.is_error ? message.name : "",
                 .read = filled(message.read, values_, entries),
-                .cause = message.cause,
+                .cause = std::string(message.cause),
                 .fix = message.fix,
                 .code = message.code,
                 .print_rest = message.print_rest,
@@ -113,7 +120,11 @@ void MessageReader::flush() {
     pasted.instruction = {filled(message.instruction, values_),
                           filled(message.instruction_name, values_)};
   }
-  if (message.is_error || pasted.layout) on_message_(std::move(pasted));
+  try {
+    if (message.refine != nullptr) message.refine(values_, pasted);
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the message stands without it.
+  }
+  if (message.is_error || pasted.layout) on_message_(message, std::move(pasted));
 }
 
 }  // namespace layoutcheck

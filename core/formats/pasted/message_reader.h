@@ -15,7 +15,7 @@ namespace layoutcheck {
 /// Finds the known messages in lines of text.
 class MessageReader {
  public:
-  explicit MessageReader(std::function<void(Pasted)> on_message)
+  explicit MessageReader(std::function<void(const Message&, Pasted)> on_message)
       : on_message_(std::move(on_message)) {}
 
   /// Takes those that start in the first `limit` bytes, and returns whether there was any.
@@ -24,7 +24,7 @@ class MessageReader {
   void flush();
 
  private:
-  std::function<void(Pasted)> on_message_;
+  std::function<void(const Message&, Pasted)> on_message_;
   const Message* open_ = nullptr;
   std::int64_t line_ = 0;
   std::int64_t last_line_ = 0;

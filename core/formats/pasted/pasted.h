@@ -22,11 +22,13 @@ struct Pasted {
   std::string_view error{};  ///< The name of the message. Empty if the text reports no error.
   std::string read{};        ///< What the text says, in words.
   std::vector<std::string> warnings{};
-  std::string_view cause{};
+  std::string cause{};
   std::string_view fix{};
   std::string_view code{};        ///< The fix, as a Python expression of the tensor `t`.
   std::string_view print_rest{};  ///< How to get what the text lacks.
   bool asks_for_model = false;    ///< Whether that is only to pass `--model`.
+  /// Set for a printout in a log that has another library's message, and no word of ExecuTorch.
+  bool is_beside_other_library = false;
   std::optional<SavedCase> layout{};
   std::optional<FailedInstruction> instruction{};
 };

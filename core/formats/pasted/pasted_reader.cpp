@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <sstream>
 #include <unordered_set>
@@ -10,10 +11,12 @@
 
 #include "layoutcheck/formats/case_writer.h"
 #include "layoutcheck/formats/input_error.h"
+#include "layoutcheck/formats/pasted/complaints.h"
 #include "layoutcheck/formats/pasted/embedded_json.h"
 #include "layoutcheck/formats/pasted/message_reader.h"
+#include "layoutcheck/formats/pasted/plain_text.h"
 #include "layoutcheck/formats/pasted/printed_layout.h"
-#include "layoutcheck/formats/pasted/scanner.h"
+#include "layoutcheck/formats/pasted/symbols.h"
 #include "layoutcheck/formats/pasted/unread.h"
 
 namespace layoutcheck {
@@ -24,23 +27,10 @@ constexpr std::size_t kLongestLine = 65'536;
 constexpr std::size_t kOverlap = 4096;
 constexpr std::size_t kMostRemembered = 100'000;
 constexpr std::size_t kMostUnread = 100;
+constexpr std::size_t kMostHeld = 1000;
 // A printout this near after an error is part of its message.
 constexpr std::int64_t kLongestError = 3;
 constexpr int kEnd = std::char_traits<char>::eof();
-
-// NumPy 2 prints the entries of a tuple as `np.int64(2)`.
-void unwrap_integers(std::string& line) {
-  if (!line.contains("np.")) return;
-  std::string plain;
-  for (std::string_view rest = line; !rest.empty();) {
-    const auto parts =
-        rest.starts_with("np.") ? take_pattern(rest, "np.{word}({int})") : std::nullopt;
-    plain += parts ? parts->back() : rest.substr(0, 1);
-    if (!parts) rest.remove_prefix(1);
-  }
-  // The word still tells whether strides are bytes.
-  if (plain.size() < line.size()) line = plain + " numpy";
-}
 
 bool has_json_strides(std::string_view text) {
   return (text.contains("stride\"") || text.contains("strides\"") ||
@@ -62,7 +52,7 @@ class PastedReader {
       if (letter == '\x1b' && input.sgetc() == '[') {
         skip_colour(input);
       } else if (letter == '\n' || letter == '\r' || letter == kEnd) {
-        unwrap_integers(line);
+        make_plain(line);
         is_cut ? read_piece(line, line.size()) : read_line(line);
         is_cut = false;
         line.clear();
@@ -76,6 +66,9 @@ class PastedReader {
     messages_.flush();
     printouts_.flush();
     json_.flush();
+    if (!has_read_any_ && !complaint_) complaint_ = std::exchange(bare_complaint_, {});
+    answer_complaint(nullptr);
+    release_held();
     // The traceback of an error that was explained quotes code, which often looks like a layout.
     for (const auto& [number, cause] : unread_) {
       if (!has_explained_error_) refuse(number, cause);
@@ -83,7 +76,7 @@ class PastedReader {
     if (!has_read_any_) {
       on_error_(best_guess_.value_or(
           ReadError{0, fmt::format("there is no case, and no error message or printout that is "
-                                   "known, in UTF-8. To print a layout, "
+                                   "known. To print a layout, "
                                    "use {} in PyTorch, or {} in NumPy",
                                    kPrintTensor, kPrintArray)}));
     }
@@ -104,16 +97,26 @@ class PastedReader {
     }
   }
 
-  void read_line(std::string_view line) {
+  void read_line(std::string& line) {
+    names_executorch_ |= line.contains("xecuTorch") || line.contains("executorch");
     const bool is_json = json_.read_line(number_, line);
+    if (const std::string used = is_json ? "" : symbols_.substitute(line); !used.empty()) {
+      note_symbols(line, used);
+    }
     if (messages_.read_line(number_, line, line.size())) return printouts_.flush();
+    spell_out_annotations(line);
+    if (!describes_layer(line) && drop_window(line) && !best_guess_) {
+      best_guess_ = {
+          number_,
+          "these strides are those of a convolution's or a pooling's window, and no layout"};
+    }
     if (!is_json && has_json_strides(line)) {
       note_unread(number_, "these strides are not checked, as no whole JSON object is around them");
     }
     if (const auto cause = find_unreadable_layout(line); cause && !describes_layer(line)) {
       note_unread(number_, std::string(*cause));
     }
-    if (!is_json && reports_error(line)) {
+    if (!takes_complaint(line) && !is_json && reports_error(line)) {
       printouts_.flush();
       last_error_ = {
           number_,
@@ -121,6 +124,49 @@ class PastedReader {
       if (speaks_of_layout(line)) note_unread(number_, last_error_->cause);
     }
     printouts_.read_line(number_, line);
+  }
+
+  void note_symbols(std::string_view line, const std::string& used) {
+    symbols_used_.erase(symbols_used_.begin(),
+                        symbols_used_.lower_bound(number_ - (2 * kLongestError)));
+    symbols_used_[number_] = used;
+    // Strides on a line of their own belong to the shape above them.
+    if (!line.contains("ize") && !line.contains("shape"))
+      symbols_used_.try_emplace(number_ - 1, used);
+  }
+
+  bool takes_complaint(std::string_view line) {
+    auto found = line.contains("arning") || line.contains("WARN") ? std::nullopt
+                                                                  : complaint_in(number_, line);
+    // A traceback quotes code. That tells of the error only if the error has no words of its own.
+    const bool is_code = found && (found->text.starts_with("assert ") ||
+                                   found->text.starts_with("raise ") || line.starts_with("    "));
+    const bool is_refusal =
+        reports_error(line) || (line.contains(" not ") && !line.contains(" cop"));
+    if (found && (is_code || !is_refusal)) {
+      bare_complaint_ = std::exchange(found, {});
+    } else if (!found && line.ends_with("AssertionError") && bare_complaint_ &&
+               number_ - bare_complaint_->line <= kLongestError) {
+      found = std::exchange(bare_complaint_, {});
+    }
+    if (!found) return false;
+    messages_.flush();
+    printouts_.flush();
+    answer_complaint(nullptr);
+    complaint_ = std::move(found);
+    return true;
+  }
+
+  void answer_complaint(const Pasted* layout) {
+    if (!complaint_) return;
+    has_other_library_ = true;
+    give(answer_to(*std::exchange(complaint_, {}), layout));
+  }
+
+  void take_message(const Message& message, Pasted pasted) {
+    answer_complaint(nullptr);
+    (message.is_executorchs ? names_executorch_ : has_other_library_) = true;
+    give(std::move(pasted));
   }
 
   void take_json(std::int64_t line, const std::string& text) {
@@ -142,7 +188,14 @@ class PastedReader {
   }
 
   void take(const Printout& printout) {
-    const auto pasted = layout_of(printout, hints_);
+    // A printout in a library's message, or just after it, shows the tensor that it means.
+    if (complaint_ && printout.line - complaint_->line <= kLongestError) {
+      const auto shown = layout_of(printout, {hints_.api.value_or(complaint_->api), hints_.dtype});
+      if (shown) return answer_complaint(&*shown);
+    }
+    answer_complaint(nullptr);
+    auto pasted = layout_of(printout, hints_);
+    if (pasted) pasted->is_beside_other_library = true;  // Until the whole log says otherwise.
     if (!pasted && pasted.error().weight != UnclearPrintout::Weight::Error) {
       const auto& [cause, weight] = pasted.error();
       if (weight == UnclearPrintout::Weight::MayBeLayout) note_unread(printout.line, cause);
@@ -164,10 +217,23 @@ class PastedReader {
     const std::size_t hash = std::hash<std::string>{}(text);
     return seen_.size() < kMostRemembered ? seen_.insert(hash).second : !seen_.contains(hash);
   }
-  void give(const Pasted& pasted) {
+  void give(Pasted pasted) {
     has_read_any_ = true;
     has_explained_error_ |= !pasted.error.empty();
-    if (is_new(pasted.read + (pasted.layout ? dump(*pasted.layout) : ""))) on_pasted_(pasted);
+    if (!is_new(pasted.read + (pasted.layout ? dump(*pasted.layout) : ""))) return;
+    if (const auto used = symbols_used_.find(pasted.line);
+        used != symbols_used_.end() && pasted.layout) {
+      pasted.warnings.push_back("its symbols were taken as " + used->second);
+    }
+    held_.push_back(std::move(pasted));
+    if (held_.size() == kMostHeld) release_held();
+  }
+  // A printout often comes before the message that tells whose log this is.
+  void release_held() {
+    for (Pasted& pasted : std::exchange(held_, {})) {
+      pasted.is_beside_other_library &= has_other_library_ && !names_executorch_;
+      on_pasted_(pasted);
+    }
   }
   void refuse(std::int64_t line, const std::string& cause) {
     has_read_any_ = true;
@@ -179,11 +245,18 @@ class PastedReader {
   const std::function<void(const ReadError&)>& on_error_;
   const WarningSink& warn_;
   bool has_read_any_ = false;
-  MessageReader messages_{[this](const Pasted& pasted) { give(pasted); }};
+  MessageReader messages_{std::bind_front(&PastedReader::take_message, this)};
   PrintoutReader printouts_{[this](const Printout& printout) { take(printout); }};
   EmbeddedJson json_{std::bind_front(&PastedReader::take_json, this)};
   bool has_explained_error_ = false;
-  std::map<std::int64_t, std::string> unread_;  // By line.
+  bool names_executorch_ = false;
+  bool has_other_library_ = false;
+  std::vector<Pasted> held_;
+  std::optional<Complaint> complaint_;       // It waits for a printout.
+  std::optional<Complaint> bare_complaint_;  // In a line that may be no error.
+  Symbols symbols_;
+  std::map<std::int64_t, std::string> symbols_used_;  // By line, for the last few.
+  std::map<std::int64_t, std::string> unread_;        // By line.
   std::optional<ReadError> last_error_;
   std::int64_t number_ = 1;
   std::unordered_set<std::size_t> seen_;
@@ -192,30 +265,26 @@ class PastedReader {
 
 }  // namespace
 
-PeekedInput::PeekedInput(std::streambuf& source, bool (*should_stop)())
-    : source_(source), should_stop_(should_stop) {
-  constexpr std::string_view kBlanksAndByteOrderMark = " \t\r\n\xEF\xBB\xBF";
-  while (first_marks_.size() < 2 && buffer_.size() < kLongestLine && source_.sgetc() != kEnd) {
-    buffer_.push_back(static_cast<char>(source_.sbumpc()));
-    if (!kBlanksAndByteOrderMark.contains(buffer_.back())) first_marks_.push_back(buffer_.back());
-  }
-  setg(buffer_.data(), buffer_.data(), buffer_.data() + buffer_.size());
-}
-
-bool PeekedInput::starts_as_json() const {
+bool starts_as_cases(std::string_view first_line) {
+  std::string marks;
+  std::ranges::copy_if(first_line, std::back_inserter(marks), [](char letter) {
+    return !std::string_view(" \t\r\n\xC2\xA0").contains(letter);
+  });
   // A log's line may start with a bracket too, as in `[method.cpp:12]`.
-  constexpr auto kStarts = word_list("", "[", "[{", "[]", "[[", "[/", "//", "/*");
-  return first_marks_.starts_with('{') ? !starts_as_python()
-                                       : std::ranges::contains(kStarts, first_marks_);
-}
-
-std::streambuf::int_type PeekedInput::underflow() {
-  if (should_stop_() || source_.sgetc() == kEnd) return kEnd;
-  // Only what has arrived, so that a case on a pipe is answered at once.
-  buffer_.resize(std::clamp<std::streamsize>(source_.in_avail(), 1, kLongestLine));
-  buffer_.resize(source_.sgetn(buffer_.data(), std::ssize(buffer_)));
-  setg(buffer_.data(), buffer_.data(), buffer_.data() + buffer_.size());
-  return traits_type::to_int_type(buffer_[0]);
+  if (!marks.starts_with('{')) {
+    return std::ranges::contains(word_list("", "[", "[{", "[]", "[[", "[/", "//", "/*"),
+                                 marks.substr(0, 2));
+  }
+  // So may a dict that Python has printed, or a record of a JSON logger.
+  const auto has_key = [&](std::string_view key) {
+    return marks.contains(fmt::format("\"{}\":", key));
+  };
+  constexpr auto kLogKeys =
+      word_list("level", "severity", "msg", "message", "event", "time", "timestamp", "ts", "log");
+  const bool is_record = marks.ends_with('}') && !parse_case(first_line) &&
+                         !marks.contains("\"sizes\"") &&
+                         (!marks.contains('[') || std::ranges::any_of(kLogKeys, has_key));
+  return !marks.starts_with("{'") && !is_record;
 }
 
 void read_pasted(std::istream& input, const PastedHints& hints,

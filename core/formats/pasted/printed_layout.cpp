@@ -4,10 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/json.h"
+#include "layoutcheck/formats/pasted/complaints.h"
 #include "layoutcheck/formats/spellings.h"
 
 namespace layoutcheck {
@@ -205,6 +207,10 @@ std::expected<Pasted, UnclearPrintout> layout_of(const Printout& printout,
         "--dtype");
   }
   saved.spelling.api = api;
+  if (api == Api::PyTorch) {
+    std::ranges::move(oddities_that_contiguous_keeps(saved.tensor_case()),
+                      std::back_inserter(pasted.warnings));
+  }
   return pasted;
 } catch (const InputError& error) {
   return std::unexpected(

@@ -31,15 +31,17 @@ struct UnreadableForm {
 }  // namespace
 
 bool reports_error(std::string_view line) {
-  return has_any(line, word_list("Error", "error:", "ERROR", "Exception", "ailed", "FAIL",
-                                 "Expected", "but got", "annot ", "can't", " must ", "ismatch",
-                                 "nvalid", "nsupported", "not support"));
+  return has_any(
+      line, word_list("Error", "error:", "ERROR", "Exception", "ailed", "FAIL", "Expected",
+                      "but got", "annot ", "can't", " must ", "ismatch", "nvalid", "nsupported",
+                      "not support", " requires ", "only support", " expects ", " should be "));
 }
 
 bool speaks_of_layout(std::string_view line) {
-  return has_any(line, word_list("stride", "Stride", "ontiguous", "dim order", "dim_order",
-                                 "overlap", "aligned", "memory format", "memory location",
-                                 "hannels_last", "hannels last"));
+  return has_any(line, word_list("stride", "Stride", "ontiguous", "CONTIGUOUS", "dim order",
+                                 "dim_order", "verlap", "aligned", "alignment", "memory format",
+                                 "memory location", "hannels_last", "hannels last", "hannels-last",
+                                 "hannelsLast", "-major", " major", "storage_offset"));
 }
 
 bool describes_layer(std::string_view text) {
@@ -50,7 +52,8 @@ bool describes_layer(std::string_view text) {
 
 std::optional<std::string_view> find_unreadable_layout(std::string_view line) {
   constexpr std::string_view kNotIntegers =
-      "these sizes or strides are not checked, as they are not a whole list of plain integers";
+      "these sizes or strides are not checked, as they are not a whole list of integers, or of "
+      "symbols such as s0";
   constexpr std::string_view kNotBracketed =
       "these may be strides, and are not checked: print them as in shape=(4, 3) stride=(6, 2)";
   static const std::array kForms{
@@ -61,12 +64,11 @@ std::optional<std::string_view> find_unreadable_layout(std::string_view line) {
       UnreadableForm{"]) [", std::regex(R"(\d+, \d)"), kNotBracketed},
       UnreadableForm{"] [", std::regex(R"([-\d, ]+\],? (torch\.|b?float|u?int))"), kNotBracketed},
       UnreadableForm{"size_stride(", std::regex(R"(\w+, \()"), kNotIntegers},
-      UnreadableForm{"torch.Size([",
-                     std::regex(R"([-\d, ]*([a-z][^\]]*\]\),? \(|\]\),? \([-\d, ]*([a-z]\d|$)))"),
-                     kNotIntegers},
-      UnreadableForm{"[", std::regex(R"([\w*, ]+\]\[[\w*, ]+\])"),
-                     "an FX annotation such as f32[4, 3][6, 2] is not read: pass its numbers as "
-                     "--sizes and --strides"},
+      UnreadableForm{
+          "torch.Size([",
+          std::regex(R"([-\d, ]*([A-Za-z][^\]]*\]\),? \(|\]\),? \([-\d, ]*([a-z]\d|$)))"),
+          kNotIntegers},
+      UnreadableForm{"[", std::regex(R"([\w*, ]+\]\[[\w*, ]+\])"), kNotIntegers},
   };
   constexpr std::size_t kLongestForm = 512;
   for (const auto& [anchor, rest, cause] : kForms) {
