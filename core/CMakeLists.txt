@@ -45,7 +45,7 @@ add_subdirectory(formats)
 add_subdirectory(device)
 layoutcheck_library(layoutcheck_explain
   SOURCES explain/anatomy.cpp explain/explanation.cpp explain/fixes.cpp explain/loader.cpp
-          explain/memory_plan.cpp explain/model_input.cpp explain/step_fixes.cpp explain/tensor_fixes.cpp
+          explain/memory_plan.cpp explain/model_input.cpp explain/sketch.cpp explain/step_fixes.cpp explain/tensor_fixes.cpp
           explain/xnnpack_formats.cpp explain/xnnpack_orders.cpp
   USES layoutcheck_formats layoutcheck_watched_core)
 layoutcheck_guide_fuzzer(layoutcheck_explain)

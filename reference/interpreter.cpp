@@ -69,12 +69,14 @@ at::Tensor run_node(const ProgramNode& node, const std::vector<at::Tensor>& valu
 
 }  // namespace
 
-void run_program(std::span<const ProgramNode> nodes, std::span<CallResult> memories,
-                 std::span<const InputView> inputs, Outcome& outcome) {
+std::vector<Dims> run_program(std::span<const ProgramNode> nodes, std::span<CallResult> memories,
+                              std::span<const InputView> inputs, Outcome& outcome) {
   quieten_aten();
   const c10::InferenceMode no_autograd;
   std::vector<at::Tensor> values;
+  std::vector<Dims> strides;
   const auto add = [&](at::Tensor value) {
+    strides.emplace_back(value.layout() == at::kStrided ? value.strides() : c10::IntArrayRef());
     outcome.call_results.push_back(result_of(value));
     values.push_back(std::move(value));
   };
@@ -92,6 +94,7 @@ void run_program(std::span<const ProgramNode> nodes, std::span<CallResult> memor
     outcome = refusal_of(error);
     outcome.step = std::max<std::int64_t>(std::ssize(values) - std::ssize(inputs), 0);
   }
+  return strides;
 }
 
 }  // namespace layoutcheck::reference

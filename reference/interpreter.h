@@ -15,8 +15,8 @@ struct InputView {
 
 /// Runs the nodes on ATen, and appends to `call_results` each value as it was when it was made. It
 /// also refuses a write that has no one right result, which ATen does not always notice. `step` is
-/// then the node. It may crash the process.
-void run_program(std::span<const ProgramNode> nodes, std::span<CallResult> memories,
-                 std::span<const InputView> inputs, Outcome& outcome);
+/// then the node. Returns the strides of each value. It may crash the process.
+std::vector<Dims> run_program(std::span<const ProgramNode> nodes, std::span<CallResult> memories,
+                              std::span<const InputView> inputs, Outcome& outcome);
 
 }  // namespace layoutcheck::reference

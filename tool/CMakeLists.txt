@@ -5,7 +5,7 @@ add_library(layoutcheck_tool OBJECT
   commands/adapter.cpp commands/check.cpp commands/commands.cpp commands/model_files.cpp
   commands/run.cpp commands/targets.cpp
   report/check_report.cpp report/ci_report.cpp report/finding_text.cpp report/layout_detail.cpp
-  report/message_report.cpp report/model_report.cpp report/output.cpp report/reports.cpp report/run_notes.cpp
+  report/mermaid.cpp report/message_report.cpp report/model_report.cpp report/output.cpp report/reports.cpp report/run_notes.cpp
   report/run_report.cpp report/support_report.cpp report/terminal.cpp)
 target_link_libraries(layoutcheck_tool PUBLIC layoutcheck_source layoutcheck_pasted PRIVATE CLI11::CLI11)
 add_executable(layoutcheck)
@@ -23,7 +23,9 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/scripts/build-adapter" "${data_dir}/buil
 get_target_property(fmt_include_dir fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)
 get_target_property(json_include_dirs nlohmann_json::nlohmann_json INTERFACE_INCLUDE_DIRECTORIES)
 list(GET json_include_dirs 0 json_include_dir)
+list(GET fmt_include_dir 0 fmt_include_dir)
 set(adapter_headers "${fmt_include_dir}/fmt" "${json_include_dir}/nlohmann")
+list(TRANSFORM adapter_headers REPLACE "^\\$<BUILD_INTERFACE:(.*)>" "\\1")  # If they were downloaded.
 set(adapter_headers ${adapter_headers} PARENT_SCOPE)
 file(MAKE_DIRECTORY "${data_dir}/include")
 foreach(folder IN LISTS adapter_headers)

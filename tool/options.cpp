@@ -60,6 +60,8 @@ class Flags {
         ->delimiter('\0');
     command_.add_flag("--strict", options_.strict,
                       "Also fail on hazards, and in check on unchecked parts");
+    command_.add_flag("--verbose", options_.verbose,
+                      "Also print each counter, each reproducer, and every case that passes");
     return *this;
   }
 

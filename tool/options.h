@@ -56,6 +56,7 @@ struct Options {
   Format format = Format::Text;
   std::vector<std::pair<Format, std::filesystem::path>> reports;
   bool strict = false;
+  bool verbose = false;
   bool allows_unchecked = false;
   std::vector<std::pair<Field, double>> min_compared;  ///< In percent of the cases.
 

@@ -114,6 +114,15 @@ std::string first_difference(const CaseRun& case_run, const Failure& failure) {
   if (failure.field == "digest" || failure.field == "elements") {
     if (auto element = first_wrong_element(case_run.actual, case_run.expected)) return *element;
   }
+  if (failure.symptom == Symptom::Rejects && failure.field == "verdict") {
+    const std::string& why = case_run.actual.message;
+    return "the target refuses a valid case" + (why.empty() ? "" : ": " + why);
+  }
+  if (failure.symptom == Symptom::Accepts && failure.field == "verdict") {
+    return fmt::format("the target accepts a case that it should refuse{}",
+                       failure.reason ? fmt::format(": {}", *failure.reason) : "");
+  }
+  if (failure.field == "earlier_digests") return "the elements are wrong before the last step";
   return fmt::format(
       "{} {} {}, expected {}", failure.field, failure.field.ends_with("es") ? "are" : "is",
       field_text(case_run.actual, failure.field), field_text(case_run.expected, failure.field));

@@ -11,6 +11,7 @@
 #include "fuzz/kinds/checker.h"
 #include "fuzz/operators/catalog.h"
 #include "fuzz/targets/script_target.h"
+#include "layoutcheck/explain/sketch.h"
 #include "layoutcheck/tensor/layout_kind.h"
 
 namespace layoutcheck {
@@ -89,8 +90,11 @@ class Kind {
   virtual Outcome shown_outcome(const CaseRun& case_run) const = 0;
   /// What went wrong, if no field of the outcome is to blame.
   virtual std::string fault_text(const CaseRun& case_run, const Failure& failure) const = 0;
-  /// The labelled lines under a finding.
+  /// The labelled lines under a finding. A short report has only the first few.
   virtual std::vector<std::pair<std::string_view, std::string>> rows(const CaseRun&) const = 0;
+  virtual std::size_t count_short_rows() const { return 1; }
+  /// The graph of a failing case that has one.
+  virtual Sketch sketch(const CaseRun&) const { return {}; }
   /// `is_steady` says that one run of the case shows its failure.
   virtual std::optional<Reproducer> reproducer(const CaseRun& case_run, const Failure& failure,
                                                bool is_steady) const = 0;

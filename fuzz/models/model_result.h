@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "layoutcheck/explain/sketch.h"
 #include "layoutcheck/model/program.h"
 
 namespace layoutcheck {
@@ -42,6 +43,7 @@ struct InstructionResult {
   SourceLine source{};
   /// The operator that goes wrong, without its namespace and overload, if the file tells which.
   std::string suspect{};
+  Sketch sketch{};  ///< Of the source's nodes around the wrong one, if that was found.
 
   bool fails() const { return result > ModelResult::Unchecked; }
 };

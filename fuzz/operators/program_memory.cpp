@@ -4,6 +4,7 @@
 #include "fuzz/operators/strides.h"
 #include "fuzz/operators/values.h"
 #include "layoutcheck/tensor/strided_copy.h"
+#include "reference/interpreter.h"
 
 namespace layoutcheck {
 
@@ -31,6 +32,18 @@ CallResult memory_of(std::span<const ProgramInput> inputs, std::size_t owner) {
                  strides_of(tensor), packed.data(), strides_of({.sizes = tensor.sizes}));
   }
   return memory;
+}
+
+std::vector<Dims> run_on_aten(const ProgramCase& program, std::size_t call, Outcome& outcome) {
+  const std::vector<ProgramInput>& inputs = program.inputs_of(call);
+  std::vector<CallResult> memories;
+  std::vector<reference::InputView> views;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const CallTensor& tensor = inputs[i].tensor;
+    memories.push_back(memory_of(inputs, i));
+    views.push_back({owner_of(inputs, i), tensor.sizes, strides_of(tensor), tensor.storage_offset});
+  }
+  return reference::run_program(program.nodes, memories, views, outcome);
 }
 
 }  // namespace layoutcheck

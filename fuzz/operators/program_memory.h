@@ -21,4 +21,7 @@ CallResult memory_of(std::span<const ProgramInput> inputs, std::size_t owner);
 /// Unlike any default element, so that reading one shows.
 inline constexpr double kGapValue = 7;
 
+/// One call of the program, as `reference::run_program` has it, in this process.
+std::vector<Dims> run_on_aten(const ProgramCase& program, std::size_t call, Outcome& outcome);
+
 }  // namespace layoutcheck

@@ -70,6 +70,7 @@ class Diagnosis {
     const std::size_t cut = locate(own_, 0, plain);
     const Instruction& node = node_at(cut);
     found_.source = node.source;
+    found_.sketch = sketch_around(bench_.source.graph, node);
     name_cause(node, plain);
     if (!bench_.tries_fixes) return;
     found_.fixes.clear();

@@ -7,14 +7,15 @@
 
 #include "fuzz/grade/mismatch.h"
 #include "layoutcheck/formats/case_writer.h"
+#include "tool/report/finding_text.h"
+#include "tool/report/mermaid.h"
 
 namespace layoutcheck {
 namespace {
 
-std::string title_of(const Origin& origin) {
-  if (origin.name.empty()) return place_of(origin);
-  return fmt::format("{} ({})", place_of(origin), origin.name);
-}
+// A long run that is clean stays short.
+constexpr std::uint64_t kMostPlainPasses = 10;
+constexpr std::size_t kMostGraphs = 5;
 
 std::string verdict_of(const CheckResult& result) {
   const Outcome& outcome = result.case_run.actual;
@@ -84,6 +85,8 @@ std::string json_of(const CheckResult& result, std::uint64_t number, const std::
   const Grade& grade = result.case_run.grade;
   Json json = object_with_room(16);
   json["name"] = result.origin.name.empty() ? fmt::format("case {}", number) : result.origin.name;
+  json["file"] = result.origin.file;
+  if (result.origin.line > 0) json["line"] = result.origin.line;
   json["case"] = result.case_run.test;
   json["outcome"] = kind_of(result.case_run.test).shown_outcome(result.case_run);
   json["pytorch"] = layout_only(result.pytorch);
@@ -118,12 +121,15 @@ bool CheckReport::may_show_detail(const CheckResult& result) const {
          deserves_detail(result);
 }
 
-std::string CheckReport::text_of(const CheckResult& result, bool in_detail) const {
+std::string CheckReport::text_of(const CheckResult& result, bool in_detail) {
   const CaseRun& case_run = result.case_run;
   const bool has_warning =
       case_run.grade.hazard || !result.explanation.warnings.empty() || !result.remedy.empty();
   const Tone tone = result.fails ? Tone::Bad : has_warning ? Tone::Warning : Tone::Good;
-  std::string text = printable(title_of(result.origin));
+  const bool is_plain = tone == Tone::Good && !in_detail && !deserves_detail(result) &&
+                        !options_.verbose && !options_.lists_tensors;
+  if (is_plain && ++plain_passes_ > kMostPlainPasses) return "";
+  std::string text = printable(origin_text(result.origin));
   text.append(": ").append(printable(kind_of(case_run.test).heading(case_run.test, runtime_)));
   text.append(": ").append(paint(tone, verdict_of(result))).append("\n");
   if (!result.is_explained) return text + layout_detail(result, false, true);
@@ -147,7 +153,7 @@ std::string CheckReport::row(const Origin& origin, const std::string& result,
   return fmt::format(
       "{}| {} | {} | {} |\n",
       std::exchange(has_table_, true) ? "" : "| case | result | why |\n|---|---|---|\n",
-      markdown_code(title_of(origin)), markdown_code(result),
+      markdown_code(origin_text(origin)), markdown_code(result),
       fmt::join(hints | std::views::transform(markdown_code), "<br>"));
 }
 
@@ -170,7 +176,17 @@ Item CheckReport::item_of(const CheckResult& result) {
   return {.json = [&] { return json_of(result, tally_.cases.cases, runtime_); }, .ci = ci};
 }
 
+void CheckReport::draw(const Origin& origin, const std::function<Sketch()>& sketch) {
+  if (!reports_.has(Format::Markdown) || graphs_.size() == kMostGraphs) return;
+  if (std::string graph = mermaid_of(origin_text(origin), sketch()); !graph.empty()) {
+    graphs_.push_back(std::move(graph));
+  }
+}
+
 void CheckReport::add(const CheckResult& result) {
+  if (result.case_run.grade.failure) {
+    draw(result.origin, [&] { return kind_of(result.case_run.test).sketch(result.case_run); });
+  }
   shown_.add(result.case_run);
   Item item = item_of(result);
   item.markdown = [&] { return row(result.origin, verdict_of(result), hints_of(result)); };
@@ -213,6 +229,7 @@ void CheckReport::add_lines(const std::vector<ModelLine>& lines, const std::stri
     const bool fails = tally_.add(line.found);
     const bool is_right = line.found.result == ModelResult::Right;
     if (!is_right && tone != Tone::Bad) tone = fails ? Tone::Bad : Tone::Warning;
+    draw(line.origin, [&] { return line.sketch(); });
     const std::string detail = detail_of(line.found);
     const SourceLine& source = line.found.source;
     // An annotation then appears beside the line to change.
@@ -290,12 +307,15 @@ std::string CheckReport::undecided_line() const {
 }
 
 std::string CheckReport::count_line(const Tally& cases) const {
+  const std::uint64_t failed = tally_.failed_cases;
+  // With --strict, an unchecked case has failed.
+  const std::uint64_t unchecked = options_.strict ? 0 : cases.grades[GradeKind::Unchecked];
   std::string line = fmt::format(
-      "{}: {} accepted, {} rejected, {} with a hazard; {} failed", counted(cases.cases, "layout"),
-      with_commas(cases.verdicts[Verdict::Accept]), with_commas(cases.verdicts[Verdict::Reject]),
-      with_commas(cases.grades[GradeKind::Hazard]), with_commas(tally_.failed_cases));
-  if (const auto unchecked = cases.grades[GradeKind::Unchecked]; unchecked > 0) {
-    line += fmt::format(", {} unchecked", with_commas(unchecked));
+      "{}: {} passed, {} failed", counted(cases.cases, "case"),
+      with_commas(cases.cases - std::min(failed + unchecked, cases.cases)), with_commas(failed));
+  if (unchecked > 0) line += fmt::format(", {} unchecked", with_commas(unchecked));
+  if (const std::uint64_t hazards = cases.grades[GradeKind::Hazard]) {
+    line += fmt::format("; {} with a hazard", with_commas(hazards));
   }
   if (tally_.messages > 0) {
     line = (cases.cases > 0 ? line + "; " : "") + counted(tally_.messages, "error message");
@@ -312,10 +332,11 @@ void CheckReport::finish(bool is_undecided) {
              (names_runtime ? "checked with " + printable(runtime_) + '\n' : "");
     }
     if (shown_.cases < 2) return "";
-    return paint(tally_.has_failed() ? Tone::Bad : Tone::Good, printable(counts)) + '\n';
+    return paint(tally_.has_failed() ? Tone::Bad : Tone::Good, printable(counts)) +
+           (plain_passes_ > kMostPlainPasses ? ". --verbose lists every case\n" : "\n");
   };
   const auto markdown = [&] {
-    std::string lines;
+    std::string lines = fmt::to_string(fmt::join(graphs_, ""));
     for (const std::string& line : file_summaries_) lines += '\n' + markdown_code(line) + '\n';
     if (shown_.cases == 0 && !file_summaries_.empty()) return lines;
     return fmt::format("{}\n{}\n", lines, runtime_.empty() ? counts : markdown_code(counts));

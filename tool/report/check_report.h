@@ -43,7 +43,8 @@ class CheckReport {
 
  private:
   bool deserves_detail(const CheckResult& result) const;
-  std::string text_of(const CheckResult& result, bool in_detail) const;
+  std::string text_of(const CheckResult& result, bool in_detail);
+  void draw(const Origin& origin, const std::function<Sketch()>& sketch);
   /// Of the first result, if it is still held back.
   std::string release_first(bool in_detail);
   Item item_of(const CheckResult& result);
@@ -59,6 +60,8 @@ class CheckReport {
   Tally shown_;                       // The cases that a person sees.
   std::string runtime_;
   std::vector<std::string> file_summaries_;
+  std::vector<std::string> graphs_;  // They follow the table in Markdown.
+  std::uint64_t plain_passes_ = 0;
   bool has_table_ = false;
   ProgressLine clock_;
 };

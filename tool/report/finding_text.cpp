@@ -2,11 +2,29 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <ranges>
+
 #include "layoutcheck/formats/case_writer.h"
 #include "tool/report/terminal.h"
 
 namespace layoutcheck {
 namespace {
+
+constexpr std::ptrdiff_t kMostLines = 6;
+constexpr std::size_t kMostOrigins = 3;
+
+// A target's stderr can be long, and its last lines say the most.
+std::string shortened(const std::string& message) {
+  if (std::ranges::count(message, '\n') < kMostLines) return message;
+  std::size_t tail = message.find_last_not_of('\n');
+  for (int line = 0; line < kMostLines - 2 && tail > 0; ++line)
+    tail = message.rfind('\n', tail - 1);
+  const std::size_t head = message.find('\n');
+  if (tail <= head || tail == std::string::npos) return message;
+  return message.substr(0, head) + "\n(--verbose has the lines before these)" +
+         message.substr(tail);
+}
 
 std::string replay_command(const Finding& finding, const Options& options) {
   const Options defaults;
@@ -58,22 +76,37 @@ std::string finding_message(const Finding& finding) {
   return finding.caveat ? fmt::format("{}: {}", *finding.caveat, text) : text;
 }
 
-std::string finding_text(const Finding& finding, const Options& options) {
-  std::string text = printable(finding_message(finding));
+std::string origin_text(const Origin& origin) {
+  return place_of(origin) + (origin.name.empty() ? "" : " (" + origin.name + ")");
+}
+
+std::string finding_text(const Finding& finding, const Options& options, bool in_full) {
+  const std::string message = finding_message(finding);
+  std::string text = printable(in_full ? message : shortened(message));
   const auto add = [&](std::string_view label, std::string_view value,
                        std::string_view indent = "          | ") {
     text += fmt::format("\n  {:<9} {}", label, printable(value, indent));
   };
-  for (const Origin& origin : finding.origins) {
-    add("from", place_of(origin) + (origin.name.empty() ? "" : " (" + origin.name + ")"));
+  for (const Origin& origin :
+       finding.origins | std::views::take(in_full ? finding.origins.size() : kMostOrigins)) {
+    add("from", origin_text(origin));
   }
   if (!finding.sequence.is_alone()) add("sequence", sequence_text(finding));
-  for (const auto& [label, value] : kind_of(finding.case_run.test).rows(finding.case_run)) {
+  const Kind& kind = kind_of(finding.case_run.test);
+  auto rows = kind.rows(finding.case_run);
+  if (!in_full) rows.resize(kind.count_short_rows());
+  for (const auto& [label, value] : rows) {
     add(label, value);
   }
   add("replay", replay_command(finding, options));
   if (const auto program = reproducer_of(finding)) {
-    add(program->label, finding.reproducer.empty() ? program->text : finding.reproducer.string(),
+    const bool is_shown = in_full || std::ranges::count(program->text, '\n') < kMostLines;
+    add(program->label,
+        !finding.reproducer.empty() ? finding.reproducer.string()
+        : is_shown                  ? program->text
+        : program->extension.empty()
+            ? "add --verbose to print the lines that show it"
+            : "add --verbose to print a program that shows it, or --findings DIR to save that",
         "            ");
   }
   return text;

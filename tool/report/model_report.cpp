@@ -160,6 +160,11 @@ std::vector<std::string> ModelLine::hints() const {
   return all;
 }
 
+Sketch ModelLine::sketch() const {
+  const bool has_own = found.fails() && found.sketch.nodes.empty() && found.instruction != nullptr;
+  return has_own ? sketch_around(*program, *found.instruction) : found.sketch;
+}
+
 std::vector<ModelLine> lines_of(const std::filesystem::path& file, const MethodResult& method) {
   std::vector<ModelLine> lines;
   const std::string& name = method.method->name;
@@ -169,7 +174,8 @@ std::vector<ModelLine> lines_of(const std::filesystem::path& file, const MethodR
         {{file.string(), 0,
           found.instruction != nullptr ? name + " " + place_of(*found.instruction) : name},
          name,
-         found});
+         found,
+         method.method});
   }
   return lines;
 }

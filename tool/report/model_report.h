@@ -17,9 +17,13 @@ struct ModelLine {
   Origin origin;  ///< Its name is such as `forward 0:2`, a method's, or a weight's.
   std::optional<std::string> method{};
   InstructionResult found{};
+  const Program* program = nullptr;
 
   /// Its causes and then its fixes.
   std::vector<std::string> hints() const;
+  /// Of the source if that was searched, and else of the program. Empty if no node is known to
+  /// fail.
+  Sketch sketch() const;
 };
 
 std::vector<ModelLine> lines_of(const std::filesystem::path& file, const MethodResult& method);

@@ -4,10 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "layoutcheck/formats/case_writer.h"
 #include "tool/report/finding_text.h"
+#include "tool/report/mermaid.h"
 #include "tool/report/run_notes.h"
 #include "tool/report/support_report.h"
 #include "tool/report/terminal.h"
@@ -151,12 +153,19 @@ Json summary_json(const RunSummary& summary) {
   return json;
 }
 
+// A refusal is no fault, so a person does not read the protocol's word for it.
+std::string_view label_of(Verdict verdict) {
+  return word_list("accepted", "refused", "declined", "skipped", "crashed", "hung",
+                   "garbled")[index_of(verdict)];
+}
+std::string_view label_of(Named auto value) { return name_of(value); }
+
 template <Named Enum>
 std::string section_text(std::string_view title, const Counts<Enum>& counts, std::uint64_t cases) {
   std::string rows;
   for (const Enum value : kAll<Enum>) {
     if (counts[value] == 0) continue;
-    rows += fmt::format("  {:<18}{:>14}{:>7.1f}%\n", name_of(value), with_commas(counts[value]),
+    rows += fmt::format("  {:<18}{:>14}{:>7.1f}%\n", label_of(value), with_commas(counts[value]),
                         100.0 * static_cast<double>(counts[value]) / static_cast<double>(cases));
   }
   return rows.empty() ? "" : fmt::format("{}\n{}", paint(Tone::Strong, title), rows);
@@ -177,7 +186,20 @@ std::string refusals_text(const Refusals& refusals) {
                             counted(rows.size() - kMostCauses, "more cause"));
 }
 
+std::string verdicts_line(const RunSummary& summary) {
+  std::vector<std::string> parts;
+  for (const Verdict verdict : kAll<Verdict>) {
+    if (const std::uint64_t count = summary.tally.verdicts[verdict]) {
+      parts.push_back(fmt::format("{} {}", with_commas(count), label_of(verdict)));
+    }
+  }
+  if (summary.leaks) parts.push_back(counted(*summary.leaks, "leak"));
+  return fmt::format("graded {} of {}: {}\n", with_commas(summary.tally.checked()),
+                     counted(summary.tally.cases, "case"), fmt::join(parts, ", "));
+}
+
 std::string counters_text(const RunSummary& summary, const Options& options) {
+  if (!options.verbose) return verdicts_line(summary) + operators_text(summary, options.support);
   const Tally& tally = summary.tally;
   return section_text("verdicts", tally.verdicts, tally.cases) +
          section_text("compared", tally.compared, tally.cases) +
@@ -193,7 +215,7 @@ std::string counters_markdown(const RunSummary& summary) {
   std::string text = "\n| verdict | cases |\n|---|--:|\n";
   for (const Verdict verdict : kAll<Verdict>) {
     if (const std::uint64_t count = summary.tally.verdicts[verdict]) {
-      text += fmt::format("| {} | {} |\n", verdict, with_commas(count));
+      text += fmt::format("| {} | {} |\n", label_of(verdict), with_commas(count));
     }
   }
   if (const std::size_t known = summary.findings.size() - summary.count_new()) {
@@ -254,6 +276,8 @@ std::string calls_table(const RunSummary& summary, const Options& options) {
       const AnyCase& test = finding->case_run.test;
       text += fmt::format("\n  {:<42} {:<32} {}", printable(kind_of(test).last_call(test)),
                           printable(kind_of(test).layouts_text(test)), symptom_line(*finding));
+      if (!finding->origins.empty())
+        text += "; from " + printable(origin_text(finding->origins[0]));
     }
   }
   return text + (options.findings
@@ -276,10 +300,16 @@ std::string findings_markdown(const RunSummary& summary) {
     const AnyCase& test = finding->case_run.test;
     const auto exposure = exposure_of(*finding);
     text += fmt::format(
-        "| {}{} | {} | {} | {} |\n", markdown_code(finding->signature),
+        "| {}{}{} | {} | {} | {} |\n", markdown_code(finding->signature),
         exposure ? fmt::format(" ({})", *exposure) : "",
+        finding->origins.empty() ? ""
+                                 : "<br>from " + markdown_code(origin_text(finding->origins[0])),
         finding->way.is_intermittent ? count_text(*finding, summary) : with_commas(finding->count),
         markdown_code(symptom_line(*finding)), markdown_code(kind_of(test).text(test)));
+  }
+  for (const Finding* const finding : ranked_new_findings(summary)) {
+    text +=
+        mermaid_of(finding->signature, kind_of(finding->case_run.test).sketch(finding->case_run));
   }
   return text;
 }
@@ -290,26 +320,33 @@ CiItem ci_item(const Finding& finding, const RunSummary& summary, const Options&
   const std::string title = finding.signature + (origin.name.empty() ? "" : ": " + origin.name);
   if (finding.is_known) return {Result::Skipped, title, "a known finding", origin};
   return {Result::Failed, title,
-          finding_text(finding, options) +
+          finding_text(finding, options, true) +
               (finding.way.is_intermittent ? "\n  rate      " + count_text(finding, summary) : ""),
           origin};
 }
 
-std::string known_text(const RunSummary& summary) {
-  const auto is_known_call = [](const Finding& finding) {
-    return finding.is_known && is_of_operator(finding);
-  };
-  const auto calls = std::ranges::count_if(summary.findings, is_known_call);
-  std::string text;
-  if (calls > kMostInDetail) {
-    text = fmt::format("known: {} among operator calls\n", counted(calls, "finding"));
+// One line for a list that may be long, or with `in_full` one for each entry.
+std::string list_text(std::string_view label, const std::vector<std::string>& entries,
+                      bool in_full) {
+  if (entries.empty()) return "";
+  const std::size_t shown =
+      in_full ? entries.size() : std::min<std::size_t>(entries.size(), kMostInDetail);
+  std::string text = fmt::format("{}: ", label);
+  for (std::size_t i = 0; i < shown; ++i) {
+    text += (i == 0 ? "" : in_full ? fmt::format("\n{}: ", label) : ", ") + printable(entries[i]);
   }
+  if (shown < entries.size())
+    text += fmt::format(", and {} more that --verbose names", entries.size() - shown);
+  return text + '\n';
+}
+
+std::string known_text(const RunSummary& summary, bool in_full) {
+  std::vector<std::string> known;
   for (const Finding& finding : summary.findings) {
-    if (finding.is_known && (calls <= kMostInDetail || !is_known_call(finding))) {
-      text += fmt::format("known: {} ({})\n", finding.signature, counted(finding.count, "case"));
-    }
+    if (finding.is_known)
+      known.push_back(fmt::format("{} ({})", finding.signature, counted(finding.count, "case")));
   }
-  return text;
+  return list_text("known", known, in_full);
 }
 
 void add_findings(const RunSummary& summary, const Options& options, Reports& reports) {
@@ -320,7 +357,8 @@ void add_findings(const RunSummary& summary, const Options& options, Reports& re
     const auto text = [&]() -> std::string {
       if (finding.is_known || (has_table && is_new_call(finding))) return "";
       return fmt::format("{} {} ({}): {}\n\n", paint(Tone::Bad, "finding"), finding.signature,
-                         count_text(finding, summary), finding_text(finding, options));
+                         count_text(finding, summary),
+                         finding_text(finding, options, options.verbose));
     };
     reports.add({.text = text, .ci = [&] { return ci_item(finding, summary, options); }});
   }
@@ -333,19 +371,30 @@ void add_findings(const RunSummary& summary, const Options& options, Reports& re
   }
 }
 
-void add_notes(const RunSummary& summary, Reports& reports) {
-  for (const Origin& origin : summary.baseline.fixed) {
-    reports.add_note(
-        "no longer fails", place_of(origin),
-        {Result::Skipped, place_of(origin), "this known finding no longer fails", origin});
+void add_baseline_note(std::string_view label, std::string_view meaning,
+                       const std::vector<Origin>& origins, bool in_full, Reports& reports) {
+  std::vector<std::string> places;
+  for (const Origin& origin : origins) {
+    const std::string& place = places.emplace_back(place_of(origin));
+    reports.add({.markdown =
+                     [&] {
+                       return fmt::format("\n**{:c}{}:** {}\n", std::toupper(label[0]),
+                                          label.substr(1), markdown_code(place));
+                     },
+                 .ci =
+                     [&] {
+                       return CiItem{Result::Skipped, place,
+                                     fmt::format("this known finding {}", meaning), origin};
+                     }});
   }
-  for (const Origin& origin : summary.baseline.unchecked) {
-    reports.add_note(
-        "known, and not checked, as it is declined or does not reproduce alone", place_of(origin),
-        {Result::Skipped, place_of(origin),
-         "this known finding is declined or does not reproduce alone, so it was not checked",
-         origin});
-  }
+  reports.add({.text = [&] { return list_text(label, places, in_full); }});
+}
+
+void add_notes(const RunSummary& summary, bool in_full, Reports& reports) {
+  add_baseline_note("no longer fails", "no longer fails", summary.baseline.fixed, in_full, reports);
+  add_baseline_note("known, and not checked, as it is declined or does not reproduce alone",
+                    "is declined or does not reproduce alone, so it was not checked",
+                    summary.baseline.unchecked, in_full, reports);
   for (const auto& [title, text] : warnings_of(summary)) {
     reports.add_note("warning", text, {Result::Warning, title, text});
   }
@@ -382,11 +431,11 @@ void report_run(const RunSummary& summary, const Options& options, Reports& repo
   reports.add({.text =
                    [&] {
                      return (has_counters ? counters_text(summary, options) : "") +
-                            known_text(summary);
+                            known_text(summary, options.verbose);
                    },
                .markdown = [&] { return counters_markdown(summary); },
                .is_on_stderr = is_empty});
-  add_notes(summary, reports);
+  add_notes(summary, options.verbose, reports);
   reports.add({.text = [&] { return closing_text(summary); }, .is_on_stderr = is_empty});
   reports.add({.markdown = [&] { return operators_markdown(summary); },
                .json = [&] { return dump(summary_json(summary)) + '\n'; }});

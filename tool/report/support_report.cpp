@@ -107,7 +107,7 @@ std::string wrapped(const Names& names) {
 }  // namespace
 
 std::string operators_text(const RunSummary& summary, bool in_full) {
-  constexpr std::size_t kMostNamed = 30;
+  constexpr std::size_t kMostNamed = 3;
   const SupportTable table = full_table(summary);
   if (table.empty()) return "";
   std::string text;
@@ -134,12 +134,14 @@ std::string operators_text(const RunSummary& summary, bool in_full) {
     text += fmt::format("{} of the {} that gave a result could be shown neither right nor wrong\n",
                         with_commas(undecided), counted(compared, "call"));
   }
-  Names missed = not_reached(table);
-  const bool is_cut = !in_full && missed.size() > kMostNamed;
-  if (is_cut) missed.resize(kMostNamed);
-  if (!missed.empty()) {
-    text += fmt::format("not reached{}\n{}", is_cut ? ", of which --support names the rest" : "",
-                        wrapped(missed));
+  const Names missed = not_reached(table);
+  if (in_full && !missed.empty()) {
+    text += "not reached\n" + wrapped(missed);
+  } else if (!missed.empty()) {
+    text += printable(fmt::format(
+                "not reached: {}{}", fmt::join(missed | std::views::take(kMostNamed), ", "),
+                missed.size() > kMostNamed ? ", and more that --support names" : "")) +
+            '\n';
   }
   return text + printable(headline(summary, table)) + "\n";
 }

@@ -60,7 +60,7 @@ class Layouts(CommandTest):
         cases = json_lines([{"sizes": [2]}, {"sizes": [2], "strides": [0]}, {"sizes": [3]}])
         text = self.call("check", "-", stdin=cases, status=1).stdout
         self.assertEqual(text.count("expected"), 1)
-        self.assertIn("3 layouts: 2 accepted, 1 rejected", text)
+        self.assertIn("3 cases: 2 passed, 1 failed", text)
 
     def test_a_missing_file_is_2_and_an_empty_one_3(self):
         self.assertIn("absent.json", self.call("check", "absent.json", status=2).stderr)

@@ -15,7 +15,7 @@ RUN = ["fuzz", "--seed=1", "--cases=1000", "--ops=validate,from_blob"]
 
 class HowMuchWasCompared(CommandTest):
     def test_every_format_gives_the_counts(self):
-        reports = self.reports(*RUN, "--target", faulty())
+        reports = self.reports(*RUN, "--verbose", "--target", faulty())
         summary = json.loads(reports.pop("json"))
         compared = summary["compared"]
         self.assertEqual(compared["verdict"], summary["accepted"] + summary["rejected"])

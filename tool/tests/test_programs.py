@@ -36,7 +36,9 @@ class Compilers(CommandTest):
         run = ["fuzz", "--target=aot-eager", "--operators=flip,tanh,mul.Tensor", PLANTED]
         run += ["--seed=1", "--cases=40"]
         with planting("flip_counts_dims_in_memory"):
-            first = self.summary(*run, "--findings=found", status=1)
+            first = self.summary(
+                *run, "--findings=found", "--report=markdown=r.md", "--report=text=r.txt", status=1
+            )
             again = self.summary(*run, "--known=found")
             (finding,) = (f for f in first["findings"] if "flip+permuted" in f["signature"])
             reproducer = Path(finding["file"]).with_suffix(".py")
@@ -46,6 +48,8 @@ class Compilers(CommandTest):
         self.assertEqual(len(again["known"]), len(first["findings"]))
         self.assertEqual(len(finding["case"]["nodes"]), 1)
         self.assertIs(finding["layout"], True)
+        self.assertRegex(Path("r.md").read_text(), r'(?s)```mermaid.*flip"]:::wrong.* permuted"')
+        self.assertLessEqual(len(Path("r.txt").read_text().splitlines()), 25)
         self.assertLessEqual(len(reproducer.read_text().splitlines()), 15)
 
     def test_a_refusal_is_counted_and_fails_only_against_a_baseline(self):

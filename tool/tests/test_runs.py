@@ -60,7 +60,7 @@ class Fuzz(CommandTest):
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as run:
             self.assertRegex(run.stdout.readline(), r"^seed \d+")
             run.send_signal(signal.SIGINT)
-            self.assertIn("signed overflows", run.stdout.read())
+            self.assertIn("graded", run.stdout.read())
         self.assertEqual(run.returncode, 130)
 
     def test_wrong_usage_names_the_flag(self):

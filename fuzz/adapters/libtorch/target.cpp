@@ -10,7 +10,6 @@
 #include "fuzz/operators/program_memory.h"
 #include "fuzz/operators/strides.h"
 #include "fuzz/targets/footprint.h"
-#include "reference/interpreter.h"
 #include "reference/library.h"
 
 namespace layoutcheck {
@@ -65,16 +64,7 @@ class LibTorchTarget final : public LocalTarget {
   void answer_program(const ProgramCase& program, Outcome& outcome) override {
     for (std::size_t call = 0; call < program.count_calls() && outcome.verdict != Verdict::Reject;
          ++call) {
-      const std::vector<ProgramInput>& inputs = program.inputs_of(call);
-      std::vector<CallResult> memories;
-      std::vector<reference::InputView> views;
-      for (std::size_t i = 0; i < inputs.size(); ++i) {
-        const CallTensor& tensor = inputs[i].tensor;
-        memories.push_back(memory_of(inputs, i));
-        views.push_back(
-            {owner_of(inputs, i), tensor.sizes, strides_of(tensor), tensor.storage_offset});
-      }
-      reference::run_program(program.nodes, memories, views, outcome);
+      run_on_aten(program, call, outcome);
     }
   }
 

@@ -13,6 +13,7 @@
 #include "fuzz/kinds/programs/program_checker.h"
 #include "fuzz/kinds/programs/script.h"
 #include "fuzz/operators/layouts.h"
+#include "fuzz/operators/program_memory.h"
 #include "fuzz/operators/values.h"
 #include "layoutcheck/formats/case_writer.h"
 
@@ -142,6 +143,40 @@ class ProgramKind final : public Kind {
   std::vector<std::pair<std::string_view, std::string>> rows(
       const CaseRun& failing) const override {
     return {{"program", text(failing.test)}, {"layout", std::string(layout_text(failing.grade))}};
+  }
+
+  std::size_t count_short_rows() const override { return 2; }
+
+  // The program has run on ATen in a child, so it will not crash here.
+  Sketch sketch(const CaseRun& failing) const override {
+    const ProgramCase& program = program_in(failing.test);
+    Outcome values;
+    const std::vector<Dims> strides = run_on_aten(program, 0, values);
+    if (values.verdict != Verdict::Accept) return {};
+    Sketch sketch;
+    const auto connect = [&](std::size_t from) {
+      const CallResult& value = values.call_results[from];
+      sketch.edges.push_back(
+          {from, sketch.nodes.size(),
+           fmt::format("{}{} {}", value.dtype, value.sizes,
+                       layout_kind(LayoutArgs{value.sizes, {}, strides[from]}))});
+    };
+    for (std::int64_t input = 0; input < std::ssize(program.inputs); ++input) {
+      sketch.nodes.push_back({value_name(program, input)});
+    }
+    for (const ProgramNode& node : program.nodes) {
+      std::ranges::for_each(operands_of(node), connect);
+      sketch.nodes.push_back({node.name});
+    }
+    for (const std::int64_t output : program.outputs) {
+      connect(output);
+      sketch.nodes.push_back({"output"});
+    }
+    if (const auto& wrong = failing.grade.wrong_result;
+        wrong && wrong->result < program.outputs.size()) {
+      sketch.nodes[program.outputs[wrong->result]].is_wrong = true;
+    }
+    return sketch;
   }
 
   std::optional<Reproducer> reproducer(const CaseRun& failing, const Failure& failure,
