@@ -1,5 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(layoutcheck VERSION 0.2.0 LANGUAGES CXX)
+project(layoutcheck VERSION 0.3.0 LANGUAGES CXX)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/scripts/cmake")
+set(LAYOUTCHECK_OLDEST_FMT 10)
+if(SKBUILD)
+  include(Wheel)
+endif()
 
 include(CMakeDependentOption)
 option(LAYOUTCHECK_TOOL "Build the program, which needs LibTorch" ${PROJECT_IS_TOP_LEVEL})
@@ -15,20 +21,20 @@ option(LAYOUTCHECK_LINK_FMT "Link fmt's library, which compiles faster than its 
 option(LAYOUTCHECK_WERROR "Treat warnings as errors" OFF)
 cmake_dependent_option(LAYOUTCHECK_CUDA "Build the CUDA device if nvcc is found" ON LAYOUTCHECK_TOOL OFF)
 
-list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/scripts/cmake")
 include(GNUInstallDirs)
 include(BuildSettings)
 
-if(SKBUILD)  # pip is building the Python package, which needs none of the libraries below.
+if(SKBUILD)
   add_subdirectory(tool/python)
-  return()
+  if(NOT LAYOUTCHECK_TOOL)  # The Python functions need none of the libraries below.
+    return()
+  endif()
 endif()
 
 if(LAYOUTCHECK_TOOL OR LAYOUTCHECK_HARNESSES OR LAYOUTCHECK_EXECUTORCH OR LAYOUTCHECK_CORE_TARGET)
   set(LAYOUTCHECK_RUNS_CASES ON)  # Without it, only layoutcheck::core is built.
 endif()
 
-set(LAYOUTCHECK_OLDEST_FMT 10)
 if(LAYOUTCHECK_HEADERS)  # A folder with those of fmt and nlohmann/json, as build-adapter has.
   add_library(fmt::fmt-header-only INTERFACE IMPORTED)
   target_include_directories(fmt::fmt-header-only INTERFACE "${LAYOUTCHECK_HEADERS}")

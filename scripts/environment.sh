@@ -62,7 +62,7 @@ install_executorch() {
   if [[ -d $choice ]]; then
     install=$(readlink -f "$choice")
     if ! compgen -G "$install/*/cmake/*/executorch-config.cmake" >/dev/null; then
-      echo "layoutcheck: nothing is installed in $choice: run \`cmake --install\` with it as the prefix" >&2
+      echo "layoutcheck: no ExecuTorch is installed in $choice: name the package's own folder, or the prefix of \`cmake --install\`" >&2
       exit 2
     fi
   elif [[ $choice =~ ^[0-9][0-9a-z.]*$ ]]; then
@@ -80,7 +80,7 @@ install_executorch() {
   fi
   # Installing keeps a library's old date, so make's rule of dates would miss a new build.
   local state
-  state=$(echo "$install ${LAYOUTCHECK_KERNELS:-}" && stat -c '%n %s %y' "$install"/lib*/*.* 2>/dev/null || true)
+  state=$(echo "$install ${LAYOUTCHECK_KERNELS:-}" && find "$install"/{lib*,include}/ -type f -printf '%p %s %T@\n' | cksum)
   if [[ ! -L $link || $(cat "$link.state" 2>/dev/null) != "$state" ]]; then
     rm -rf "$root/build/executorch"
     ln -sfn "$install" "$link"
@@ -99,5 +99,5 @@ install_python_package() {
   extra_environment test
   CXX=clang++ CMAKE_CXX_COMPILER_LAUNCHER=ccache "$root/build/test-env/bin/python" -m pip install --quiet \
     --root-user-action=ignore --no-build-isolation --no-deps -C "build-dir=$root/build/python" \
-    -C cmake.define.LAYOUTCHECK_WERROR=ON -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON "$root" >&2 || exit 3
+    -C cmake.define.LAYOUTCHECK_TOOL=OFF -C cmake.define.LAYOUTCHECK_WERROR=ON -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON "$root" >&2 || exit 3
 }

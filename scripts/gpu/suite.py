@@ -30,6 +30,7 @@ def build_steps(deps: Path, build: Path, has_gpu: bool) -> list[Step]:
     targets = ["--target", "layoutcheck", "cuda_device_test"]
     pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--upgrade"]
     places = [f"--find-links={deps}/wheels", f"--target={build}/package"]
+    pip.append("--config-settings=cmake.define.LAYOUTCHECK_TOOL=OFF")
     return [
         *([Step("driver", ["nvidia-smi"])] if has_gpu else []),
         Step("nvcc", ["nvcc", "--version"]),

@@ -1,6 +1,6 @@
 package:
   name: layoutcheck
-  version: 0.2.0
+  version: 0.3.0
 
 source:
   path: ../..
@@ -24,6 +24,7 @@ requirements:
     - fmt 12.1.0.*
     - nlohmann_json 3.12.0.*
     - yaml-cpp 0.8.0.*
+    - libiconv
     - flatbuffers 25.12.19.*
   ignore_run_exports:
     by_name:

@@ -76,6 +76,7 @@ std::optional<std::string> find_adapter() {
     folders.emplace_back(std::string_view(folder));
   }
   folders.push_back(users_folder());
+  folders.push_back(installed_data());  // A wheel has its own there.
   for (const fs::path& folder : folders) {
     const fs::path file = folder / kAdapter;
     if (folder.is_absolute() && access(file.c_str(), X_OK) == 0) {

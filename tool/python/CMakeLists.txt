@@ -1,4 +1,7 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+set(CMAKE_UNITY_BUILD OFF)
+# Debian keeps part of Python's headers one folder up, where a compiler with its own sysroot does not look.
+list(GET Python_INCLUDE_DIRS 0 python_headers)
+add_compile_options("-idirafter${python_headers}/..")
 find_package(nanobind CONFIG REQUIRED)
 
 # These need only the standard library of g++ 12, so that pip can build them on a plain system.
@@ -10,4 +13,8 @@ list(TRANSFORM shared_sources PREPEND "${PROJECT_SOURCE_DIR}/")
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS native.cpp ${shared_sources})
 target_compile_options(nanobind-static PRIVATE -w)
 target_include_directories(_native PRIVATE "${PROJECT_SOURCE_DIR}" "${LAYOUTCHECK_INCLUDE_DIR}")
+if(LAYOUTCHECK_TOOL)  # That takes a new compiler, whose library the user's Python may not have.
+  target_link_options(_native PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+  set_target_properties(_native PROPERTIES SKIP_BUILD_RPATH ON)
+endif()
 install(TARGETS _native DESTINATION layoutcheck)

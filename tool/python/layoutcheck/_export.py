@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,9 @@ def assert_export_matches(exported_program: Any, pte: Any) -> None:
     differ, and `CannotCheckError` if that could not be decided.
     """
     __tracebackhide__ = True
-    command = shutil.which("layoutcheck")
+    command = shutil.which("layoutcheck", path=sysconfig.get_path("scripts")) or shutil.which(
+        "layoutcheck"
+    )
     if command is None:
         raise CannotCheckError("the layoutcheck command, which runs the model, is not on PATH")
     if not hasattr(exported_program, "graph_signature"):
