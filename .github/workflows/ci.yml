@@ -16,9 +16,9 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v7
+      - uses: mamba-org/setup-micromamba@v3
+      - uses: actions/cache@v5
         with:
           path: build/ccache
           key: ccache-${{ github.sha }}
@@ -38,9 +38,9 @@ jobs:
     env:
       SHARD: ${{ matrix.shard }}/4
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
-      - uses: actions/cache/restore@v4
+      - uses: actions/checkout@v7
+      - uses: mamba-org/setup-micromamba@v3
+      - uses: actions/cache/restore@v5
         with:
           path: build/ccache
           key: ccache-${{ github.sha }}
@@ -55,7 +55,7 @@ jobs:
         run: >-
           scripts/fuzz-executorch --seed "$GITHUB_RUN_ID" --time 10m --shard "$SHARD"
           --known corpus/known/executorch --findings found/executorch --format github
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: failure()
         with:
           name: findings-${{ matrix.shard }}

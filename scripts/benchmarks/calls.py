@@ -108,9 +108,9 @@ def without_overload(call: str | bytes) -> str:
     return str(json.loads(call)["operator"]).partition(".")[0]
 
 
-def print_row(what: str, beside: str, rounds: list[tuple[float, float]], aim: float) -> None:
+def print_row(what: str, beside: str, rounds: list[tuple[float, float]]) -> None:
     ours, theirs = map(statistics.median, zip(*rounds))
-    print_rates(what, ours, beside, theirs, aim)
+    print_rates(what, ours, beside, theirs)
 
 
 def main() -> None:
@@ -127,7 +127,7 @@ def main() -> None:
     groups = [list(group) for _, group in itertools.groupby(calls, control_of)]
     flags = [*EXECUTORCH_CALLS, "--cases=200000"]
     rounds = [(our_rate(flags), python_rate(groups)) for _ in range(ROUNDS)]
-    print_row("`--target executorch`", "a Python loop over torch", rounds, 10)
+    print_row("`--target executorch`", "a Python loop over torch", rounds)
 
     lines = generate([*LIBTORCH_CALLS, "--cases=100000"]).splitlines()
     operators = sorted(set(map(without_overload, lines)) - faulty)
@@ -137,7 +137,7 @@ def main() -> None:
         (our_rate(flags), float(subprocess.check_output(["call_benchmark"], input=text)))
         for _ in range(ROUNDS)
     ]
-    print_row("`--target libtorch`", "their ATen calls alone", rounds, 0.6)
+    print_row("`--target libtorch`", "their ATen calls alone", rounds)
 
 
 main()

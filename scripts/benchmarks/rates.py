@@ -14,42 +14,23 @@ from tables import print_rates, print_rates_header
 ROUNDS = 5
 LAYOUTS = ["--ops=validate,from_blob"]
 ROWS = [
-    # What is measured, its rate, the peer, its rate, and the aim for their ratio.
+    # What is measured, its rate, the peer, and its rate.
     (
         "`fuzz --ops validate,from_blob`",
         "layouts",
         "a C++ loop over `at::empty_permuted`",
         "plain_loop",
-        5,
     ),
-    (
-        "the same",
-        "layouts",
-        "the reference's ATen calls alone",
-        "reference_calls_alone/layouts",
-        0.5,
-    ),
-    ("the same", "layouts", "a Python loop over torch", "python", 20),
-    ("the same", "layouts", "that check under Hypothesis", "hypothesis", 1000),
-    (
-        "`fuzz`, all ops",
-        "all",
-        "the reference's ATen calls alone",
-        "reference_calls_alone/all_ops",
-        0.5,
-    ),
-    ("`fuzz --jobs 2`, all ops", "two jobs", "`--jobs 1`", "all", 1.8),
-    ("`fuzz --target 'layoutcheck serve'`, layouts", "serve", "the Python loop", "python", 3),
-    ("our `from_blob`", "our_from_blob", "ExecuTorch's `from_blob`", "executorch_from_blob", 1),
-    ("`validate_tensor_layout`", "our_validate", "the same", "executorch_from_blob", 4),
+    ("the same", "layouts", "the reference's ATen calls alone", "reference_calls_alone/layouts"),
+    ("the same", "layouts", "a Python loop over torch", "python"),
+    ("the same", "layouts", "that check under Hypothesis", "hypothesis"),
+    ("`fuzz`, all ops", "all", "the reference's ATen calls alone", "reference_calls_alone/all_ops"),
+    ("`fuzz --jobs 2`, all ops", "two jobs", "`--jobs 1`", "all"),
+    ("`fuzz --target 'layoutcheck serve'`, layouts", "serve", "the Python loop", "python"),
+    ("our `from_blob`", "our_from_blob", "ExecuTorch's `from_blob`", "executorch_from_blob"),
+    ("`validate_tensor_layout`", "our_validate", "the same", "executorch_from_blob"),
     *(
-        (
-            f"`copy_` of 16 MiB, {kind}",
-            f"our_copy/{kind}",
-            "LibTorch's",
-            f"libtorch_copy/{kind}",
-            0.67,
-        )
+        (f"`copy_` of 16 MiB, {kind}", f"our_copy/{kind}", "LibTorch's", f"libtorch_copy/{kind}")
         for kind in ("contiguous", "transposed", "channels-last", "gapped")
     ),
 ]
@@ -96,5 +77,5 @@ rate = {name: statistics.median(each[name] for each in rounds) for name in round
 processors = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
 print(len(processors), "x", *set(processors), "|", output_of("layoutcheck", "--version"))
 print_rates_header("measure")
-for what, ours, beside, theirs, aim in ROWS:
-    print_rates(what, rate[ours], beside, rate[theirs], aim)
+for what, ours, beside, theirs in ROWS:
+    print_rates(what, rate[ours], beside, rate[theirs])

@@ -110,7 +110,7 @@ class TheManualsJob(CommandTest):
         return done.stdout
 
     def test_from_an_empty_project_to_a_baseline_a_new_bug_and_a_fix(self):
-        run, accept, *_ = blocks(ROOT / "docs/ci.md", "sh")
+        run, accept, *_ = blocks(ROOT / "docs/fuzzing.md", "sh")
         self.assertIn("known does not exist", self.job(run, "odd-strides", status=1))
         self.job(accept, status=0)
         self.assertIn("no new findings", self.job(run, "odd-strides", status=0))

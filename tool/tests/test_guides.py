@@ -23,6 +23,9 @@ class Guides(CommandTest):
     def test_testing_your_own_kernel(self):
         self.assertEqual(self.follow(GUIDES / "kernel-author.md"), 2)
 
+    def test_testing_a_compiler(self):
+        self.assertEqual(self.follow(GUIDES / "compiler-developer.md"), 2)
+
     def test_fuzzing_executorch(self):
         self.assertGreater(self.follow(GUIDES / "executorch-maintainer.md"), 5)
 

@@ -33,8 +33,8 @@ class Examples(CommandTest):
         for name in ("flatten.pte", "conv-softmax-last.pte"):
             Path(name).symlink_to(TESTDATA / "models" / name)
         Path("fuzz").symlink_to(ROOT / "fuzz")
-        # Those pages need ExecuTorch, and test_sources.py and test_programs.py follow them.
-        pages = [page for page in REFERENCE if page.name not in ("comparing.md", "programs.md")]
+        # That page needs ExecuTorch, and test_programs.py follows it.
+        pages = [page for page in REFERENCE if page.name != "programs.md"]
         self.assertGreater(sum(map(self.follow, pages)), 10)
 
     def test_the_generated_files_are_what_their_scripts_print(self):
@@ -75,7 +75,7 @@ class Examples(CommandTest):
         # What `serve` hashed is small enough to run for real. A wrong `expect` makes it a finding.
         small = [c for c, o in zip(cases, outcomes) if "digest" in o or c["op"] == "validate"]
         wrong = json_lines({**case, "expect": {"numel": -1}} for case in small)
-        report = self.call("replay", "-", stdin=wrong, status=1).stdout
+        report = self.call("replay", "-", "--verbose", stdin=wrong, status=1).stdout
         source = '#include <cstdio>\n#include "layoutcheck/tensor.h"\n'
         source += "using namespace layoutcheck;\nint main() {"
         for lines in re.findall(r"(?s)  C\+\+ +(.*?)\n\n", report):

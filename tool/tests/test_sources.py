@@ -7,6 +7,7 @@ import inspect
 import io
 import os
 import sys
+import traceback
 import zipfile
 from pathlib import Path
 from unittest import mock
@@ -109,10 +110,12 @@ class SavedModels(SourceTest):
             self.assertEqual("not a layout" in found["text"], name == "state-initial")
             self.assert_verified(found, code)
 
-    def test_the_manuals_example(self):
-        for file in MODELS.glob("conv-softmax-last.*"):
-            Path(file.name).symlink_to(file)
-        self.assertEqual(self.follow(ROOT / "docs/comparing.md"), 1)
+    def test_the_exporters_refusal_of_a_broadcast_is_read(self):
+        exported = torch.export.export(nn.ReLU(), (torch.zeros(3).expand(2, 3),))
+        with self.assertRaises(Exception) as raised:
+            to_edge_transform_and_lower(exported).to_executorch()
+        log = "".join(traceback.format_exception(raised.exception))
+        self.assertIn("a stride of 0", self.call("check", "-", stdin=log, status=1).stdout)
 
     def test_a_failure_below_the_bounds_has_its_line(self):
         found = self.compared(MODELS / "dyn-chunk", "--no-fix", status=1)
@@ -129,6 +132,10 @@ class PlantedFaults(SourceTest):
         line = line_of(Net.forward, "self.conv")
         self.assertIn(f'"line":{line},"code":"x = self.conv(x) * 2"', reports["json"])
         self.assertRegex(reports["github"], rf"file=[^,]*test_sources.py,line={line}")
+        self.assertRegex(
+            reports["markdown"], r'(?s)```mermaid.*conv2d.default"]:::wrong.*tanh.*row-major'
+        )
+        self.assertLessEqual(len(reports["text"].splitlines()), 25)
         for report in reports.values():
             self.assertIn("x = self.conv(x) * 2", report)
             self.assertIn("not a layout", report)
