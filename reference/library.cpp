@@ -7,10 +7,16 @@
 #include <c10/util/Logging.h>
 #include <torch/csrc/api/include/torch/version.h>
 
+#include <string_view>
+
 #include "reference/aten.h"
 
 namespace layoutcheck::reference {
 namespace {
+
+static_assert(
+    std::string_view(TORCH_VERSION).starts_with(LAYOUTCHECK_LIBTORCH_VERSION),
+    "The include path has the headers of another LibTorch before those of the one that is linked.");
 
 class SilentWarnings final : public c10::WarningHandler {
  public:

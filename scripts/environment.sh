@@ -50,6 +50,14 @@ user_path=$PATH
 export PATH=$env_dir/bin:$PATH
 export CCACHE_DIR=${CCACHE_DIR:-$root/build/ccache} CCACHE_BASEDIR=$root
 
+# gather_libraries FOLDER: copies the C++ libraries besides LibTorch, for a build with another one.
+gather_libraries() {
+  mkdir -p "$1"
+  # fmt's package checks that its library is there, though only the headers are used.
+  (cd "$env_dir" && cp -a --parents include/{CLI,fmt,nlohmann,flatbuffers,yaml-cpp} lib/lib{fmt,yaml-cpp}.so* \
+    lib/cmake/{fmt,yaml-cpp} share/cmake/{CLI11,nlohmann_json} "$1")
+}
+
 # pip_into FOLDER REQUIREMENT: installs one package, for its headers and libraries alone.
 pip_into() {
   python -m pip install --quiet --no-deps --no-compile --root-user-action=ignore --target "$1" "$2" >&2 || exit 3

@@ -276,8 +276,8 @@ std::string calls_table(const RunSummary& summary, const Options& options) {
       const AnyCase& test = finding->case_run.test;
       text += fmt::format("\n  {:<42} {:<32} {}", printable(kind_of(test).last_call(test)),
                           printable(kind_of(test).layouts_text(test)), symptom_line(*finding));
-      if (!finding->origins.empty())
-        text += "; from " + printable(origin_text(finding->origins[0]));
+      if (finding->origins.empty()) continue;
+      text += "; from " + printable(origin_text(finding->origins[0]));
     }
   }
   return text + (options.findings

@@ -253,6 +253,7 @@ model(torch.ones(1, 2, 4, 4)).sum().backward()"""
                 lambda: guard(x.T, (6, 4), (4, 1)),
                 "stride 1 in place of 6 and 4, dim 1 has size 4 and stride 6",
             ),
+            (lambda: x.to(memory_format=torch.channels_last), "does not have 4 dims"),
             (lambda: guard(x, (24,), (1,)), "another rank"),
             (lambda: np.ndarray((3, 4), "f4", bytes(10), strides=(16, 4)), "past their buffer"),
         ):

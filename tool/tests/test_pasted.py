@@ -317,7 +317,8 @@ class AsPeopleSaveThem(CommandTest):
             ("torch.Size([s77, s0, 2]) (2*Max(1, s0), 2, 1)", [13, 17, 2], [34, 2, 1], 0),
             ("torch.Size([s0, s1]) (64, 1)", [13, 17], [64, 1], 1),
             ("assert_size_stride(b, (s0, (s1 + 1)//2), (s1**2, 1))", [13, 9], [289, 1], 0),
-            ('add: "f32[4, 3][6, 2]cpu" = torch.ops.aten.add(x, (1, 2))', [4, 3], [6, 2], 1),
+            ('add: "f32[4, 3][6, 2]cpu" = torch.ops.aten.add(x, (1, 2))', [4, 3], [6, 2], 0),
+            ("f32[4, 3][6, 2]", [4, 3], [6, 2], 1),
             ('x: "bf16[s0][1]cuda:0"', [13], [1], 0),
         ):
             result = self.summary("check", "-", stdin=text, status=status)
@@ -333,6 +334,11 @@ class AnyLibrarysMessage(CommandTest):
                 "t.contiguous()",
                 "RuntimeError: q must be contiguous",
                 "input is not contiguous",
+                ">       assert y.is_contiguous()\nE       assert False",
+                "RuntimeError: Tensors must be CUDA and dense",
+                "reshape() supports contiguous array only for a tensor",
+                "RuntimeError: A must be row-major, got column-major",
+                "RuntimeError: x must not be channels_last",
                 "RuntimeError: Expected x.is_contiguous() to be true, but got false.",
                 "RuntimeError: Input tensor must have contiguous last dimension",
                 "RuntimeError: Tensors must be contiguous or channels_last",
@@ -355,7 +361,6 @@ class AnyLibrarysMessage(CommandTest):
                 "misaligned",
                 "t.clone(memory_format=torch.contiguous_format)",
                 "CUDA error: misaligned address",
-                "AssertionError: strides must be 16-byte aligned",
             ),
         ):
             for text in texts:
@@ -375,6 +380,10 @@ class AnyLibrarysMessage(CommandTest):
                 "Error: unaligned: torch.Size([8]) (1,) torch.float16 storage_offset=3",
                 "its address",
             ),
+            (
+                "Error: b.stride(0) should be a multiple of 4: torch.Size([2, 77]) (77, 1)",
+                "dim 0 is not",
+            ),
             ("Error: the output overlaps itself: size=(4, 3) stride=(0, 1)", "dim 0 is broadcast"),
         ):
             self.assertIn(cause, self.summary("check", "-", stdin=text, status=1)["hints"][0])
@@ -387,6 +396,10 @@ tests/test_ops.py::test_non_contiguous PASSED
 overlap of communication is on for all tensors
     assert x.is_contiguous()"""
         self.assertNotIn("message", self.summary("check", "-", stdin=log))
+
+    def test_an_error_about_something_else_gets_no_fix(self):
+        log = "ValueError: class labels must be contiguous integers"
+        self.assertIn("not known", self.call("check", "-", stdin=log, status=2).stderr)
 
     def test_a_log_of_pytorch_gets_no_word_of_executorch(self):
         log = "x: torch.Size([4, 3]) (1, 4)\ny: torch.Size([4, 3]) (6, 2)\n\n\n\n"

@@ -14,7 +14,15 @@
 namespace layoutcheck {
 
 /// What a library wants of a tensor.
-enum class Demand : std::uint8_t { RowMajor, ChannelsLast, ColumnMajor, NoOverlap, Aligned };
+enum class Demand : std::uint8_t {
+  RowMajor,
+  ChannelsLast,
+  ChannelsLast3d,
+  ColumnMajor,
+  NoOverlap,
+  Aligned,
+  AlignedStrides
+};
 
 struct Complaint {
   std::int64_t line = 0;

@@ -99,6 +99,8 @@ class PastedReader {
 
   void read_line(std::string& line) {
     names_executorch_ |= line.contains("xecuTorch") || line.contains("executorch");
+    has_other_library_ |= line.contains("torch.ops.") || line.contains("FakeTensor(") ||
+                          line.contains("-packages/torch/");
     const bool is_json = json_.read_line(number_, line);
     if (const std::string used = is_json ? "" : symbols_.substitute(line); !used.empty()) {
       note_symbols(line, used);
@@ -141,8 +143,10 @@ class PastedReader {
     // A traceback quotes code. That tells of the error only if the error has no words of its own.
     const bool is_code = found && (found->text.starts_with("assert ") ||
                                    found->text.starts_with("raise ") || line.starts_with("    "));
-    const bool is_refusal =
-        reports_error(line) || (line.contains(" not ") && !line.contains(" cop"));
+    // pytest marks the line that failed with `>`.
+    const bool is_refusal = reports_error(line) || line.starts_with(">  ") ||
+                            line.contains(" only") ||
+                            (line.contains(" not ") && !line.contains(" cop"));
     if (found && (is_code || !is_refusal)) {
       bare_complaint_ = std::exchange(found, {});
     } else if (!found && line.ends_with("AssertionError") && bare_complaint_ &&
@@ -221,9 +225,9 @@ class PastedReader {
     has_read_any_ = true;
     has_explained_error_ |= !pasted.error.empty();
     if (!is_new(pasted.read + (pasted.layout ? dump(*pasted.layout) : ""))) return;
-    if (const auto used = symbols_used_.find(pasted.line);
-        used != symbols_used_.end() && pasted.layout) {
-      pasted.warnings.push_back("its symbols were taken as " + used->second);
+    if (const auto used = symbols_used_.find(pasted.line); used != symbols_used_.end()) {
+      const std::string note = "its symbols were taken as " + used->second;
+      pasted.layout ? pasted.warnings.push_back(note) : void(pasted.read += "; " + note);
     }
     held_.push_back(std::move(pasted));
     if (held_.size() == kMostHeld) release_held();

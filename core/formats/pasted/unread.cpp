@@ -38,10 +38,11 @@ bool reports_error(std::string_view line) {
 }
 
 bool speaks_of_layout(std::string_view line) {
-  return has_any(line, word_list("stride", "Stride", "ontiguous", "CONTIGUOUS", "dim order",
-                                 "dim_order", "verlap", "aligned", "alignment", "memory format",
-                                 "memory location", "hannels_last", "hannels last", "hannels-last",
-                                 "hannelsLast", "-major", " major", "storage_offset"));
+  return has_any(line,
+                 word_list("stride", "Stride", "ontiguous", "CONTIGUOUS", "dim order", "dim_order",
+                           "verlap", "aligned", "alignment", "memory format", "memory location",
+                           "hannels_last", "hannels last", "hannels-last", "hannelsLast", "-major",
+                           " major", "_major", "and dense", "storage_offset"));
 }
 
 bool describes_layer(std::string_view text) {
