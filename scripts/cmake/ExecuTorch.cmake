@@ -8,6 +8,8 @@ find_package(executorch CONFIG REQUIRED)
 # The PyPI package names its target one way, and an install from source another.
 if(TARGET executorch::runtime)
   set(executorch_targets executorch::runtime)
+elseif(CMAKE_VERSION VERSION_LESS 3.28)
+  message(FATAL_ERROR "The ExecuTorch adapter needs CMake 3.28 or later")
 else()
   if(NOT TARGET extension_tensor OR NOT TARGET extension_module_static)
     message(FATAL_ERROR "This ExecuTorch lacks extensions that the adapter needs. Configure it with "

@@ -30,7 +30,10 @@ def build_steps(deps: Path, build: Path, has_gpu: bool) -> list[Step]:
     targets = ["--target", "layoutcheck", "cuda_device_test"]
     pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--upgrade"]
     places = [f"--find-links={deps}/wheels", f"--target={build}/package"]
-    pip.append("--config-settings=cmake.define.LAYOUTCHECK_TOOL=OFF")
+    pip += [
+        f"--config-settings=cmake.{each}"
+        for each in ("define.LAYOUTCHECK_TOOL=OFF", "version=>=3.25")
+    ]
     return [
         *([Step("driver", ["nvidia-smi"])] if has_gpu else []),
         Step("nvcc", ["nvcc", "--version"]),
