@@ -55,7 +55,7 @@ class Reports(CommandTest):
         accepts = """sed -u 's/.*/{"verdict": "accept", "numel": -1}/'"""
         results = self.results("check", "-", "--target", accepts, stdin=json_lines(small), status=1)
         wrong = json_lines({**case, "expect": {"numel": -1}} for case in small)
-        report = self.call("replay", "-", stdin=wrong, status=1).stdout
+        report = self.call("replay", "-", "--verbose", stdin=wrong, status=1).stdout
         pytorch = {json_lines([each["case"]]).replace(" ", ""): each["pytorch"] for each in results}
         shown = re.findall(r"(?s)  case +(\S+\n).*?  PyTorch +(.*?)\n\n", report)
         self.assertGreater(len(shown), 300)
