@@ -21,6 +21,7 @@ from executorch.devtools.bundled_program.serialize import (
     serialize_from_bundled_program_to_flatbuffer,
 )
 from executorch.exir import ExecutorchBackendConfig, to_edge_transform_and_lower
+from executorch.exir.tensor import dim_order_from_stride
 from support import MODELS, ROOT, CommandTest
 from torch import nn
 from torchao.quantization import Int8DynamicActivationIntxWeightConfig, PerGroup, quantize_
@@ -111,9 +112,8 @@ class SavedModels(SourceTest):
             self.assert_verified(found, code)
 
     def test_the_exporters_refusal_of_a_broadcast_is_read(self):
-        exported = torch.export.export(nn.ReLU(), (torch.zeros(3).expand(2, 3),))
-        with self.assertRaises(Exception) as raised:
-            to_edge_transform_and_lower(exported).to_executorch()
+        with self.assertRaises(RuntimeError) as raised:
+            dim_order_from_stride(torch.zeros(3).expand(2, 3).stride())
         log = "".join(traceback.format_exception(raised.exception))
         self.assertIn("a stride of 0", self.call("check", "-", stdin=log, status=1).stdout)
 

@@ -114,7 +114,7 @@ constexpr auto kMessages = std::to_array<Message>({
     {.is_executorchs = true, .name = "broadcast-example",
      .pattern = "0 in strides is not supported for ExecuTorch",
      .read = "ExecuTorch's exporter refused a tensor with a stride of 0",
-     .cause = "Likely cause: an example input, a weight or a buffer comes from expand or broadcast_to",
+     .cause = "Likely cause: it comes from expand or broadcast_to",
      .fix = "copy it before the export", .code = "t.clone(memory_format=torch.contiguous_format)", .print_rest = kPrintTensor},
     {.is_executorchs = true, .name = "over-capacity",
      .pattern = "Attempted to resize a bounded tensor with a maximum capacity of {int} elements to {int} elements",
