@@ -59,8 +59,8 @@ def test_steps(deps: Path, build: Path, has_gpu: bool) -> list[Step]:
 
     program = build / "bin/layoutcheck"
     device = "cuda" if has_gpu else "cpu"
-    trips = [program, "roundtrip", f"--device={'cuda' if has_gpu else 'sim'}"]
-    fuzz = [program, "fuzz", f"--device={device}"]
+    trips: list[str | Path] = [program, "roundtrip", f"--device={'cuda' if has_gpu else 'sim'}"]
+    fuzz: list[str | Path] = [program, "fuzz", f"--device={device}"]
     corpus = sorted(path for path in ROOT.glob("corpus/*") if path.name != "known")
     aoti = f"--target=aoti:{torch.__path__[0]}/lib/libtorch_{device}.so"
     slimtensor = ["--target=slimtensor", f"--known={ROOT}/corpus/known/slimtensor"]
