@@ -114,6 +114,7 @@ int reap(pid_t pid) {
 }
 
 // An exception of any other kind ends the worker, which is then reported with its case.
+// NOLINTNEXTLINE(bugprone-exception-escape)
 void work(const CaseSource& source, std::uint64_t block_size, const CheckerFactory& make_checker,
           std::atomic<std::uint64_t>& next_block, std::atomic<std::uint64_t>& in_hand,
           const Descriptor& pipe) noexcept {

@@ -18,8 +18,9 @@ constexpr std::size_t kMostOrigins = 3;
 std::string shortened(const std::string& message) {
   if (std::ranges::count(message, '\n') < kMostLines) return message;
   std::size_t tail = message.find_last_not_of('\n');
-  for (int line = 0; line < kMostLines - 2 && tail > 0; ++line)
+  for (int line = 0; line < kMostLines - 2 && tail > 0; ++line) {
     tail = message.rfind('\n', tail - 1);
+  }
   const std::size_t head = message.find('\n');
   if (tail <= head || tail == std::string::npos) return message;
   return message.substr(0, head) + "\n(--verbose has the lines before these)" +

@@ -335,16 +335,18 @@ std::string list_text(std::string_view label, const std::vector<std::string>& en
   for (std::size_t i = 0; i < shown; ++i) {
     text += (i == 0 ? "" : in_full ? fmt::format("\n{}: ", label) : ", ") + printable(entries[i]);
   }
-  if (shown < entries.size())
+  if (shown < entries.size()) {
     text += fmt::format(", and {} more that --verbose names", entries.size() - shown);
+  }
   return text + '\n';
 }
 
 std::string known_text(const RunSummary& summary, bool in_full) {
   std::vector<std::string> known;
   for (const Finding& finding : summary.findings) {
-    if (finding.is_known)
+    if (finding.is_known) {
       known.push_back(fmt::format("{} ({})", finding.signature, counted(finding.count, "case")));
+    }
   }
   return list_text("known", known, in_full);
 }

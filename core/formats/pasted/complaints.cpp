@@ -78,13 +78,15 @@ std::optional<Demand> demand_in(std::string_view text) {
   if (says(text, kAligned) && !text.contains("shapes") && !text.contains("t-aligned")) {
     return says(text, kNamesStrides) ? Demand::AlignedStrides : Demand::Aligned;
   }
-  if (!says(text, kDense))
+  if (!says(text, kDense)) {
     return says(text, kOverlap) ? std::optional(Demand::NoOverlap) : std::nullopt;
+  }
   // What it got is not what it wants.
   const std::string_view wanted = text.substr(0, text.find(" got "));
   if (says(wanted, kTakesRowMajor) || says(wanted, kForbids)) return Demand::RowMajor;
-  if (says(wanted, kChannelsLast))
+  if (says(wanted, kChannelsLast)) {
     return wanted.contains("3d") ? Demand::ChannelsLast3d : Demand::ChannelsLast;
+  }
   return says(wanted, kColumnMajor) ? Demand::ColumnMajor : Demand::RowMajor;
 }
 

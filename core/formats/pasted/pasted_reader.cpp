@@ -133,8 +133,9 @@ class PastedReader {
                         symbols_used_.lower_bound(number_ - (2 * kLongestError)));
     symbols_used_[number_] = used;
     // Strides on a line of their own belong to the shape above them.
-    if (!line.contains("ize") && !line.contains("shape"))
+    if (!line.contains("ize") && !line.contains("shape")) {
       symbols_used_.try_emplace(number_ - 1, used);
+    }
   }
 
   bool takes_complaint(std::string_view line) {
@@ -164,7 +165,7 @@ class PastedReader {
   void answer_complaint(const Pasted* layout) {
     if (!complaint_) return;
     has_other_library_ = true;
-    give(answer_to(*std::exchange(complaint_, {}), layout));
+    give(answer_to(std::exchange(complaint_, {}).value(), layout));
   }
 
   void take_message(const Message& message, Pasted pasted) {

@@ -55,8 +55,9 @@ class ListParser {
 
   double sum(int depth) {
     double value = product(depth);
-    for (bool adds = false; (adds = take("+")) || take("-");)
+    for (bool adds = false; (adds = take("+")) || take("-");) {
       value += (adds ? 1 : -1) * product(depth);
+    }
     return value;
   }
 
