@@ -27,6 +27,7 @@ struct FieldSet {
 
   bool has(Field field) const { return (bits >> index_of(field) & 1U) != 0; }
   bool empty() const { return bits == 0; }
+  friend bool operator==(FieldSet, FieldSet) = default;
   std::vector<Field> list() const {
     std::vector<Field> fields;
     std::ranges::copy_if(kAll<Field>, std::back_inserter(fields),

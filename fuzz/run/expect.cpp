@@ -41,6 +41,11 @@ Verdict implied_verdict(const Outcome& expect, Verdict otherwise) {
   return expect.step || expect.reason ? Verdict::Reject : otherwise;
 }
 
+// A finding is saved with the whole outcome that the reference gave.
+bool is_whole(const Outcome& expect) {
+  return expect.verdict && (expect.reason || (expect.sizes && expect.strides && expect.numel));
+}
+
 std::optional<std::string_view> find_miss(const Outcome& outcome, const Outcome& expect,
                                           bool is_outside) {
   if (expect.overflow && *expect.overflow != outcome.overflow.value_or(false)) return "overflow";
@@ -90,6 +95,7 @@ void hold_to_expect(CaseRun& case_run, const Outcome& expect, bool is_outside) {
   FieldSet given = fields_in(outcome);
   if (is_outside) given.remove(Field::Reason);  // It is in the target's own words.
   case_run.grade.expect_left_out = fields_in(expect) - given;
+  if (!is_whole(expect)) case_run.grade.asked_in_vain = fields_in(expect) - fields_in(outcome);
   if (case_run.grade.checked) case_run.grade.compared |= fields_in(expect) & given;
   // An outside target may leave a field out, but none could describe a tensor that was not made.
   const bool has_no_tensor = outcome.verdict == Verdict::Reject || case_run.grade.call_status;

@@ -1,6 +1,7 @@
 #include "fuzz/run/summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -46,8 +47,16 @@ std::optional<std::string> find_next_to_nothing(const RunSummary& summary, const
 }
 
 std::optional<std::string> find_shortfall(const RunSummary& summary, const Demands& demands) {
-  if (demands.min_compared.empty()) return find_next_to_nothing(summary, demands);
   const Tally& tally = summary.tally;
+  FieldSet lacking = tally.asked_in_vain;
+  for (const auto& [field, percent] : demands.min_compared) lacking.remove(field);
+  if (!lacking.empty()) {
+    return fmt::format(
+        "an expect has {}, which the target leaves out: have it give that, or allow that with "
+        "--min-compared {}=0%",
+        fmt::join(lacking.list(), " and "), fmt::join(lacking.list(), "=0% --min-compared "));
+  }
+  if (demands.min_compared.empty()) return find_next_to_nothing(summary, demands);
   for (const auto& [field, percent] : demands.min_compared) {
     const auto count = static_cast<double>(tally.compared[field]);
     if (100 * count >= percent * static_cast<double>(std::max<std::uint64_t>(tally.cases, 1))) {

@@ -37,6 +37,7 @@ struct Tally {
   std::uint64_t accepted_with_data = 0;  ///< Whose elements show more than their strides do.
   Counts<Field> compared;
   Counts<Field> expects_left_out;
+  FieldSet asked_in_vain;
   Counts<Verdict> verdicts;
   Counts<Reason> reasons;  ///< Those that the rules gave.
   Counts<GradeKind> grades;
@@ -58,6 +59,7 @@ struct Tally {
     if (grade.checked) fields.add(Field::Verdict);
     compared.add_each(fields.bits);
     expects_left_out.add_each(grade.expect_left_out.bits);
+    asked_in_vain |= grade.asked_in_vain;
     if (grade.moves_data) ++accepted_with_data;
     if (grade.excuse) return;
     if (case_run.actual.overflow == true) ++overflows;
@@ -78,6 +80,7 @@ struct Tally {
     accepted_with_data += other.accepted_with_data;
     compared += other.compared;
     expects_left_out += other.expects_left_out;
+    asked_in_vain |= other.asked_in_vain;
     verdicts += other.verdicts;
     reasons += other.reasons;
     grades += other.grades;

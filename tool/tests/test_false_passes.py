@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
-from support import MODELS, CommandTest, faulty, json_lines
+from support import MODELS, ROOT, CommandTest, faulty, json_lines
 
 RUN = ["fuzz", "--seed=1", "--cases=1000", "--ops=validate,from_blob"]
 
@@ -98,12 +98,18 @@ class Expects(CommandTest):
     def test_a_key_that_no_outcome_has_is_an_input_error(self):
         self.assertIn("cannot be compared", self.replay({"byte_strides": [400]}, status=2).stderr)
 
-    def test_one_that_an_outside_target_leaves_out_is_counted(self):
+    def test_one_that_an_outside_target_leaves_out_is_no_pass_unless_it_is_allowed(self):
+        target = ["--target", faulty("verdicts-only")]
         case = json.dumps({"sizes": [2], "expect": {"strides": [5]}})
-        summary = self.summary("replay", "-", "--target", faulty("verdicts-only"), stdin=case)
+        summary = self.summary("replay", "-", *target, "--min-compared=100%", stdin=case, status=3)
         self.assertEqual(
             (summary["compared"]["strides"], summary["not_compared"]["strides"]), (0, 1)
         )
+        self.call("replay", "-", *target, *summary["error"].split()[-2:], stdin=case)
+
+    def test_a_saved_finding_asks_only_for_the_fields_that_the_target_gives(self):
+        findings = ROOT / "tool/tests/released/0.2.0/float64-findings"
+        self.call("replay", findings, "--target", faulty("verdicts-only"))
 
     def test_each_of_many_misses_is_reported(self):
         cases = json_lines({"sizes": [n], "expect": {"numel": -1}} for n in range(3000))
