@@ -210,6 +210,15 @@ class Printouts(CommandTest):
         ):
             self.assertIn("not known", self.refusal(text))
 
+    def test_nor_does_a_good_printout_pass_a_log_that_ends_in_an_unknown_failure(self):
+        for failure in (
+            "AssertionError: Tensor-likes are not close!",
+            "RuntimeError: CUDA error: an illegal memory access was encountered",
+            "Segmentation fault (core dumped)",
+        ):
+            log = f"torch.Size([2, 3]) (3, 1) torch.float32\n{failure}"
+            self.assertIn(failure[:40], self.call("check", "-", stdin=log, status=2).stderr)
+
     def test_other_lines_of_a_log_do_not_keep_a_printout_from_passing(self):
         log = """torch.Size([2, 3]) (3, 1) torch.float32
             Conv2d(3, 8, kernel_size=(3, 3), stride=(1, 1))

@@ -118,12 +118,13 @@ class PastedReader {
     if (const auto cause = find_unreadable_layout(line); cause && !describes_layer(line)) {
       note_unread(number_, std::string(*cause));
     }
-    if (!takes_complaint(line) && !is_json && reports_error(line)) {
+    if (!takes_complaint(line) && !is_json && (reports_error(line) || may_come_of_layout(line))) {
       printouts_.flush();
       last_error_ = {
           number_,
           fmt::format("this error message is not known, so it is not explained: {}", quote(line))};
-      if (speaks_of_layout(line)) note_unread(number_, last_error_->cause);
+      if (speaks_of_layout(line) || may_come_of_layout(line))
+        note_unread(number_, last_error_->cause);
     }
     printouts_.read_line(number_, line);
   }

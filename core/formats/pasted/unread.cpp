@@ -45,6 +45,16 @@ bool speaks_of_layout(std::string_view line) {
                            " major", "_major", "and dense", "storage_offset"));
 }
 
+bool may_come_of_layout(std::string_view line) {
+  const bool is_raised = has_any(line, word_list("Error: ", "Exception: ", "what(): ", "CUDA error",
+                                                 "Segmentation fault", "(core dumped)")) ||
+                         line.ends_with("AssertionError");
+  return is_raised &&
+         !has_any(line, word_list("out of memory", "MemoryError", "arning", "WARN", "OSError",
+                                  "IOError", "NotFoundError", "ImportError", "PermissionError",
+                                  "Connection", "Timeout", "HTTPError", "BrokenPipeError"));
+}
+
 bool describes_layer(std::string_view text) {
   return has_any(text, word_list("kernel_s", "ksize", "pool_size", "patch_size", "padding",
                                  "dilation")) &&
