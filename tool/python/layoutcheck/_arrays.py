@@ -1,5 +1,6 @@
 """What differs between a PyTorch tensor and a NumPy array. This never imports torch."""
 
+import ctypes
 import mmap
 import re
 import sys
@@ -66,6 +67,22 @@ def lay_over(buffer: Values, layout: Layout) -> Values:
     return np.ndarray(layout.sizes, buffer.dtype, buffer, *_in_bytes(layout, buffer.itemsize))
 
 
+def first_nonzero_in(buffer: Any) -> int | None:
+    """Of an `untouched_buffer` on the host. It reads only the pages that have been touched."""
+    if is_tensor(buffer):
+        data = buffer.view(sys.modules["torch"].uint8).numpy()
+    else:
+        data = buffer.view(np.uint8)
+    is_touched = np.zeros(-(-data.size // mmap.PAGESIZE), bool)
+    libc = ctypes.CDLL(None, use_errno=True)
+    if libc.mincore(data.ctypes, ctypes.c_size_t(data.size), is_touched.ctypes) != 0:
+        raise OSError(ctypes.get_errno(), "mincore")
+    for start in np.flatnonzero(is_touched) * mmap.PAGESIZE:
+        if (places := np.flatnonzero(data[start : start + mmap.PAGESIZE])).size > 0:
+            return int((start + places[0]) // buffer.itemsize)
+    return None
+
+
 @dataclass(frozen=True)
 class ArrayType:
     """All that an array has besides its layout and its values. NumPy's has no device."""
@@ -92,6 +109,10 @@ class ArrayType:
         rounds = self.dtype.is_floating_point or self.dtype.is_complex
         return float(sys.modules["torch"].finfo(self.dtype).eps) if rounds else 0
 
+    @property
+    def is_on_host(self) -> bool:
+        return self.device is None or self.device.type == "cpu"
+
     def buffer(self, elements: Values) -> Any:
         """A flat array of this type. It goes to the device whole, so no strided copy is trusted."""
         if self.device is None:
@@ -100,7 +121,7 @@ class ArrayType:
 
     def untouched_buffer(self, count: int) -> Any:
         """On the host it takes only the pages that are written. Raises if there is no room."""
-        if self.device is not None and self.device.type != "cpu":
+        if not self.is_on_host:
             return sys.modules["torch"].zeros(count, dtype=self.dtype, device=self.device)
         try:
             pages = mmap.mmap(-1, count * self.dtype.itemsize, _UNRESERVED)
@@ -130,12 +151,12 @@ class ArrayType:
         """The Python that does what `buffer` does."""
         if self.device is None:
             return f'np.array({elements}, "{self.dtype}")'
-        device = "" if self.device.type == "cpu" else f', device="{self.device}"'
+        device = "" if self.is_on_host else f', device="{self.device}"'
         return f"torch.tensor({elements}, dtype={self.dtype}{device})"
 
     def untouched_buffer_source(self, count: int) -> str:
         """The Python that does what `untouched_buffer` does."""
-        if self.device is not None and self.device.type != "cpu":
+        if not self.is_on_host:
             return f'torch.zeros({count}, dtype={self.dtype}, device="{self.device}")'
         pages = f"mmap.mmap(-1, {count * self.dtype.itemsize}, {_UNRESERVED:#x})"
         if self.device is None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from layoutcheck._arrays import ArrayType, Values, lay_over, values_of
+from layoutcheck._arrays import ArrayType, Values, first_nonzero_in, lay_over, values_of
 from layoutcheck._layout import Layout
 
 
@@ -94,7 +94,7 @@ class Buffer:
     def __init__(self, tenants: Sequence[Tenant], count: int, fill: Fill) -> None:
         first = tenants[0][0]
         self.count = max(count, *(layout.reach for _, layout in tenants))
-        self.before: Values | None = None  # A huge buffer has no guards, and is not read back.
+        self.before: Values | None = None  # None for a huge buffer, whose guards are zeros.
         if any(layout.is_far for _, layout in tenants):
             self._flat = first.type.untouched_buffer(self.count)
             for operand, layout in tenants:
@@ -114,17 +114,22 @@ class Buffer:
             )
             for operand, layout in tenants
         ]
-        self._layouts = [layout for _, layout in tenants]
+        self._tenants = tenants
 
     def find_stray_write(self) -> int | None:
-        """The position of the first guard that has changed."""
-        if self.before is None:
-            values_of(self._flat[:1])  # This raises if the kernel has broken the device.
-            return None
-        after = values_of(self._flat)
-        for view, layout in zip(self.views, self._layouts):
+        """The position of the first guard that has changed. The tensors may then be overwritten."""
+        values_of(self._flat[:1])  # This raises if the kernel has broken the device.
+        for view, (_, layout) in zip(self.views, self._tenants):
             if list(view.shape) != layout.sizes:
                 return None  # A resized tensor has a new layout, and may use any of its buffer.
+        if self.before is None:
+            if not self._tenants[0][0].type.is_on_host:
+                return None
+            for operand, layout in self._tenants:
+                operand.type.put(self._flat, layout, np.zeros_like(operand.values))
+            return first_nonzero_in(self._flat)
+        after = values_of(self._flat)
+        for _, layout in self._tenants:
             lay_over(after, layout)[...] = lay_over(self.before, layout)
         changed = after.view(np.uint8) != self.before.view(np.uint8)
         return int(changed.argmax()) // after.itemsize if changed.any() else None

@@ -138,10 +138,10 @@ def _assertion(grade: Grade, given: list[Placed]) -> list[str]:
         bound = 0.95 * mismatch.tolerance  # Rounded to two digits, it must not grow.
         close = f"abs({number}({actual}) - {number}({expected})) <= {bound:.2g}"
         return [f"assert {close if mismatch.tolerance else f'{actual} == {expected}'}"]
-    if grade.seen.stray_write and (before := grade.seen.stray_write[0].buffer.before) is not None:
+    if grade.seen.stray_write:
         overrun, position = grade.seen.stray_write
         is_shared = sum(each.buffer is overrun.buffer for each in given) > 1
-        guard = before[position]
+        guard = 0 if overrun.buffer.before is None else overrun.buffer.before[position]
         element = f"{overrun.operand.name + '_' if is_shared else ''}buffer[{position}]"
         return [f"assert {element} " + (f"== {guard!s}" if guard == guard else f"!= {element}")]
     if grade.seen.fake_error:

@@ -93,6 +93,22 @@ class OwnArguments(Test):
 
         self.assertGreater(check(copies, self.x.cpu()).refused, 0)
 
+    def test_a_stray_write_before_the_first_element_or_beside_a_huge_stride(self):
+        def underruns(x):
+            if x.storage_offset() > 0:  # Otherwise this would corrupt the test's own heap.
+                x.as_strided([1], [1], x.storage_offset() - 1).fill_(7)
+            return x + 1
+
+        def wraps(x):
+            if max(x.stride()) > 2**28:
+                x.as_strided([1], [1], x.storage_offset() + 10**6).fill_(7)
+            return x + 1
+
+        for kernel in (underruns, wraps):
+            error = self.failure(kernel, self.x.cpu())
+            self.assertIn("writes outside x", str(error))
+            self.assert_reproduces(error, **{kernel.__name__: kernel})
+
 
 @torch.library.custom_op("planted::halve", mutates_args=())
 def halve(image: torch.Tensor) -> torch.Tensor:
