@@ -10,10 +10,7 @@
 #include "fuzz/operators/values.h"
 
 namespace layoutcheck {
-namespace {
 
-// What the bounds of a whole model let pass, and a small program need not: an integer that is
-// further off than it ever moved, another infinity, or the right numbers in the wrong places.
 OutputRuling rule_on_numbers(const CallResult& actual, const CallResult& expected,
                              std::span<const CallResult> nudged, double epsilon) {
   const std::vector<double> given = numbers_in(actual.data, actual.dtype);
@@ -42,8 +39,6 @@ OutputRuling rule_on_numbers(const CallResult& actual, const CallResult& expecte
   }
   return worst;
 }
-
-}  // namespace
 
 Deviation compare_output(const CallResult& actual, const CallResult& expected,
                          std::span<const CallResult> nudged) {

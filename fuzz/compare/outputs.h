@@ -29,6 +29,11 @@ struct OutputRuling {
   std::size_t number = 0;  ///< That is furthest off.
 };
 
+/// What `compare_output` lets pass: an integer that is further off than it ever moved, a NaN for an
+/// infinity, or the right numbers in the wrong places. The dtype must have values.
+OutputRuling rule_on_numbers(const CallResult& actual, const CallResult& expected,
+                             std::span<const CallResult> nudged, double epsilon);
+
 /// Of a small program whose inputs are near 1 in size. `epsilon` is that of the narrowest type that
 /// it computes in.
 OutputRuling rule_on_output(const CallResult& actual, const CallResult& expected,

@@ -66,21 +66,36 @@ InstructionResult OutputJudge::judge_tensor(const TensorFile& file, const Slot& 
   const CallResult actual = read_tensor(settings_.folder, file);
   const CallResult expected = read_tensor(settings_.folder, wanted);
   Deviation deviation = compare_output(actual, expected, {});
-  const bool is_wide = !is_narrow(epsilon_of(expected.dtype));
-  if (deviation.distance <= (is_wide ? Distance::Rounding : Distance::Close)) return {};
-  bool is_measured = false;
+  const double epsilon = epsilon_of(expected.dtype);
+  // A deep model's labels may change wherever two scores are near, so only floats are held to this.
+  const auto rule_on_floats = [&](std::span<const CallResult> nudged) {
+    return epsilon > 0 ? rule_on_numbers(actual, expected, nudged, epsilon) : OutputRuling{};
+  };
+  const Distance plain_rounding = is_narrow(epsilon) ? Distance::Close : Distance::Rounding;
+  if (actual == expected ||
+      (deviation.distance <= plain_rounding && rule_on_floats({}).ruling == Ruling::Right)) {
+    return {};
+  }
+  std::vector<CallResult> nudged;
   if (settings_.run_nudged) {
-    const std::vector<CallResult> nudged = nudged_like(slot, expected, kFirstDraws);
-    is_measured = !nudged.empty();
+    nudged = nudged_like(slot, expected, kFirstDraws);
     deviation = compare_output(actual, expected, nudged);
-    if (deviation.distance == Distance::Far && (deviation.is_local || settings_.is_quantized)) {
-      deviation = compare_output(actual, expected, nudged_like(slot, expected, kMostDraws));
+    if (deviation.distance == Distance::Far ? deviation.is_local || settings_.is_quantized
+                                            : rule_on_floats(nudged).ruling != Ruling::Right) {
+      nudged = nudged_like(slot, expected, kMostDraws);
+      deviation = compare_output(actual, expected, nudged);
     }
   }
-  if (deviation.distance < Distance::Far) return {};
+  bool is_certain = !nudged.empty() || !deviation.is_slight;
+  if (deviation.distance < Distance::Far) {
+    const OutputRuling ruled = rule_on_floats(nudged);
+    if (ruled.ruling == Ruling::Right) return {};
+    deviation.number = ruled.number;
+    is_certain = !nudged.empty() && ruled.ruling == Ruling::Wrong;
+  }
   const std::string cause = fmt::format("{} differs from {}: {}", start, settings_.whose,
                                         difference_text(actual, expected, deviation));
-  if (is_measured || !deviation.is_slight) return wrong(cause);
+  if (is_certain) return wrong(cause);
   return unchecked(cause + ". Rounding in a deep or quantized model could explain that",
                    settings_.run_nudged ? "compare it with a tolerance of your own" : kPassSource);
 }

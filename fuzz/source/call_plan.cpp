@@ -44,6 +44,13 @@ std::vector<PlannedCall> tries_at(const ExportedProgram& source, const Symbols& 
     }
     tries.push_back({InputValues::Shuffled, std::move(nearer), true});
   }
+  // A model that takes only multiples of some number takes those of its example, and often half.
+  Symbols multiples = symbols;
+  for (auto& [name, size] : multiples) {
+    const std::int64_t example = std::max<std::int64_t>(source.symbols.at(name).example, 1);
+    size = size >= example ? size - (size % example) : std::max(size, example / 2);
+  }
+  tries.push_back({InputValues::Shuffled, std::move(multiples), true});
   return tries;
 }
 
@@ -161,6 +168,20 @@ std::vector<std::vector<PlannedCall>> plan_calls(const ExportedProgram& source,
   }
   for (const Symbols& symbols : {upper, lower, between}) plan.push_back(tries_at(source, symbols));
   return plan;
+}
+
+const PlannedCall* find_untried_side(const ExportedProgram& source,
+                                     std::span<const PlannedCall> wanted,
+                                     std::span<const PlannedCall> made) {
+  for (const auto& [name, symbol] : source.symbols) {
+    const auto side_of = [&](const PlannedCall& call) {
+      return (call.symbols.empty() ? symbol.example : call.symbols.at(name)) <=> symbol.example;
+    };
+    for (const PlannedCall& call : wanted) {
+      if (!std::ranges::contains(made, side_of(call), side_of)) return &call;
+    }
+  }
+  return nullptr;
 }
 
 std::vector<std::int64_t> index_ranges(const ExportedProgram& source) {

@@ -30,6 +30,11 @@ struct PlannedCall {
 std::vector<std::vector<PlannedCall>> plan_calls(const ExportedProgram& source,
                                                  std::span<const Dims> bounds);
 
+/// The first of `wanted` that has a dim above or below the example's, where none of `made` has.
+const PlannedCall* find_untried_side(const ExportedProgram& source,
+                                     std::span<const PlannedCall> wanted,
+                                     std::span<const PlannedCall> made);
+
 /// The sizes that an index may run over: those of the weights, buffers and inputs, in order.
 std::vector<std::int64_t> index_ranges(const ExportedProgram& source);
 

@@ -85,13 +85,14 @@ void SourceRunner::choose_calls(std::span<const Dims> bounds) {
   };
   for (auto& tries : plan) skips_large_sizes_ |= std::erase_if(tries, is_too_large) > 0;
   std::erase_if(plan, std::ranges::empty);
+  for (const std::vector<PlannedCall>& tries : plan) wanted_.push_back(tries[0]);
   ExpectedCalls answers;
   // A refused call may have left the buffers half written, so all are made again after any change.
   for (bool is_settled = false; !is_settled;) {
     calls_.clear();
-    labels_.clear();
+    made_.clear();
     for (const std::vector<PlannedCall>& tries : plan) {
-      labels_.push_back(label_of(source_, tries[0]));
+      made_.push_back(tries[0]);
       calls_.push_back(write_inputs(tries[0], calls_.size()));
     }
     answers = adapter_.run(calls_, {});
@@ -185,16 +186,21 @@ InstructionResult SourceRunner::judge_coverage(OutputJudge& judge) const {
     return unchecked("an input has over 2^26 elements at its upper bounds, so those were not tried",
                      "export it with lower bounds on its sizes");
   }
-  const auto is_resized = [&](std::size_t call) { return has_other_sizes(call); };
-  if (!source_.symbols.empty() &&
-      std::ranges::none_of(std::views::iota(0UZ, calls_.size()), is_resized)) {
-    return unchecked("its inputs are dynamic, but PyTorch refused each other size that was tried",
-                     "export it with the ranges and multiples that its dims really take");
+  if (const PlannedCall* const refused = find_untried_side(source_, wanted_, made_)) {
+    return unchecked(
+        fmt::format("its inputs are dynamic, but PyTorch gives no result {}, nor at any size "
+                    "that was tried between those and the example's",
+                    label_of(source_, *refused)),
+        "export it with the ranges and multiples that its dims really take");
   }
   std::string shown =
       fmt::format("{} gave the outputs{} of PyTorch {}", counted(calls_.size(), "call"),
                   buffers_.empty() ? "" : " and buffers", adapter_.loaded().version);
   if (noise >= 0.01) shown += fmt::format(". Rounding alone moves them by {:.0f}%", 100 * noise);
+  for (const PlannedCall& call : wanted_) {
+    if (std::ranges::contains(made_, call.symbols, &PlannedCall::symbols)) continue;
+    shown += ". PyTorch gives no result " + label_of(source_, call);
+  }
   return {.causes = {std::move(shown)}};
 }
 
@@ -203,9 +209,11 @@ RunComparison SourceRunner::judge(const Variant& variant, std::size_t calls,
   const auto made = std::span(calls_).first(std::min(calls, calls_.size()));
   const bool is_whole = variant.cut.last.empty() && made.size() == calls_.size();
   auto known = std::exchange(unused_expected_, std::nullopt);
-  OutputJudge judge({scratch_.path(),
-                     "PyTorch's",
-                     {labels_.begin(), labels_.begin() + std::ssize(made)},
+  std::vector<std::string> labels;
+  for (const PlannedCall& call : std::span(made_).first(made.size())) {
+    labels.push_back(label_of(source_, call));
+  }
+  OutputJudge judge({scratch_.path(), "PyTorch's", std::move(labels),
                      [&](int seed) { return adapter_.run(made, variant, seed); },
                      std::ranges::any_of(source_.graph.instructions, is_conversion)},
                     known && is_whole ? std::move(*known) : adapter_.run(made, variant));

@@ -46,7 +46,8 @@ class SourceRunner {
   SourceAdapter& adapter_;
   ScratchFolder& scratch_;
   std::vector<std::vector<TensorFile>> calls_;
-  std::vector<std::string> labels_;
+  std::vector<PlannedCall> made_;    // What each of those is.
+  std::vector<PlannedCall> wanted_;  // Those that were planned, before PyTorch refused any.
   std::optional<ExpectedCalls> unused_expected_;  // From choosing the calls.
   bool skips_large_sizes_ = false;
   std::set<std::string> buffers_;

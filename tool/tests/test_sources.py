@@ -242,6 +242,44 @@ class WhatIsCompared(SourceTest):
             Path("right.pt2").replace("model.pt2")
             self.compared("model", "--no-fix", status=1)
 
+    def against(self, right, wrong, example, status):
+        """Compares the export of one function with the source of another."""
+        save(Steps(wrong), example)
+        torch.export.save(torch.export.export(Steps(right), (example,)), "model.pt2")
+        return self.compared("model", "--no-fix", status=status)["text"]
+
+    def test_near_numbers_in_the_wrong_places(self):
+        def flipped(dim):
+            return lambda self, x: (x / 50 + 1000 + 10 * x.max()).flip(dim)
+
+        text = self.against(flipped(0), flipped(1), torch.rand(4, 4), status=1)
+        self.assertIn("output 0 differs", text)
+
+    def test_a_nan_for_an_infinity_is_no_pass(self):
+        def masked(value):
+            return lambda self, x: torch.where(x > 0, x, value)
+
+        text = self.against(masked(-torch.inf), masked(torch.nan), torch.randn(8), status=3)
+        self.assertIn("it is nan, and not -inf", text)
+
+    def test_sizes_that_pytorch_refuses_are_named_and_others_are_tried(self):
+        def only(rows):
+            def forward(self, x):
+                torch._assert_async(torch.isin(torch.ones_like(x[:, 0]).sum(), rows))
+                return x.sin()
+
+            shapes = {"inputs": ({0: torch.export.Dim("rows", min=2, max=35)},)}
+            save(Steps(lambda self, x: x.sin()), torch.randn(16, 3), dynamic_shapes=shapes)
+            source = torch.export.export(
+                Steps(forward), (torch.randn(16, 3),), None, dynamic_shapes=shapes
+            )
+            torch.export.save(source, "model.pt2")
+
+        only(torch.tensor([8.0, 16, 32]))
+        self.assertIn("no result at the sizes [35, 3]", self.compared()["text"])
+        only(torch.tensor([8.0, 16]))
+        self.assertIn("no result at the sizes [35, 3]", self.compared(status=3)["text"])
+
     def test_weights_of_four_bits(self):
         model = nn.Sequential(nn.Linear(64, 16))
         quantize_(model, Int8DynamicActivationIntxWeightConfig(torch.int4, PerGroup(32)))
