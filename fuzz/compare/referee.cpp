@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "fuzz/operators/values.h"
 
@@ -106,6 +107,23 @@ Ruling Referee::rule_by_probes(const OperatorCall& call, Distance own) {
   return Ruling::Undecided;
 }
 
+// Some of PyTorch's own kernels compute in 16 bits, and another library may be the more exact.
+bool Referee::agrees_with_float32(const Outcome& actual) {
+  const auto wide = widened_call(op_, control_, aten_);
+  if (!wide) return false;
+  Outcome exact = aten_.run_call(*wide);
+  if (exact.verdict != Verdict::Accept) return false;
+  for (auto [result, own] : std::views::zip(exact.call_results, expected_.call_results)) {
+    if (result.dtype == own.dtype) continue;
+    pack_elements({.sizes = result.sizes,
+                   .dtype = own.dtype,
+                   .elements = numbers_in(result.data, result.dtype)},
+                  result.data);
+    result.dtype = own.dtype;
+  }
+  return compare_results(op_, control_, actual, exact).distance() == Distance::Close;
+}
+
 Ruling Referee::rule(const OperatorCall& call, const Outcome& actual) {
   if (!shows_nothing_ && (actual.call_results == expected_.call_results ||
                           std::ranges::contains(right_results_, actual.call_results))) {
@@ -118,6 +136,10 @@ Ruling Referee::rule(const OperatorCall& call, const Outcome& actual) {
     const bool may_be_chance = mismatch.deviation.is_slight && is_narrow(epsilon_of(call)) &&
                                !op_.schema.is_pointwise && !is_exact(op_, call);
     if (may_be_chance && rule_by_probes(call, Distance::Sensitive) == Ruling::Right) {
+      return Ruling::Right;
+    }
+    // One library must agree with itself in every layout, whichever of them is the more exact.
+    if (&tested_ != &trusted_ && is_narrow(epsilon_of(call)) && agrees_with_float32(actual)) {
       return Ruling::Right;
     }
     evidence_ = {mismatch.place()};

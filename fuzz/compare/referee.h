@@ -46,6 +46,7 @@ class Referee {
   ResultMismatch measure(const OperatorCall& call, const Outcome& actual,
                          const OperatorCall& control, const Outcome& expected);
   Ruling rule_by_probes(const OperatorCall& call, Distance own);
+  bool agrees_with_float32(const Outcome& actual);
   const Outcome& trusted_outcome(const OperatorCall& control);
 
   const Operator& op_;

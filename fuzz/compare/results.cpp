@@ -76,13 +76,14 @@ bool is_near_singular(const Outcome& outcome) {
                              [](double number) { return !(number > -5); });
 }
 
-bool is_within_rounding_of_largest(const CallResult& found, const CallResult& wanted,
-                                   double epsilon) {
+// Compares the numbers raised to `power`.
+bool is_within_rounding_of_largest(const CallResult& found, const CallResult& wanted, int power) {
   const std::vector<double> numbers = numbers_in(wanted.data, wanted.dtype);
   double largest = 0;
   for (const double number : numbers) largest = std::max(largest, std::abs(number));
+  const auto raised = [&](double number) { return std::copysign(std::pow(number, power), number); };
   return std::ranges::equal(numbers_in(found.data, found.dtype), numbers, [&](double a, double b) {
-    return gap(a, b) <= 16 * epsilon * largest;
+    return gap(raised(a), raised(b)) <= 16 * epsilon_of(wanted.dtype) * raised(largest);
   });
 }
 
@@ -96,8 +97,10 @@ bool is_ambiguous(const Operator& op, const OperatorCall& call, std::size_t inde
     return true;
   }
   const CallResult& wanted = expected.call_results[index];
-  return (op.has(Fact::SumsAll) && is_within_rounding_of_largest(actual.call_results[index], wanted,
-                                                                 epsilon_of(wanted.dtype))) ||
+  const CallResult& found = actual.call_results[index];
+  return (op.has(Fact::SumsAll) && is_within_rounding_of_largest(found, wanted, 1)) ||
+         (op.has(Fact::ExpandsSquares) && !is_narrow(epsilon_of(wanted.dtype)) &&
+          is_within_rounding_of_largest(found, wanted, 2)) ||
          (op.has(Fact::JumpsWhenSingular) && is_near_singular(expected)) ||
          (op.has(Fact::WritesByIndex) && has_repeated_indices(op, call)) ||
          (op.has(Fact::MultipliesAll) && may_leave_range(op, call));

@@ -25,6 +25,7 @@ class ArgumentDrawer {
   ArgumentDrawer(Random& random, const Operator& op, OperatorCall& call,
                  std::optional<CallStyle> style = {})
       : random_(random), op_(op), call_(call), shape_(random, op.name(), style) {
+    dim_ = shape_.long_dim.value_or(dim_);
     if (op.hints.empty()) return;
     hint_ = op.hints[random.below(op.hints.size())];
     if (!op.trusts_arguments() && random.percent(25)) hint_ = {};
@@ -178,6 +179,9 @@ class ArgumentDrawer {
       Dims dims = Dims::iota(sizes_.size());
       takes_last_dims_ && !op_.has(Fact::Permutes) ? void(std::ranges::reverse(dims))
                                                    : random_.shuffle(dims);
+      if (shape_.long_dim && dim_ < dims.size() && !op_.has(Fact::Permutes)) {
+        std::iter_swap(dims.begin(), std::ranges::find(dims, static_cast<std::int64_t>(dim_)));
+      }
       const std::size_t count = op_.has(Fact::Permutes) ? dims.size()
                                 : fixed_length > 1      ? fixed_length
                                                         : list_length_;

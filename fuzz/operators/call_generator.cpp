@@ -58,19 +58,19 @@ CallGenerator::CallGenerator(CallPlan plan, std::shared_ptr<Target> aten)
   }
 }
 
+bool CallGenerator::is_worth_sending(Part& part, const OperatorCall& call) const {
+  const Survey& survey = plan_.survey;
+  if (survey.refuses_dtypes(*part.op, call) && !part.random.percent(kProbePercent)) return false;
+  // At other ranks, such a kernel can only be compared row-major.
+  return !(survey.takes_only_channels_last(*part.op) && !call.tensors.empty() &&
+           channels_last_order(call.tensors[0].sizes.size()).empty() && part.random.percent(70));
+}
+
 std::optional<OperatorCall> CallGenerator::draw_control(Part& part) {
   constexpr int kAttempts = 16;
-  Random& random = part.random;
-  const Operator& op = *part.op;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    OperatorCall call = draw_small_call(random, op, plan_.profile);
-    if (plan_.survey.refuses_dtypes(op, call) && !random.percent(kProbePercent)) continue;
-    // At other ranks, such a kernel can only be compared row-major.
-    if (plan_.survey.takes_only_channels_last(op) && !call.tensors.empty() &&
-        channels_last_order(call.tensors[0].sizes.size()).empty() && random.percent(70)) {
-      continue;
-    }
-    if (is_valid(op, call, *aten_)) return call;
+    OperatorCall call = draw_small_call(part.random, *part.op, plan_.profile);
+    if (is_worth_sending(part, call) && is_valid(*part.op, call, *aten_)) return call;
   }
   return std::nullopt;
 }
@@ -129,8 +129,14 @@ void CallGenerator::add_large_cases(Part& part) {
   // Each operator starts at a turn of its own, so that the largest calls do not all come at once.
   const std::uint64_t turn =
       (part.group / turns_.size()) + Random(plan_.seed, part.group % turns_.size()).bits();
-  if (auto large =
-          draw_large_call(part.random, *part.op, plan_.profile, work_in_turn(turn), *aten_)) {
+  const auto is_wanted = [&](const OperatorCall& call) {
+    // Large calls are few, and most fast paths are for float32.
+    const bool has_float32 =
+        std::ranges::contains(call.tensors, ScalarType::Float, &CallTensor::dtype);
+    return (has_float32 || part.random.percent(50)) && is_worth_sending(part, call);
+  };
+  if (auto large = draw_large_call(part.random, *part.op, plan_.profile, work_in_turn(turn), *aten_,
+                                   is_wanted)) {
     add_cases(part, std::move(*large), part.size);
   }
 }

@@ -45,6 +45,7 @@ class CallGenerator {
     std::vector<OperatorCall> cases{};
   };
 
+  bool is_worth_sending(Part& part, const OperatorCall& call) const;
   std::optional<OperatorCall> draw_control(Part& part);
   void add_cases(Part& part, OperatorCall control, std::size_t most) const;
   void add_small_cases(Part& part);

@@ -119,14 +119,28 @@ void CallShape::grow_sizes(CallStyle& style) {
   const std::size_t rank = sizes.size();
   if (style.is_lopsided) {
     const Growth fast(random, 4);
-    for (Dims* const dims : {&sizes, &spatial_}) {
-      // Loops run along the last dim, so it has the most thresholds.
-      std::int64_t& size = random.percent(40) ? (*dims)[dims->size() - 1] : random.entry(*dims);
-      size = fast(size, style.steps);
+    is_thin_ = random.percent(70);
+    for (Dims* const dims : {&spatial_, &sizes}) {
+      // Loops run along the last dim, and in an image along its channels.
+      const std::size_t last = dims->size() - 1;
+      long_dim = random.pick(std::array{last, last, std::min(last, 1UZ), random.below(last + 1)});
+      const std::int64_t grown = fast((*dims)[*long_dim], style.steps);
+      if (is_thin_ && dims == &sizes) {
+        for (std::int64_t& size : sizes) size = std::min<std::int64_t>(size, random.between(1, 3));
+      }
+      (*dims)[*long_dim] = grown;
     }
+    if (random.percent(25)) long_dim.reset();
     return;
   }
-  // The sides of a model's image grow as one.
+  // The sides of a model's image grow as one. With three colours it is an input, and only they do.
+  if (window && sizes[1] == 3) {
+    const Growth fast(random, 4);
+    sizes[0] = random.between(1, 2);
+    for (std::int64_t& side : spatial_) side = fast(side, style.steps);
+    std::ranges::copy(spatial_, sizes.begin() + 2);
+    return;
+  }
   const Growth of_sides(random, random.one_of({0, 2, 2, 4}));
   const auto grow = [&](std::int64_t& size, bool is_side, bool is_batch) {
     const Growth own(random, draw_rate(random, is_batch));
@@ -146,9 +160,14 @@ std::int64_t CallShape::draw_letter(char letter) {
   if (window && (letter == 'C' || letter == 'O')) size = random.pick(kChannels);
   if (window && letter == 'B') size = random.one_of({1, 2, 4, 8, 12});
   if (window && (letter == 'K' || letter == 'D')) size = random.one_of({8, 16, 32, 64, 64});
-  const std::int64_t rate = style_->is_lopsided && letter != 'B' ? random.one_of({0, 0, 4})
-                                                                 : draw_rate(random, letter == 'B');
-  return Growth(random, rate)(size, style_->steps);
+  if (!style_->is_lopsided) {
+    return Growth(random, draw_rate(random, letter == 'B'))(size, style_->steps);
+  }
+  // The scores of attention, like many products, are square.
+  if (letter == 'N' && letters_['M' - 'A'] > 0 && random.percent(40)) return letters_['M' - 'A'];
+  const Growth fast(random, 4);
+  if (letter != 'B' && random.percent(50)) return fast(size, style_->steps);
+  return is_thin_ ? std::min(size, random.between(1, 3)) : size;
 }
 
 // Sets the letters and lists of a tensor in a hint so that it has these sizes, if it can.

@@ -46,6 +46,7 @@ class CallShape {
   ScalarType dtype;
   std::size_t spatial_dims;
   std::optional<std::int64_t> window;  ///< Of a call like a model's: its size in every spatial dim.
+  std::optional<std::size_t> long_dim;  ///< Of a lopsided call: the one that it should work along.
 
  private:
   Argument read_value(std::string_view text, OperatorCall& call);
@@ -60,6 +61,7 @@ class CallShape {
   Random& random_;
   std::optional<CallStyle> style_;
   bool has_wide_size_ = false;
+  bool is_thin_ = false;  // The sizes that do not grow are tiny, as in a vocabulary's logits.
   bool is_positive_;
   Dims given_sizes_;  // Of `start_from`.
   Dims spatial_;

@@ -58,6 +58,7 @@ constexpr auto kRows = std::to_array<Row>({
     fact(Fact::JumpsWhenSingular, "*logdet"),
     fact(Fact::MultipliesAll, "prod"),
     fact(Fact::KeepsRunningMean, "var std *layer_norm"),
+    fact(Fact::ExpandsSquares, "cdist _cdist_forward _euclidean_dist"),
     fact(Fact::SumsAll, "fft_*fft? fft_*fft _fft_* *stft"),
     fact(Fact::SavesForBackward, "_linalg_det _linalg_solve_ex embedding_bag _embedding_bag _embedding_bag_forward_only"),
     fact(Fact::Upsamples, "*upsample*"),

@@ -62,20 +62,14 @@ void give_positive_values(OperatorCall& call) {
   }
 }
 
-// Also gives each tensor values that are all different, as a narrow dtype cannot.
-void widen_dtypes(const Operator& op, OperatorCall& call) {
+void widen_dtypes(OperatorCall& call, bool widens_integers) {
   const ScalarType first = call.tensors[0].dtype;
-  const bool widens_integers = op.has(Fact::PicksAmongTies) && !holds_floats(call.tensors[0]);
   const ScalarType wider =
       is_narrow(epsilon_of(call)) || widens_integers ? ScalarType::Float : ScalarType::Double;
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     CallTensor& tensor = call.tensors[i];
     if (is_floating(tensor.dtype) || (widens_integers && i == 0)) tensor.dtype = wider;
     if (is_complex(tensor.dtype)) tensor.dtype = ScalarType::ComplexDouble;
-  }
-  if (op.has(Fact::PicksAmongTies)) {
-    call.tensors[0].elements.clear();
-    call.tensors[0].max = std::max(call.tensors[0].max, call.tensors[0].min + 1);
   }
   for (Argument& argument : call.args) {
     if (argument == Argument{std::string(name_of(first))}) argument = {std::string(name_of(wider))};
@@ -166,10 +160,26 @@ std::optional<OperatorCall> probe_of(Probe probe, const Operator& op, OperatorCa
   if (probe == Probe::SmallIntegers) give_small_integers(op, call);
   if (probe == Probe::PositiveValues) give_positive_values(call);
   if (probe == Probe::WiderDtype) {
-    widen_dtypes(op, call);
+    const bool may_tie = op.has(Fact::PicksAmongTies);
+    widen_dtypes(call, may_tie && !holds_floats(call.tensors[0]));
+    if (may_tie) {
+      // Its values can now all be different.
+      call.tensors[0].elements.clear();
+      call.tensors[0].max = std::max(call.tensors[0].max, call.tensors[0].min + 1);
+    }
     if (!call.out.empty() && !complete_call(op, call, aten)) return std::nullopt;
   }
   if (op.has(Fact::WritesByIndex) && has_repeated_indices(op, call)) separate_indices(op, call);
+  return call;
+}
+
+std::optional<OperatorCall> widened_call(const Operator& op, OperatorCall call, Target& aten) {
+  if (count_elements(call) > kMostListed) return std::nullopt;
+  for (CallTensor& tensor : inputs_of(call)) {
+    if (holds_floats(tensor)) tensor.elements = numbers_in(tensor);
+  }
+  widen_dtypes(call, false);
+  if (!call.out.empty() && !complete_call(op, call, aten)) return std::nullopt;
   return call;
 }
 

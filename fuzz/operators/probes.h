@@ -29,6 +29,9 @@ std::optional<OperatorCall> probe_of(Probe probe, const Operator& op, OperatorCa
 std::optional<OperatorCall> smaller_call(const Operator& op, const OperatorCall& call,
                                          std::int64_t most_elements, Target& aten);
 
+/// The call with the very same values in a wider dtype. Nothing if it is too large to list them.
+std::optional<OperatorCall> widened_call(const Operator& op, OperatorCall call, Target& aten);
+
 /// The call with each float input moved by about one rounding error. Each draw moves them
 /// differently.
 OperatorCall nudged_call(OperatorCall call, std::uint64_t draw);

@@ -92,17 +92,18 @@ class Cost {
 // Only ATen knows how large the results are, and they may be the square of the inputs. So the same
 // arguments are drawn at ever larger sizes, and ATen is asked each time the inputs have quadrupled.
 std::optional<OperatorCall> grow_call(Random random, const Operator& op, Profile profile,
-                                      double work, Target& aten) {
+                                      double work, Target& aten, const CallFilter& is_wanted) {
   constexpr std::int64_t kMostSteps = 80;
   CallStyle style{.random = Random(random.bits(), 0),
                   .is_like_model = random.percent(60),
-                  .is_lopsided = random.percent(40)};
+                  .is_lopsided = random.percent(50)};
   double asked = 0;  // The work of the inputs alone, when ATen was last asked.
   double ratio = 1;  // Of the whole call's work to that.
   std::array<double, 4> earlier{};
   for (; style.steps < kMostSteps; ++style.steps) {
     Random same = random;
     OperatorCall call = draw_arguments(same, op, profile, style);
+    if (style.steps == 0 && !is_wanted(call)) break;
     const Cost inputs(op, call, {});
     // Each size that grows at all does so within four steps.
     const double before = std::exchange(earlier[style.steps % earlier.size()], inputs.work());
@@ -144,7 +145,10 @@ bool takes_special_values(const Operator& op, const OperatorCall& call) {
 
 OperatorCall draw_small_call(Random& random, const Operator& op, Profile profile) {
   if (auto recorded = draw_recorded_call(random, op, profile)) return std::move(*recorded);
-  const CallStyle style{.random = Random(random.bits(), 0), .is_like_model = random.percent(20)};
+  // Each window, stride and grouping of a layer may have a fast path of its own.
+  const bool has_window = op.has(Fact::Convolves) || op.position_of("kernel_size");
+  const CallStyle style{.random = Random(random.bits(), 0),
+                        .is_like_model = random.percent(has_window ? 45 : 20)};
   return draw_arguments(random, op, profile, style);
 }
 
@@ -153,10 +157,12 @@ bool is_valid(const Operator& op, OperatorCall& call, Target& aten) {
 }
 
 std::optional<OperatorCall> draw_large_call(Random& random, const Operator& op, Profile profile,
-                                            std::int64_t work, Target& aten) {
-  constexpr int kAttempts = 8;
+                                            std::int64_t work, Target& aten,
+                                            const CallFilter& is_wanted) {
+  constexpr int kAttempts = 12;
   for (int attempt = 0; attempt < kAttempts && !has_only_recorded_calls(op); ++attempt) {
-    auto call = grow_call(Random(random.bits(), 0), op, profile, static_cast<double>(work), aten);
+    auto call = grow_call(Random(random.bits(), 0), op, profile, static_cast<double>(work), aten,
+                          is_wanted);
     if (call && !std::ranges::any_of(call->tensors, [](const CallTensor& tensor) {
           return !tensor.elements.empty() && !is_listable(tensor);
         })) {

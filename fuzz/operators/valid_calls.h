@@ -1,6 +1,7 @@
 // Row-major calls that ATen accepts.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "fuzz/generate/random.h"
@@ -8,6 +9,9 @@
 #include "fuzz/targets/target.h"
 
 namespace layoutcheck {
+
+/// Is shown a call before it grows.
+using CallFilter = std::function<bool(const OperatorCall&)>;
 
 /// Arguments with small tensors, which `is_valid` has yet to see.
 OperatorCall draw_small_call(Random& random, const Operator& op, Profile profile);
@@ -17,7 +21,8 @@ bool is_valid(const Operator& op, OperatorCall& call, Target& aten);
 
 /// A valid call that takes about as long as moving `work` elements does, if one is found.
 std::optional<OperatorCall> draw_large_call(Random& random, const Operator& op, Profile profile,
-                                            std::int64_t work, Target& aten);
+                                            std::int64_t work, Target& aten,
+                                            const CallFilter& is_wanted);
 
 /// Puts NaN, infinities or zeros among the inputs, if the operator's result for them is defined.
 void draw_special_values(Random& random, const Operator& op, OperatorCall& call);

@@ -140,6 +140,25 @@ class Kernels(CommandTest):
         case = json.dumps({"op": "call", "operator": "aten::prod.out", "args": [tensor]})
         self.assertIn(": right", self.call("check", "-", "--target=executorch", stdin=case).stdout)
 
+    def test_a_kernel_is_not_blamed_where_pytorch_is_no_more_exact(self):
+        image = {"sizes": [1, 1, 2009, 1], "dtype": "float16"}
+        grid = {"sizes": [1, 1, 1, 2], "dtype": "float16", "elements": [-1.5, 0.5]}
+        points = {"sizes": [12, 10, 6, 3], "dtype": "float32"}
+        calls = [
+            {
+                "op": "call",
+                "operator": "aten::grid_sampler_2d.out",
+                "args": [image, grid, 0, 0, False],
+            },
+            {
+                "op": "call",
+                "operator": "aten::_cdist_forward.out",
+                "args": [points, points, 2.0, 1],
+            },
+        ]
+        summary = self.summary("replay", "-", "--target=executorch", stdin=json_lines(calls))
+        self.assertEqual(summary["compared"]["call_results"], 2)
+
     def test_infinity_and_nan_reach_the_kernel_as_they_are(self):
         tensor = {"sizes": [2], "dtype": "float32", "elements": ["-inf", "nan"]}
         call = {"op": "call", "operator": "aten::constant_pad_nd.out"}

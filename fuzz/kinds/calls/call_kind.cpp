@@ -100,6 +100,12 @@ class CallKind final : public Kind {
     add(true, {'p', window_digest(operator_of(passing.test), call)});
     add(true, {'s', count_bits(count_elements(call)) / 4, index_of(layout_kind(call))});
     const std::size_t inputs = count_inputs(call);
+    if (inputs > 0 && inputs < call.tensors.size()) {
+      // A reduction has code of its own for long sums.
+      const std::int64_t results =
+          std::max<std::int64_t>(rough_numel(call.tensors[inputs].sizes), 1);
+      add(true, {'r', count_bits(rough_numel(call.tensors[0].sizes) / results) / 2});
+    }
     for (std::size_t i = 0; i < call.tensors.size(); ++i) {
       const CallTensor& tensor = call.tensors[i];
       const std::size_t kind = index_of(layout_kind(tensor));
