@@ -43,11 +43,15 @@ class Examples(CommandTest):
             self.assertEqual(printed, (ROOT / "docs" / file).read_text())
 
     def test_each_snippet_prints_a_case_of_a_transposed_matrix(self):
-        snippets = blocks(ROOT / "docs/checking.md", "python")
+        printouts, *snippets = blocks(ROOT / "docs/checking.md", "python")
         printed = [output_of([sys.executable, "-c", snippet]) for snippet in snippets]
         (cpp,) = blocks(ROOT / "docs/checking.md", "cpp")
         results = self.results("check", "-", stdin="".join(printed) + compiled_output(cpp))
         self.assertEqual([result["outcome"]["strides"] for result in results], [[1, 3]] * 3)
+        given = "import numpy, torch; t = torch.zeros(2, 3).T; a = numpy.zeros((2, 3)).T\n"
+        for printout in output_of([sys.executable, "-c", given + printouts]).splitlines():
+            (result,) = self.results("check", "-", stdin=printout)
+            self.assertEqual(result["outcome"]["strides"], [1, 3])
 
     def test_the_python_pages_examples_fail_and_pass_as_it_says(self):
         page = ROOT / "docs/python.md"
