@@ -7,7 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 # These need only the standard library of g++ 12, so that pip can build them on a plain system.
 set(shared_sources
   core/tensor/layout.cpp core/tensor/layout_kind.cpp core/tensor/strided_copy.cpp fuzz/compare/numbers.cpp
-  fuzz/operators/layout_plan.cpp fuzz/operators/layouts.cpp
+  fuzz/operators/layout_plan.cpp fuzz/operators/layouts.cpp fuzz/operators/random_layouts.cpp fuzz/operators/stride_patterns.cpp
   fuzz/operators/special_values.cpp fuzz/operators/strides.cpp fuzz/operators/values.cpp fuzz/kinds/calls/tensor_shrinker.cpp fuzz/targets/elements.cpp)
 list(TRANSFORM shared_sources PREPEND "${PROJECT_SOURCE_DIR}/")
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS native.cpp ${shared_sources})

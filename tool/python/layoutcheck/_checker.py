@@ -16,10 +16,12 @@ import numpy as np
 from layoutcheck import _pytorch
 from layoutcheck._call import Call, Observation
 from layoutcheck._case import load_case
+from layoutcheck._control import Controls
 from layoutcheck._errors import CannotCheckError, NotRepeatableError, WeakCheckWarning
 from layoutcheck._failure import describe_failure, layout_error
-from layoutcheck._grade import Controls, Grade, Status, find_outputs
+from layoutcheck._grade import Grade, Status
 from layoutcheck._layout import Freedom, Layout, plan
+from layoutcheck._outputs import find_outputs
 from layoutcheck._process import lacks_memory, reporting_crashes, with_last_words
 from layoutcheck._shrink import Shrinker
 

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from layoutcheck import _native
 from layoutcheck._call import Call
+from layoutcheck._control import Controls
 from layoutcheck._errors import CannotCheckError
-from layoutcheck._grade import Controls, Grade, Status
+from layoutcheck._grade import Grade, Status
 from layoutcheck._layout import Layout
 from layoutcheck._process import without_stderr
 
