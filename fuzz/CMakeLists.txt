@@ -60,7 +60,8 @@ layoutcheck_library(layoutcheck_operators
   SOURCES compare/numbers.cpp compare/outputs.cpp compare/results.cpp operators/ambiguity.cpp operators/arguments.cpp operators/call_generator.cpp operators/call_shape.cpp operators/catalog.cpp
           operators/choice.cpp operators/completion.cpp operators/facts.cpp
           operators/growth.cpp operators/layouts.cpp operators/preconditions.cpp operators/program_memory.cpp
-          operators/recorded_calls.cpp operators/special_values.cpp operators/survey.cpp operators/valid_calls.cpp
+          operators/random_layouts.cpp operators/recorded_calls.cpp operators/special_values.cpp
+          operators/stride_patterns.cpp operators/survey.cpp operators/valid_calls.cpp
   USES layoutcheck_call_memory layoutcheck_formats layoutcheck_reference layoutcheck_text yaml-cpp::yaml-cpp)
 # Each recorded call becomes a string literal.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS operators/recorded_calls.jsonl)

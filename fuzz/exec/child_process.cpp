@@ -192,4 +192,9 @@ std::string ChildProcess::finish() {
   return has_exited_ ? describe_exit(status_) : "closed its output";
 }
 
+std::string_view ChildProcess::last_error_line() const {
+  const std::string_view text(error_tail_.data(), error_tail_.find_last_not_of('\n') + 1);
+  return text.substr(text.rfind('\n') + 1);
+}
+
 }  // namespace layoutcheck

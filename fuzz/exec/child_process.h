@@ -45,6 +45,7 @@ class ChildProcess {
   /// Whether it will print nothing more.
   bool has_finished() const { return !output_.is_open(); }
   const std::string& error_tail() const { return error_tail_; }
+  std::string_view last_error_line() const;
   /// Ends it, and says how it ended.
   std::string finish();
   /// After `finish`, whether it ended by itself with a signal or a status other than 0.

@@ -103,9 +103,7 @@ class PythonTarget final : public ScriptTarget {
 
   [[noreturn]] void give_up_on_exit() {
     const std::string how = child_->finish();
-    std::string_view tail = child_->error_tail();
-    tail = tail.substr(0, tail.find_last_not_of('\n') + 1);
-    give_up(fmt::format("{} {}: {}", settings_.python, how, tail.substr(tail.rfind('\n') + 1)),
+    give_up(fmt::format("{} {}: {}", settings_.python, how, child_->last_error_line()),
             child_->was_killed() ? "run it again with more free memory" : kNamePython);
   }
 

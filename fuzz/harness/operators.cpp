@@ -15,6 +15,7 @@
 #include "fuzz/kinds/calls/call_checker.h"
 #include "fuzz/operators/call_generator.h"
 #include "fuzz/operators/layouts.h"
+#include "fuzz/operators/random_layouts.h"
 #include "fuzz/run/baseline.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"

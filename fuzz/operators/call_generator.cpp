@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "fuzz/operators/layouts.h"
+#include "fuzz/operators/random_layouts.h"
 #include "fuzz/operators/valid_calls.h"
 #include "layoutcheck/formats/input_error.h"
 
@@ -38,14 +39,6 @@ std::int64_t work_in_turn(std::uint64_t turn) {
 // Guard bytes already show a write past an output.
 void fence_inputs(OperatorCall& call) {
   for (CallTensor& tensor : call.tensors) tensor.is_fenced = !tensor.written;
-}
-
-// Gaps make a buffer longer, and a file cannot hold every length.
-bool fits_limits(OperatorCall& call) try {
-  if (weight_of(call) > 1) bind_arguments(call);
-  return true;
-} catch (const InputError&) {
-  return false;
 }
 
 }  // namespace
@@ -94,7 +87,8 @@ void CallGenerator::add_cases(Part& part, OperatorCall control, std::size_t most
     match_dim_order_argument(op, call);
     if (is_row_major(call) || std::ranges::contains(cases | std::views::drop(first), call) ||
         (plan_.survey.refuses_layouts(op, call) && !std::exchange(may_probe, false)) ||
-        !fits_limits(call)) {
+        // Gaps make a buffer longer, and a file cannot hold every length.
+        (weight_of(call) > 1 && !is_well_formed(call))) {
       ++misses;
     } else {
       cases.push_back(call);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/operators/layouts.h"
+#include "fuzz/operators/random_layouts.h"
 #include "fuzz/operators/strides.h"
 
 namespace layoutcheck {

@@ -7,6 +7,7 @@
 
 #include "fuzz/compare/results.h"
 #include "fuzz/generate/arithmetic.h"
+#include "fuzz/generate/random.h"
 #include "fuzz/kinds/calls/tensor_shrinker.h"
 #include "fuzz/operators/ambiguity.h"
 #include "fuzz/operators/completion.h"

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "fuzz/operators/layouts.h"
+#include "fuzz/operators/random_layouts.h"
 #include "fuzz/operators/valid_calls.h"
 
 namespace layoutcheck {

@@ -30,13 +30,6 @@ bool is_small(const OperatorCall& call) {
   });
 }
 
-bool is_well_formed(OperatorCall& call) try {
-  bind_arguments(call);
-  return true;
-} catch (const InputError&) {
-  return false;  // It needs an argument of a type that cannot be drawn, such as a storage.
-}
-
 // What a call costs. It is worked out from sizes, since a case must not depend on a timing.
 class Cost {
  public:
@@ -150,6 +143,13 @@ OperatorCall draw_small_call(Random& random, const Operator& op, Profile profile
   const CallStyle style{.random = Random(random.bits(), 0),
                         .is_like_model = random.percent(has_window ? 45 : 20)};
   return draw_arguments(random, op, profile, style);
+}
+
+bool is_well_formed(OperatorCall& call) try {
+  bind_arguments(call);
+  return true;
+} catch (const InputError&) {
+  return false;
 }
 
 bool is_valid(const Operator& op, OperatorCall& call, Target& aten) {

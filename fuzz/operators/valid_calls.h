@@ -16,6 +16,9 @@ using CallFilter = std::function<bool(const OperatorCall&)>;
 /// Arguments with small tensors, which `is_valid` has yet to see.
 OperatorCall draw_small_call(Random& random, const Operator& op, Profile profile);
 
+/// False if it is past a limit, or needs an argument that cannot be drawn, such as a storage.
+bool is_well_formed(OperatorCall& call);
+
 /// Whether such arguments fit the schema and ATen accepts them. Gives the call its outputs.
 bool is_valid(const Operator& op, OperatorCall& call, Target& aten);
 

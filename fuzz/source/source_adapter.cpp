@@ -12,11 +12,6 @@
 namespace layoutcheck {
 namespace {
 
-std::string_view last_line_of(std::string_view text) {
-  text = text.substr(0, text.find_last_not_of('\n') + 1);
-  return text.substr(text.rfind('\n') + 1);
-}
-
 ExpectedCall call_in(const Json& answer) {
   ExpectedCall call;
   call.error = answer.value("error", "");
@@ -73,7 +68,7 @@ Json SourceAdapter::exchange(const Json& request) {
     if (child_->has_finished()) {
       const std::string how = child_->finish();
       const std::string cause =
-          fmt::format("{} {}: {}", settings_.python, how, last_line_of(child_->error_tail()));
+          fmt::format("{} {}: {}", settings_.python, how, child_->last_error_line());
       const bool was_killed = child_->was_killed();
       child_.reset();
       throw PythonError(cause, was_killed ? "run it again with more free memory" : kNamePython);

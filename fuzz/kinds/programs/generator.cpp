@@ -11,6 +11,7 @@
 #include "fuzz/operators/arguments.h"
 #include "fuzz/operators/facts.h"
 #include "fuzz/operators/layouts.h"
+#include "fuzz/operators/random_layouts.h"
 #include "fuzz/operators/strides.h"
 #include "layoutcheck/formats/input_error.h"
 
