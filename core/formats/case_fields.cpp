@@ -162,7 +162,7 @@ Request request_of(const Json& object) {
 
 SavedFailure read_failure(const Json& object, const UnknownKeySink& unknown) {
   static constexpr auto kKeys =
-      word_list("symptom", "reason", "calls", "row_major", "intermittent");
+      word_list("symptom", "reason", "calls", "row_major", "intermittent", "field");
   const JsonMembers members(object, {kKeys}, unknown);
   SavedFailure failure;
   if (!members.read("symptom", failure.symptom) || !members.read("calls", failure.calls) ||
@@ -172,6 +172,7 @@ SavedFailure read_failure(const Json& object, const UnknownKeySink& unknown) {
   members.read("reason", failure.reason);
   members.read("row_major", failure.is_row_major);
   members.read("intermittent", failure.is_intermittent);
+  members.read("field", failure.field);
   return failure;
 }
 

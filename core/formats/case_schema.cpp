@@ -150,7 +150,8 @@ Json program_schema() {
 Json failure_schema() {
   Json properties{{"symptom", schema(Symptom{})},
                   {"reason", schema(Reason{})},
-                  {"calls", schema(std::vector<std::string>())}};
+                  {"calls", schema(std::vector<std::string>())},
+                  {"field", of_type("string")}};
   add_each(properties, {"row_major", "intermittent"}, schema(true));
   return object_of({"symptom", "calls"}, properties);
 }

@@ -126,6 +126,7 @@ void to_json(Json& json, const SavedCase& saved) {
     Json& failed = json["failure"] = {{"symptom", failure->symptom}};
     set_if_given(failed, "reason", failure->reason);
     failed["calls"] = failure->calls;
+    set_if_given(failed, "field", failure->field);
     if (failure->is_row_major) failed["row_major"] = true;
     if (failure->is_intermittent) failed["intermittent"] = true;
   }

@@ -29,6 +29,7 @@ struct SavedFailure {
   std::vector<std::string> calls{};  ///< The ops, steps or operator that were seen to fail so.
   bool is_row_major = false;
   bool is_intermittent = false;
+  std::string field{};  ///< Of the outcome, that showed it. Empty if the verdict did.
 };
 
 /// What has to run with a case, in one new process, for it to fail.

@@ -59,7 +59,7 @@ void Inspector::judge(const SavedCase& saved, CheckResult& result) {
   CaseRun& case_run = result.case_run;
   const Grade& grade = case_run.grade;
   const std::optional<Outcome>& expect = saved.expect;
-  if (expect) hold_to_expect(case_run, *expect, checker_->is_outside());
+  hold_to_expect(case_run, saved, checker_->is_outside());
   for (const Field field : grade.expect_left_out.list()) {
     result.explanation.warnings.push_back(
         fmt::format("the expect's {} was not compared: the target does not give it", field));

@@ -106,9 +106,7 @@ struct Grade {
   std::optional<CallStatus> call_status{};  ///< Of an operator call or a program.
   FieldSet compared{};
   FieldSet expect_left_out{};  ///< The fields of its `expect` that were not compared.
-  /// Those of them that a person asked for. A saved finding has every field, whatever its target
-  /// gives.
-  FieldSet asked_in_vain{};
+  FieldSet asked_in_vain{};    ///< Those of them without which the case shows nothing.
   std::optional<Excuse> excuse{};
   std::optional<WrongResult> wrong_result{};
   std::optional<Stage> stage{};           ///< At which a backend refused or crashed.

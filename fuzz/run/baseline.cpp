@@ -128,7 +128,7 @@ class Loader {
       const bool is_outside = checker_.is_outside();
       case_run = checker_.check_one(saved.test, needs_elements(saved.expect, is_outside));
       if (case_run.grade.difference < Difference::LossyValues || saved.failure) {
-        hold_to_expect(case_run, *saved.expect, is_outside);
+        hold_to_expect(case_run, saved, is_outside);
       }
     }
     return case_run;

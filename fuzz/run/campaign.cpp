@@ -242,7 +242,7 @@ void Campaign::replay(std::span<const PlacedCase> cases,
     file_if_failing(case_run, cases[i]);
     if (!case_run.grade.failure && saved.expect) {
       try {
-        hold_to_expect(case_run, *saved.expect, checker_.is_outside());
+        hold_to_expect(case_run, saved, checker_.is_outside());
       } catch (const InputError& error) {
         refuse(origin, error.what());
         return true;

@@ -41,9 +41,18 @@ Verdict implied_verdict(const Outcome& expect, Verdict otherwise) {
   return expect.step || expect.reason ? Verdict::Reject : otherwise;
 }
 
-// A finding is saved with the whole outcome that the reference gave.
-bool is_whole(const Outcome& expect) {
-  return expect.verdict && (expect.reason || (expect.sizes && expect.strides && expect.numel));
+// A finding is saved with the whole outcome that the reference gave, which few targets give. It is
+// mended only if the field that showed it is right.
+FieldSet fields_asked_for(const SavedCase& saved) {
+  const Outcome& expect = saved.expect.value();
+  const bool is_whole =
+      expect.verdict && (expect.reason || (expect.sizes && expect.strides && expect.numel));
+  if (!is_whole) return fields_in(expect);
+  FieldSet shown;
+  if (const auto field = saved.failure ? from_name<Field>(saved.failure->field) : std::nullopt) {
+    shown.add(*field);
+  }
+  return shown & fields_in(expect);
 }
 
 std::optional<std::string_view> find_miss(const Outcome& outcome, const Outcome& expect,
@@ -72,8 +81,10 @@ bool needs_elements(const std::optional<Outcome>& expect, bool is_outside) {
   return expect && (expect->elements || (!is_outside && (expect->digest || expect->range)));
 }
 
-void hold_to_expect(CaseRun& case_run, const Outcome& expect, bool is_outside) {
-  if (case_run.grade.failure || case_run.grade.excuse || !is_answer(case_run.actual)) return;
+void hold_to_expect(CaseRun& case_run, const SavedCase& saved, bool is_outside) {
+  const Grade& grade = case_run.grade;
+  if (!saved.expect || grade.failure || grade.excuse || !is_answer(case_run.actual)) return;
+  const Outcome& expect = *saved.expect;
   Outcome outcome = case_run.actual;
   is_outside = is_outside || !kind_of(case_run.test).add_implied_fields(case_run.test, outcome);
   Outcome wanted = expect;
@@ -95,7 +106,7 @@ void hold_to_expect(CaseRun& case_run, const Outcome& expect, bool is_outside) {
   FieldSet given = fields_in(outcome);
   if (is_outside) given.remove(Field::Reason);  // It is in the target's own words.
   case_run.grade.expect_left_out = fields_in(expect) - given;
-  if (!is_whole(expect)) case_run.grade.asked_in_vain = fields_in(expect) - fields_in(outcome);
+  case_run.grade.asked_in_vain = fields_asked_for(saved) - fields_in(outcome);
   if (case_run.grade.checked) case_run.grade.compared |= fields_in(expect) & given;
   // An outside target may leave a field out, but none could describe a tensor that was not made.
   const bool has_no_tensor = outcome.verdict == Verdict::Reject || case_run.grade.call_status;

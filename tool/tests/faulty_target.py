@@ -56,6 +56,8 @@ def outcome_of(number, case):
         outcome.pop("digest", None)
     if outcome["verdict"] != "accept":
         return outcome
+    if "wrong-digest" in faults and "digest" in outcome:
+        outcome["digest"] = "0" * 16
     given = case.get("strides") or outcome["strides"]
     refuses = {
         "odd-strides": given != outcome["strides"],

@@ -42,7 +42,9 @@ class HowMuchWasCompared(CommandTest):
         self.call(*run, "--min-compared=0.01%")
 
     def test_a_whole_answer_gets_no_warning(self):
-        self.assertEqual(self.summary("fuzz", "--seed=1", "--cases=2000")["warnings"], [])
+        for target in ("core", "libtorch"):
+            summary = self.summary("fuzz", "--seed=1", "--cases=2000", "--target", target)
+            self.assertEqual(summary["warnings"], [])
 
     def test_one_saved_case_that_is_not_graded_gets_a_warning(self):
         graded, declined = (
@@ -107,7 +109,13 @@ class Expects(CommandTest):
         )
         self.call("replay", "-", *target, *summary["error"].split()[-2:], stdin=case)
 
-    def test_a_saved_finding_asks_only_for_the_fields_that_the_target_gives(self):
+    def test_a_finding_is_not_mended_by_leaving_out_the_field_that_was_wrong(self):
+        self.call(*RUN, "--target", faulty("wrong-digest"), "--findings=found", status=1)
+        self.call("replay", "found", "--target", faulty())
+        done = self.call("replay", "found", "--target", faulty("no-digest"), status=3)
+        self.assertIn("an expect has digest", done.stderr)
+
+    def test_a_saved_finding_asks_for_no_other_field(self):
         findings = ROOT / "tool/tests/released/0.2.0/float64-findings"
         self.call("replay", findings, "--target", faulty("verdicts-only"))
 
