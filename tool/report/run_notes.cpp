@@ -32,7 +32,8 @@ void warn_of_little_compared(const RunSummary& summary, std::vector<Warning>& wa
   const std::uint64_t layouts =
       std::max({compared[Field::Strides], compared[Field::DimOrder], compared[Field::CallResults],
                 std::min(compared[Field::Sizes], compared[Field::Digest])});
-  const std::uint64_t elements = compared[Field::Digest] + compared[Field::Range];
+  const std::uint64_t elements =
+      compared[Field::Digest] + compared[Field::Elements] + compared[Field::Range];
   if (tally.checked() > 0 &&
       2 * (layouts + tally.grades[GradeKind::Finding] + tally.unchecked_answers) < accepted) {
     warnings.push_back(
