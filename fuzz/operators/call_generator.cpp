@@ -55,8 +55,9 @@ bool CallGenerator::is_worth_sending(Part& part, const OperatorCall& call) const
   const Survey& survey = plan_.survey;
   if (survey.refuses_dtypes(*part.op, call) && !part.random.percent(kProbePercent)) return false;
   // At other ranks, such a kernel can only be compared row-major.
-  return !(survey.takes_only_channels_last(*part.op) && !call.tensors.empty() &&
-           channels_last_order(call.tensors[0].sizes.size()).empty() && part.random.percent(70));
+  const bool is_other_rank = survey.takes_only_channels_last(*part.op) && !call.tensors.empty() &&
+                             channels_last_order(call.tensors[0].sizes.size()).empty();
+  return !is_other_rank || !part.random.percent(70);
 }
 
 std::optional<OperatorCall> CallGenerator::draw_control(Part& part) {

@@ -58,8 +58,9 @@ SavedCase to_saved_case(const Finding& finding) {
   const Way& way = finding.way;
   saved.failure = {way.symptom, way.reason, {way.call}, way.is_row_major, way.is_intermittent};
   std::ranges::remove_copy(finding.other_calls, std::back_inserter(saved.failure->calls), way.call);
-  if (finding.failure.field != name_of(Field::Verdict))
+  if (finding.failure.field != name_of(Field::Verdict)) {
     saved.failure->field = finding.failure.field;
+  }
   saved.sequence = finding.sequence;
   if (finding.caveat) saved.note = name_of(*finding.caveat);
   saved.expect = finding.failure.symptom == Symptom::MissedExpect

@@ -174,8 +174,9 @@ const PlannedCall* find_untried_side(const ExportedProgram& source,
                                      std::span<const PlannedCall> wanted,
                                      std::span<const PlannedCall> made) {
   for (const auto& [name, symbol] : source.symbols) {
+    const std::int64_t example = symbol.example;
     const auto side_of = [&](const PlannedCall& call) {
-      return (call.symbols.empty() ? symbol.example : call.symbols.at(name)) <=> symbol.example;
+      return (call.symbols.empty() ? example : call.symbols.at(name)) <=> example;
     };
     for (const PlannedCall& call : wanted) {
       if (!std::ranges::contains(made, side_of(call), side_of)) return &call;

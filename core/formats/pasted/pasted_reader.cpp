@@ -123,8 +123,9 @@ class PastedReader {
       last_error_ = {
           number_,
           fmt::format("this error message is not known, so it is not explained: {}", quote(line))};
-      if (speaks_of_layout(line) || may_come_of_layout(line))
+      if (speaks_of_layout(line) || may_come_of_layout(line)) {
         note_unread(number_, last_error_->cause);
+      }
     }
     printouts_.read_line(number_, line);
   }
