@@ -104,7 +104,9 @@ void CallGenerator::add_cases(Part& part, OperatorCall control, std::size_t most
   fence_inputs(cases.emplace_back(std::move(control)));
   for (OperatorCall& each : cases | std::views::drop(first)) {
     if (random.percent(kFencePercent)) fence_inputs(each);
-    if (weight_of(each) > 1) each.threads = random.one_of({2, 3, 4});
+    if (weight_of(each) > 1 && !op.has(Fact::HasManyAnswers)) {
+      each.threads = random.one_of({2, 3, 4});
+    }
   }
 }
 

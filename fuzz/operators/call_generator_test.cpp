@@ -11,6 +11,7 @@
 #include "fuzz/operators/memory.h"
 #include "fuzz/operators/special_values.h"
 #include "fuzz/operators/strides.h"
+#include "fuzz/operators/valid_calls.h"
 #include "fuzz/operators/values.h"
 #include "layoutcheck/formats/case_reader.h"
 #include "layoutcheck/formats/case_writer.h"
@@ -79,6 +80,15 @@ TEST(RandomCalls, DependOnlyOnTheirIndexAndHaveRealSizesAndValues) {
   EXPECT_GE(most_elements, 65536);
   EXPECT_GT(most_threads, 1);
   EXPECT_TRUE(special_values.all());
+}
+
+TEST(RandomCalls, AreNotSmallIfTheyReturnMegabytes) {
+  const auto aten = make_libtorch_target(kTimeout);
+  for (const std::int64_t repeats : {1000, 1'000'000}) {
+    OperatorCall call{.profile = Profile::PyTorch, .name = "aten::repeat"};
+    call.args = {call.add({.sizes = {2}}), {Argument::List{{repeats}}}};
+    EXPECT_EQ(is_valid(*find_operator(call.name), call, *aten), repeats == 1000);
+  }
 }
 
 // PyTorch follows these layouts in `clone`, so a wrong result would be from our own memory.

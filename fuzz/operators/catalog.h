@@ -20,11 +20,12 @@ enum class Fact : std::uint8_t {
   GivesOnlyIndices,
   WritesByIndex,  ///< With repeated indices, any write may win.
   JumpsWhenSingular,
+  HasManyAnswers,  ///< Threads change LAPACK's method, and so the order or signs of its results.
   MultipliesAll,
   KeepsRunningMean,  ///< Whether an infinity makes it NaN depends on the order of the elements.
   SumsAll,  ///< Each result is a sum over all of its input, and so rounds as the largest does.
-  ExpandsSquares,    ///< It may take the root of x² + y² - 2xy, whose square rounds as the largest
-                     ///< does.
+  ExpandsSquares,  ///< It may take the root of x² + y² - 2xy, whose square rounds as the largest
+                   ///< does.
   SavesForBackward,  ///< Its results after the first are its own notes, which a layout may change.
   Upsamples,         ///< Unless it takes the nearest, it rounds a mean, which may go either way.
   TakesNearest,
@@ -38,7 +39,7 @@ enum class Fact : std::uint8_t {
   // These bear on which arguments are drawn for it, and which are valid.
   // clang-format off
   Scatters, Broadcasts, Permutes, Pads, Normalizes, Shifts, Concatenates, Embeds, PoolsMaxima,
-  AveragesVolumes, NeedsTargetLikeInput,
+  AveragesVolumes, NeedsTargetLikeInput, NeedsMatrix,
   // clang-format on
   // These bear on random programs.
   InPrograms,

@@ -56,6 +56,7 @@ constexpr auto kRows = std::to_array<Row>({
     fact(Fact::GivesOnlyIndices, "arg*"),
     fact(Fact::WritesByIndex, "index_put* _index_put_impl* _unsafe_index_put index_copy* put put_ max_unpool* scatter scatter_"),
     fact(Fact::JumpsWhenSingular, "*logdet"),
+    fact(Fact::HasManyAnswers, "linalg_eig *linalg_eigvals"),
     fact(Fact::MultipliesAll, "prod"),
     fact(Fact::KeepsRunningMean, "var std *layer_norm"),
     fact(Fact::ExpandsSquares, "cdist _cdist_forward _euclidean_dist"),
@@ -94,6 +95,7 @@ constexpr auto kRows = std::to_array<Row>({
     fact(Fact::PoolsMaxima, "*::*max_pool*"),
     fact(Fact::AveragesVolumes, "*::*avg_pool3d*"),
     fact(Fact::NeedsTargetLikeInput, "*::*binary_cross_entropy*"),
+    fact(Fact::NeedsMatrix, "_pdist_*"),
 
     fact(Fact::ChangesLayout, "conv?d conv_transpose1d conv_transpose2d max_pool1d max_pool2d avg_pool2d adaptive_avg_pool2d batch_norm prelu upsample_bilinear2d.vec "
          "upsample_nearest2d.vec"),

@@ -162,6 +162,9 @@ std::optional<std::string_view> find_broken_precondition(const Operator& op,
   if (op.has(Fact::NeedsTargetLikeInput) && args.sizes_differ("self", "target")) {
     return "the target has other sizes than the input";
   }
+  if (op.has(Fact::NeedsMatrix) && args.tensor("self")->sizes.size() != 2) {
+    return "the input is not a matrix";
+  }
   if (has_odd_pool_gradient(args)) return "the gradient has other planes than the input";
   if (has_odd_bias_sizes(args)) return "the bias has other sizes than the channels";
   if (has_odd_count(args)) return "the count of elements or of bits does not suit the input";

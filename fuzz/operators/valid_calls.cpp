@@ -15,6 +15,8 @@ namespace layoutcheck {
 namespace {
 
 constexpr std::int64_t kMostSmallElements = 2500;  // In one tensor.
+// A result that is returned may dwarf the inputs, and a batch holds it for each of many layouts.
+constexpr std::size_t kMostSmallResultBytes = 1 << 20;
 // A call is in memory several times over, and a process should stay well under 1 GiB.
 constexpr double kMostLargeBytes = 28 << 20;
 constexpr double kMostLargeElements = 7 << 20;
@@ -153,7 +155,11 @@ bool is_well_formed(OperatorCall& call) try {
 }
 
 bool is_valid(const Operator& op, OperatorCall& call, Target& aten) {
-  return is_small(call) && is_well_formed(call) && complete_call(op, call, aten) && is_small(call);
+  if (!is_small(call) || !is_well_formed(call)) return false;
+  const auto results = complete_call(op, call, aten);
+  return results && is_small(call) && std::ranges::all_of(*results, [](const CallResult& result) {
+           return result.data.size() <= kMostSmallResultBytes;
+         });
 }
 
 std::optional<OperatorCall> draw_large_call(Random& random, const Operator& op, Profile profile,

@@ -59,7 +59,7 @@ std::string replay_command(const Finding& finding, const Options& options) {
 
 std::string sequence_text(const Finding& finding) {
   const auto& [after, runs] = finding.sequence;
-  if (finding.chance) return fmt::format("it fails in {:.2g}% of its runs", 100 * *finding.chance);
+  if (finding.chance) return fmt::format("it fails in {:.3g}% of its runs", 100 * *finding.chance);
   if (after.empty()) return fmt::format("it fails within {} in one process", counted(runs, "run"));
   return fmt::format("it fails after {}, starting with {}", counted(after.size(), "earlier case"),
                      kind_of(after.front()).text(after.front()));

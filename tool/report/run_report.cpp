@@ -66,7 +66,7 @@ std::uint64_t cases_like(const Finding& finding, const RunSummary& summary) {
 std::string count_text(const Finding& finding, const RunSummary& summary) {
   if (!finding.way.is_intermittent) return counted(finding.count, "case");
   const std::uint64_t all = cases_like(finding, summary);
-  return fmt::format("{} of {}, {:.2g}%", with_commas(finding.count), counted(all, "case"),
+  return fmt::format("{} of {}, {:.3g}%", with_commas(finding.count), counted(all, "case"),
                      100 * static_cast<double>(finding.count) /
                          static_cast<double>(std::max<std::uint64_t>(all, 1)));
 }

@@ -322,6 +322,16 @@ class LibTorch(CommandTest):
             report, r"(?s)^2 operators, in public.*median.*with out=.*pool.*private.*_stack"
         )
 
+    def test_eigenvalues_that_have_no_set_order_are_found_on_one_thread(self):
+        for name, has_threads in (("linalg_eigvals", False), ("linalg_eigvalsh", True)):
+            run = ["gen", "--profile=pytorch", "--seed=1", "--cases=3000", f"--operators={name}"]
+            self.assertEqual(any("threads" in call for call in self.lines(*run)), has_threads)
+
+    def test_the_kernel_of_pdist_is_graded_only_on_a_matrix(self):
+        for sizes, status in (([6, 2], 0), ([6, 5, 2], 3)):
+            call = {"op": "call", "operator": "aten::_pdist_forward", "args": [{"sizes": sizes}]}
+            self.call("check", "-", "--target=libtorch", stdin=json.dumps(call), status=status)
+
     def test_an_operator_that_makes_a_file_is_never_run(self):
         case = {"op": "call", "operator": "aten::from_file.out", "args": ["made", True, 4]}
         self.call("check", "-", "--target=libtorch", stdin=json_lines([case]), status=3)
