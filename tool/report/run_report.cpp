@@ -426,8 +426,8 @@ std::string closing_text(const RunSummary& summary) {
 }  // namespace
 
 void report_run(const RunSummary& summary, const Options& options, Reports& reports) {
-  // With no case to count, the error on stderr says it all.
-  const bool is_empty = summary.tally.cases == 0 && !was_interrupted();
+  // With no case or finding to count, the error on stderr says it all.
+  const bool is_empty = summary.tally.cases == 0 && summary.count_new() == 0 && !was_interrupted();
   const bool has_counters = options.command != Command::Shrink;
   add_findings(summary, options, reports);
   reports.add({.text =

@@ -59,6 +59,12 @@ class Baselines(CommandTest):
             "validate-refuses-regression", [each["signature"] for each in summary["findings"]]
         )
 
+    def test_a_run_that_its_baseline_stops_still_has_a_closing_line(self):
+        self.save_baseline()
+        run = [*RUN, "--known=known", "--max-findings=1", "--target"]
+        report = self.call(*run, faulty("odd-strides", "declines-most"), status=1).stdout
+        self.assertRegex(report.splitlines()[-1], r"^\d+ findings? in 0 cases")
+
     def test_a_bug_in_another_dtype_profile_or_rank_is_new(self):
         for known, new in (("float64", "int16"), ("aten", "portable32"), ("empty", "four-dims")):
             with self.subTest(known):
