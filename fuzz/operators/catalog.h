@@ -24,8 +24,7 @@ enum class Fact : std::uint8_t {
   MultipliesAll,
   KeepsRunningMean,  ///< Whether an infinity makes it NaN depends on the order of the elements.
   SumsAll,  ///< Each result is a sum over all of its input, and so rounds as the largest does.
-  ExpandsSquares,  ///< It may take the root of x² + y² - 2xy, whose square rounds as the largest
-                   ///< does.
+  ExpandsSquares,    ///< It may take the root of x² + y² - 2xy, which rounds as the largest does.
   SavesForBackward,  ///< Its results after the first are its own notes, which a layout may change.
   Upsamples,         ///< Unless it takes the nearest, it rounds a mean, which may go either way.
   TakesNearest,
