@@ -173,8 +173,9 @@ std::vector<std::vector<PlannedCall>> plan_calls(const ExportedProgram& source,
 const PlannedCall* find_untried_side(const ExportedProgram& source,
                                      std::span<const PlannedCall> wanted,
                                      std::span<const PlannedCall> made) {
-  for (const auto& [name, symbol] : source.symbols) {
-    const std::int64_t example = symbol.example;
+  for (const auto& entry : source.symbols) {
+    const std::string& name = entry.first;
+    const std::int64_t example = entry.second.example;
     const auto side_of = [&](const PlannedCall& call) {
       return (call.symbols.empty() ? example : call.symbols.at(name)) <=> example;
     };
