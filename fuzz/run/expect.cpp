@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <initializer_list>
 
 #include "fuzz/grade/mismatch.h"
 #include "fuzz/kinds/kind.h"
@@ -41,18 +42,37 @@ Verdict implied_verdict(const Outcome& expect, Verdict otherwise) {
   return expect.step || expect.reason ? Verdict::Reject : otherwise;
 }
 
+// A finding with no `failure` has its symptom in its name. One of these fields showed it.
+FieldSet fields_named_by(std::string_view signature) {
+  FieldSet fields;
+  const auto add = [&](Symptom symptom, std::initializer_list<Field> showing) {
+    if (signature.find(fmt::format("-{}", symptom)) == std::string_view::npos) return;
+    for (const Field field : showing) fields.add(field);
+  };
+  add(Symptom::WrongShape, {Field::Sizes, Field::Numel, Field::Nbytes});
+  add(Symptom::WrongLayout, {Field::DimOrder, Field::Strides, Field::StorageOffset});
+  add(Symptom::WrongDtype, {Field::Dtype});
+  add(Symptom::WrongDevice, {Field::Device});
+  add(Symptom::WrongElements, {Field::Digest, Field::EarlierDigests, Field::Elements});
+  add(Symptom::WrongRange, {Field::Range});
+  return fields;
+}
+
 // A finding is saved with the whole outcome that the reference gave, which few targets give. It is
 // mended only if the field that showed it is right.
-FieldSet fields_asked_for(const SavedCase& saved) {
+FieldSet fields_asked_in_vain(const SavedCase& saved, FieldSet given) {
   const Outcome& expect = saved.expect.value();
   const bool is_whole =
       expect.verdict && (expect.reason || (expect.sizes && expect.strides && expect.numel));
-  if (!is_whole) return fields_in(expect);
-  FieldSet shown;
-  if (const auto field = saved.failure ? from_name<Field>(saved.failure->field) : std::nullopt) {
-    shown.add(*field);
+  if (!is_whole) return fields_in(expect) - given;
+  FieldSet showing;
+  if (!saved.failure) {
+    showing = fields_named_by(saved.name);
+  } else if (const auto field = from_name<Field>(saved.failure->field)) {
+    showing.add(*field);
   }
-  return shown & fields_in(expect);
+  showing = showing & fields_in(expect);
+  return (showing & given).empty() ? showing : FieldSet();
 }
 
 std::optional<std::string_view> find_miss(const Outcome& outcome, const Outcome& expect,
@@ -106,7 +126,7 @@ void hold_to_expect(CaseRun& case_run, const SavedCase& saved, bool is_outside) 
   FieldSet given = fields_in(outcome);
   if (is_outside) given.remove(Field::Reason);  // It is in the target's own words.
   case_run.grade.expect_left_out = fields_in(expect) - given;
-  case_run.grade.asked_in_vain = fields_asked_for(saved) - fields_in(outcome);
+  case_run.grade.asked_in_vain = fields_asked_in_vain(saved, fields_in(outcome));
   if (case_run.grade.checked) case_run.grade.compared |= fields_in(expect) & given;
   // An outside target may leave a field out, but none could describe a tensor that was not made.
   const bool has_no_tensor = outcome.verdict == Verdict::Reject || case_run.grade.call_status;

@@ -115,6 +115,21 @@ class Expects(CommandTest):
         done = self.call("replay", "found", "--target", faulty("no-digest"), status=3)
         self.assertIn("an expect has digest", done.stderr)
 
+    def test_a_finding_with_no_failure_asks_for_what_its_name_says_was_wrong(self):
+        self.call(*RUN, "--target", faulty("wrong-digest"), "--findings=found", status=1)
+        finding = json.loads(min(Path("found").glob("*-wrong-elements.json")).read_text())
+        del finding["failure"]
+        for symptom, fault, status in (
+            ("wrong-elements", "no-digest", 3),
+            ("wrong-layout", "no-digest", 0),
+            ("wrong-layout", "verdicts-only", 3),
+            ("wrong-shape", "verdicts-only", 3),
+            ("rejects", "verdicts-only", 0),
+        ):
+            case = json.dumps(finding | {"name": f"full-{symptom}"})
+            self.call("replay", "-", "--target", faulty(), stdin=case)
+            self.call("replay", "-", "--target", faulty(fault), stdin=case, status=status)
+
     def test_a_saved_finding_asks_for_no_other_field(self):
         findings = ROOT / "tool/tests/released/0.2.0/float64-findings"
         self.call("replay", findings, "--target", faulty("verdicts-only"))
