@@ -22,6 +22,7 @@ from layoutcheck._failure import describe_failure, layout_error
 from layoutcheck._grade import Grade, Status
 from layoutcheck._layout import Freedom, Layout, plan
 from layoutcheck._outputs import find_outputs
+from layoutcheck._probes import Probe, asymmetry, imaginary_parts, probed
 from layoutcheck._process import lacks_memory, reporting_crashes, with_last_words
 from layoutcheck._shrink import Shrinker
 
@@ -147,7 +148,8 @@ class Checker:
 
         counts: Counter[Status] = Counter()
         typos: list[Exception] = []
-        for layouts in [only] if only else self._plan(call, control.seen, given):
+        planned = [only] if only else self._plan(call, control.seen, given)
+        for layouts in planned:
             try:
                 own_control = controls.of(layouts)
             except CannotCheckError:
@@ -176,9 +178,36 @@ class Checker:
         report = Report(
             counts[Status.RIGHT], counts[Status.REFUSED], counts[Status.UNDECIDED], names
         )
-        for weakness in _weaknesses(call, control.seen, report, typos):
+        weaknesses = _weaknesses(call, control.seen, report, typos)
+        if not only:
+            if hidden := self._find_hidden(call, imaginary_parts, planned):
+                self._fail(*hidden, may_shrink=True)
+            # A function may rightly rely on symmetry, so this is no proof of a bug.
+            if hidden := self._find_hidden(call, asymmetry, planned):
+                weaknesses.append(
+                    "it is right only since an input is symmetric. With other values it is wrong "
+                    f"for {call.describe(hidden[2])}"
+                )
+        for weakness in weaknesses:
             warnings.warn(f"{call.name}: {weakness}", WeakCheckWarning, stacklevel=3)
         return report
+
+    def _find_hidden(
+        self, call: Call, probe: Probe, planned: list[list[Layout]]
+    ) -> tuple[Call, Controls, list[Layout], Grade] | None:
+        """The first layouts that give a wrong result with the probe's values, if it has any."""
+        other = probed(call, probe)
+        if other is None:
+            return None
+        controls = Controls(other, self.rtol, self.atol)
+        with contextlib.suppress(CannotCheckError):  # The function does not take those values.
+            for layouts in planned:
+                if any(each.overlaps or each.is_far or each.shares is not None for each in layouts):
+                    continue
+                grade = controls.of(layouts).grade(layouts)
+                if grade.status == Status.WRONG:
+                    return other, controls, layouts, grade
+        return None
 
     def _plan(self, call: Call, control: Observation, given: list[Layout]) -> list[list[Layout]]:
         tensors = [

@@ -145,11 +145,20 @@ def plan(tensors: Sequence[Freedom], seed: int, random_count: int) -> list[list[
     natives = [_native.Layout(each.sizes, is_written=each.is_written) for each in tensors]
     planned = [list(map(Layout.of, each)) for each in _native.plan(natives, seed, random_count)]
     plain = list(map(Layout.of, natives))
+    # A kernel may have a path of its own for a layout, and lose the conjugate bit only there.
+    conjugates = [
+        [
+            replace(layout, is_conjugate=tensor.may_conjugate and layout != row_major)
+            for layout, tensor, row_major in zip(layouts, tensors, plain)
+        ]
+        for layouts in planned
+    ]
     choices = list(map(_marked, tensors))
     for number, layouts in enumerate(choices):
         for layout in layouts:
             alone = [*plain[:number], layout, *plain[number + 1 :]]
             together = [layout if layout in own else other for own, other in zip(choices, plain)]
             planned += [each for each in (alone, together) if each not in planned]
+    planned += [each for each in conjugates if any(layout.is_conjugate for layout in each)]
     # A kernel that fails on a huge stride may well crash, so those come after all the rest.
     return sorted(planned, key=lambda layouts: any(each.is_far for each in layouts))

@@ -35,8 +35,12 @@ class Fill(enum.Enum):
 
 def noise(sizes: list[int], like: Values, stream: int) -> Values:
     """Values that differ from each other, and that every dtype holds."""
-    numbers = np.random.default_rng(stream).integers(1, 128, sizes)
-    if like.dtype.kind in "fc":
+    random = np.random.default_rng(stream)
+    numbers = random.integers(1, 128, sizes)
+    if like.dtype.kind == "c":
+        imaginary = random.integers(1, 64, sizes) / 32
+        return np.asarray(numbers / 32 - 2 + 1j * imaginary).astype(like.dtype)
+    if like.dtype.kind == "f":
         return np.asarray(numbers / 32 - 2).astype(like.dtype)
     return np.asarray(numbers % 2 if like.dtype.kind == "b" else numbers).astype(like.dtype)
 

@@ -4,6 +4,7 @@ A layout bug seldom depends on the values, and rounding always does.
 """
 
 import copy
+import itertools
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,7 +20,10 @@ Probe = Callable[[Operand], Operand]
 
 def _with_draws(operand: Operand, choices: list[float]) -> Operand:
     values = operand.values
-    draws = np.random.default_rng([*operand.name.encode()]).choice(choices, values.shape)
+    random = np.random.default_rng([*operand.name.encode()])
+    draws = random.choice(choices, values.shape)
+    if values.dtype.kind == "c":
+        draws = draws + 1j * random.choice(choices, values.shape)
     return replace(operand, values=np.asarray(draws).astype(values.dtype))
 
 
@@ -46,6 +50,30 @@ def positive_values(operand: Operand) -> Operand:
 
 
 PROBES: tuple[Probe, ...] = (small_integers, wider_dtype, positive_values)
+
+
+def imaginary_parts(operand: Operand) -> Operand:
+    """Real values are their own conjugates, so they hide a lost conjugate bit."""
+    values = operand.values
+    if values.dtype.kind != "c" or values.imag.any():
+        return operand
+    parts = positive_values(operand).values.imag
+    return replace(operand, values=np.asarray(values + 1j * parts, values.dtype))
+
+
+def asymmetry(operand: Operand) -> Operand:
+    """A symmetric matrix hides a swap of its dims. The new values stay in the range of the old."""
+    values = operand.values
+    with np.errstate(all="ignore"):
+        is_symmetric = any(
+            values.shape[a] == values.shape[b] > 1
+            and np.allclose(values, values.swapaxes(a, b), rtol=1e-3, atol=0)
+            for a, b in itertools.combinations(range(values.ndim), 2)
+        )
+        if not is_symmetric:
+            return operand
+        mixed = 0.75 * values + 0.25 * np.roll(values, 1)
+    return replace(operand, values=mixed.astype(values.dtype))
 
 
 def probed(call: Call, probe: Probe) -> Call | None:

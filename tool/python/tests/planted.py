@@ -127,6 +127,16 @@ def ignores_the_conjugate_bit(x):
     return 2 * (x.conj() if x.is_conj() else x)
 
 
+def ignores_the_conjugate_bit_at_an_offset(x):
+    return 2 * (x.conj() if x.is_conj() and x.storage_offset() else x)
+
+
+def ignores_the_conjugate_bit_of_a_gradient(x):
+    result = 2 * x
+    result.register_hook(ignores_the_conjugate_bit)
+    return result
+
+
 def follows_memory_backwards(a):
     return (a[::-1] if a.strides[0] < 0 else a).cumsum()
 
@@ -134,7 +144,7 @@ def follows_memory_backwards(a):
 def bugs():
     """Each kernel, its arguments, and words that the first line of its failure has."""
     x, weight, table = torch.randn(4, 8, 16), torch.randn(16), torch.randn(6, 5)
-    leaf = x.clone().requires_grad_()
+    leaf, waves = x.clone().requires_grad_(), torch.randn(3, 4, dtype=torch.cfloat)
     return [
         (ignores_strides, (x, weight), "wrong result when x is permuted"),
         (checks_only_the_last_stride, (x, weight), "when x is permuted"),
@@ -161,6 +171,12 @@ def bugs():
         (finds_rows_in_unsigned_32_bits, (table,), "when x has a huge stride"),
         (misreads_a_broadcast_input, (x,), "when x is broadcast"),
         (takes_a_short_row_stride_for_none, (table,), "when x has overlapping windows"),
-        (ignores_the_conjugate_bit, (torch.randn(3, 4, dtype=torch.cfloat),), "a conjugate view"),
+        (ignores_the_conjugate_bit, (waves,), "a conjugate view"),
+        (ignores_the_conjugate_bit_at_an_offset, (waves,), "a conjugate view"),
+        (
+            ignores_the_conjugate_bit_of_a_gradient,
+            (waves.clone().requires_grad_(),),
+            "when grad_output is a conjugate view",
+        ),
         (follows_memory_backwards, (weight.cpu().numpy(),), "when a is reversed"),
     ]

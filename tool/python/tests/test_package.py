@@ -253,6 +253,19 @@ class NotChecked(Test):
             with self.subTest(cause), self.assertRaisesRegex(WeakCheckWarning, cause):
                 check(*call)
 
+    def test_real_values_do_not_hide_a_lost_conjugate_bit(self):
+        error = self.failure(planted.ignores_the_conjugate_bit, self.x.to(torch.cfloat))
+        self.assert_reproduces(error, **vars(planted))
+
+    def test_a_function_that_is_right_only_for_symmetric_values_warns(self):
+        def takes_a_transpose_for_its_source(x):
+            return 2 * (x.T if x.T.is_contiguous() else x)
+
+        for symmetric in (torch.eye(4), self.x[0] @ self.x[0].T):
+            check(torch.linalg.cholesky, symmetric)
+            with self.assertRaisesRegex(WeakCheckWarning, "symmetric.* for x permuted"):
+                check(takes_a_transpose_for_its_source, symmetric)
+
     def test_numpy_arrays_need_no_torch(self):
         program = "import layoutcheck as l, numpy as np, sys\n"
         program += (
