@@ -14,7 +14,7 @@ namespace layoutcheck {
 namespace {
 
 // A long run that is clean stays short.
-constexpr std::uint64_t kMostPlainPasses = 10;
+constexpr std::uint64_t kMostPlainLines = 10;
 constexpr std::size_t kMostGraphs = 5;
 
 std::string verdict_of(const CheckResult& result) {
@@ -128,7 +128,10 @@ std::string CheckReport::text_of(const CheckResult& result, bool in_detail) {
   const Tone tone = result.fails ? Tone::Bad : has_warning ? Tone::Warning : Tone::Good;
   const bool is_plain = tone == Tone::Good && !in_detail && !deserves_detail(result) &&
                         !options_.verbose && !options_.lists_tensors;
-  if (is_plain && ++plain_passes_ > kMostPlainPasses) return "";
+  if (is_plain) {
+    plain_lines_ += result.read.empty() ? 1 : 2;
+    if (plain_lines_ > kMostPlainLines) return "";
+  }
   std::string text = printable(origin_text(result.origin));
   text.append(": ").append(printable(kind_of(case_run.test).heading(case_run.test, runtime_)));
   text.append(": ").append(paint(tone, verdict_of(result))).append("\n");
@@ -333,7 +336,7 @@ void CheckReport::finish(bool is_undecided) {
     }
     if (shown_.cases < 2) return "";
     return paint(tally_.has_failed() ? Tone::Bad : Tone::Good, printable(counts)) +
-           (plain_passes_ > kMostPlainPasses ? ". --verbose lists every case\n" : "\n");
+           (plain_lines_ > kMostPlainLines ? ". --verbose lists every case\n" : "\n");
   };
   const auto markdown = [&] {
     std::string lines = fmt::to_string(fmt::join(graphs_, ""));

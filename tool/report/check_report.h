@@ -61,7 +61,7 @@ class CheckReport {
   std::string runtime_;
   std::vector<std::string> file_summaries_;
   std::vector<std::string> graphs_;  // They follow the table in Markdown.
-  std::uint64_t plain_passes_ = 0;
+  std::uint64_t plain_lines_ = 0;
   bool has_table_ = false;
   ProgressLine clock_;
 };

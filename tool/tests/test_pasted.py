@@ -192,6 +192,9 @@ class Printouts(CommandTest):
             "y: torch.Size([2, 3]) (6, 2, 1) torch.float32",
             "y: shape=2x3 strides=6x2",
             "y: shape: 2,3 strides: 6,2",
+            "sizes: 2 3 strides: 6 2",
+            "INFO:root:torch.Size([2, 3])\nINFO:root:(6, 2)",
+            r"y: torch.Size(\[2, 3\]) \(6, 2\)",
             "y: torch.Size([2, 3]) stride(0)=6 stride(1)=2",
             "  strides:\n  - 6\n  - 2",
             "x" * 70_000 + " torch.Size([4, 3]) (6, 2)",
@@ -215,6 +218,9 @@ class Printouts(CommandTest):
             "AssertionError: Tensor-likes are not close!",
             "RuntimeError: CUDA error: an illegal memory access was encountered",
             "Segmentation fault (core dumped)",
+            "In function main(), assert failed (status == Error::Ok): it did not run",
+            "Fatal signal 11 (SIGSEGV), code 1",
+            "==1==ERROR: AddressSanitizer: heap-buffer-overflow",
         ):
             log = f"torch.Size([2, 3]) (3, 1) torch.float32\n{failure}"
             self.assertIn(failure[:40], self.call("check", "-", stdin=log, status=2).stderr)
@@ -229,6 +235,17 @@ class Printouts(CommandTest):
             logits (32, 10) (32, 10)
             RuntimeError: out of memory"""
         self.assertEqual(len(self.results("check", "-", stdin=log)), 1)
+
+    def test_a_line_that_was_appended_in_utf16_is_read(self):
+        appended = "torch.Size([2, 3]) (6, 2)\r\n".encode("utf-16")
+        Path("run.log").write_bytes(b"torch.Size([2]) (1,)\r\n" + appended)
+        self.assertEqual(self.results("check", "run.log", status=1)[1]["case"]["strides"], [6, 2])
+
+    def test_many_printouts_give_a_short_report(self):
+        log = "".join(f"torch.Size([{size}, 3]) (3, 1) torch.float32\n" for size in range(2, 40))
+        self.assertLessEqual(len(self.call("check", "-", stdin=log).stdout.splitlines()), 12)
+        done = self.call("check", "-", stdin=log + "torch.Size([2, 3]) (6, 2)", status=1)
+        self.assertLessEqual(len(done.stdout.splitlines()), 25)
 
     def test_each_case_on_a_line_is_read(self):
         line = 'got {"sizes": [2]} and {"sizes": [2], "strides": [3]}'

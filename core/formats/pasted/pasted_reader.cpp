@@ -49,6 +49,8 @@ class PastedReader {
     bool is_cut = false;
     for (int letter = 0; letter != kEnd;) {
       letter = input.sbumpc();
+      // A rotated log has runs of these, and text that PowerShell appended has one to a letter.
+      while (letter != kEnd && input.sgetc() == '\0') input.sbumpc();
       if (letter == '\x1b' && input.sgetc() == '[') {
         skip_colour(input);
       } else if (letter == '\n' || letter == '\r' || letter == kEnd) {

@@ -103,8 +103,24 @@ std::optional<Api> api_of(const Printout& printout, const Numbers& numbers,
                                                                       : std::nullopt;
 }
 
+// A logger puts words before each line, so the strides may not start theirs.
+std::optional<UnclearPrintout> find_later_strides(const Printout& printout, Numbers numbers) {
+  for (const std::string& tuple : printout.later_tuples) {
+    numbers.strides = parse_list(tuple);
+    if (numbers.strides->size() == numbers.sizes.size() && numbers.keeps_elements_apart()) {
+      return UnclearPrintout{
+          fmt::format("{}, on a later line, may be the strides of the sizes {}: print the two on "
+                      "one line",
+                      tuple, numbers.sizes),
+          Weight::MayBeLayout};
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<UnclearPrintout> find_gap(const Printout& printout, const Numbers& numbers) {
   const auto& order = numbers.strides ? numbers.strides : numbers.dim_order;
+  if (auto later = order ? std::nullopt : find_later_strides(printout, numbers)) return later;
   if (order ? order->size() != numbers.sizes.size() : !printout[Strides] || !printout.clues.numpy) {
     return UnclearPrintout{
         fmt::format("it gives the sizes {}, and no strides for them. In PyTorch, {} has the rest, "

@@ -146,6 +146,9 @@ void PrintoutReader::read_line(std::int64_t number, std::string_view text) {
     open_.values[std::to_underlying(field.key)] = std::move(field.value);
     last_line_ = number;
   }
+  if (fields.empty() && open_[Sizes] && !tokens.empty() && tokens.back().is_tuple()) {
+    open_.later_tuples.emplace_back(tokens.back().text);
+  }
   if (open_[Sizes] && std::ranges::any_of(kNumPyLines, [&](std::string_view part) {
         return text.contains(part);
       })) {

@@ -21,6 +21,7 @@ struct Printout {
   std::string owner{};
   Clues clues{};
   bool has_named_strides = false;
+  std::vector<std::string> later_tuples{};  ///< Those that end a later line, and are no field.
 
   const std::optional<std::string>& operator[](PrintedKey key) const {
     return values[std::to_underlying(key)];

@@ -46,9 +46,15 @@ bool speaks_of_layout(std::string_view line) {
 }
 
 bool may_come_of_layout(std::string_view line) {
-  const bool is_raised = has_any(line, word_list("Error: ", "Exception: ", "what(): ", "CUDA error",
-                                                 "Segmentation fault", "(core dumped)")) ||
-                         line.ends_with("AssertionError");
+  constexpr auto kCrashes = word_list(
+      "Segmentation fault", "(core dumped)", "Bus error", "Abort trap", "Floating point exception",
+      "SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "EXC_BAD_ACCESS", "access violation",
+      "exit code 134", "exit code 139", "Fatal Python error",
+      "AddressSanitizer: ", "runtime error: ", "assert failed", "Assertion failed", "Assertion `",
+      "Check failed", "failed with status 0x", "failed with error 0x", "panicked at");
+  const bool is_raised =
+      has_any(line, word_list("Error: ", "Exception: ", "what(): ", "CUDA error")) ||
+      line.ends_with("AssertionError") || has_any(line, kCrashes);
   return is_raised &&
          !has_any(line, word_list("out of memory", "MemoryError", "arning", "WARN", "OSError",
                                   "IOError", "NotFoundError", "ImportError", "PermissionError",
@@ -72,6 +78,8 @@ std::optional<std::string_view> find_unreadable_layout(std::string_view line) {
                      kNotIntegers},
       UnreadableForm{"stride", std::regex(R"(s?'?\s?[=:]\s*(\d+ ?[,x] ?\d|$)|\(\d\) ?[=:] ?\d)"),
                      kNotBracketed},
+      UnreadableForm{"strides", std::regex(R"('?\s?[=:]?\s*\d+ \d)"), kNotBracketed},
+      UnreadableForm{"torch.Size(\\[", std::regex(R"([-\d, ]*\\\]\),? \\?\()"), kNotIntegers},
       UnreadableForm{"]) [", std::regex(R"(\d+, \d)"), kNotBracketed},
       UnreadableForm{"] [", std::regex(R"([-\d, ]+\],? (torch\.|b?float|u?int))"), kNotBracketed},
       UnreadableForm{"size_stride(", std::regex(R"(\w+, \()"), kNotIntegers},
