@@ -193,6 +193,7 @@ class Printouts(CommandTest):
             "y: shape=2x3 strides=6x2",
             "y: shape: 2,3 strides: 6,2",
             "sizes: 2 3 strides: 6 2",
+            "y: torch.Si\nze([2, 3]) (6, 2) torch.float32",
             "INFO:root:torch.Size([2, 3])\nINFO:root:(6, 2)",
             r"y: torch.Size(\[2, 3\]) \(6, 2\)",
             "y: torch.Size([2, 3]) stride(0)=6 stride(1)=2",
@@ -220,6 +221,7 @@ class Printouts(CommandTest):
             "Segmentation fault (core dumped)",
             "In function main(), assert failed (status == Error::Ok): it did not run",
             "Fatal signal 11 (SIGSEGV), code 1",
+            "FAILED test_a.py::test_x - assert False",
             "==1==ERROR: AddressSanitizer: heap-buffer-overflow",
         ):
             log = f"torch.Size([2, 3]) (3, 1) torch.float32\n{failure}"

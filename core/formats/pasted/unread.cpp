@@ -54,7 +54,8 @@ bool may_come_of_layout(std::string_view line) {
       "Check failed", "failed with status 0x", "failed with error 0x", "panicked at");
   const bool is_raised =
       has_any(line, word_list("Error: ", "Exception: ", "what(): ", "CUDA error")) ||
-      line.ends_with("AssertionError") || has_any(line, kCrashes);
+      line.ends_with("AssertionError") || line.contains(" - assert ") ||
+      line.starts_with("E       assert ") || has_any(line, kCrashes);
   return is_raised &&
          !has_any(line, word_list("out of memory", "MemoryError", "arning", "WARN", "OSError",
                                   "IOError", "NotFoundError", "ImportError", "PermissionError",
@@ -80,6 +81,7 @@ std::optional<std::string_view> find_unreadable_layout(std::string_view line) {
                      kNotBracketed},
       UnreadableForm{"strides", std::regex(R"('?\s?[=:]?\s*\d+ \d)"), kNotBracketed},
       UnreadableForm{"torch.Size(\\[", std::regex(R"([-\d, ]*\\\]\),? \\?\()"), kNotIntegers},
+      UnreadableForm{"]) (", std::regex(R"(\d+, \d)"), kNotBracketed},
       UnreadableForm{"]) [", std::regex(R"(\d+, \d)"), kNotBracketed},
       UnreadableForm{"] [", std::regex(R"([-\d, ]+\],? (torch\.|b?float|u?int))"), kNotBracketed},
       UnreadableForm{"size_stride(", std::regex(R"(\w+, \()"), kNotIntegers},
@@ -95,6 +97,8 @@ std::optional<std::string_view> find_unreadable_layout(std::string_view line) {
          at = line.find(anchor, at + 1)) {
       // Only a dtype, such as `f32`, tells an annotation from two subscripts.
       if (anchor == "[" && !ends_in_dtype(line.substr(0, at))) continue;
+      // A terminal may have cut that name in two.
+      if (anchor == "]) (" && line.contains("torch.Size(")) continue;
       const std::string_view after = line.substr(at + anchor.size(), kLongestForm);
       if (std::regex_search(after.begin(), after.end(), rest,
                             std::regex_constants::match_continuous)) {
