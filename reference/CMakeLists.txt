@@ -4,7 +4,7 @@ find_package(LibTorch 2.7 REQUIRED)
 layoutcheck_library(layoutcheck_reference
   SOURCES archive.cpp dtypes.cpp interpreter.cpp library.cpp new_memory.cpp operators.cpp pytorch.cpp schemas.cpp shapes.cpp tensor.cpp
   USES layoutcheck_model)
-target_link_libraries(layoutcheck_reference PRIVATE LibTorch::ATen)
+target_link_libraries(layoutcheck_reference PRIVATE LibTorch::ATen ${CMAKE_DL_LIBS})
 target_compile_definitions(layoutcheck_reference PRIVATE "LAYOUTCHECK_LIBTORCH_VERSION=\"${LibTorch_VERSION}\"")
 if(LibTorch_CUDA)
   # ATen looks for its CUDA half once, so that has to be there from the start.
