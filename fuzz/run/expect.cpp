@@ -46,7 +46,7 @@ Verdict implied_verdict(const Outcome& expect, Verdict otherwise) {
 FieldSet fields_named_by(std::string_view signature) {
   FieldSet fields;
   const auto add = [&](Symptom symptom, std::initializer_list<Field> showing) {
-    if (signature.find(fmt::format("-{}", symptom)) == std::string_view::npos) return;
+    if (!signature.contains(fmt::format("-{}", symptom))) return;
     for (const Field field : showing) fields.add(field);
   };
   add(Symptom::WrongShape, {Field::Sizes, Field::Numel, Field::Nbytes});
